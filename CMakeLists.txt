@@ -1,0 +1,22 @@
+cmake_minimum_required(VERSION 3.22)
+project(verla VERSION 0.1.0 LANGUAGES CXX DESCRIPTION "Checked linear algebra for GPUs and CPUs")
+
+option(VERLA_CUDA "Build the CUDA module if nvcc is found" ON)
+option(VERLA_CLI "Build the verla command if its dependencies are found" ${PROJECT_IS_TOP_LEVEL})
+option(VERLA_TESTS "Build the tests if their dependencies are found" ${PROJECT_IS_TOP_LEVEL})
+option(VERLA_BENCH "Build verla-bench if its dependencies are found" ${PROJECT_IS_TOP_LEVEL})
+option(VERLA_EXAMPLES "Build the examples" ${PROJECT_IS_TOP_LEVEL})
+
+include(GNUInstallDirs)
+include(cmake/settings.cmake)
+
+add_subdirectory(src)
+foreach(component cli tests bench examples)
+  string(TOUPPER ${component} name)
+  if(VERLA_${name} AND EXISTS ${PROJECT_SOURCE_DIR}/${component}/CMakeLists.txt)
+    if(component STREQUAL tests)
+      enable_testing()
+    endif()
+    add_subdirectory(${component})
+  endif()
+endforeach()

@@ -1,0 +1,11 @@
+// All of Verla's C++ API that needs no vendor's header.
+#pragma once
+
+#include "verla/array.hpp"
+#include "verla/device.hpp"
+#include "verla/eigen.hpp"
+#include "verla/error.hpp"
+#include "verla/queue.hpp"
+#include "verla/report.hpp"
+#include "verla/scalar.hpp"
+#include "verla/view.hpp"

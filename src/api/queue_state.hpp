@@ -1,0 +1,73 @@
+// What stands behind a Queue and an Event: the path by which every call reaches its back end.
+#pragma once
+
+#include <atomic>
+#include <deque>
+#include <exception>
+#include <functional>
+#include <memory>
+#include <mutex>
+#include <span>
+#include <vector>
+
+#include "backend/basic_jobs.hpp"
+#include "backend/scratch.hpp"
+#include "backend/stream.hpp"
+#include "verla/queue.hpp"
+
+namespace verla::detail {
+
+class Call {
+ public:
+  const char* routine = "";
+  std::shared_ptr<Signal> signal;
+  std::shared_ptr<Tally> tally;  ///< Null if the caller reads the reports, or there are none.
+  Index count = 0;
+  std::atomic<bool> told = false;  ///< Whether the caller has waited for it.
+
+  /// Waits, and throws the call's failure if it has one.
+  void finish() const;
+};
+
+/// A queue-level call that gives a report for each of `count` matrices.
+struct CheckedCall {
+  const char* routine;
+  const std::vector<Event>& after;
+  std::span<std::byte> scratch;
+  std::span<Report> reports;
+  Index count;
+  Index work_bytes;  ///< The scratch that the algorithm measured.
+
+  /// That, and room for reports that the caller did not ask for.
+  static Index scratch_size(Index work_bytes, Index count);
+};
+
+class QueueState {
+ public:
+  explicit QueueState(std::shared_ptr<Stream> stream) : stream_(std::move(stream)) {}
+
+  [[nodiscard]] Stream& stream() const { return *stream_; }
+
+  /// Whether jobs of this queue can use the address.
+  [[nodiscard]] bool reaches(const void* address) const;
+
+  /// Submits work(scratch), with that many bytes from the pool.
+  Event submit(const std::vector<Event>& after, Index scratch_bytes, std::function<void(std::byte*)> work);
+
+  /// Submits work(reports, scratch), with every report set to `not_run`.
+  Event submit(const CheckedCall& call, std::function<void(Report*, std::byte*)> work);
+
+  void wait();
+
+ private:
+  Event enqueue(std::shared_ptr<Call> call, const std::vector<Event>& after, Index scratch_bytes,
+                std::function<void(std::byte*)> work);
+  void retire(const Call& call);
+
+  std::shared_ptr<Stream> stream_;
+  std::mutex mutex_;
+  std::deque<std::shared_ptr<Call>> pending_;
+  std::deque<std::shared_ptr<Call>> failed_;  // finished, and perhaps not yet told to the caller
+};
+
+}  // namespace verla::detail

@@ -1,0 +1,160 @@
+// Primitives of the Hermitian eigensolver. Views of scratch have a row stride of 1; the caller's have any strides.
+//
+// Given NaN or junk in place of numbers, as after a fault in an earlier job, a job still ends and stays in bounds.
+#pragma once
+
+#include "backend/hermitian_input.hpp"
+#include "numerics/deflation.hpp"
+#include "numerics/secular.hpp"
+
+namespace verla::detail {
+
+/// Everything for matrices of order ≤ max_fused_order, with no scratch: survey, solve, exact check, report, and NaN
+/// for a failure. `vectors` is the input itself, apart from it, or null if only the values are wanted.
+template <class T>
+struct SolveSmall {
+  HermitianInput<T> input;
+  VectorView<Real<T>> values;
+  MatrixView<T> vectors;
+  Report* reports;
+  bool check;
+};
+
+/// Inspects every entry into `surveys`, which start as zero.
+template <class T>
+struct SurveyHermitian {
+  HermitianInput<T> input;
+  Survey<Real<T>>* surveys;
+};
+
+/// Writes the scaled matrix, or zeros for one that its survey refuses: as much of it as ReducePanel reads.
+template <class T>
+struct LoadHermitian {
+  HermitianInput<T> input;
+  const Survey<Real<T>>* surveys;
+  MatrixView<T> matrix;
+};
+
+/// Both vectors have n contiguous entries. off_diagonal[i] joins i and i + 1, and its last entry is zero.
+template <class R>
+struct Tridiagonal {
+  VectorView<R> diagonal;
+  VectorView<R> off_diagonal;
+
+  [[nodiscard]] VERLA_INLINE Tridiagonal member(Index b) const { return {diagonal.member(b), off_diagonal.member(b)}; }
+};
+
+/// Reduces columns first..first + width − 1 of the n×n `matrix`, whose rows and columns from `first` on are up to
+/// date. Column j gives diagonal[j], off_diagonal[j] and tau[j], and is overwritten, whole, by its reflector: zeros
+/// in rows ≤ j, then 1, then the tail. Column n − 1 has τ = 0 and no reflector, and becomes zero.
+///
+/// The rest of the matrix is left for the caller to update, by A −= V·Wᴴ + W·Vᴴ. For that, `panel` (n × 3·width)
+/// receives [V W V] in its rows from first + width on; the rows above are workspace.
+template <class T>
+struct ReducePanel {
+  MatrixView<T> matrix;
+  Index first;
+  Index width;  ///< At most max_panel_width.
+  MatrixView<T> panel;
+  Tridiagonal<Real<T>> tridiagonal;
+  VectorView<T> tau;
+  MatrixView<T> work;  ///< n × panel_work_columns.
+};
+
+inline constexpr Index panel_work_columns = 4;
+
+/// The ascending eigenvalues of each tridiagonal matrix, by bisection.
+template <class R>
+struct BisectEigenvalues {
+  Tridiagonal<R> tridiagonal;
+  VectorView<R> values;
+};
+
+/// One level of divide and conquer. Each tridiagonal matrix is cut into `blocks` blocks of `order` rows; the last
+/// ones may be shorter or empty. A block is torn from its neighbours by taking |off-diagonal| from both sides' ends.
+template <class R>
+struct Level {
+  Index order;
+  Index blocks;
+  VectorView<R> values;  ///< n for each matrix: every block's eigenvalues, in its own rows.
+
+  /// The rows that a block really has, of a matrix of order n = values.size.
+  [[nodiscard]] VERLA_INLINE int rows_of(Index block) const {
+    return static_cast<int>(greater(Index{0}, lesser(order, values.size - block * order)));
+  }
+};
+
+/// Diagonal entry `row` of the first matrix after tearing it into blocks of `order` rows.
+template <class R>
+VERLA_INLINE R torn_diagonal(const Tridiagonal<R>& t, Index order, Index row) {
+  const R above = row > 0 && row % order == 0 ? std::abs(t.off_diagonal[row - 1]) : R{0};
+  const R below = (row + 1) % order == 0 ? std::abs(t.off_diagonal[row]) : R{0};
+  return t.diagonal[row] - above - below;
+}
+
+/// Solves each block, of order ≤ max_leaf_order, by QL. The eigenvalues come in any order. Member
+/// b·blocks + k of `vectors` (order × order) gets the eigenvectors of block k of matrix b, padded with zeros.
+template <class R>
+struct SolveLeaves {
+  Tridiagonal<R> tridiagonal;
+  Level<R> level;
+  MatrixView<R> vectors;
+  Survey<R>* surveys;
+};
+
+/// Workspace of MergeBlocks. Every array has n entries for each matrix, and a block uses those of its own rows.
+template <class R>
+struct MergeWork {
+  Pole<R>* sorted;
+  DeflatedProblem<R> deflated;
+  SecularRoot<R>* roots;
+  R* row_poles;      ///< By row: its pole, if it is active,
+  R* row_couplings;  ///< and the z for which the roots are exact; zero for a deflated row.
+  int* ranks;        ///< By position in `deflated`: the place of its eigenvalue in ascending order.
+  Deflation<R>* deflations;  ///< The first entry of a block's rows is that block's.
+
+  [[nodiscard]] VERLA_INLINE MergeWork from(Index at) const {
+    return {sorted + at,
+            {deflated.values + at, deflated.rows + at, deflated.weights + at, deflated.couplings + at,
+             deflated.rotations + at},
+            roots + at,
+            row_poles + at,
+            row_couplings + at,
+            ranks + at,
+            deflations + at};
+  }
+};
+
+/// Joins pairs of solved blocks. With Z the two halves' eigenvectors side by side on a diagonal, a joined block is
+/// Z·(diag(d) + ρ·z·zᵀ)·Zᵀ. This writes the ascending eigenvalues of the middle factor to `level.values`, and its
+/// eigenvectors, padded with zeros, to member b·blocks + k of `mixing`. The caller multiplies Z by them.
+template <class R>
+struct MergeBlocks {
+  Tridiagonal<R> tridiagonal;
+  Level<R> halves;
+  MatrixView<const R> half_vectors;
+  Level<R> level;
+  MatrixView<R> mixing;  ///< Square, and at least as large as the largest block really is.
+  MergeWork<R> work;
+  Survey<R>* surveys;
+
+  /// The off-diagonal entry that joins the halves of a block; zero if the second is empty.
+  [[nodiscard]] VERLA_INLINE R joint(Index b, Index block) const {
+    const bool joined = level.rows_of(block) > halves.order;
+    return joined ? tridiagonal.off_diagonal.member(b)[block * level.order + halves.order - 1] : R{0};
+  }
+
+  [[nodiscard]] VERLA_INLINE R rho(Index b, Index block) const { return 2 * std::abs(joint(b, block)); }
+
+  /// d and z of a row: z is the last row of the first half's vectors and the first row of the second's, over √2.
+  [[nodiscard]] VERLA_INLINE Pole<R> pole(Index b, Index block, int row) const {
+    constexpr R root_half = 0.70710678118654752440;
+    const Index upper = b * halves.blocks + 2 * block;
+    const R z = row < halves.order
+                    ? root_half * half_vectors.member(upper)(halves.order - 1, row)
+                    : std::copysign(root_half, joint(b, block)) * half_vectors.member(upper + 1)(0, row - halves.order);
+    return {halves.values.member(b)[block * level.order + row], z, row};
+  }
+};
+
+}  // namespace verla::detail

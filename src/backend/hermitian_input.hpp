@@ -1,0 +1,44 @@
+// The caller's Hermitian matrices, and the one definition of which entries are read and what they mean.
+#pragma once
+
+#include "numerics/scaling.hpp"
+#include "numerics/verdict.hpp"
+#include "verla/eigen.hpp"
+
+namespace verla::detail {
+
+template <class T>
+struct HermitianInput {
+  using R = Real<T>;
+
+  MatrixView<const T> view;
+  Triangle triangle;
+
+  [[nodiscard]] VERLA_INLINE HermitianInput members(Index first, Index count) const {
+    return {view.members(first, count), triangle};
+  }
+  [[nodiscard]] VERLA_INLINE HermitianInput member(Index b) const { return members(b, 1); }
+
+  /// Adds entry (i, j) of the first member to `survey`, if it is one that is read.
+  VERLA_INLINE void inspect(Index i, Index j, Survey<R>& survey) const {
+    if (triangle != Triangle::both && !is_named(i, j)) return;
+    const T x = view(i, j);
+    survey.largest = greater_magnitude(survey.largest, magnitude(x));
+    if (triangle == Triangle::both) {
+      survey.asymmetry = greater_magnitude(survey.asymmetry, magnitude(x - conjugate(view(j, i))));
+    }
+  }
+
+  /// Entry (i, j) of the scaled, exactly Hermitian matrix that is solved for the first member.
+  [[nodiscard]] VERLA_INLINE T entry(Index i, Index j, const Scaling<R>& scaling) const {
+    if (i == j) return make_scalar<T>(scaling.apply(real_part(view(i, i))));
+    if (triangle == Triangle::both) return (scaling.apply(view(i, j)) + conjugate(scaling.apply(view(j, i)))) * R{0.5};
+    return scaling.apply(is_named(i, j) ? view(i, j) : conjugate(view(j, i)));
+  }
+
+  [[nodiscard]] VERLA_INLINE bool is_named(Index i, Index j) const {
+    return triangle == Triangle::lower ? i >= j : i <= j;
+  }
+};
+
+}  // namespace verla::detail

@@ -1,0 +1,32 @@
+// The entry point of a back end. A GPU back end is a shared library beside libverla that exports `verla_module`.
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "backend/stream.hpp"
+#include "verla/queue.hpp"
+
+namespace verla::detail {
+
+struct Module {
+  /// The library's version and a digest of the headers that it shares with its modules. It stays the first member,
+  /// and nothing else is touched unless it equals the library's own.
+  const char* interface_version;
+
+  /// Throws DeviceError, with the reason, if there is none.
+  std::vector<DeviceInfo> (*devices)();
+
+  std::shared_ptr<Stream> (*open)(int index, const QueueOptions& options);
+
+  /// A stream over the runtime's own kind of queue.
+  std::shared_ptr<Stream> (*wrap)(void* native);
+
+  /// Whether the address is in this runtime's device memory, which the host cannot touch.
+  bool (*hides)(const void* address);
+};
+
+inline constexpr const char* module_entry_name = "verla_module";
+using ModuleEntry = const Module* (*)();
+
+}  // namespace verla::detail

@@ -1,0 +1,24 @@
+// Block sizes and crossovers. Each back end fills one table; tests force it down to reach every path at small sizes.
+#pragma once
+
+#include "verla/scalar.hpp"
+
+namespace verla::detail {
+
+/// Upper bounds that kernels may rely on.
+inline constexpr int max_fused_order = 32;
+inline constexpr int max_leaf_order = 32;
+inline constexpr int max_panel_width = 64;
+inline constexpr int max_reflector_block = 256;
+
+struct Tuning {
+  Index fused_order = 0;      ///< Eigenproblems up to this order are solved by one primitive.
+  Index panel_width = 1;      ///< Columns reduced to tridiagonal form between updates of the trailing matrix.
+  Index leaf_order = 1;       ///< Divide and conquer stops dividing at this order.
+  Index reflector_block = 1;  ///< Reflectors applied at once.
+  Index piece_bytes = 0;      ///< A batch is solved in pieces that need about this much scratch, or one at a time.
+  Index workers = 1;          ///< Pieces that can run side by side,
+  Index worker_order = 0;     ///< for matrices up to this order. Larger ones share the whole device.
+};
+
+}  // namespace verla::detail

@@ -1,0 +1,67 @@
+// The scalar recurrences of the implicit QL iteration on a symmetric tridiagonal matrix with diagonal d and
+// off-diagonal e, where e[i] joins i and i + 1. The matrix comes from one scaled to a largest entry near 1.
+#pragma once
+
+#include "numerics/scalar.hpp"
+
+namespace verla::detail {
+
+/// LAPACK's bound. Wilkinson's shift needs fewer than two on average.
+inline constexpr int max_sweeps_per_eigenvalue = 30;
+
+/// Whether e, between the diagonal entries d0 and d1, is below a rounding error of them or of the scaled matrix.
+/// The floor keeps graded matrices converging from either end. NaN is negligible, so it ends the iteration.
+template <class R>
+VERLA_INLINE bool is_negligible(R e, R d0, R d1) {
+  return !(std::abs(e) > epsilon<R> / 4 * greater(std::abs(d0) + std::abs(d1), R{1} / 4));
+}
+
+/// One sweep over an unreduced block first..last. Call step for i = last − 1 down to first, then store top_diagonal
+/// in d[first], top_off_diagonal in e[first] and zero in e[last].
+template <class R>
+class QlSweep {
+ public:
+  /// Columns (x, y) = (i, i + 1) of the eigenvectors become (c·x − s·y, s·x + c·y).
+  struct Step {
+    R c;
+    R s;
+    R diagonal;      ///< The new d[i + 1].
+    R off_diagonal;  ///< The new e[i + 1].
+  };
+
+  /// Takes d[first], d[first + 1], e[first] and d[last], and shifts by Wilkinson's rule.
+  VERLA_INLINE QlSweep(R d0, R d1, R e0, R d_last) {
+    const R ratio = (d1 - d0) / (2 * e0);
+    pivot_ = d_last - d0 + e0 / (ratio + std::copysign(std::sqrt(ratio * ratio + 1), ratio));
+  }
+
+  /// Takes d[i], d[i + 1] and e[i] as they were before the sweep.
+  VERLA_INLINE Step step(R d0, R d1, R e0) {
+    const R bulge = s_ * e0;
+    const R carried = c_ * e0;
+    const R squares = bulge * bulge + pivot_ * pivot_;
+    // A bulge whose square underflows is far below a rounding error, and is dropped.
+    const bool rotates = squares >= smallest_safe_square<R>;
+    const R inverse = inverse_sqrt(rotates ? squares : R{1});
+    const R length = rotates ? squares * inverse : pivot_;
+    s_ = rotates ? bulge * inverse : R{0};
+    c_ = rotates ? pivot_ * inverse : R{1};
+
+    const R lower = d1 - transfer_;
+    const R mixed = (d0 - lower) * s_ + 2 * c_ * carried;
+    transfer_ = s_ * mixed;
+    pivot_ = c_ * mixed - carried;
+    return {c_, s_, lower + transfer_, length};
+  }
+
+  [[nodiscard]] VERLA_INLINE R top_diagonal(R d0) const { return d0 - transfer_; }
+  [[nodiscard]] VERLA_INLINE R top_off_diagonal() const { return pivot_; }
+
+ private:
+  R c_ = 1;
+  R s_ = 1;
+  R transfer_ = 0;  // what the last rotation moved from one diagonal entry to the next
+  R pivot_;
+};
+
+}  // namespace verla::detail

@@ -1,0 +1,32 @@
+// Exact scaling by a power of two.
+#pragma once
+
+#include "numerics/scalar.hpp"
+
+namespace verla::detail {
+
+/// Multiplies by the power of two that takes `largest` into [1, 2); by 1 if `largest` is zero or not finite.
+template <class R>
+class Scaling {
+ public:
+  VERLA_INLINE explicit Scaling(R largest)
+      : exponent_(largest > 0 && is_finite(largest) ? std::ilogb(largest) : 0),
+        first_(std::ldexp(R{1}, -exponent_ / 2)),
+        second_(std::ldexp(R{1}, exponent_ / 2 - exponent_)) {}
+
+  /// Two factors, because the one that a subnormal number needs would overflow.
+  template <class T>
+  [[nodiscard]] VERLA_INLINE T apply(T x) const {
+    return (x * first_) * second_;
+  }
+
+  /// Rounds once, if at all. Overflows to infinity.
+  [[nodiscard]] VERLA_INLINE R undo(R x) const { return std::ldexp(x, exponent_); }
+
+ private:
+  int exponent_;
+  R first_;
+  R second_;
+};
+
+}  // namespace verla::detail
