@@ -24,9 +24,11 @@ add_library(verla SHARED
   api/device.cpp
   api/eigh.cpp
   api/heevd.cpp
+  api/layout.cpp
   api/queue.cpp
   api/report.cpp
   api/system.cpp
+  api/value_level.cpp
   check/eigen_check.cpp
   eigen/divide_and_conquer.cpp
   eigen/hermitian.cpp

@@ -42,7 +42,9 @@ class Matrix : public MatrixView<T> {
   /// Waits for the queue, and returns the entries in column-major order, one member after another.
   [[nodiscard]] std::vector<T> to_host() const {
     std::vector<T> host(static_cast<std::size_t>(this->rows * this->cols * this->count));
-    memory_.get_deleter().queue.template copy<T>(*this, column_major(host.data(), this->rows, this->cols, this->count)).wait();
+    memory_.get_deleter()
+        .queue.template copy<T>(*this, column_major(host.data(), this->rows, this->cols, this->count))
+        .wait();
     return host;
   }
 

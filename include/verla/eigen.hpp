@@ -41,10 +41,12 @@ struct Spectrum {
 };
 
 template <ReadableScalar T>
-VERLA_API Eigensystem<std::remove_const_t<T>> eigh(const Queue& queue, MatrixView<T> a, const EighOptions& options = {});
+VERLA_API Eigensystem<std::remove_const_t<T>> eigh(const Queue& queue, MatrixView<T> a,
+                                                   const EighOptions& options = {});
 
 template <ReadableScalar T>
-VERLA_API Spectrum<std::remove_const_t<T>> eigvalsh(const Queue& queue, MatrixView<T> a, const EighOptions& options = {});
+VERLA_API Spectrum<std::remove_const_t<T>> eigvalsh(const Queue& queue, MatrixView<T> a,
+                                                    const EighOptions& options = {});
 
 struct CheckEighOptions {
   Triangle triangle = Triangle::both;

@@ -3,7 +3,6 @@
 
 #include <atomic>
 #include <deque>
-#include <exception>
 #include <functional>
 #include <memory>
 #include <mutex>
@@ -42,7 +41,7 @@ struct CheckedCall {
   static Index scratch_size(Index work_bytes, Index count);
 };
 
-class QueueState {
+class VERLA_API QueueState {
  public:
   explicit QueueState(std::shared_ptr<Stream> stream) : stream_(std::move(stream)) {}
 
@@ -55,14 +54,14 @@ class QueueState {
   Event submit(const std::vector<Event>& after, Index scratch_bytes, std::function<void(std::byte*)> work);
 
   /// Submits work(reports, scratch), with every report set to `not_run`.
-  Event submit(const CheckedCall& call, std::function<void(Report*, std::byte*)> work);
+  Event submit(const CheckedCall& request, std::function<void(Report*, std::byte*)> work);
 
   void wait();
 
  private:
   Event enqueue(std::shared_ptr<Call> call, const std::vector<Event>& after, Index scratch_bytes,
                 std::function<void(std::byte*)> work);
-  void retire(const Call& call);
+  void retire_finished();
 
   std::shared_ptr<Stream> stream_;
   std::mutex mutex_;

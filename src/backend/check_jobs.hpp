@@ -79,10 +79,10 @@ struct VerifyEigenvalues {
 /// The blocks of probes that the check compares.
 template <class T>
 struct Evidence {
-  MatrixView<const T> probes;          ///< X
-  MatrixView<const T> returned;        ///< Vᴴ·V·X
-  MatrixView<const T> expected;        ///< A·X
-  MatrixView<const T> rebuilt;         ///< V·Λ·Vᴴ·X
+  MatrixView<const T> probes;             ///< X
+  MatrixView<const T> returned;           ///< Vᴴ·V·X
+  MatrixView<const T> expected;           ///< A·X
+  MatrixView<const T> rebuilt;            ///< V·Λ·Vᴴ·X
   VectorView<const Real<T>> row_squares;  ///< Of A.
 };
 

@@ -108,9 +108,9 @@ struct MergeWork {
   Pole<R>* sorted;
   DeflatedProblem<R> deflated;
   SecularRoot<R>* roots;
-  R* row_poles;      ///< By row: its pole, if it is active,
-  R* row_couplings;  ///< and the z for which the roots are exact; zero for a deflated row.
-  int* ranks;        ///< By position in `deflated`: the place of its eigenvalue in ascending order.
+  R* row_poles;              ///< By row: its pole, if it is active,
+  R* row_couplings;          ///< and the z for which the roots are exact; zero for a deflated row.
+  int* ranks;                ///< By position in `deflated`: the place of its eigenvalue in ascending order.
   Deflation<R>* deflations;  ///< The first entry of a block's rows is that block's.
 
   [[nodiscard]] VERLA_INLINE MergeWork from(Index at) const {

@@ -37,7 +37,8 @@ class Scratch {
 
   /// Carves `memory`, which has at least the measured size.
   explicit Scratch(std::byte* memory)
-      : base_(memory + (alignment - static_cast<Index>(reinterpret_cast<std::uintptr_t>(memory) % alignment)) % alignment) {}
+      : base_(memory +
+              (alignment - static_cast<Index>(reinterpret_cast<std::uintptr_t>(memory) % alignment)) % alignment) {}
 
   /// The size of memory, however it is aligned, that holds everything taken so far.
   [[nodiscard]] Index size() const { return peak_ == 0 ? 0 : peak_ + alignment; }
@@ -66,13 +67,13 @@ class Scratch {
     return {array<T>(member, count), rows, cols, 1, stride, count, member};
   }
 
-  /// Returns carve(*this), and lets later arrays reuse that memory: for a stage that ends before they are used.
-  template <class Carve>
-  auto transient(Carve carve) {
+  /// Carves a Work, and lets later arrays reuse its memory: for a stage that ends before they are used.
+  template <class Work, class... Arguments>
+  Work transient(const Arguments&... arguments) {
     const Index mark = used_;
-    auto carved = carve(*this);
+    const Work work(*this, arguments...);
     used_ = mark;
-    return carved;
+    return work;
   }
 
  private:
@@ -80,5 +81,13 @@ class Scratch {
   Index used_ = 0;
   Index peak_ = 0;
 };
+
+/// The bytes that a Work carves when it is made from these arguments.
+template <class Work, class... Arguments>
+Index measure(const Arguments&... arguments) {
+  Scratch scratch;
+  scratch.transient<Work>(arguments...);
+  return scratch.size();
+}
 
 }  // namespace verla::detail

@@ -35,7 +35,7 @@ template <class R>
 struct DeflatedProblem {
   R* values;
   int* rows;
-  R* weights;  ///< ρ·zᵢ² of the active poles.
+  R* weights;    ///< ρ·zᵢ² of the active poles.
   R* couplings;  ///< Their zᵢ.
   DeflatingRotation<R>* rotations;
 };

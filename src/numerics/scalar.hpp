@@ -44,8 +44,8 @@ struct VERLA_COMPLEX_ALIGNMENT(R) Complex {
 
 /// The type that kernels use for the public type T.
 template <class T>
-using Native = std::conditional_t<
-    is_complex<T>, std::conditional_t<std::is_const_v<T>, const Complex<Real<T>>, Complex<Real<T>>>, T>;
+using Native = std::conditional_t<is_complex<T>,
+                                  std::conditional_t<std::is_const_v<T>, const Complex<Real<T>>, Complex<Real<T>>>, T>;
 
 /// Calls `visit.template operator()<T>()` for the two real types, or for all four.
 template <class Visitor>
@@ -59,6 +59,9 @@ void for_each_scalar(Visitor visit) {
   visit.template operator()<Complex<float>>();
   visit.template operator()<Complex<double>>();
 }
+
+/// Expands `apply` for the four types, as explicit instantiations need.
+#define VERLA_FOR_EACH_SCALAR(apply) apply(float) apply(double) apply(Complex<float>) apply(Complex<double>)
 
 template <class R>
 inline constexpr R epsilon = sizeof(R) == 4 ? FLT_EPSILON : DBL_EPSILON;

@@ -1,0 +1,139 @@
+// Names devices, and finds them by loading the GPU modules.
+#include "verla/device.hpp"
+
+#include <algorithm>
+#include <array>
+#include <atomic>
+#include <charconv>
+#include <mutex>
+
+#include "api/modules.hpp"
+#include "api/system.hpp"
+#include "backend/module.hpp"
+#include "cpu/module.hpp"
+#include "verla/error.hpp"
+
+namespace verla {
+namespace {
+
+constexpr std::array all_kinds{DeviceKind::cpu, DeviceKind::cuda, DeviceKind::sycl};
+
+std::string name_of(DeviceKind kind) {
+  constexpr std::array names{"cpu", "cuda", "sycl"};
+  return names.at(static_cast<std::size_t>(kind));
+}
+
+/// What came of loading a back end, which is tried once.
+struct Loaded {
+  std::once_flag once;
+  BackendInfo info;
+  std::atomic<const detail::Module*> module = nullptr;  // null for the CPU, and for a back end with no device
+};
+
+Loaded& slot_of(DeviceKind kind) {
+  static std::array<Loaded, all_kinds.size()> slots;
+  return slots.at(static_cast<std::size_t>(kind));
+}
+
+const detail::Module& load_module(DeviceKind kind) {
+  void* const entry = detail::load_beside_library("verla-" + name_of(kind), detail::module_entry_name);
+  const detail::Module& module = *reinterpret_cast<detail::ModuleEntry>(entry)();
+  if (std::string_view(module.interface_version) != VERLA_INTERFACE_VERSION) {
+    throw DeviceError("the module is version " + std::string(module.interface_version) +
+                      " but the library is " VERLA_INTERFACE_VERSION "; install both from one build");
+  }
+  return module;
+}
+
+const Loaded& load(DeviceKind kind) {
+  Loaded& slot = slot_of(kind);
+  std::call_once(slot.once, [&] {
+    slot.info.name = name_of(kind);
+    if (kind == DeviceKind::cpu) {
+      slot.info.devices = {{Device::cpu(), detail::cpu::describe_defaults(), detail::physical_memory_bytes()}};
+      return;
+    }
+    try {
+      const detail::Module& module = load_module(kind);
+      slot.info.devices = module.devices();
+      slot.module = &module;
+    } catch (const DeviceError& error) {
+      slot.info.problem = error.what();
+    }
+  });
+  return slot;
+}
+
+}  // namespace
+
+Device Device::best() {
+  for (const DeviceKind kind : {DeviceKind::cuda, DeviceKind::sycl}) {
+    const auto& devices = load(kind).info.devices;
+    if (!devices.empty()) return devices.front().device;
+  }
+  return cpu();
+}
+
+Device Device::parse(std::string_view name) {
+  if (name == "auto") return best();
+  for (const DeviceKind kind : all_kinds) {
+    if (name == name_of(kind)) return {kind, 0};
+    const std::string prefix = name_of(kind) + ":";
+    if (kind == DeviceKind::cpu || !name.starts_with(prefix)) continue;
+    int index = -1;
+    const char* const end = name.data() + name.size();
+    if (std::from_chars(name.data() + prefix.size(), end, index).ptr == end && index >= 0) return {kind, index};
+  }
+  throw InvalidArgument("device: expected auto, cpu, cuda, cuda:N, sycl or sycl:N, got '" + std::string(name) + "'");
+}
+
+std::string Device::name() const {
+  return kind == DeviceKind::cpu && index == 0 ? name_of(kind) : name_of(kind) + ":" + std::to_string(index);
+}
+
+std::vector<BackendInfo> backends() {
+  std::vector<BackendInfo> all(all_kinds.size());
+  std::ranges::transform(all_kinds, all.begin(), [](DeviceKind kind) { return load(kind).info; });
+  return all;
+}
+
+DeviceInfo describe(Device device) {
+  const BackendInfo& backend = load(device.kind).info;
+  std::string present;
+  for (const DeviceInfo& info : backend.devices) {
+    if (info.device == device) return info;
+    present += (present.empty() ? "this machine has " : ", ") + info.device.name();
+  }
+  throw DeviceError("device " + device.name() + " is not available: " + backend.problem + present);
+}
+
+std::string_view version() { return VERLA_VERSION; }
+
+namespace detail {
+
+std::shared_ptr<Stream> open_stream(Device device, const QueueOptions& options) {
+  constexpr int most_threads = 4096;
+  if (options.threads < 0 || options.threads > most_threads) {
+    throw InvalidArgument("Queue: expected 0 to 4096 threads, got " + std::to_string(options.threads));
+  }
+  describe(device);
+  if (device.kind == DeviceKind::cpu) return cpu::open_stream(options.threads, cpu::best_instruction_set());
+  return load(device.kind).module.load()->open(device.index, options);
+}
+
+VERLA_API Queue wrap_native_stream(DeviceKind kind, void* stream) {
+  const Loaded& loaded = load(kind);
+  const Module* const module = loaded.module;
+  if (module == nullptr) throw DeviceError("cannot wrap a " + loaded.info.name + " stream: " + loaded.info.problem);
+  return Queue(module->wrap(stream));
+}
+
+bool is_hidden_from_host(const void* address) {
+  return std::ranges::any_of(all_kinds, [&](DeviceKind kind) {
+    const Module* const module = slot_of(kind).module;
+    return module != nullptr && module->hides(address);
+  });
+}
+
+}  // namespace detail
+}  // namespace verla

@@ -1,0 +1,16 @@
+// The back ends that this process can use.
+#pragma once
+
+#include <memory>
+
+#include "backend/stream.hpp"
+#include "verla/queue.hpp"
+
+namespace verla::detail {
+
+std::shared_ptr<Stream> open_stream(Device device, const QueueOptions& options);
+
+/// Whether a back end that is already loaded knows the address as memory that the host cannot touch.
+bool is_hidden_from_host(const void* address);
+
+}  // namespace verla::detail

@@ -1,0 +1,154 @@
+#include "verla/queue.hpp"
+
+#include <algorithm>
+
+#include "api/arguments.hpp"
+#include "api/failures.hpp"
+#include "api/modules.hpp"
+#include "api/queue_state.hpp"
+#include "verla/array.hpp"
+
+namespace verla {
+namespace detail {
+namespace {
+
+/// How a checked call divides its scratch.
+struct CallScratch {
+  Report* reports;
+  Tally* tally;
+  std::byte* work;
+
+  CallScratch(Scratch& scratch, Index work_bytes, Index own_reports)
+      : reports(scratch.array<Report>(own_reports)),
+        tally(scratch.array<Tally>(own_reports > 0 ? 1 : 0)),
+        work(scratch.array<std::byte>(work_bytes)) {}
+};
+
+}  // namespace
+
+void Call::finish() const {
+  signal->wait();
+  if (tally == nullptr || tally->successes == static_cast<std::uint64_t>(count)) return;
+  const NumericalError::Failure first{tally->failed_index(), {tally->failed_status(), NAN, NAN}};
+  throw failure_error(routine, {first}, count - static_cast<Index>(tally->successes), count);
+}
+
+Index CheckedCall::scratch_size(Index work_bytes, Index count) { return measure<CallScratch>(work_bytes, count); }
+
+bool QueueState::reaches(const void* address) const {
+  return stream_->reaches(address) && !(stream_->device().kind == DeviceKind::cpu && is_hidden_from_host(address));
+}
+
+Event QueueState::submit(const std::vector<Event>& after, Index scratch_bytes, std::function<void(std::byte*)> work) {
+  return enqueue(std::make_shared<Call>(), after, scratch_bytes, std::move(work));
+}
+
+Event QueueState::submit(const CheckedCall& request, std::function<void(Report*, std::byte*)> work) {
+  Report* const given_reports = request.reports.data();
+  std::byte* const given_scratch = request.scratch.data();
+  const Index count = request.count;
+  const Index own_reports = given_reports == nullptr ? count : 0;
+
+  auto call = std::make_shared<Call>();
+  call->routine = request.routine;
+  call->count = count;
+  if (own_reports > 0 && !stream_->is_recording()) call->tally = stream_->host_tally();
+
+  auto checked = [=, &stream = *stream_, work_bytes = request.work_bytes, tally = call->tally,
+                  work = std::move(work)](std::byte* pooled) {
+    if (count == 0) return;
+    Scratch scratch(given_scratch != nullptr ? given_scratch : pooled);
+    const CallScratch parts(scratch, work_bytes, own_reports);
+    Report* const reports = own_reports > 0 ? parts.reports : given_reports;
+    stream.zero_bytes(reports, checked_product({count, sizeof(Report)}));
+    work(reports, parts.work);
+    if (tally != nullptr) {
+      stream.zero_bytes(parts.tally, sizeof(Tally));
+      stream.run(TallyReports{reports, count, parts.tally});
+      stream.copy_bytes(parts.tally, tally.get(), sizeof(Tally));
+    }
+    stream.begin_stage("");
+  };
+  const Index pooled_bytes = given_scratch != nullptr ? 0 : CheckedCall::scratch_size(request.work_bytes, own_reports);
+  return enqueue(std::move(call), request.after, pooled_bytes, std::move(checked));
+}
+
+Event QueueState::enqueue(std::shared_ptr<Call> call, const std::vector<Event>& after, Index scratch_bytes,
+                          std::function<void(std::byte*)> work) {
+  Signals signals;
+  for (const Event& event : after) {
+    if (event.call_ != nullptr) signals.push_back(event.call_->signal);
+  }
+  const auto release = [this](void* memory) { stream_->release(memory); };
+  const std::unique_ptr<void, decltype(release)> scratch(
+      scratch_bytes > 0 ? stream_->allocate(scratch_bytes, Lifetime::call) : nullptr, release);
+  call->signal = stream_->submit(
+      signals, [work = std::move(work), memory = static_cast<std::byte*>(scratch.get())] { work(memory); });
+
+  if (!stream_->is_recording()) {
+    const std::lock_guard lock(mutex_);
+    retire_finished();
+    pending_.push_back(call);
+  }
+  Event event;
+  event.call_ = std::move(call);
+  return event;
+}
+
+void QueueState::retire_finished() {
+  constexpr std::size_t most_failures_kept = 64;  // wait() throws only the first that nobody has been told of
+  std::erase_if(failed_, [](const auto& call) { return call->told.load(); });
+  for (; !pending_.empty() && pending_.front()->signal->done(); pending_.pop_front()) {
+    try {
+      if (!pending_.front()->told) pending_.front()->finish();
+    } catch (const std::exception&) {
+      if (failed_.size() < most_failures_kept) failed_.push_back(pending_.front());
+    }
+  }
+}
+
+void QueueState::wait() {
+  stream_->submit({}, [] {})->wait();
+  std::deque<std::shared_ptr<Call>> failed;
+  {
+    const std::lock_guard lock(mutex_);
+    retire_finished();
+    failed.swap(failed_);
+  }
+  if (!failed.empty()) failed.front()->finish();
+}
+
+void Release::operator()(void* memory) const noexcept { queue.state().stream().release(memory); }
+
+Memory allocate(const Queue& queue, std::initializer_list<Index> extents) {
+  const Index least = std::min(extents);
+  if (least < 0) reject("array", "sizes that are not negative", std::to_string(least));
+  const Index bytes = checked_product(extents);
+  return {bytes > 0 ? queue.state().stream().allocate(bytes, Lifetime::array) : nullptr, Release{queue}};
+}
+
+}  // namespace detail
+
+void Event::wait() const {
+  if (call_ == nullptr) return;
+  call_->told = true;
+  call_->finish();
+}
+
+bool Event::done() const { return call_ == nullptr || call_->signal->done(); }
+
+Queue::Queue(Device device, QueueOptions options) : Queue(detail::open_stream(device, options)) {}
+
+Queue::Queue(std::shared_ptr<detail::Stream> stream)
+    : state_(std::make_shared<detail::QueueState>(std::move(stream))) {}
+
+Device Queue::device() const { return state_->stream().device(); }
+
+void Queue::wait() const { state_->wait(); }
+
+void Queue::observe_stages(std::function<void(std::string_view)> observer) const {
+  detail::Stream& stream = state_->stream();
+  stream.submit({}, [&] { stream.observer = std::move(observer); })->wait();
+}
+
+}  // namespace verla
