@@ -1,0 +1,31 @@
+target_sources(verla PRIVATE
+  basic_jobs.cpp
+  bisection.cpp
+  check_jobs.cpp
+  input_jobs.cpp
+  memory_pool.cpp
+  merge_blocks.cpp
+  module.cpp
+  multiply.cpp
+  reduce_panel.cpp
+  small_problems.cpp
+  stream.cpp
+  team.cpp
+  threads.cpp
+  worker.cpp)
+
+# Compiles the SIMD kernels, with the flags that follow `set`, into the table <set>_kernels.
+function(add_kernel_table set)
+  add_library(verla_${set} OBJECT simd/kernels.cpp)
+  target_link_libraries(verla_${set} PRIVATE verla_internal)
+  target_compile_definitions(verla_${set} PRIVATE VERLA_KERNEL_TABLE=${set}_kernels)
+  target_compile_options(verla_${set} PRIVATE -ffp-contract=fast ${ARGN})
+  set_target_properties(verla_${set} PROPERTIES INTERPROCEDURAL_OPTIMIZATION OFF)
+  target_sources(verla PRIVATE $<TARGET_OBJECTS:verla_${set}>)
+endfunction()
+
+add_kernel_table(baseline)
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64|amd64")
+  add_kernel_table(avx2 -mavx2 -mfma)
+  add_kernel_table(avx512 -mavx512f -mavx512dq -mavx512vl -mavx512bw -mfma -mprefer-vector-width=512)
+endif()

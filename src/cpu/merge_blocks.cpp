@@ -1,0 +1,143 @@
+// The merge of divide and conquer: the eigensystem of diag(d) + ρ·z·zᵀ for each joined block.
+#include <algorithm>
+#include <atomic>
+#include <numeric>
+#include <utility>
+
+#include "backend/eigen_jobs.hpp"
+#include "cpu/jobs.hpp"
+#include "cpu/tiles.hpp"
+
+namespace verla::detail::cpu {
+namespace {
+
+/// Roots, weights or vectors that a thread takes at once.
+constexpr Index run_length = 64;
+
+/// A pass over the poles is bound by one division for each, and a root takes about five passes.
+constexpr double cycles_per_pole = 2;
+constexpr double passes_per_root = 5;
+
+/// The pole given to a deflated row, whose coupling is zero: no root is near it.
+template <class R>
+constexpr R distant_pole = 1 / epsilon<R>;
+
+template <class R>
+class Merge {
+ public:
+  Merge(const Processor& cpu, const MergeBlocks<R>& job, Index b, Index block)
+      : threads_(cpu.threads),
+        kernels_(cpu.real_kernels<R>()),
+        job_(job),
+        b_(b),
+        block_(block),
+        size_(job.level.rows_of(block)),
+        work_(job.work.from(b * job.level.values.size + block * job.level.order)),
+        problem_(work_.deflated) {}
+
+  /// For a block that is not empty.
+  void run(MatrixView<R> vectors) {
+    sort_poles();
+    deflation_ = deflate(work_.sorted, size_, job_.rho(b_, block_), problem_);
+    for_each_run(deflation_.active, passes_per_root, [&](Index first, Index end) { find_roots(first, end); });
+    std::fill_n(work_.row_poles, size_, distant_pole<R>);
+    std::fill_n(work_.row_couplings, size_, R{0});
+    for_each_run(deflation_.active, 1, [&](Index first, Index end) { recompute_couplings(first, end); });
+    sort_eigenvalues();
+    for_each_run(size_, 1, [&](Index first, Index end) {
+      for (Index j = first; j < end; ++j) write_eigenpair(j, &vectors(0, j));
+    });
+  }
+
+ private:
+  void sort_poles() {
+    for (int row = 0; row < size_; ++row) work_.sorted[row] = job_.pole(b_, block_, row);
+    std::sort(work_.sorted, work_.sorted + size_, [](const Pole<R>& x, const Pole<R>& y) {
+      return std::pair(sort_key(x.value), x.row) < std::pair(sort_key(y.value), y.row);
+    });
+  }
+
+  void find_roots(Index first, Index end) {
+    const auto sum = [&](int from, int to, SecularRoot<R> root) {
+      return kernels_.secular_sum(problem_.values + from, problem_.weights + from, to - from, root);
+    };
+    for (auto j = static_cast<int>(first); j < end; ++j) {
+      if (!find_secular_root(problem_.values, deflation_.active, j, deflation_.total_weight, sum, work_.roots[j])) {
+        std::atomic_ref(job_.surveys[b_].unconverged).store(1);
+      }
+    }
+  }
+
+  /// The couplings lack the common factor 1/√ρ, which normalising the vectors removes.
+  void recompute_couplings(Index first, Index end) {
+    kernels_.exact_weights(problem_.values, work_.roots, deflation_.active, first, end, problem_.weights);
+    for (Index i = first; i < end; ++i) {
+      const int row = problem_.rows[i];
+      work_.row_poles[row] = problem_.values[i];
+      work_.row_couplings[row] = std::copysign(std::sqrt(std::abs(problem_.weights[i])), problem_.couplings[i]);
+    }
+  }
+
+  [[nodiscard]] R eigenvalue(int position) const {
+    return position < deflation_.active ? work_.roots[position].value() : problem_.values[position];
+  }
+
+  /// Leaves in `ranks` the inverse of what its name says: the position of each eigenvalue, in ascending order.
+  void sort_eigenvalues() {
+    std::iota(work_.ranks, work_.ranks + size_, 0);
+    std::sort(work_.ranks, work_.ranks + size_, [&](int x, int y) {
+      return std::pair(sort_key(eigenvalue(x)), x) < std::pair(sort_key(eigenvalue(y)), y);
+    });
+  }
+
+  void write_eigenpair(Index j, R* vector) const {
+    const int position = work_.ranks[j];
+    job_.level.values.member(b_)[block_ * job_.level.order + j] = eigenvalue(position);
+    const int unit_row = position < deflation_.active ? -1 : problem_.rows[position];
+    if (unit_row < 0) {
+      kernels_.secular_vector(work_.row_poles, work_.row_couplings, size_, work_.roots[position], vector);
+    } else {
+      std::fill_n(vector, size_, R{0});
+      vector[unit_row] = 1;
+    }
+    undo_rotations(problem_.rotations, deflation_.rotations, unit_row, vector);
+  }
+
+  template <class Work>
+  void for_each_run(Index items, double passes, Work work) const {
+    threads_.for_each_run(1, items, run_length, cost(items, passes, cycles_per_pole),
+                          [&](Index /*member*/, Index first, Index length) { work(first, first + length); });
+  }
+
+  const Threads& threads_;
+  const RealKernels<R>& kernels_;
+  const MergeBlocks<R>& job_;
+  Index b_;
+  Index block_;
+  int size_;
+  MergeWork<R> work_;
+  DeflatedProblem<R> problem_;
+  Deflation<R> deflation_{};
+};
+
+template <class R>
+void merge_blocks(const Processor& cpu, const MergeBlocks<R>& job) {
+  const Index order = job.mixing.rows;
+  const Index blocks = job.level.blocks;
+  const double cycles = cost(order, order, passes_per_root + 2, cycles_per_pole);
+  cpu.threads.for_each_problem(job.level.values.count * blocks, cycles, [&](Index member) {
+    const MatrixView<R> vectors = job.mixing.member(member);
+    const Index size = job.level.rows_of(member % blocks);
+    fill(vectors.block(size, 0, order - size, size), R{0});
+    fill(vectors.columns(size, order - size), R{0});
+    if (size > 0) Merge<R>(cpu, job, member / blocks, member % blocks).run(vectors);
+  });
+}
+
+}  // namespace
+
+void provide_merge_blocks(Stream& stream) {
+  for_each_real([&]<class R>() { provide<MergeBlocks<R>, merge_blocks<R>>(stream); });
+}
+
+}  // namespace verla::detail::cpu

@@ -1,0 +1,76 @@
+#include "cpu/module.hpp"
+
+#include <string>
+
+#include "cpu/stream.hpp"
+
+namespace verla::detail::cpu {
+namespace {
+
+const KernelTable& kernel_table([[maybe_unused]] InstructionSet instructions) {
+#ifdef __x86_64__
+  if (instructions == InstructionSet::avx512) return avx512_kernels;
+  if (instructions == InstructionSet::avx2) return avx2_kernels;
+#endif
+  return baseline_kernels;
+}
+
+std::string name_of(InstructionSet instructions) {
+  if (instructions == InstructionSet::avx512) return "AVX-512";
+  if (instructions == InstructionSet::avx2) return "AVX2";
+#if defined(__x86_64__)
+  return "SSE2";
+#elif defined(__aarch64__)
+  return "NEON";
+#else
+  return "portable code";
+#endif
+}
+
+/// Only `workers` depends on the threads, and it decides where a matrix is solved, not how.
+Tuning tuning_for(int threads) {
+  return {.fused_order = max_fused_order,
+          .panel_width = 32,
+          .leaf_order = max_leaf_order,
+          .reflector_block = 96,
+          .piece_bytes = 0,
+          .workers = threads,
+          .worker_order = 512};
+}
+
+}  // namespace
+
+InstructionSet best_instruction_set() {
+#ifdef __x86_64__
+  // These also ask whether the operating system saves the wide registers.
+  __builtin_cpu_init();
+  if (!__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("fma")) return InstructionSet::baseline;
+  const bool avx512 = __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512dq") &&
+                      __builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("avx512bw");
+  return avx512 ? InstructionSet::avx512 : InstructionSet::avx2;
+#else
+  return InstructionSet::baseline;
+#endif
+}
+
+std::shared_ptr<Stream> open_stream(int threads, InstructionSet instructions) {
+  if (instructions > best_instruction_set()) throw DeviceError("this processor lacks " + name_of(instructions));
+  const int count = threads > 0 ? threads : default_thread_count();
+  auto stream = std::make_shared<CpuStream>(Processor{Threads(count), &kernel_table(instructions)}, tuning_for(count));
+  provide_basic_jobs(*stream);
+  provide_bisection(*stream);
+  provide_check_jobs(*stream);
+  provide_input_jobs(*stream);
+  provide_merge_blocks(*stream);
+  provide_multiply(*stream);
+  provide_reduce_panel(*stream);
+  provide_small_problems(*stream);
+  return stream;
+}
+
+std::string describe_defaults() {
+  const int threads = default_thread_count();
+  return name_of(best_instruction_set()) + ", " + std::to_string(threads) + (threads == 1 ? " thread" : " threads");
+}
+
+}  // namespace verla::detail::cpu

@@ -1,0 +1,91 @@
+// The inner loops of the CPU back end, as one table of plain function pointers for each instruction set.
+// A kernel runs on one thread, and its result does not depend on how its arrays are aligned.
+#pragma once
+
+#include "backend/basic_jobs.hpp"
+#include "numerics/secular.hpp"
+#include "numerics/verdict.hpp"
+
+namespace verla::detail::cpu {
+
+/// The real numbers in a T.
+template <class T>
+inline constexpr int parts = is_complex<T> ? 2 : 1;
+
+/// A block with a row stride of 1.
+template <class T>
+struct Columns {
+  T* data;
+  Index rows;
+  Index cols;
+  Index stride;
+};
+
+/// The register tile of the matrix product, and the block of its left factor that stays in the L2 cache.
+/// All count real numbers.
+struct ProductShape {
+  Index tile_rows;
+  Index tile_cols;
+  Index block_rows;
+  Index block_depth;
+};
+
+/// The two halves of the WideSums of a block of probes, each stored row after row.
+template <class T>
+struct ProbeSums {
+  T* sums;
+  T* errors;
+};
+
+template <class T>
+struct ScalarKernels {
+  /// Packs alpha·a for multiply_strip. A complex entry z becomes the real 2×2 block [z, ±i·z], which multiplies the
+  /// two parts of an entry of b, or of its conjugate: so a complex product is a real one, and b needs no packing.
+  void (*pack)(const Operand<T>& a, T alpha, bool conjugate_b, Real<T>* packed);
+
+  /// y += a·x
+  void (*add_product)(const Columns<const T>& a, const T* x, T* y);
+
+  /// y = aᴴ·x
+  void (*adjoint_product)(const Columns<const T>& a, const T* x, T* y);
+
+  /// y += H·x, for the part of a Hermitian H that columns first..end − 1 of the lower triangle of a define.
+  void (*add_hermitian_product)(const Columns<const T>& a, Index first, Index end, const T* x, T* y);
+
+  /// y += a·x for a block of probes x, stored row after row. a has at most short_sum_length columns.
+  void (*add_probe_product)(const Operand<T>& a, const T* x, ProbeSums<T> y);
+};
+
+template <class R>
+struct RealKernels {
+  ProductShape shape;
+
+  /// c = packed·b, or c += packed·b, for at most shape.tile_cols columns. `packed` starts at a tile.
+  void (*multiply_strip)(const R* packed, const Columns<const R>& b, const Columns<R>& c, bool accumulate);
+
+  SecularSum<R> (*secular_sum)(const R* poles, const R* weights, Index count, SecularRoot<R> root);
+
+  /// Entries first..end − 1 of the `count` weights for which the roots are exact.
+  void (*exact_weights)(const R* poles, const SecularRoot<R>* roots, Index count, Index first, Index end, R* weights);
+
+  /// The unit vector along couplings[i] / (poles[i] − root).
+  void (*secular_vector)(const R* poles, const R* couplings, Index count, SecularRoot<R> root, R* vector);
+
+  /// counts[k] = count_eigenvalues(d, e, n, points[k]) for k < count.
+  void (*sturm_counts)(const R* d, const R* e, Index n, const R* points, Index count, Index* counts);
+};
+
+struct KernelTable : ScalarKernels<float>,
+                     ScalarKernels<double>,
+                     ScalarKernels<Complex<float>>,
+                     ScalarKernels<Complex<double>>,
+                     RealKernels<float>,
+                     RealKernels<double> {};
+
+extern const KernelTable baseline_kernels;
+#ifdef __x86_64__
+extern const KernelTable avx2_kernels;
+extern const KernelTable avx512_kernels;
+#endif
+
+}  // namespace verla::detail::cpu

@@ -1,0 +1,34 @@
+// The CPU's stream: a worker thread runs submitted work in order, and each job spreads over OpenMP threads.
+#pragma once
+
+#include <memory>
+
+#include "backend/stream.hpp"
+#include "cpu/jobs.hpp"
+#include "cpu/memory_pool.hpp"
+#include "cpu/worker.hpp"
+
+namespace verla::detail::cpu {
+
+class CpuStream final : public Stream {
+ public:
+  CpuStream(const Processor& processor, const Tuning& table);
+
+  [[nodiscard]] const Processor& processor() const { return processor_; }
+
+  std::shared_ptr<Signal> submit(const Signals& after, std::function<void()> work) override;
+  void* allocate(Index bytes, Lifetime lifetime) override { return pool_->allocate(bytes, lifetime); }
+  void release(void* memory) noexcept override { pool_->release(memory); }
+  [[nodiscard]] bool reaches(const void* /*address*/) const override { return true; }
+  std::shared_ptr<Tally> host_tally() override;
+  void copy_bytes(const void* from, void* to, Index bytes) override;
+  void zero_bytes(void* memory, Index bytes) override;
+  void for_each_piece(Index pieces, Index workers, const std::function<void(Index, Index)>& work) override;
+
+ private:
+  Processor processor_;
+  std::shared_ptr<MemoryPool> pool_ = std::make_shared<MemoryPool>();  // tallies may outlive the stream
+  Worker worker_;  // last, so that its work ends before anything else is destroyed
+};
+
+}  // namespace verla::detail::cpu

@@ -1,0 +1,34 @@
+// Walks over the entries of a matrix in an order that suits any strides.
+#pragma once
+
+#include "numerics/scalar.hpp"
+#include "verla/view.hpp"
+
+namespace verla::detail::cpu {
+
+/// A square tile of this order and its mirror image fit in the L1 cache together.
+inline constexpr Index tile_order = 32;
+
+/// The cost of a light operation on one entry of a matrix that is not in the cache.
+inline constexpr double cycles_per_entry = 3;
+
+/// Calls visit(i, j) for rows top..bottom − 1 of the `width` columns from `left`, tile by tile.
+template <class Visit>
+void for_each_entry(Index top, Index bottom, Index left, Index width, Visit visit) {
+  for (Index first = top; first < bottom; first += tile_order) {
+    const Index end = lesser(bottom, first + tile_order);
+    for (Index j = left; j < left + width; ++j) {
+      for (Index i = first; i < end; ++i) visit(i, j);
+    }
+  }
+}
+
+/// Sets every entry of the first member.
+template <class T>
+void fill(MatrixView<T> a, T value) {
+  for (Index j = 0; j < a.cols; ++j) {
+    for (Index i = 0; i < a.rows; ++i) a(i, j) = value;
+  }
+}
+
+}  // namespace verla::detail::cpu
