@@ -11,6 +11,7 @@ include(GNUInstallDirs)
 include(cmake/settings.cmake)
 
 add_subdirectory(src)
+include(cmake/install.cmake)
 foreach(component cli tests bench examples)
   string(TOUPPER ${component} name)
   if(VERLA_${name} AND EXISTS ${PROJECT_SOURCE_DIR}/${component}/CMakeLists.txt)

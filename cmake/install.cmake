@@ -1,0 +1,18 @@
+# `cmake --install` gives a relocatable package for find_package(verla).
+include(CMakePackageConfigHelpers)
+set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/verla)
+
+install(TARGETS verla EXPORT verla LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR})
+install(DIRECTORY ${PROJECT_SOURCE_DIR}/include/verla DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+install(FILES ${PROJECT_SOURCE_DIR}/LICENSE DESTINATION ${CMAKE_INSTALL_DOCDIR})
+
+# libverla loads a module from its own folder. Nobody links to one, so it is no part of the exported targets.
+if(TARGET verla_cuda)
+  set_target_properties(verla_cuda PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+  install(TARGETS verla_cuda LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR})
+endif()
+
+# A user of the library needs no other package, so the exported targets are the whole configuration.
+install(EXPORT verla NAMESPACE verla:: FILE verlaConfig.cmake DESTINATION ${package_folder})
+write_basic_package_version_file(${PROJECT_BINARY_DIR}/verlaConfigVersion.cmake COMPATIBILITY SameMinorVersion)
+install(FILES ${PROJECT_BINARY_DIR}/verlaConfigVersion.cmake DESTINATION ${package_folder})
