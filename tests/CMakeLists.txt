@@ -1,0 +1,64 @@
+# verla-tests links its test libraries statically, so that it runs on any machine that has libverla beside it.
+set(Boost_USE_STATIC_LIBS ON)
+find_package(GTest QUIET)
+find_package(rapidcheck QUIET)
+find_package(Boost CONFIG QUIET COMPONENTS context)
+foreach(package GTest rapidcheck Boost)
+  if(NOT ${package}_FOUND)
+    message(STATUS "Verla: the tests are not built, because ${package} was not found")
+    return()
+  endif()
+endforeach()
+find_package(OpenMP REQUIRED COMPONENTS CXX)
+
+add_subdirectory(emulator)
+
+add_library(verla_garbage_lapack MODULE support/garbage_lapack.cpp)
+set_target_properties(verla_garbage_lapack PROPERTIES OUTPUT_NAME verla-garbage-lapack)
+target_compile_definitions(verla_garbage_lapack PUBLIC VERLA_GARBAGE_RESULT=12345.0)
+
+# The arithmetic of the tests, which has to be quick.
+add_library(verla_test_numerics OBJECT
+  support/dense.cpp
+  support/generators.cpp
+  support/matrix_market.cpp
+  support/residuals.cpp)
+target_include_directories(verla_test_numerics PUBLIC .)
+target_link_libraries(verla_test_numerics PUBLIC verla OpenMP::OpenMP_CXX)
+target_compile_options(verla_test_numerics PRIVATE -O2)
+
+set(support_sources
+  support/backends.cpp
+  support/fixture.cpp
+  support/guarded.cpp
+  support/main.cpp
+  support/problem.cpp
+  support/sabotage.cpp)
+file(GLOB eigen_sources CONFIGURE_DEPENDS eigen/*_test.cpp)
+file(GLOB other_sources CONFIGURE_DEPENDS api/*_test.cpp check/*_test.cpp ordering/*_test.cpp support/*_test.cpp)
+if(NOT TARGET verla_cuda)
+  list(FILTER other_sources EXCLUDE REGEX "/cuda_[^/]*$")
+endif()
+
+add_executable(verla-tests ${support_sources} ${eigen_sources} ${other_sources})
+target_link_libraries(verla-tests PRIVATE
+  verla_test_numerics verla_internal verla_emulator GTest::gtest rapidcheck ${CMAKE_DL_LIBS})
+target_compile_definitions(verla-tests PRIVATE
+  $<TARGET_PROPERTY:verla_garbage_lapack,INTERFACE_COMPILE_DEFINITIONS>
+  VERLA_GARBAGE_LIBRARY="$<TARGET_FILE_NAME:verla_garbage_lapack>")
+add_dependencies(verla-tests verla_garbage_lapack)
+if(TARGET verla_cuda)
+  target_link_libraries(verla-tests PRIVATE CUDA::cudart_static)
+  add_dependencies(verla-tests verla_cuda)
+endif()
+
+# Most of the cost of compiling or linting a test file is in its headers, so files are compiled in groups.
+set_target_properties(verla-tests verla_test_numerics PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+get_target_property(numerics_sources verla_test_numerics SOURCES)
+foreach(group numerics support eigen other)
+  set_source_files_properties(${${group}_sources} PROPERTIES UNITY_GROUP ${group})
+endforeach()
+# The tests themselves only call other code, so optimising them further would cost time and save none.
+target_compile_options(verla-tests PRIVATE -Og)
+
+include(checks.cmake)

@@ -1,0 +1,110 @@
+// The check inside a solve catches a broken stage, and the value level recovers from one.
+#include "support/sabotage.hpp"
+
+#include "support/fixture.hpp"
+
+namespace verla::testing {
+namespace {
+
+class BrokenStage : public Fixture {
+ protected:
+  /// A first diagonal entry that is not small by chance, since one fault loses it.
+  Dense matrix(Index n) {
+    Dense a = generator.random(n);
+    a(0, 0) = 2;
+    return a;
+  }
+
+  /// A blocked solve of order 8 needs tiny blocks.
+  void take_blocked_path(Index n) {
+    queue = open_queue(backend);
+    if (n <= detail::max_fused_order) force_tuning_down(queue);
+  }
+
+  void expect_caught(const Dense& a, Fault fault, bool vectors, std::optional<Status> expected = {}) const {
+    SCOPED_TRACE(::testing::Message() << "fault " << static_cast<int>(fault) << (vectors ? "" : ", values only"));
+    const Sabotage sabotage(queue, dtype, fault);
+    for (const ScratchFill fill : {ScratchFill::zeros, ScratchFill::junk}) {
+      const Answer answer = solve(a, {.vectors = vectors, .scratch = fill});
+      const Status status = answer.reports[0].status;
+      EXPECT_FALSE(succeeded(status)) << "n = " << a.rows << ", scratch " << static_cast<int>(fill);
+      EXPECT_TRUE(is_refused(answer, expected.value_or(status)));
+    }
+  }
+
+  /// Order 1000 is slow, and only single precision has a limit loose enough there to be in doubt.
+  [[nodiscard]] Sizes orders() const {
+    const bool largest = type.single || backend == Backend::cuda;
+    return effort<Sizes>(largest ? Sizes{8, 100, 1000} : Sizes{8, 100}, {8, type.complex ? 40 : 100}, {8});
+  }
+};
+
+TEST_P(BrokenStage, AStageThatDidNotRunIsCaught) {
+  using enum Fault;
+  for (const Index n : orders()) {
+    take_blocked_path(n);
+    const Dense a = matrix(n);
+    for (const Fault fault : {no_survey, no_load, no_reduction, no_product, no_leaves, no_merge, no_triangular_factor,
+                              no_probes, no_probe_of_input, no_probe_of_factor, no_probe_of_values}) {
+      expect_caught(a, fault, true);
+    }
+    for (const Fault fault : {no_load, no_reduction, no_bisection, no_probes}) expect_caught(a, fault, false);
+    expect_caught(a, no_conclusion, true, Status::not_run);
+  }
+}
+
+TEST_P(BrokenStage, ACorruptedReductionIsCaughtWithAndWithoutVectors) {
+  for (const Index n : orders()) {
+    take_blocked_path(n);
+    const Dense a = matrix(n);
+    for (const Fault fault : {Fault::lost_diagonal, Fault::lost_off_diagonal, Fault::lost_reflector}) {
+      for (const bool vectors : {true, false}) expect_caught(a, fault, vectors, Status::check_failed);
+    }
+    expect_caught(a, Fault::repeated_eigenvalue, false, Status::check_failed);
+  }
+}
+
+TEST_P(BrokenStage, AFusedSolveThatDidNotRunIsNoSuccess) {
+  const Dense a = matrix(8);
+  const Sabotage sabotage(queue, dtype, Fault::no_small_solve);
+  for (const bool vectors : {true, false}) {
+    EXPECT_EQ(solve(a, {.vectors = vectors}).reports[0].status, Status::not_run);
+    const Problem unreported(queue, dtype, a, {.vectors = vectors, .scratch = ScratchFill::junk, .reports = false});
+    EXPECT_THROW(unreported.launch(queue).wait(), NumericalError);
+  }
+}
+
+TEST_P(BrokenStage, TheValueLevelRecoversByAnotherRoute) {
+  for (const Index n : effort<Sizes>({8, 100, 1000}, {8, 40}, {8})) {
+    take_blocked_path(n);
+    const Dense a = matrix(n);
+    const Sabotage sabotage(queue, dtype, Fault::lost_off_diagonal);
+    const Answer full = solve_by_value(queue, dtype, a, {.triangle = Triangle::upper});
+    EXPECT_TRUE(passes(a, full, Status::recovered));
+    EXPECT_TRUE(has_spectrum(a, solve_by_value(queue, dtype, a, {.vectors = false}), full.values, Status::recovered));
+  }
+}
+
+TEST_P(BrokenStage, OnlyTheMemberThatFailedCountsAsRecovered) {
+  const Dense a = generator.random(both_paths.back(), 3);
+  const Sabotage sabotage(queue, dtype, Fault::lost_off_diagonal, Duration::once);
+  const Answer answer = solve_by_value(queue, dtype, a);
+  int recovered = 0;
+  for (Index b = 0; b < a.count; ++b) {
+    const bool again = answer.reports[b].status == Status::recovered;
+    recovered += static_cast<int>(again);
+    EXPECT_TRUE(passes(a.member(b), answer.member(b), again ? Status::recovered : Status::ok));
+  }
+  EXPECT_EQ(recovered, 1);
+}
+
+TEST_P(BrokenStage, TheValueLevelRecoversFromAFusedSolveThatDidNotRun) {
+  const Dense a = generator.random(8, 3);
+  const Sabotage sabotage(queue, dtype, Fault::no_small_solve);
+  EXPECT_TRUE(passes(a, solve_by_value(queue, dtype, a), Status::recovered));
+}
+
+VERLA_INSTANTIATE(BrokenStage, targets());
+
+}  // namespace
+}  // namespace verla::testing

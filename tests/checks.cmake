@@ -1,0 +1,48 @@
+# What ctest runs. The label `suite` marks the runs of verla-tests on this processor and its GPU.
+
+# A back end's tests are dealt into shards, so that `ctest -j` keeps every core busy.
+function(add_suite backend shards)
+  foreach(shard RANGE 1 ${shards})
+    math(EXPR index "${shard} - 1")
+    add_test(NAME ${backend}-${shard} COMMAND verla-tests --gtest_brief=1)
+    set_tests_properties(${backend}-${shard} PROPERTIES LABELS suite ENVIRONMENT
+      "VERLA_TEST_BACKENDS=${backend};GTEST_TOTAL_SHARDS=${shards};GTEST_SHARD_INDEX=${index};OMP_WAIT_POLICY=passive")
+  endforeach()
+endfunction()
+
+add_suite(emulator 5)
+add_suite(cpu 3)
+
+set(libraries $<TARGET_FILE:verla>)
+if(TARGET verla_cuda)
+  list(APPEND libraries $<TARGET_FILE:verla_cuda>)
+  add_test(NAME cuda COMMAND verla-tests --gtest_brief=1 --gtest_filter=*/cuda_*)
+  set_tests_properties(cuda PROPERTIES LABELS suite SKIP_REGULAR_EXPRESSION " 0 tests from 0 test suites")
+endif()
+
+set(package ${CMAKE_CURRENT_SOURCE_DIR}/package)
+add_test(NAME symbols COMMAND ${package}/symbols.sh ${libraries})
+add_test(NAME symbols-can-fail COMMAND ${package}/symbols.sh $<TARGET_FILE:verla_garbage_lapack>)
+set_tests_properties(symbols-can-fail PROPERTIES PASS_REGULAR_EXPRESSION "foreign exports.*dsyevd_")
+
+set(consumer ${PROJECT_SOURCE_DIR}/examples/consumer)
+add_test(NAME install-and-consume COMMAND ${package}/consumer.sh ${CMAKE_COMMAND} ${PROJECT_BINARY_DIR} ${consumer}
+  -G ${CMAKE_GENERATOR} -DCMAKE_CXX_COMPILER=${CMAKE_CXX_COMPILER})
+# This target only puts the consumer in the compilation database, for clang-tidy.
+add_executable(verla_consumer EXCLUDE_FROM_ALL ${consumer}/main.cpp)
+target_link_libraries(verla_consumer PRIVATE verla::verla)
+
+# Nehalem has no AVX, and Haswell no AVX-512: an instruction that leaks into narrower code stops the program.
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64|amd64")
+  find_program(VERLA_QEMU qemu-x86_64)
+  if(VERLA_QEMU)
+    foreach(processor Nehalem Haswell)
+      add_test(NAME cpu-${processor} COMMAND ${VERLA_QEMU} -cpu ${processor} $<TARGET_FILE:verla-tests> --gtest_brief=1
+        --gtest_filter=Families.*:Orders.*:Storage.*:Copy.*:CheckEigh.*:ValueLevel.*:Processor.OneTwo*)
+      set_tests_properties(cpu-${processor} PROPERTIES ENVIRONMENT
+        "VERLA_TEST_BACKENDS=cpu;VERLA_TEST_LIGHT=1;OMP_WAIT_POLICY=passive")
+    endforeach()
+  else()
+    message(STATUS "Verla: older processors are not tested, because qemu-x86_64 was not found")
+  endif()
+endif()

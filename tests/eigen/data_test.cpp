@@ -1,0 +1,79 @@
+// Public matrices, from the folder that VERLA_TEST_DATA names.
+#include <algorithm>
+#include <cstdlib>
+#include <filesystem>
+
+#include "support/fixture.hpp"
+#include "support/matrix_market.hpp"
+
+namespace verla::testing {
+namespace {
+
+class PublicData : public Fixture {
+ protected:
+  void SetUp() override {
+    const char* named = std::getenv("VERLA_TEST_DATA");
+    if (named == nullptr || *named == '\0') {
+      ASSERT_EQ(std::getenv("CI"), nullptr) << "CI is set, so VERLA_TEST_DATA must name the folder of test data";
+      GTEST_SKIP() << "VERLA_TEST_DATA does not name the folder of test data";
+    }
+    folder = named;
+  }
+
+  void expect_tridiagonals_pass(Index largest) const {
+    std::vector<std::filesystem::path> files(std::filesystem::directory_iterator(folder / "tridiagonal"), {});
+    std::erase_if(files, [](const auto& file) { return file.extension() != ".mtx"; });
+    std::ranges::sort(files);
+    ASSERT_FALSE(files.empty());
+    for (const auto& file : files) {
+      const Dense a = rounded(read_hermitian(file), dtype);
+      if (a.rows > largest) continue;
+      EXPECT_TRUE(solves(a)) << file.filename();
+    }
+  }
+
+  std::filesystem::path folder;
+};
+
+constexpr Index any_order = std::numeric_limits<Index>::max();
+
+// The data are real and in double precision, so that is the type in which the emulator takes every order.
+TEST_P(PublicData, EveryTridiagonalMatrixPasses) {
+  expect_tridiagonals_pass(effort(any_order, dtype == Dtype::float64 ? any_order : 75, 10));
+}
+
+TEST_P(PublicData, TridiagonalMatricesPassWithTinyBlocks) {
+  force_tuning_down(queue);
+  expect_tridiagonals_pass(effort(250, 32, 5));
+}
+
+// LAPACK's dstemr fails on this one.
+TEST_P(PublicData, TheTightClusterOfBug126Passes) {
+  const Dense a = rounded(read_hermitian(folder / "tridiagonal" / "T_bug126_U.mtx"), dtype);
+  EXPECT_TRUE(solves(a));
+  force_tuning_down(queue);
+  EXPECT_TRUE(solves(a));
+}
+
+VERLA_INSTANTIATE(PublicData, targets());
+
+class ComplexData : public PublicData {};
+
+TEST_P(ComplexData, Mhd1280bPassesWithItsPublishedEigenvalues) {
+  const Dense whole = read_hermitian(folder / "suitesparse" / "mhd1280b.mtx");
+  const Index n = effort(whole.rows, 128, 36);
+  const Dense a = rounded(tabulate(n, n, [&](Index i, Index j) { return whole(i, j); }), dtype);
+  const Answer answer = solve(a);
+  EXPECT_TRUE(passes(a, answer));
+  EXPECT_TRUE(has_spectrum(a, solve(a, {.vectors = false}), answer.values));
+  if (n < whole.rows) return;
+  constexpr double largest = 70.3220335;
+  const double rounding = eigh_limit * type.epsilon * largest;
+  EXPECT_NEAR(answer.values(0, 0).real(), 1.48065e-11, rounding);
+  EXPECT_NEAR(answer.values(n - 1, 0).real(), largest, rounding + 5e-8);
+}
+
+VERLA_INSTANTIATE(ComplexData, targets({Dtype::complex64, Dtype::complex128}));
+
+}  // namespace
+}  // namespace verla::testing

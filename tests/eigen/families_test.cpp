@@ -1,0 +1,95 @@
+// The twenty hard families, and the orders at which the solver changes its path.
+#include <algorithm>
+#include <set>
+
+#include "support/fixture.hpp"
+
+namespace verla::testing {
+namespace {
+
+class Families : public Fixture {
+ protected:
+  void expect_alone_and_batched(Index n) {
+    const std::vector<NamedMatrix> families = generator.families(n);
+    ASSERT_EQ(families.size(), family_count);
+    EXPECT_TRUE(solves(stack(families)));
+    for (Index k = 0; k < family_count; k += effort(1, 1, 10)) {
+      EXPECT_TRUE(solves(families[k].matrix)) << families[k].name;
+    }
+  }
+};
+
+TEST_P(Families, PassAloneAndInAMixedBatch) {
+  for (const Index n : effort<Sizes>({2, 3, 8, 32, 48, 200}, {3, 8, 32, 48}, {8, 34})) expect_alone_and_batched(n);
+}
+
+TEST_P(Families, PassWithTinyBlocks) {
+  force_tuning_down(queue);
+  for (const Index n : effort<Sizes>({2, 8, 32, 48, 100}, {8, 26}, {8})) expect_alone_and_batched(n);
+}
+
+VERLA_INSTANTIATE(Families, targets());
+
+class Orders : public Fixture {
+ protected:
+  /// The neighbours of every power of two, three times a power of two, and entry of the tuning table.
+  [[nodiscard]] std::set<Index> boundaries(Index largest) const {
+    const detail::Tuning& table = tuning_of(queue);
+    Sizes edges{table.fused_order,    table.panel_width,     table.leaf_order,  2 * table.panel_width,
+                2 * table.leaf_order, table.reflector_block, table.worker_order};
+    for (Index power = 2; power <= largest; power *= 2) edges.insert(edges.end(), {power, power / 2 * 3});
+    std::set<Index> orders;
+    for (const Index edge : edges) {
+      if (0 < edge && edge <= largest) orders.insert({edge - 1, edge, edge + 1});
+    }
+    return orders;
+  }
+};
+
+TEST_P(Orders, EverySmallOrderPasses) {
+  for (Index n = 0; n <= effort(70, 34, 3); ++n) EXPECT_TRUE(solves(generator.random(n, 3)));
+}
+
+TEST_P(Orders, EverySmallOrderPassesWithTinyBlocks) {
+  force_tuning_down(queue);
+  for (Index n = 0; n <= effort(50, 25, 4); ++n) EXPECT_TRUE(solves(generator.random(n, 3)));
+}
+
+TEST_P(Orders, EachSideOfEveryTileAndCrossoverPasses) {
+  for (const Index n : boundaries(effort(512, 128, 32))) EXPECT_TRUE(solves(generator.random(n)));
+}
+
+TEST_P(Orders, TheLargestBlocksThatKernelsAllowPass) {
+  detail::Tuning& table = tuning_of(queue);
+  table.panel_width = detail::max_panel_width;
+  table.leaf_order = detail::max_leaf_order;
+  table.reflector_block = detail::max_reflector_block;
+  EXPECT_TRUE(solves(generator.random(effort(detail::max_reflector_block + 3, 131, 67))));
+}
+
+TEST_P(Orders, BlocksOfOnePass) {
+  detail::Tuning& table = tuning_of(queue);
+  table.fused_order = table.piece_bytes = 0;
+  table.panel_width = table.leaf_order = table.reflector_block = 1;
+  EXPECT_TRUE(solves(generator.random(effort(19, 9, 5), 2)));
+}
+
+TEST_P(Orders, AnEmptyBatchIsNoWork) {
+  for (const Index n : both_paths) {
+    EXPECT_TRUE(solves(Dense(n, n, 0)));
+    EXPECT_TRUE(solve_by_value(queue, dtype, Dense(n, n, 0)).reports.empty());
+  }
+}
+
+TEST_P(Orders, OrderOneIsExact) {
+  const Dense a(1, 1, 1, -2.5);
+  const Answer answer = solve(a);
+  EXPECT_TRUE(passes(a, answer));
+  EXPECT_EQ(answer.values(0, 0), -2.5);
+  EXPECT_EQ(std::abs(answer.vectors(0, 0)), 1);
+}
+
+VERLA_INSTANTIATE(Orders, targets());
+
+}  // namespace
+}  // namespace verla::testing

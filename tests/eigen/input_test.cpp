@@ -1,0 +1,135 @@
+// Which entries are read, and what becomes of input that has no answer.
+#include <cmath>
+
+#include "support/fixture.hpp"
+
+namespace verla::testing {
+namespace {
+
+class Input : public Fixture {
+ protected:
+  void expect_refused(const Dense& a, Status status, Request request = {}) const {
+    for (const bool vectors : {true, false}) {
+      request.vectors = vectors;
+      EXPECT_TRUE(is_refused(solve(a, request), status));
+    }
+  }
+
+  /// Its largest entry is 1, and one pair differs by this many times the ∛ε that is tolerated.
+  [[nodiscard]] Dense asymmetric(Index n, double share) const {
+    Dense a = laplacian(n) * 0.5;
+    a(n - 1, 1) = share * std::cbrt(type.epsilon);
+    return rounded(a, dtype);
+  }
+};
+
+// NumPy answers ±0.1414.
+TEST_P(Input, NanOnTheDiagonalOfTwoByTwoIsRefused) {
+  Dense a(2, 2, 1, 0.1);
+  a(0, 0) = not_a_number;
+  a(1, 1) = 1;
+  expect_refused(a, Status::non_finite_input);
+}
+
+TEST_P(Input, OneNonFiniteEntryAnywhereThatIsReadIsRefused) {
+  std::vector<Number> poisons{not_a_number, infinity, -infinity};
+  if (type.complex) poisons.insert(poisons.end(), {{1, not_a_number}, {1, infinity}});
+  std::size_t turn = 0;
+  for (const Index n : effort<Sizes>({1, 2, 8, 33, 300}, {1, 8, 33}, {3})) {
+    const Dense clean = generator.random(n);
+    for (const auto& [row, col] : {std::pair<Index, Index>{0, 0}, {n - 1, 0}, {n - 1, n - 1}, {n / 2, n / 3}}) {
+      for (const Triangle triangle : {Triangle::both, Triangle::lower, Triangle::upper}) {
+        Dense a = clean;
+        (triangle == Triangle::upper ? a(col, row) : a(row, col)) = poisons[turn++ % (row == col ? 3 : poisons.size())];
+        SCOPED_TRACE(::testing::Message() << "entry (" << row << ", " << col << "), case " << turn);
+        expect_refused(a, Status::non_finite_input, {.triangle = triangle});
+      }
+      ++turn;
+    }
+  }
+}
+
+TEST_P(Input, NanInEveryPositionIsFound) {
+  for (const Index n : effort<Sizes>(both_paths, {7}, {2})) {
+    Dense batch = generator.random(n, n * n);
+    for (Index b = 0; b < batch.count; ++b) batch(b % n, b / n, b) = not_a_number;
+    const Answer answer = solve(batch);
+    for (Index b = 0; b < batch.count; ++b) ASSERT_TRUE(is_refused(answer.member(b), Status::non_finite_input)) << b;
+  }
+}
+
+TEST_P(Input, BadInputIsRefusedWithTheCheckOff) {
+  for (const Index n : both_paths) {
+    expect_refused(Dense(n, n, 1, infinity), Status::non_finite_input, {.check = false});
+    expect_refused(asymmetric(n, 2), Status::not_hermitian, {.check = false});
+  }
+}
+
+TEST_P(Input, NanInTheTriangleThatIsNotReadPasses) {
+  for (const Index n : both_paths) {
+    const Dense a = generator.random(n, 2);
+    for (const Triangle triangle : {Triangle::lower, Triangle::upper}) EXPECT_TRUE(solves(a, {.triangle = triangle}));
+  }
+}
+
+TEST_P(Input, TrianglesThatDisagreeAreRefused) {
+  for (const Index n : both_paths) expect_refused(asymmetric(n, 2), Status::not_hermitian);
+}
+
+TEST_P(Input, TrianglesThatNearlyAgreeAreAveraged) {
+  for (const Index n : both_paths) {
+    const Dense a = asymmetric(n, 0.5);
+    EXPECT_TRUE(passes(hermitian_part(a), solve(a)));
+  }
+}
+
+TEST_P(Input, OneBadMemberLeavesTheOthersRight) {
+  for (const Index n : both_paths) {
+    const Dense good = generator.random(n);
+    const Dense batch = stack(
+        {good, Dense(n, n, 1, not_a_number), good, asymmetric(n, 2), rounded(Dense(n, n, 1, type.huge), dtype), good});
+    const Answer answer = solve(batch, {.in_place = true});
+    EXPECT_TRUE(is_refused(answer.member(1), Status::non_finite_input));
+    EXPECT_TRUE(is_refused(answer.member(3), Status::not_hermitian));
+    EXPECT_TRUE(is_refused(answer.member(4), Status::out_of_range));
+    for (const Index b : {0, 2, 5}) EXPECT_TRUE(passes(good, answer.member(b)));
+  }
+}
+
+TEST_P(Input, WithTheCheckOffTheAnswerIsRightAndUnchecked) {
+  for (const Index n : both_paths) {
+    const Dense a = generator.random(n);
+    const Answer answer = solve(a, {.check = false});
+    EXPECT_TRUE(passes(a, answer, Status::unchecked));
+    EXPECT_TRUE(has_spectrum(a, solve(a, {.vectors = false, .check = false}), answer.values, Status::unchecked));
+    EXPECT_TRUE(std::isnan(answer.reports[0].residual));
+    EXPECT_TRUE(std::isnan(answer.reports[0].orthogonality));
+  }
+}
+
+VERLA_INSTANTIATE(Input, targets());
+
+class ComplexInput : public Fixture {};
+
+TEST_P(ComplexInput, AnImaginaryDiagonalCountsOnlyIfNoTriangleIsNamed) {
+  for (const Index n : both_paths) {
+    const Dense hermitian = generator.random(n);
+    Dense a = hermitian;
+    a(2, 2).imag(1);
+    EXPECT_TRUE(is_refused(solve(a), Status::not_hermitian));
+    EXPECT_TRUE(passes(hermitian, solve(a, {.triangle = Triangle::lower})));
+    EXPECT_TRUE(passes(hermitian, solve(a, {.triangle = Triangle::upper})));
+  }
+}
+
+TEST_P(ComplexInput, ASymmetricMatrixIsNotHermitian) {
+  for (const Index n : both_paths) {
+    const Dense a = tabulate(n, n, [](Index i, Index j) { return i == j ? Number{1} : Number{1, 1}; });
+    EXPECT_TRUE(is_refused(solve(a), Status::not_hermitian));
+  }
+}
+
+VERLA_INSTANTIATE(ComplexInput, targets({Dtype::complex64, Dtype::complex128}));
+
+}  // namespace
+}  // namespace verla::testing

@@ -1,0 +1,147 @@
+// What events and queues wait for, and what they throw.
+#include <chrono>
+#include <future>
+#include <thread>
+
+#include "api/queue_state.hpp"
+#include "support/fixture.hpp"
+
+namespace verla::testing {
+namespace {
+
+class Events : public Fixture {
+ protected:
+  /// A call whose member 2 fails, and which is given no reports.
+  Problem failing(Index n = 5) {
+    Dense a = generator.random(n, 4);
+    a(1, 1, 2) = not_a_number;
+    return {queue, dtype, a, {.reports = false}};
+  }
+
+  /// An event that completes long after a call that ignored it would have started.
+  [[nodiscard]] Event slow_event() const {
+    return host.state().submit({}, 0, [](std::byte*) { std::this_thread::sleep_for(std::chrono::milliseconds(100)); });
+  }
+
+  const Queue host{Device::cpu()};
+};
+
+TEST_P(Events, ADefaultEventIsComplete) {
+  EXPECT_TRUE(Event{}.done());
+  const Dense a = generator.random(5);
+  const Problem problem(queue, dtype, a);
+  problem.launch(queue, {Event{}}).wait();
+  EXPECT_TRUE(passes(a, problem.answer()));
+}
+
+TEST_P(Events, AFailureWithoutReportsIsThrownByEveryWaitOnItsEvent) {
+  for (const Index n : both_paths) {
+    const Problem problem = failing(n);
+    const Event event = problem.launch(queue);
+    EXPECT_TRUE(throws<NumericalError>([&] { event.wait(); }, {"heevd", "matrix 2", "non_finite_input"}));
+    EXPECT_TRUE(event.done());
+    EXPECT_THROW(event.wait(), NumericalError);
+    EXPECT_NO_THROW(queue.wait());
+    EXPECT_TRUE(all_nan(problem.answer().vectors.member(2)));
+  }
+}
+
+TEST_P(Events, AFailureThatNobodyWaitedForIsThrownOnceByTheQueue) {
+  const Problem problem = failing();
+  problem.launch(queue);
+  EXPECT_TRUE(solves(generator.random(5)));
+  EXPECT_TRUE(throws<NumericalError>([&] { queue.wait(); }, {"matrix 2"}));
+  EXPECT_NO_THROW(queue.wait());
+}
+
+TEST_P(Events, AFailureWithReportsIsNotThrown) {
+  const Problem problem(queue, dtype, Dense(5, 5, 1, infinity));
+  EXPECT_NO_THROW(problem.launch(queue).wait());
+  EXPECT_NO_THROW(queue.wait());
+  EXPECT_TRUE(is_refused(problem.answer(), Status::non_finite_input));
+}
+
+TEST_P(Events, WorkAfterAFailedCallStillRuns) {
+  const Problem bad = failing();
+  const Dense a = generator.random(5);
+  const Problem good(queue, dtype, a);
+  EXPECT_NO_THROW(good.launch(open_queue(backend), {bad.launch(queue)}).wait());
+  EXPECT_TRUE(passes(a, good.answer()));
+}
+
+// The queue that reads the answer is not the one that computed it, so only the event orders the two.
+TEST_P(Events, AnEventThatIsDoneMeansFinishedWork) {
+  const Dense a = generator.random(effort(300, 40, 33));
+  const Problem problem(queue, dtype, a);
+  const Queue worker = open_queue(backend);
+  const Event event = problem.launch(worker);
+  while (!event.done()) std::this_thread::yield();
+  EXPECT_TRUE(passes(a, problem.answer()));
+}
+
+TEST_P(Events, AnEventOutlivesItsQueue) {
+  const Dense a = generator.random(both_paths.back());
+  const Problem problem(queue, dtype, a);
+  const Event event = problem.launch(open_queue(backend), {slow_event()});
+  event.wait();
+  EXPECT_TRUE(passes(a, problem.answer()));
+}
+
+TEST_P(Events, ACallWaitsForInputThatAnotherQueueIsStillWriting) {
+  for (const Index n : both_paths) {
+    const Dense a = generator.random(n);
+    const GuardedArray source(queue, dtype, a);
+    const Problem problem(queue, dtype, Dense(n, n, 1, not_a_number));
+    const Queue writer = open_queue(backend);
+    const Event written = writer.copy<double>(source.view<double>(), problem.input().view<double>(), {{slow_event()}});
+    problem.launch(queue, {written}).wait();
+    EXPECT_TRUE(passes(a, problem.answer()));
+  }
+}
+
+TEST_P(Events, CallsOnOneQueueRunInOrder) {
+  const Dense a = generator.random(both_paths.back());
+  const Problem problem(queue, dtype, a * not_a_number);
+  {
+    // Its memory must last until the copy has run, although the array does not.
+    const GuardedArray source(queue, dtype, a);
+    queue.copy<double>(source.view<double>(), problem.input().view<double>(), {{slow_event()}});
+  }
+  problem.launch(queue);
+  EXPECT_TRUE(passes(a, problem.answer()));
+}
+
+TEST_P(Events, AnObserverSeesTheStagesUntilItIsRemoved) {
+  std::vector<std::string> stages;
+  queue.observe_stages([&](std::string_view name) { stages.emplace_back(name); });
+  const Dense a = generator.random(both_paths.back());
+  EXPECT_TRUE(passes(a, solve(a)));
+  queue.observe_stages({});
+  ASSERT_GE(stages.size(), 2);
+  EXPECT_NE(stages.front(), "");
+  EXPECT_EQ(stages.back(), "");
+  stages.clear();
+  EXPECT_TRUE(passes(a, solve(a)));
+  EXPECT_TRUE(stages.empty());
+}
+
+VERLA_INSTANTIATE(Events, targets({Dtype::float64}));
+
+class CpuEvents : public Events {};
+
+TEST_P(CpuEvents, ACallReturnsBeforeItsWorkCanStart) {
+  const Dense a = generator.random(both_paths.back());
+  const Problem problem(queue, dtype, a);
+  std::promise<void> gate;
+  const auto hold = [opened = gate.get_future().share()](std::byte*) { opened.wait_for(std::chrono::minutes(1)); };
+  const Event event = problem.launch(queue, {host.state().submit({}, 0, hold)});
+  EXPECT_FALSE(event.done());
+  gate.set_value();
+  event.wait();
+  EXPECT_TRUE(passes(a, problem.answer()));
+}
+
+VERLA_INSTANTIATE(CpuEvents, targets({Dtype::float64}, {Backend::cpu}));
+
+}  // namespace
+}  // namespace verla::testing

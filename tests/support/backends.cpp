@@ -1,0 +1,81 @@
+#include "support/backends.hpp"
+
+#include <algorithm>
+#include <array>
+#include <atomic>
+#include <cstdlib>
+#include <sstream>
+#include <stdexcept>
+
+#include "api/queue_state.hpp"
+#include "emulator/emulator.hpp"
+
+namespace verla::testing {
+namespace {
+
+constexpr std::array<std::string_view, 3> backend_names{"cpu", "emulator", "cuda"};
+
+std::string environment(const char* name) {
+  const char* value = std::getenv(name);
+  return value != nullptr ? value : "";
+}
+
+std::vector<Backend> select_backends() {
+  std::vector<Backend> selected;
+  std::istringstream list(environment("VERLA_TEST_BACKENDS"));
+  for (std::string name; std::getline(list, name, ',');) {
+    const auto* found = std::ranges::find(backend_names, name);
+    if (found == backend_names.end()) {
+      throw std::invalid_argument("VERLA_TEST_BACKENDS: expected cpu, emulator or cuda, got '" + name + "'");
+    }
+    selected.push_back(static_cast<Backend>(found - backend_names.begin()));
+  }
+  if (!selected.empty()) return selected;
+  if (Device::best().kind == DeviceKind::cuda) return {Backend::cpu, Backend::emulator, Backend::cuda};
+  return {Backend::cpu, Backend::emulator};
+}
+
+}  // namespace
+
+std::string Target::name() const {
+  return std::string(backend_names.at(static_cast<std::size_t>(backend))).append("_").append(traits(dtype).name);
+}
+
+const std::vector<Backend>& selected_backends() {
+  static const std::vector<Backend> selected = select_backends();
+  return selected;
+}
+
+std::vector<Target> targets(const std::vector<Dtype>& dtypes, const std::vector<Backend>& backends) {
+  std::vector<Target> all;
+  for (const Backend backend : selected_backends()) {
+    if (std::ranges::find(backends, backend) == backends.end()) continue;
+    for (const Dtype dtype : dtypes) all.push_back({backend, dtype});
+  }
+  return all;
+}
+
+Queue open_queue(Backend backend) {
+  static std::atomic<std::uint64_t> seed = 1;
+  if (backend == Backend::emulator) return Queue(open_emulator(seed++));
+  return Queue(Device{backend == Backend::cuda ? DeviceKind::cuda : DeviceKind::cpu});
+}
+
+bool is_light_run() {
+  const std::string value = environment("VERLA_TEST_LIGHT");
+  return !value.empty() && value != "0";
+}
+
+detail::Tuning& tuning_of(const Queue& queue) { return queue.state().stream().tuning; }
+
+void force_tuning_down(const Queue& queue) {
+  detail::Tuning& tuning = tuning_of(queue);
+  tuning.fused_order = 0;
+  tuning.panel_width = 3;
+  tuning.leaf_order = 3;
+  tuning.reflector_block = 5;
+  tuning.piece_bytes = 100'000;
+  tuning.worker_order = std::min<Index>(tuning.worker_order, 32);
+}
+
+}  // namespace verla::testing

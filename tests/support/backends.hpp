@@ -1,0 +1,48 @@
+// The back ends that the suite runs on, and how much work each is given.
+#pragma once
+
+#include <cstdint>
+#include <ostream>
+#include <string>
+#include <vector>
+
+#include "backend/tuning.hpp"
+#include "support/dtype.hpp"
+#include "verla/queue.hpp"
+
+namespace verla::testing {
+
+enum class Backend : std::uint8_t { cpu, emulator, cuda };
+
+/// What one instance of a test runs on.
+struct Target {
+  Backend backend;
+  Dtype dtype;
+
+  /// For example "cuda_float32".
+  [[nodiscard]] std::string name() const;
+
+  friend std::ostream& operator<<(std::ostream& out, const Target& target) { return out << target.name(); }
+};
+
+/// Those named in VERLA_TEST_BACKENDS, present or not; if that is unset, all that are present. Throws for a name that
+/// is no back end's.
+const std::vector<Backend>& selected_backends();
+
+/// Each of `dtypes` on each selected back end that is among `backends`.
+std::vector<Target> targets(const std::vector<Dtype>& dtypes = {all_dtypes.begin(), all_dtypes.end()},
+                            const std::vector<Backend>& backends = {Backend::cpu, Backend::emulator, Backend::cuda});
+
+/// A new queue. Each emulator queue runs its threads in another order. Throws if the back end is missing.
+Queue open_queue(Backend backend);
+
+/// Whether VERLA_TEST_LIGHT asks for the least work, as under a sanitizer.
+bool is_light_run();
+
+/// The table of an idle queue.
+detail::Tuning& tuning_of(const Queue& queue);
+
+/// Makes small matrices take the blocked and recursive paths, with ragged last blocks, a few at a time.
+void force_tuning_down(const Queue& queue);
+
+}  // namespace verla::testing

@@ -1,0 +1,13 @@
+// Reads the public test data. It shares nothing with the command's reader.
+#pragma once
+
+#include <filesystem>
+
+#include "support/dense.hpp"
+
+namespace verla::testing {
+
+/// Reads a real symmetric or complex Hermitian matrix in coordinate form, and throws for any other file.
+Dense read_hermitian(const std::filesystem::path& file);
+
+}  // namespace verla::testing

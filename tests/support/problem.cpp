@@ -1,0 +1,147 @@
+#include "support/problem.hpp"
+
+#include <gtest/gtest.h>
+
+#include <algorithm>
+#include <cstring>
+#include <random>
+
+namespace verla::testing {
+namespace {
+
+/// Outputs start finite, so that NaN in them is the library's doing.
+constexpr double stale_output = 7777;
+
+/// Scratch may have any alignment.
+constexpr Index scratch_misalignment = 3;
+
+/// What the library is given: rounded, with NaN in the triangle that it must not read.
+Dense as_given(const Dense& a, Dtype dtype, Triangle triangle) {
+  Dense given = a;
+  for (Index b = 0; b < a.count && triangle != Triangle::both; ++b) {
+    for (Index j = 0; j < a.cols; ++j) {
+      for (Index i = j + 1; i < a.rows; ++i) {
+        (triangle == Triangle::upper ? given(i, j, b) : given(j, i, b)) = {not_a_number, not_a_number};
+      }
+    }
+  }
+  return rounded(std::move(given), dtype);
+}
+
+std::vector<std::byte> scratch_contents(Index size, ScratchFill fill) {
+  std::vector<std::byte> bytes(size, fill == ScratchFill::nan ? std::byte{0xff} : std::byte{0});
+  if (fill == ScratchFill::junk) {
+    std::mt19937_64 engine(size);
+    for (Index at = 0; at < size; at += 8) {
+      const std::uint64_t word = engine();
+      std::memcpy(&bytes[at], &word, std::min<Index>(8, size - at));
+    }
+  }
+  return bytes;
+}
+
+/// Reports that claim success, as a reused buffer would: the library must not leave them so.
+std::vector<std::byte> stale_reports(Index count) {
+  const std::vector<Report> reports(count, Report{Status::ok, 0, 0});
+  const auto bytes = std::as_bytes(std::span(reports));
+  return {bytes.begin(), bytes.end()};
+}
+
+template <class T>
+Dense to_dense(const std::vector<T>& entries, Index rows, Index cols, Index count) {
+  Dense dense(rows, cols, count);
+  EXPECT_EQ(entries.size(), dense.entries.size());
+  dense.entries.assign(entries.begin(), entries.end());
+  return dense;
+}
+
+}  // namespace
+
+Answer Answer::member(Index b) const {
+  return {values.member(b), vectors.count > 0 ? vectors.member(b) : Dense{}, {reports.at(b)}};
+}
+
+Problem::Problem(const Queue& queue, Dtype dtype, const Dense& a, const Request& request)
+    : dtype_(dtype),
+      request_(request),
+      input_(queue, dtype, as_given(a, dtype, request.triangle), request.input),
+      values_(queue, traits(dtype).real, Dense(a.rows, 1, a.count, stale_output), request.output) {
+  if (request.vectors && !request.in_place) {
+    vectors_.emplace(queue, dtype, Dense(a.rows, a.cols, a.count, stale_output), request.output);
+  }
+  if (request.reports) reports_.emplace(queue, stale_reports(a.count));
+  if (request.scratch != ScratchFill::pool) {
+    const Index size = scratch_size(queue, dtype, a.rows, a.count, request.vectors);
+    scratch_.emplace(queue, scratch_contents(size, request.scratch), scratch_misalignment);
+  }
+}
+
+Event Problem::launch(const Queue& queue, const std::vector<Event>& after) const {
+  HeevdOptions options{.after = after, .triangle = request_.triangle, .check = request_.check, .seed = request_.seed};
+  if (scratch_) options.scratch = scratch_->span();
+  if (reports_) {
+    options.reports = {reinterpret_cast<Report*>(reports_->span().data()), reports_->span().size() / sizeof(Report)};
+  }
+  return dispatch(dtype_, [&]<class T>() {
+    const MatrixView<T> a = input_.view<T>();
+    const VectorView<Real<T>> w = values_.view<Real<T>>().column(0);
+    if (!request_.vectors) return heevd_values(queue, a, w, options);
+    return heevd<T>(queue, a, w, vectors_ ? vectors_->view<T>() : a, options);
+  });
+}
+
+Answer Problem::answer() const {
+  Answer answer{values_.read(), {}, {}};
+  if (request_.vectors) answer.vectors = vectors_ ? vectors_->read() : input_.read();
+  if (reports_) {
+    const std::vector<std::byte> bytes = reports_->read();
+    answer.reports.resize(bytes.size() / sizeof(Report));
+    std::ranges::copy(bytes, std::as_writable_bytes(std::span(answer.reports)).begin());
+  }
+  if (scratch_) std::ignore = scratch_->read();
+  return answer;
+}
+
+Answer solve(const Queue& queue, Dtype dtype, const Dense& a, const Request& request) {
+  const Problem problem(queue, dtype, a, request);
+  problem.launch(queue).wait();
+  if (!request.vectors || !request.in_place) {
+    EXPECT_TRUE(identical(problem.input().read(), as_given(a, dtype, request.triangle))) << "the input was changed";
+  }
+  return problem.answer();
+}
+
+Answer solve_by_value(const Queue& queue, Dtype dtype, const Dense& a, const Request& request) {
+  const Dense given = as_given(a, dtype, request.triangle);
+  const GuardedArray input(queue, dtype, given, request.input);
+  const EighOptions options{request.triangle, request.check, request.seed};
+  Answer answer = dispatch(dtype, [&]<class T>() -> Answer {
+    if (!request.vectors) {
+      const auto [w, report] = eigvalsh(queue, input.view<T>(), options);
+      return {to_dense(w.to_host(), w.size, 1, w.count), {}, report.members};
+    }
+    const auto [w, v, report] = eigh(queue, input.view<T>(), options);
+    return {to_dense(w.to_host(), w.size, 1, w.count), to_dense(v.to_host(), v.rows, v.cols, v.count), report.members};
+  });
+  EXPECT_TRUE(identical(input.read(), given)) << "the input was changed";
+  return answer;
+}
+
+BatchReport check_factors(const Queue& queue, Dtype dtype, const Dense& a, const Answer& factors,
+                          const Request& request) {
+  const GuardedArray input(queue, dtype, as_given(a, dtype, request.triangle), request.input);
+  const GuardedArray w(queue, traits(dtype).real, factors.values, request.output);
+  const GuardedArray v(queue, dtype, factors.vectors, request.output);
+  return dispatch(dtype, [&]<class T>() {
+    return check_eigh(queue, input.view<T>(), w.view<Real<T>>().column(0), v.view<T>(),
+                      {request.triangle, request.seed});
+  });
+}
+
+Index scratch_size(const Queue& queue, Dtype dtype, Index n, Index count, bool vectors) {
+  return dispatch(dtype, [&]<class T>() {
+    return vectors ? heevd_scratch_size<T>(queue, n, count) : heevd_values_scratch_size<T>(queue, n, count);
+  });
+}
+
+}  // namespace verla::testing

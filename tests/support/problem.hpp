@@ -1,0 +1,71 @@
+// Calls the eigensolver with matrices of a run-time type, and brings the answer back to the host.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "support/guarded.hpp"
+#include "verla/verla.hpp"
+
+namespace verla::testing {
+
+/// Where a call's scratch comes from: the queue's pool, or the caller, with these contents.
+enum class ScratchFill : std::uint8_t { pool, zeros, nan, junk };
+
+struct Request {
+  bool vectors = true;
+  Triangle triangle = Triangle::both;  ///< If one is named, the other is filled with NaN.
+  Layout input = Layout::column_major;
+  Layout output = Layout::column_major;
+  bool in_place = false;
+  ScratchFill scratch = ScratchFill::pool;
+  bool reports = true;
+  bool check = true;
+  std::uint64_t seed = default_seed;
+};
+
+struct Answer {
+  Dense values;   ///< One column for each member.
+  Dense vectors;  ///< Empty if they were not asked for.
+  std::vector<Report> reports;
+
+  [[nodiscard]] Answer member(Index b) const;
+};
+
+/// The device memory of one queue-level call, all of it between canaries.
+class Problem {
+ public:
+  Problem(const Queue& queue, Dtype dtype, const Dense& a, const Request& request = {});
+
+  /// Calls heevd or heevd_values on any queue of the same device, without waiting.
+  Event launch(const Queue& queue, const std::vector<Event>& after = {}) const;
+
+  /// Waits for the queue that the problem was made on. Fails the running test if a canary was overwritten.
+  [[nodiscard]] Answer answer() const;
+
+  [[nodiscard]] const GuardedArray& input() const { return input_; }
+
+ private:
+  Dtype dtype_;
+  Request request_;
+  GuardedArray input_;
+  GuardedArray values_;
+  std::optional<GuardedArray> vectors_;
+  std::optional<GuardedBytes> reports_;
+  std::optional<GuardedBytes> scratch_;
+};
+
+/// One queue-level call. Fails the running test if it changed its input or a canary.
+Answer solve(const Queue& queue, Dtype dtype, const Dense& a, const Request& request = {});
+
+/// eigh or eigvalsh, on input in device memory. Fails the running test if that was changed.
+Answer solve_by_value(const Queue& queue, Dtype dtype, const Dense& a, const Request& request = {});
+
+/// check_eigh on factors in device memory.
+BatchReport check_factors(const Queue& queue, Dtype dtype, const Dense& a, const Answer& factors,
+                          const Request& request = {});
+
+Index scratch_size(const Queue& queue, Dtype dtype, Index n, Index count, bool vectors);
+
+}  // namespace verla::testing

@@ -1,0 +1,26 @@
+// The tests' own measure of an answer: whole residuals, in a wider type, in the 1-norm, as in LAPACK's test suite.
+#pragma once
+
+#include <vector>
+
+#include "support/dense.hpp"
+
+namespace verla::testing {
+
+/// An eigensystem passes if its errors are below this many times n·ε.
+inline constexpr double eigh_limit = 50;
+
+/// n·ε. n stops counting at 1000: left to grow, it would let anything pass in single precision.
+double error_unit(Index n, Dtype dtype);
+
+/// ‖a‖₁ of member b.
+long double one_norm(const Dense& a, Index b = 0);
+
+/// For each member, the larger of ‖A·V − V·Λ‖₁/‖A‖₁ and ‖Vᴴ·V − I‖₁, in error units. It is infinite if a factor is
+/// not finite or the eigenvalues do not ascend.
+std::vector<double> eigh_errors(const Dense& a, const Dense& values, const Dense& vectors, Dtype dtype);
+
+/// For each member, the largest difference between two spectra of `a`, relative to ‖A‖₁, in error units.
+std::vector<double> spectrum_errors(const Dense& a, const Dense& values, const Dense& expected, Dtype dtype);
+
+}  // namespace verla::testing

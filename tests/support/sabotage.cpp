@@ -1,0 +1,102 @@
+#include "support/sabotage.hpp"
+
+#include <gtest/gtest.h>
+
+#include <atomic>
+#include <stdexcept>
+
+#include "api/queue_state.hpp"
+#include "backend/check_jobs.hpp"
+
+namespace verla::testing {
+namespace {
+
+using detail::Stream;
+using Restore = void (*)(Stream&);
+
+// A primitive is a plain function, so its state cannot live in a closure.
+std::atomic<int> strikes = 0;
+Duration planted_for = Duration::always;
+template <class Job>
+Stream::Implementation<Job> sound = nullptr;
+template <class Job>
+Stream::Implementation<Job> broken = nullptr;
+
+template <class Job>
+Restore replace(Stream& stream, Stream::Implementation<Job> replacement) {
+  sound<Job> = stream.implementation<Job>();
+  broken<Job> = replacement;
+  stream.provide<Job>([](Stream& on, const Job& job) {
+    const bool first = strikes++ == 0;
+    (first || planted_for == Duration::always ? broken<Job> : sound<Job>)(on, job);
+  });
+  return [](Stream& on) { on.provide<Job>(sound<Job>); };
+}
+
+template <class Job>
+Restore omit(Stream& stream) {
+  return replace<Job>(stream, [](Stream&, const Job&) {});
+}
+
+/// Zeroes the first entry of one of the reduction's results.
+template <class T, Fault fault>
+void reduce_and_lose(Stream& stream, const detail::ReducePanel<T>& job) {
+  sound<detail::ReducePanel<T>>(stream, job);
+  if (job.first != 0) return;
+  if (fault == Fault::lost_diagonal) stream.zero_bytes(job.tridiagonal.diagonal.data, sizeof(Real<T>));
+  if (fault == Fault::lost_off_diagonal) stream.zero_bytes(job.tridiagonal.off_diagonal.data, sizeof(Real<T>));
+  if (fault == Fault::lost_reflector) stream.zero_bytes(job.tau.data, sizeof(T));
+}
+
+/// The values still ascend, so only Sturm counts can tell.
+template <class R>
+void bisect_and_repeat(Stream& stream, const detail::BisectEigenvalues<R>& job) {
+  sound<detail::BisectEigenvalues<R>>(stream, job);
+  const Index middle = job.values.size / 2;
+  stream.copy_bytes(&job.values[middle - 1], &job.values[middle], sizeof(R));
+}
+
+template <class T>
+Restore plant(Stream& stream, Fault fault) {
+  using namespace detail;
+  using R = Real<T>;
+  // clang-format off
+  switch (fault) {
+    case Fault::no_small_solve:       return omit<SolveSmall<T>>(stream);
+    case Fault::no_survey:            return omit<SurveyHermitian<T>>(stream);
+    case Fault::no_load:              return omit<LoadHermitian<T>>(stream);
+    case Fault::no_reduction:         return omit<ReducePanel<T>>(stream);
+    case Fault::no_product:           return omit<Multiply<T>>(stream);
+    case Fault::no_leaves:            return omit<SolveLeaves<R>>(stream);
+    case Fault::no_merge:             return omit<MergeBlocks<R>>(stream);
+    case Fault::no_triangular_factor: return omit<FormTriangularFactor<T>>(stream);
+    case Fault::no_bisection:         return omit<BisectEigenvalues<R>>(stream);
+    case Fault::no_probes:            return omit<DrawProbes<T>>(stream);
+    case Fault::no_probe_of_input:    return omit<ProbeHermitian<T>>(stream);
+    case Fault::no_probe_of_factor:   return omit<ProbeMatrix<T>>(stream);
+    case Fault::no_probe_of_values:   return omit<ProbeTridiagonal<T>>(stream);
+    case Fault::no_conclusion:        return omit<ConcludeEigen<T>>(stream);
+    case Fault::lost_diagonal:        return replace(stream, reduce_and_lose<T, Fault::lost_diagonal>);
+    case Fault::lost_off_diagonal:    return replace(stream, reduce_and_lose<T, Fault::lost_off_diagonal>);
+    case Fault::lost_reflector:       return replace(stream, reduce_and_lose<T, Fault::lost_reflector>);
+    case Fault::repeated_eigenvalue:  return replace(stream, bisect_and_repeat<R>);
+  }
+  // clang-format on
+  throw std::invalid_argument("no such fault");
+}
+
+}  // namespace
+
+Sabotage::Sabotage(const Queue& queue, Dtype dtype, Fault fault, Duration duration)
+    : queue_(queue),
+      restore_(dispatch(dtype, [&]<class T>() { return plant<detail::Native<T>>(queue.state().stream(), fault); })) {
+  strikes = 0;
+  planted_for = duration;
+}
+
+Sabotage::~Sabotage() {
+  restore_(queue_.state().stream());
+  EXPECT_GT(strikes, 0) << "the broken primitive was never called";
+}
+
+}  // namespace verla::testing

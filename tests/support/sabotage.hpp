@@ -1,0 +1,50 @@
+// Faults for the check to catch: one primitive of a queue is replaced by a broken one.
+#pragma once
+
+#include <cstdint>
+
+#include "support/dtype.hpp"
+#include "verla/queue.hpp"
+
+namespace verla::testing {
+
+enum class Fault : std::uint8_t {
+  // A job does not run.
+  no_small_solve,
+  no_survey,
+  no_load,
+  no_reduction,
+  no_product,
+  no_leaves,
+  no_merge,
+  no_triangular_factor,
+  no_bisection,
+  no_probes,
+  no_probe_of_input,
+  no_probe_of_factor,
+  no_probe_of_values,
+  no_conclusion,
+  // A job runs, and then one number that it wrote is changed.
+  lost_diagonal,
+  lost_off_diagonal,
+  lost_reflector,
+  repeated_eigenvalue,
+};
+
+enum class Duration : std::uint8_t { once, always };
+
+/// Plants a fault in an idle queue, until the end of its own scope. Only one may exist at a time.
+class Sabotage {
+ public:
+  Sabotage(const Queue& queue, Dtype dtype, Fault fault, Duration duration = Duration::always);
+  Sabotage(const Sabotage&) = delete;
+  Sabotage& operator=(const Sabotage&) = delete;
+  /// Fails the running test if the fault never struck.
+  ~Sabotage();
+
+ private:
+  Queue queue_;
+  void (*restore_)(detail::Stream&);
+};
+
+}  // namespace verla::testing
