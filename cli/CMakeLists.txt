@@ -1,0 +1,47 @@
+# FindHDF5 tries the library with the C compiler.
+enable_language(C)
+
+set(missing "")
+foreach(package CLI11 fmt nlohmann_json HDF5 ZLIB)
+  find_package(${package} QUIET)
+  if(NOT ${package}_FOUND)
+    list(APPEND missing ${package})
+  endif()
+endforeach()
+if(missing)
+  list(JOIN missing ", " missing)
+  message(STATUS "Verla: the verla command is not built, because these were not found: ${missing}")
+  return()
+endif()
+
+add_executable(verla_cli
+  devices.cpp
+  eigh.cpp
+  input.cpp
+  json.cpp
+  main.cpp
+  memory.cpp
+  not_hermitian.cpp
+  output.cpp
+  progress.cpp
+  summary.cpp
+  formats/cells.cpp
+  formats/delimited.cpp
+  formats/file.cpp
+  formats/hdf5.cpp
+  formats/matrix_market.cpp
+  formats/npy.cpp
+  formats/reader.cpp
+  formats/refusal.cpp
+  formats/table.cpp
+  formats/text.cpp
+  formats/writer.cpp)
+set_target_properties(verla_cli PROPERTIES OUTPUT_NAME verla)
+target_include_directories(verla_cli PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(verla_cli PRIVATE
+  verla::verla CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json HDF5::HDF5 ZLIB::ZLIB)
+
+# Parsing arguments takes no time to run, and most of the time to compile.
+set_source_files_properties(main.cpp PROPERTIES COMPILE_OPTIONS -O0)
+
+install(TARGETS verla_cli RUNTIME DESTINATION ${CMAKE_INSTALL_BINDIR})

@@ -1,0 +1,126 @@
+#include "formats/delimited.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <optional>
+
+#include "formats/refusal.hpp"
+#include "formats/table.hpp"
+#include "formats/text.hpp"
+
+namespace verla::cli {
+namespace {
+
+class DelimitedReader final : public Reader {
+ public:
+  DelimitedReader(InputFile& file, const ReadOptions& options) : path_(file.path()) {
+    const Table table = read_table(file);
+    const Frame frame = find_matrix(table, options);
+    if (frame.top == table.rows.size()) {
+      refuse(table.rows[0].line, "no row of numbers in the file, which starts with " + excerpt(table.rows[0].text));
+    }
+    header_.rows = static_cast<Index>(table.rows.size() - frame.top);
+    header_.cols = static_cast<Index>(frame.right - frame.left);
+    header_.by_rows = true;
+    for (std::size_t row = frame.top; row < table.rows.size(); ++row) parse_row(table, frame, row);
+    settle_decimal_mark();
+
+    if (frame.top > 0) {
+      header_.notes.push_back(fmt::format("the matrix starts on line {}, below titles or labels", lines_.front()));
+    }
+    if (frame.row_labels) header_.notes.emplace_back("the first column is taken as labels");
+  }
+
+  void read(EntrySink& sink) override {
+    std::size_t k = 0;
+    for (Index row = 0; row < header_.rows; ++row) {
+      const Index line = lines_[static_cast<std::size_t>(row)];
+      for (Index col = 0; col < header_.cols; ++col, ++k) {
+        sink.add({.row = row, .col = col, .value = values_[k], .line = line, .missing = missing_[k]});
+      }
+    }
+  }
+
+ private:
+  struct Example {
+    std::string text;
+    Index line;
+  };
+
+  [[noreturn]] void refuse(Index line, std::string_view cause) const { throw Refusal(located(path_, line, cause)); }
+
+  void parse_row(const Table& table, const Frame& frame, std::size_t row) {
+    const Index line = table.rows[row].line;
+    const std::vector<Cell> cells = table.cells(row);
+    for (std::size_t k = frame.left; k < std::min(frame.right, cells.size()); ++k) {
+      const CellValue value = evaluate(cells[k], table.separator);
+      if (value.kind == CellKind::text) {
+        refuse(line, fmt::format("{} in field {} is not a number; {}", excerpt(cells[k].text), k + 1,
+                                 row == frame.top || k == frame.left
+                                     ? "write numbers like -1234.5 or 1+2j, and name labels with --labels"
+                                     : "write numbers like -1234.5 or 1+2j"));
+      }
+      if (value.kind == CellKind::complex) header_.dtype = Dtype::complex128;
+      note_decimal_mark(cells[k].text, value, line);
+      values_.push_back(value.number);
+      missing_.push_back(value.kind == CellKind::missing);
+    }
+    if (cells.size() < frame.right) {
+      std::size_t widest = frame.top;
+      while (table.rows[widest].end < frame.right) ++widest;
+      refuse(line, fmt::format("{}this row has {} of the {} fields that line {} has",
+                               row + 1 == table.rows.size() ? "truncated: " : "", cells.size(), frame.right,
+                               table.rows[widest].line));
+    }
+    lines_.push_back(line);
+  }
+
+  void note_decimal_mark(std::string_view text, const CellValue& value, Index line) {
+    if (value.decimal_comma) {
+      if (!comma_) comma_ = {std::string(text), line};
+      surely_decimal_ = surely_decimal_ || !could_be_thousands(text);
+    } else if (!point_ && text.find('.') != std::string_view::npos) {
+      point_ = {std::string(text), line};
+    }
+  }
+
+  /// A comma is a decimal mark only if the file has no point, and some comma that cannot separate thousands.
+  void settle_decimal_mark() {
+    if (!comma_) return;
+    constexpr std::string_view advice = "save the numbers with a decimal point and no thousands separator";
+    if (point_) {
+      refuse(comma_->line, fmt::format("{} has a comma but {} on line {} has a point; {}", excerpt(comma_->text),
+                                       excerpt(point_->text), point_->line, advice));
+    }
+    if (!surely_decimal_) {
+      refuse(comma_->line,
+             fmt::format("the comma in {} could mark decimals or thousands; {}", excerpt(comma_->text), advice));
+    }
+    header_.notes.emplace_back("commas are taken as decimal marks");
+  }
+
+  std::string path_;
+  std::vector<std::complex<double>> values_;
+  std::vector<bool> missing_;
+  std::vector<Index> lines_;
+  std::optional<Example> comma_;
+  std::optional<Example> point_;
+  bool surely_decimal_ = false;
+};
+
+}  // namespace
+
+std::unique_ptr<Reader> open_delimited(InputFile file, const ReadOptions& options) {
+  return std::make_unique<DelimitedReader>(file, options);
+}
+
+void write_delimited(OutputFile& file, const Array& array, char separator) {
+  for (Index i = 0; i < array.rows(); ++i) {
+    for (Index j = 0; j < array.cols(); ++j) {
+      file.write(format_number(array(i, j), holds_complex(array.dtype)) + (j + 1 < array.cols() ? separator : '\n'));
+    }
+  }
+}
+
+}  // namespace verla::cli

@@ -1,0 +1,79 @@
+// Reading a matrix file of any format: first its header, then its entries, one at a time, into a sink.
+#pragma once
+
+#include <complex>
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "formats/dtype.hpp"
+
+namespace verla::cli {
+
+/// Which edges of a delimited table hold labels.
+enum class Labels : std::uint8_t { automatic, none, top, left, both };
+
+struct ReadOptions {
+  std::string dataset;      ///< HDF5: which one; empty for the only one.
+  bool transposed = false;  ///< HDF5: the last two dimensions are columns and rows.
+  Labels labels = Labels::automatic;
+  bool square = false;  ///< A table with one row or column too many may have a line of numbers as labels.
+};
+
+enum class FileKind : std::uint8_t { matrix_market, npy, hdf5, delimited };
+
+struct Header {
+  FileKind kind = FileKind::delimited;
+  std::vector<Index> stack;  ///< The leading dimensions; empty for one matrix.
+  Index rows = 0;
+  Index cols = 0;
+  Dtype dtype = Dtype::float64;    ///< What the file is solved in unless the user chooses.
+  bool by_rows = false;            ///< Entries come row after row, so that layout is the fastest to fill.
+  bool transposed = false;         ///< The file stores the transpose of the matrix that is delivered.
+  Index line = 0;                  ///< Where the size stands, if on a line.
+  std::vector<std::string> notes;  ///< Decisions of the reader that the user should see.
+
+  [[nodiscard]] std::vector<Index> shape() const;
+
+  /// The number of matrices. Opening a file makes sure that it fits in an Index.
+  [[nodiscard]] Index count() const;
+};
+
+struct Entry {
+  Index member = 0;  ///< Position in the stack, with its last dimension running fastest.
+  Index row = 0;
+  Index col = 0;
+  std::complex<double> value;
+  Index line = 0;        ///< 0 in a binary file.
+  bool missing = false;  ///< An empty cell or NA. Its value is NaN.
+};
+
+class EntrySink {
+ public:
+  virtual ~EntrySink() = default;
+
+  /// Indices start at 0 and are in range. An entry that comes twice is the sum; one that never comes is zero.
+  virtual void add(const Entry& entry) = 0;
+};
+
+class Reader {
+ public:
+  virtual ~Reader() = default;
+
+  [[nodiscard]] const Header& header() const { return header_; }
+
+  /// Delivers all entries, with symmetric storage written out. Call it once.
+  virtual void read(EntrySink& sink) = 0;
+
+ protected:
+  /// Takes the stack, rows and columns from the dimensions of an array, or refuses them.
+  void set_shape(const std::string& path, const std::vector<std::uint64_t>& dimensions);
+
+  Header header_;
+};
+
+/// Recognises the format by the content, and reads the header. Here and in read(), a fault is a Refusal.
+std::unique_ptr<Reader> open_matrix(const std::string& path, const ReadOptions& options);
+
+}  // namespace verla::cli

@@ -1,0 +1,23 @@
+// Writing an array in any format.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+#include "formats/array.hpp"
+
+namespace verla::cli {
+
+enum class Format : std::uint8_t { npy, h5, mtx, mtx_gz, csv, tsv, txt };
+
+/// Without the dot.
+std::string_view extension_of(Format format);
+
+/// Whether the format takes more than two dimensions.
+constexpr bool holds_stacks(Format format) { return format == Format::npy || format == Format::h5; }
+
+/// `name` becomes the HDF5 dataset. Throws std::system_error if the file cannot be written.
+void write_array(const std::string& path, Format format, const std::string& name, const Array& array);
+
+}  // namespace verla::cli

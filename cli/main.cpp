@@ -1,0 +1,170 @@
+// The command line, and the exit status.
+#include <CLI/CLI.hpp>
+#include <algorithm>
+#include <csignal>
+#include <span>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "devices.hpp"
+#include "eigh.hpp"
+#include "formats/refusal.hpp"
+#include "formats/text.hpp"
+#include "verla/error.hpp"
+
+namespace verla::cli {
+namespace {
+
+constexpr int exit_right = 0;
+constexpr int exit_no_answer = 1;
+constexpr int exit_refused = 2;
+
+constexpr const char* exit_status_help = "Exit status: 0 right; 1 no trustworthy answer; 2 bad usage or input.";
+
+constexpr const char* eigh_help = R"(FILE is recognised by its content: Matrix Market, .npy, HDF5, or text with commas,
+semicolons, tabs or spaces; all but HDF5 may be gzipped. A stack in .npy or HDF5 is a batch.
+
+Examples:
+  verla eigh matrix.mtx
+  verla eigh stack.npy --device cuda --dtype float32 -o results
+  verla eigh from_julia.h5 --dataset H --transposed -o results --format h5
+  verla eigh covariance.csv --uplo lower --values-only --json
+
+)";
+
+/// An option that takes one of `choices`, in either case.
+template <class Value, class Target>
+CLI::Option* add_choice(CLI::App& command, const std::string& name, Target& target,
+                        const std::vector<std::pair<std::string, Value>>& choices, const std::string& help) {
+  std::string names;
+  for (const auto& choice : choices) names += (names.empty() ? "" : ", ") + choice.first;
+  const auto store = [&target, choices, name, names](const std::string& given) {
+    const auto found = std::ranges::find(choices, lowercase(given), &std::pair<std::string, Value>::first);
+    if (found == choices.end())
+      throw CLI::ValidationError(name, "expected one of " + names + "; got " + excerpt(given));
+    target = found->second;
+  };
+  return command.add_option_function<std::string>(name, store, help + "\nOne of: " + names);
+}
+
+void add_json_flag(CLI::App& command, Options& options) {
+  command.add_flag("--json", options.json, "Print one JSON object and nothing else on standard output");
+}
+
+void add_shared_options(CLI::App& command, Options& options) {
+  command.add_option("--device", options.device, "auto (the default), cpu, cuda, cuda:N, sycl or sycl:N")
+      ->type_name("NAME");
+  std::vector<std::pair<std::string, Dtype>> dtypes;
+  for (const Dtype dtype : {Dtype::float32, Dtype::float64, Dtype::complex64, Dtype::complex128}) {
+    dtypes.emplace_back(name_of(dtype), dtype);
+  }
+  add_choice(command, "--dtype", options.dtype, dtypes, "The type to compute in; by default the file's")
+      ->type_name("TYPE");
+  add_json_flag(command, options);
+
+  CLI::Option* output = command.add_option("-o,--output", options.directory, "Write the results into this folder");
+  output->type_name("DIR")->check([](const std::string& path) { return path.empty() ? "the name is empty" : ""; });
+  std::vector<std::pair<std::string, Format>> formats;
+  for (const Format format :
+       {Format::npy, Format::mtx, Format::mtx_gz, Format::csv, Format::tsv, Format::txt, Format::h5}) {
+    formats.emplace_back(extension_of(format), format);
+  }
+  formats.emplace_back("hdf5", Format::h5);
+  add_choice(command, "--format", options.format, formats, "The format that -o writes; by default npy")
+      ->type_name("FORMAT")
+      ->needs(output);
+
+  command.add_option("--dataset", options.read.dataset, "HDF5: the dataset to read, if there are several")
+      ->type_name("NAME");
+  command.add_flag("--transposed", options.read.transposed,
+                   "HDF5: read and write matrices transposed, as Julia and MATLAB do");
+  add_choice<Labels>(command, "--labels", options.read.labels,
+                     {{"auto", Labels::automatic},
+                      {"none", Labels::none},
+                      {"top", Labels::top},
+                      {"left", Labels::left},
+                      {"both", Labels::both}},
+                     "Text: whether the top row and the left column are labels")
+      ->type_name("WHERE");
+}
+
+CLI::App* add_eigh(CLI::App& app, EighArguments& arguments, Options& options) {
+  CLI::App* command =
+      app.add_subcommand("eigh", "Eigenvalues and eigenvectors of a Hermitian or real symmetric matrix");
+  command->add_option("FILE", arguments.path, "The matrix, or a stack of matrices")->required()->type_name("");
+  command->add_flag("--values-only", arguments.values_only, "Compute no eigenvectors");
+  add_choice<Triangle>(
+      *command, "--uplo", arguments.triangle,
+      {{"lower", Triangle::lower}, {"upper", Triangle::upper}, {"l", Triangle::lower}, {"u", Triangle::upper}},
+      "Read only this triangle; by default both, and they must agree")
+      ->type_name("TRIANGLE");
+  add_shared_options(*command, options);
+  command->footer(std::string(eigh_help) + exit_status_help);
+  return command;
+}
+
+void run(std::span<char*> words, Options& options, Summary& summary) {
+  CLI::App app("Checked linear algebra on GPUs and CPUs: every answer is right, or you are told that it is not.",
+               "verla");
+  app.set_version_flag("--version", "verla " + std::string(version()));
+  app.require_subcommand(0, 1);
+  app.footer(std::string("'verla SUBCOMMAND --help' describes a subcommand.\n") + exit_status_help);
+  EighArguments eigh_arguments;
+  const CLI::App* eigh = add_eigh(app, eigh_arguments, options);
+  CLI::App* devices = app.add_subcommand("devices", "List the devices, and say why a back end is missing");
+  add_json_flag(*devices, options);
+  devices->footer("");
+
+  try {
+    app.parse(static_cast<int>(words.size()), words.data());
+  } catch (const CLI::Success& help_or_version) {
+    app.exit(help_or_version);
+    return;
+  } catch (const CLI::ParseError& error) {
+    options.json = std::ranges::find(words, std::string_view("--json")) != words.end();
+    throw Refusal(std::string(error.what()) + "; see --help", "bad_usage");
+  }
+
+  if (eigh->parsed()) {
+    run_eigh(eigh_arguments, options, summary);
+  } else if (devices->parsed()) {
+    run_devices(summary);
+  } else {
+    throw Refusal("name a subcommand\n\n" + app.help(), "bad_usage");
+  }
+  summary.print(options.json);
+}
+
+int exit_status_of(std::span<char*> words) {
+  Options options;
+  Summary summary;
+  const auto fail = [&](int exit_status, std::string_view status, std::string_view message) {
+    summary.print_failure(options.json, status, message);
+    return exit_status;
+  };
+  try {
+    run(words, options, summary);
+    return exit_right;
+  } catch (const Refusal& error) {
+    return fail(exit_refused, error.status(), error.what());
+  } catch (const OutOfMemory& error) {
+    return fail(exit_refused, "out_of_memory", error.what());
+  } catch (const std::bad_alloc&) {
+    return fail(exit_refused, "out_of_memory", "too large: the memory ran out");
+  } catch (const NumericalError& error) {
+    const Status status = error.failures().empty() ? Status::not_run : error.failures().front().report.status;
+    return fail(exit_no_answer, to_string(status), error.what());
+  } catch (const std::exception& error) {
+    return fail(exit_no_answer, "error", error.what());
+  }
+}
+
+}  // namespace
+}  // namespace verla::cli
+
+int main(int argc, char** argv) {
+  // A limit on file size then fails the write, which is cleaned up, where it would kill the process.
+  std::signal(SIGXFSZ, SIG_IGN);
+  return verla::cli::exit_status_of({argv, static_cast<std::size_t>(argc)});
+}

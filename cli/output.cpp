@@ -1,0 +1,107 @@
+#include "output.hpp"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstdlib>
+#include <system_error>
+
+#include "formats/refusal.hpp"
+
+namespace verla::cli {
+namespace {
+
+namespace fs = std::filesystem;
+
+[[noreturn]] void refuse_to_write(const fs::path& path, std::string_view cause) {
+  throw Refusal(located(path.string(), 0, fmt::format("cannot write there: {}", cause)), "output_failed");
+}
+
+void require_writable(const fs::path& directory) {
+  std::error_code ignored;
+  fs::path existing = fs::absolute(directory);
+  while (!fs::exists(existing, ignored) && existing.has_relative_path()) existing = existing.parent_path();
+  if (!fs::is_directory(existing, ignored)) refuse_to_write(directory, existing.string() + " is not a folder");
+  if (access(existing.c_str(), W_OK | X_OK) != 0) refuse_to_write(directory, std::generic_category().message(errno));
+}
+
+/// Without this, a crash of the machine could leave the new name on an empty file.
+void flush_to_disk(const fs::path& path) {
+  const int descriptor = open(path.c_str(), O_WRONLY | O_CLOEXEC);
+  const int error = descriptor < 0 || fsync(descriptor) != 0 ? errno : 0;
+  if (descriptor >= 0) close(descriptor);
+  if (error != 0) throw std::system_error(error, std::generic_category());
+}
+
+}  // namespace
+
+Output::Output(const Options& options, const Input& input)
+    : input_(input),
+      directory_(options.directory),
+      format_(options.format),
+      transposed_(format_ == Format::h5 && (options.read.transposed || input.header().transposed)) {
+  if (wanted()) require_writable(directory_);
+}
+
+Output::~Output() {
+  std::error_code ignored;
+  if (!staging_.empty()) fs::remove_all(staging_, ignored);
+}
+
+std::string Output::file_name(const std::string& name) const {
+  return fmt::format("{}.{}", name, extension_of(format_));
+}
+
+void Output::plan(const std::string& name, std::size_t rank) const {
+  if (!wanted()) return;
+  std::error_code ignored;
+  // Resolved first, because new/.. does not exist until new has been made.
+  const fs::path target = directory_ / file_name(name);
+  const fs::path resolved = fs::weakly_canonical(fs::absolute(target), ignored);
+  if (fs::equivalent(resolved, input_.path(), ignored))
+    refuse_to_write(target, "it is the input; choose another folder with -o");
+  if (fs::is_directory(resolved, ignored)) refuse_to_write(target, "it is a folder");
+  const std::size_t dimensions = rank + input_.header().stack.size();
+  if (dimensions > 2 && !holds_stacks(format_)) {
+    refuse_to_write(target,
+                    fmt::format("the {} of this stack have {} dimensions and text holds two; choose --format npy or h5",
+                                name, dimensions));
+  }
+}
+
+void Output::stage(const std::string& name, const Array& array) {
+  const std::string file = file_name(name);
+  try {
+    if (staging_.empty()) {
+      fs::create_directories(directory_);
+      std::string pattern = (directory_ / ".verla-XXXXXX").string();
+      if (mkdtemp(pattern.data()) == nullptr) throw std::system_error(errno, std::generic_category());
+      staging_ = pattern;
+    }
+    write_array((staging_ / file).string(), format_, name, array);
+    flush_to_disk(staging_ / file);
+  } catch (const std::system_error& error) {
+    refuse_to_write(directory_ / file, error.code().message());
+  }
+  staged_.push_back(file);
+}
+
+std::vector<std::string> Output::commit() {
+  std::vector<std::string> paths;
+  for (const std::string& file : staged_) {
+    std::error_code error;
+    fs::rename(staging_ / file, directory_ / file, error);
+    if (error) {
+      // Half of a new answer beside half of an old one would pass for a whole.
+      std::error_code ignored;
+      for (const std::string& path : paths) fs::remove(path, ignored);
+      refuse_to_write(directory_ / file, error.message());
+    }
+    paths.push_back((directory_ / file).string());
+  }
+  return paths;
+}
+
+}  // namespace verla::cli

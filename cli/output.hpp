@@ -1,0 +1,64 @@
+// The files that -o writes: all of them whole, or none, and never over the input.
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "input.hpp"
+#include "verla/queue.hpp"
+
+namespace verla::cli {
+
+/// Results wait in a hidden folder until commit() renames them into place.
+class Output {
+ public:
+  Output(const Options& options, const Input& input);
+  Output(const Output&) = delete;
+  Output& operator=(const Output&) = delete;
+  ~Output();
+
+  /// Whether the user asked for files. If not, the other calls do nothing.
+  [[nodiscard]] bool wanted() const { return !directory_.empty(); }
+
+  /// Refuses, before the work is done, a result that could not be saved. `rank` is 1 for vectors, 2 for matrices.
+  void plan(const std::string& name, std::size_t rank) const;
+
+  /// Saves one vector for each matrix of the input, from the queue's device.
+  template <Scalar T>
+  void save(const std::string& name, const Queue& queue, VectorView<T> vectors) {
+    save_as(name, queue, as_columns(vectors), {vectors.size});
+  }
+
+  /// Saves one matrix for each matrix of the input, from the queue's device.
+  template <Scalar T>
+  void save(const std::string& name, const Queue& queue, MatrixView<T> matrices) {
+    if (transposed_) matrices = matrices.transposed();
+    save_as(name, queue, matrices, {matrices.rows, matrices.cols});
+  }
+
+  /// Returns the paths of the files.
+  std::vector<std::string> commit();
+
+ private:
+  template <Scalar T>
+  void save_as(const std::string& name, const Queue& queue, MatrixView<T> a, std::vector<Index> shape) {
+    if (!wanted()) return;
+    std::vector<T> host(static_cast<std::size_t>(a.rows * a.cols * a.count));
+    queue.copy<T>(a, row_major(host.data(), a.rows, a.cols, a.count)).wait();
+    shape.insert(shape.begin(), input_.header().stack.begin(), input_.header().stack.end());
+    stage(name, {host.data(), dtype_of<T>, std::move(shape)});
+  }
+
+  [[nodiscard]] std::string file_name(const std::string& name) const;
+  void stage(const std::string& name, const Array& array);
+
+  const Input& input_;
+  std::filesystem::path directory_;
+  Format format_;
+  bool transposed_;
+  std::filesystem::path staging_;
+  std::vector<std::string> staged_;
+};
+
+}  // namespace verla::cli
