@@ -1,0 +1,79 @@
+# Each target installs what it needs and is missing, then calls CMake. docs/testing.md describes them.
+
+BUILD ?= build
+JOBS ?= $(shell nproc)
+CMAKE_OPTIONS ?=
+VENV := .venv
+LLVM := 19
+
+BUILD_PACKAGES := g++ cmake ninja-build
+COMMAND_PACKAGES := libcli11-dev libfmt-dev nlohmann-json3-dev libhdf5-dev zlib1g-dev
+SUITE_PACKAGES := libgtest-dev librapidcheck-dev libboost-context-dev
+LINT_PACKAGES := clang-format-$(LLVM) clang-tidy-$(LLVM) libomp-$(LLVM)-dev
+ALL_PACKAGES := $(BUILD_PACKAGES) $(COMMAND_PACKAGES) $(SUITE_PACKAGES)
+SOURCES = $(shell find include src cli tests bench examples -name '*.[ch]pp' -o -name '*.cu' -o -name '*.cuh')
+
+# Tests run in other folders.
+ifneq ($(VERLA_TEST_DATA),)
+override VERLA_TEST_DATA := $(abspath $(VERLA_TEST_DATA))
+export VERLA_TEST_DATA
+endif
+
+# $(call configure,PRESET,FOLDER,OPTIONS), with the CUDA module only for the GPUs that are present.
+configure = cuda=$$(scripts/cuda_options.sh) && cmake --preset $(1) -B $(2) $$cuda $(3) $(CMAKE_OPTIONS)
+
+.PHONY: demo test lint format sanitize bench clean
+.NOTPARALLEL:
+
+demo:
+	@scripts/install_packages.sh $(BUILD_PACKAGES) $(COMMAND_PACKAGES)
+	@$(call configure,release,$(BUILD),-DVERLA_TESTS=OFF -DVERLA_BENCH=OFF)
+	cmake --build $(BUILD) -j $(JOBS)
+	$(BUILD)/bin/verla-demo
+
+test: $(VENV)/test.txt
+	@scripts/install_packages.sh $(ALL_PACKAGES) qemu-user
+	@$(call configure,release,$(BUILD),-DVERLA_TESTS=ON)
+	cmake --build $(BUILD) -j $(JOBS)
+	ctest --test-dir $(BUILD) -j $(JOBS) --output-on-failure --no-tests=error
+	VERLA_BIN=$(abspath $(BUILD))/bin/verla $(VENV)/bin/pytest -q tests/cli
+	@test -n "$(VERLA_TEST_DATA)" || echo "VERLA_TEST_DATA is not set, so the tests on public matrices were skipped."
+
+lint: $(VENV)/lint.txt
+	@scripts/install_packages.sh $(ALL_PACKAGES) $(LINT_PACKAGES)
+	@clang-format-$(LLVM) --dry-run --Werror $(SOURCES)
+	$(VENV)/bin/ruff check
+	$(VENV)/bin/ruff format --check
+	$(VENV)/bin/mypy
+	cmake --preset lint $(CMAKE_OPTIONS)
+	$(VENV)/bin/python scripts/tidy.py build-lint --clang-tidy clang-tidy-$(LLVM) --jobs $(JOBS)
+
+format: $(VENV)/lint.txt
+	@scripts/install_packages.sh clang-format-$(LLVM)
+	@clang-format-$(LLVM) -i $(SOURCES)
+	$(VENV)/bin/ruff format
+
+sanitize:
+	@scripts/install_packages.sh $(BUILD_PACKAGES) $(SUITE_PACKAGES)
+	cmake --preset sanitize $(CMAKE_OPTIONS)
+	cmake --build --preset sanitize -j $(JOBS)
+	ctest --preset sanitize -j $(JOBS)
+
+bench: $(VENV)/bench.txt
+	@scripts/install_packages.sh $(BUILD_PACKAGES) $(COMMAND_PACKAGES)
+	@$(call configure,release,$(BUILD),-DVERLA_BENCH=ON -DVERLA_TESTS=OFF)
+	cmake --build $(BUILD) -j $(JOBS)
+	$(BUILD)/bin/verla-bench $(BENCH_OPTIONS)
+
+clean:
+	rm -rf $(BUILD) build-debug build-lint build-sanitize
+
+$(VENV)/bin/pip:
+	@scripts/install_packages.sh python3-venv
+	python3 -m venv $(VENV)
+
+# The copy records which list of requirements is installed.
+$(VENV)/%.txt: requirements/%.txt | $(VENV)/bin/pip
+	@echo "Installing into $(VENV): $$(xargs < $<)"
+	@$(VENV)/bin/pip install --quiet --disable-pip-version-check -r $<
+	@cp $< $@

@@ -1,0 +1,90 @@
+#!/usr/bin/env python3
+"""Runs clang-tidy on every file of a compilation database.
+
+Nearly all of clang-tidy's time goes into standard headers, so files with the same flags are read as one translation
+unit. A group that does not compile as one, because two files use the same private name, is split until it does.
+"""
+
+import argparse
+import json
+import os
+import shlex
+import shutil
+import subprocess
+import sys
+import tempfile
+from collections import defaultdict
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+KEPT_FLAGS = ("-I", "-D", "-isystem", "-std=", "-fopenmp", "-mavx", "-mfma")
+
+
+@dataclass(frozen=True)
+class Group:
+    flags: tuple[str, ...]
+    files: tuple[Path, ...]
+
+
+def clang_flags(command: str) -> tuple[str, ...]:
+    """What clang needs of a command line for g++ or nvcc."""
+    compiler, *words = shlex.split(command.replace("-isystem ", "-isystem").replace("-isystem=", "-isystem"))
+    flags = [word for word in words if word.startswith(KEPT_FLAGS)]
+    if Path(compiler).name == "nvcc":
+        toolkit = Path(shutil.which(compiler) or compiler).resolve().parent.parent
+        flags += ["-xcuda", "--cuda-host-only", f"--cuda-path={toolkit}", "-Wno-unknown-cuda-version"]
+    return tuple(flags)
+
+
+def read_groups(build: Path, only: list[Path]) -> list[Group]:
+    """The files by folder and flags, largest group first. A file that CMake has already grouped stands alone."""
+    entries = json.loads((build / "compile_commands.json").read_text())
+    files: dict[tuple[Path, tuple[str, ...]], list[Path]] = defaultdict(list)
+    for file, command in sorted((Path(entry["file"]), entry["command"]) for entry in entries):
+        if not only or any(file.is_relative_to(path) for path in only):
+            files[file if file.is_relative_to(build) else file.parent, clang_flags(command)].append(file)
+    groups = [Group(flags, tuple(members)) for (_, flags), members in files.items()]
+    return sorted(groups, key=lambda group: (not group.files[0].is_relative_to(build), -len(group.files)))
+
+
+def findings(clang_tidy: str, group: Group) -> str:
+    """What clang-tidy objects to; empty if nothing."""
+    with tempfile.NamedTemporaryFile("w", suffix=".cpp") as unit:
+        unit.writelines(f'#include "{file}"\n' for file in group.files)
+        unit.flush()
+        options = ["--quiet", f"--config-file={ROOT / '.clang-tidy'}", "--checks=-bugprone-suspicious-include"]
+        command = [clang_tidy, *options, unit.name, "--", *group.flags]
+        result = subprocess.run(command, capture_output=True, text=True, check=False)
+    if result.returncode == 0:
+        return ""
+    if "clang-diagnostic-error" not in result.stdout or len(group.files) == 1:
+        return result.stdout or result.stderr or f"clang-tidy ended with status {result.returncode}\n"
+    middle = len(group.files) // 2
+    halves = (group.files[:middle], group.files[middle:])
+    return "".join(findings(clang_tidy, Group(group.flags, half)) for half in halves)
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("build", type=Path, help="the folder that holds compile_commands.json")
+    parser.add_argument("only", type=Path, nargs="*", help="files or folders to lint, rather than all")
+    parser.add_argument("--clang-tidy", default="clang-tidy-19")
+    parser.add_argument("--jobs", type=int, default=len(os.sched_getaffinity(0)))
+    args = parser.parse_args()
+
+    groups = read_groups(args.build.resolve(), [path.resolve() for path in args.only])
+    if not groups:
+        parser.error("the database has no such file")
+    failed = 0
+    with ThreadPoolExecutor(args.jobs) as pool:
+        for text in pool.map(lambda group: findings(args.clang_tidy, group), groups):
+            failed += bool(text)
+            print(text, end="", flush=True)
+    print(f"clang-tidy: {len(groups) - failed} of {len(groups)} groups of files are clean")
+    return int(failed > 0)
+
+
+if __name__ == "__main__":
+    sys.exit(main())
