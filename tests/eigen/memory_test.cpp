@@ -96,10 +96,13 @@ class WideStrides : public Fixture {
  protected:
   /// On the host this takes address space and no memory. Null if the device is too small.
   [[nodiscard]] std::shared_ptr<void> reserve(Index bytes) const {
-    if (backend == Backend::cuda) {
-      if (describe(queue.device()).memory_bytes < 2 * static_cast<std::uint64_t>(bytes)) return nullptr;
-      const auto buffer = std::make_shared<Buffer>(queue, bytes);
-      return {buffer, buffer->data};
+    if (backend != Backend::cpu) {
+      try {
+        const auto buffer = std::make_shared<Buffer>(queue, bytes);
+        return {buffer, buffer->data};
+      } catch (const OutOfMemory&) {
+        return nullptr;
+      }
     }
     void* memory = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     if (memory == MAP_FAILED) return nullptr;
