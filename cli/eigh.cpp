@@ -31,10 +31,9 @@ struct EighCommand {
       publish<T>(solve<T>(eigvalsh<T>));
     } else {
       const Eigensystem<T> system = solve<T>(eigh<T>);
-      publish<T>(system);
       output.save<T>("eigenvectors", queue, system.eigenvectors);
+      publish<T>(system);
     }
-    summary.files(output.commit());
   }
 
   template <Scalar T, class Solver>
@@ -48,6 +47,7 @@ struct EighCommand {
     try {
       auto result = solver(queue, a.view, EighOptions{.triangle = arguments.triangle});
       stop_clock();
+      if (output.wanted()) progress.show("writing");
       return result;
     } catch (const NumericalError& error) {
       stop_clock();
@@ -61,6 +61,9 @@ struct EighCommand {
 
   template <Scalar T, class Result>
   void publish(const Result& result) {
+    output.save<Real<T>>("eigenvalues", queue, result.eigenvalues);
+    const std::vector<std::string> files = output.commit();
+
     const Header& header = input.header();
     const std::vector<Real<T>> host = result.eigenvalues.to_host();
     const std::vector<double> values(host.begin(), host.end());
@@ -71,8 +74,7 @@ struct EighCommand {
       shape.pop_back();
       summary.json().set("eigenvalues", values, shape);
     }
-    if (output.wanted()) progress.show("writing");
-    output.save<Real<T>>("eigenvalues", queue, result.eigenvalues);
+    summary.files(files);
   }
 };
 
@@ -83,8 +85,8 @@ void run_eigh(const EighArguments& arguments, Options options, Summary& summary)
   options.read.square = true;
   Input input(arguments.path, options);
   summary.input(input);
-  input.require_square();
   input.require_memory(arguments.values_only ? copies_without_vectors : copies_with_vectors);
+  input.require_square();
 
   Output output(options, input);
   output.plan("eigenvalues", 1);

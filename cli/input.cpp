@@ -38,6 +38,9 @@ class DenseSink final : public EntrySink {
   void add(const Entry& entry) override {
     if ((part_ == Triangle::lower && entry.row < entry.col) || (part_ == Triangle::upper && entry.row > entry.col))
       return;
+    if (entry.missing && entry.row == 0 && entry.col == 0) {
+      refuse_entry(input_, entry, "; if this row and column hold labels, give --labels both", "non_finite_input");
+    }
     if (!is_finite(entry.value)) {
       refuse_entry(input_, entry, "; every entry that is read must be a finite number, not NaN or Inf",
                    "non_finite_input");
@@ -74,6 +77,10 @@ class DenseSink final : public EntrySink {
   MatrixView<T> matrices_;
   Triangle part_;
   std::vector<double> largest_;  ///< For each matrix, if the precision is being narrowed.
+};
+
+struct Discard final : EntrySink {
+  void add(const Entry& /*entry*/) override {}
 };
 
 struct LineFinder final : EntrySink {
@@ -123,7 +130,7 @@ std::string Input::of_member(Index member) const {
   return fmt::format(" of matrix [{}]", fmt::join(indices, ", "));
 }
 
-void Input::require_square() const {
+void Input::require_square() {
   if (header_.rows == header_.cols) return;
   std::string cause = fmt::format("not square: the matrix is {} x {}", header_.rows, header_.cols);
   for (const std::string& note : header_.notes) cause += "; " + note;
@@ -131,6 +138,15 @@ void Input::require_square() const {
     cause += "; a row or column may be missing, or hold labels, which --labels names";
   }
   if (!header_.stack.empty()) cause += "; the matrices of a stack are its last two dimensions";
+  // In a malformed file the size itself may be the mistake, so the user hears of both.
+  if (header_.kind == FileKind::matrix_market) {
+    try {
+      Discard discard;
+      reader_->read(discard);
+    } catch (const Refusal& fault) {
+      throw Refusal(fmt::format("{}; also {}", fault.what(), cause));
+    }
+  }
   throw Refusal(located(path_, header_.line, cause));
 }
 

@@ -36,7 +36,7 @@ class Input {
   [[nodiscard]] std::string of_member(Index member) const;
 
   /// Refuses the shape unless it is square.
-  void require_square() const;
+  void require_square();
 
   /// Refuses the size unless this many copies of the dense matrices fit in memory.
   void require_memory(double copies) const;

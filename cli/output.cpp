@@ -4,6 +4,7 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <cstdlib>
 #include <system_error>
@@ -89,6 +90,7 @@ void Output::stage(const std::string& name, const Array& array) {
 }
 
 std::vector<std::string> Output::commit() {
+  std::ranges::sort(staged_);
   std::vector<std::string> paths;
   for (const std::string& file : staged_) {
     std::error_code error;

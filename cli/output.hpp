@@ -37,7 +37,7 @@ class Output {
     save_as(name, queue, matrices, {matrices.rows, matrices.cols});
   }
 
-  /// Returns the paths of the files.
+  /// Returns the paths of the files, sorted.
   std::vector<std::string> commit();
 
  private:

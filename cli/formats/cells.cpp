@@ -119,11 +119,11 @@ CellValue evaluate(const Cell& cell, char separator) {
   return value;
 }
 
-bool could_be_thousands(std::string_view text) {
+bool could_be_thousands(std::string_view text, char mark) {
   const std::size_t first = text.find_first_of("0123456789");
-  const std::size_t comma = text.find(',');
-  return first < comma && text[first] != '0' && comma - first <= 3 && text.size() - comma == 4 &&
-         std::ranges::all_of(text.substr(comma + 1), is_digit);
+  const std::size_t at = text.find(mark);
+  return first < at && text[first] != '0' && at - first <= 3 && text.size() - at == 4 &&
+         std::ranges::all_of(text.substr(at + 1), is_digit);
 }
 
 }  // namespace verla::cli

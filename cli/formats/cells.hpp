@@ -34,7 +34,7 @@ struct CellValue {
 
 CellValue evaluate(const Cell& cell, char separator);
 
-/// Whether the comma could as well separate thousands, as in 1,234.
-bool could_be_thousands(std::string_view text);
+/// Whether `mark` could as well separate thousands, as in 1,234 or 1.234.
+bool could_be_thousands(std::string_view text, char mark);
 
 }  // namespace verla::cli

@@ -24,7 +24,7 @@ class DelimitedReader final : public Reader {
     header_.cols = static_cast<Index>(frame.right - frame.left);
     header_.by_rows = true;
     for (std::size_t row = frame.top; row < table.rows.size(); ++row) parse_row(table, frame, row);
-    settle_decimal_mark();
+    settle_decimal_mark(table.separator);
 
     if (frame.top > 0) {
       header_.notes.push_back(fmt::format("the matrix starts on line {}, below titles or labels", lines_.front()));
@@ -77,27 +77,28 @@ class DelimitedReader final : public Reader {
   }
 
   void note_decimal_mark(std::string_view text, const CellValue& value, Index line) {
-    if (value.decimal_comma) {
-      if (!comma_) comma_ = {std::string(text), line};
-      surely_decimal_ = surely_decimal_ || !could_be_thousands(text);
-    } else if (!point_ && text.find('.') != std::string_view::npos) {
-      point_ = {std::string(text), line};
-    }
+    const char mark = value.decimal_comma ? ',' : '.';
+    if (text.find(mark) == std::string_view::npos) return;
+    std::optional<Example>& first = value.decimal_comma ? comma_ : point_;
+    if (!first) first = {std::string(text), line};
+    surely_decimal_ = surely_decimal_ || !could_be_thousands(text, mark);
   }
 
-  /// A comma is a decimal mark only if the file has no point, and some comma that cannot separate thousands.
-  void settle_decimal_mark() {
-    if (!comma_) return;
-    constexpr std::string_view advice = "save the numbers with a decimal point and no thousands separator";
-    if (point_) {
+  /// A file has one decimal mark. A comma must prove that it does not separate thousands, and so must a point
+  /// between semicolons, which is how a spreadsheet saves 1234 where the decimal mark is a comma.
+  void settle_decimal_mark(char separator) {
+    constexpr std::string_view advice =
+        "save the numbers with decimal points, commas between them, and no thousands separator";
+    if (comma_ && point_) {
       refuse(comma_->line, fmt::format("{} has a comma but {} on line {} has a point; {}", excerpt(comma_->text),
                                        excerpt(point_->text), point_->line, advice));
     }
-    if (!surely_decimal_) {
-      refuse(comma_->line,
-             fmt::format("the comma in {} could mark decimals or thousands; {}", excerpt(comma_->text), advice));
+    if (!surely_decimal_ && (comma_ || (point_ && separator == ';'))) {
+      const Example& example = comma_ ? *comma_ : *point_;
+      refuse(example.line, fmt::format("the {} in {} could mark decimals or thousands; {}", comma_ ? "comma" : "point",
+                                       excerpt(example.text), advice));
     }
-    header_.notes.emplace_back("commas are taken as decimal marks");
+    if (comma_) header_.notes.emplace_back("commas are taken as decimal marks");
   }
 
   std::string path_;

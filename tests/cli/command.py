@@ -1,0 +1,85 @@
+"""Runs the verla command, and judges its answers with NumPy."""
+
+import json
+import subprocess
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+Array = np.ndarray[Any, Any]
+DTYPES = ["float32", "float64", "complex64", "complex128"]
+
+
+def adjoint(a: Array) -> Array:
+    return np.asarray(np.conj(np.swapaxes(a, -1, -2)))
+
+
+def hermitian(n: int, dtype: str = "float64", stack: tuple[int, ...] = ()) -> Array:
+    real, imaginary = np.random.default_rng(n).standard_normal((2, *stack, n, n))
+    a = real + 1j * imaginary if np.dtype(dtype).kind == "c" else real
+    return np.asarray(a + adjoint(a), dtype=dtype)
+
+
+def assert_decomposes(a: Array, w: Array, v: Array) -> None:
+    """V diag(w) V^H gives back every entry, so this also proves that the file was read as `a`."""
+    assert v.shape == a.shape
+    assert w.shape == a.shape[:-1]
+    assert np.all(np.diff(w) >= 0)
+    n = a.shape[-1]
+    tolerance = 30 * np.sqrt(n) * np.finfo(v.dtype).eps
+    wide = np.complex128 if np.iscomplexobj(a) or np.iscomplexobj(v) else np.float64
+    a, v = a.astype(wide), v.astype(wide)
+    residual = np.linalg.norm((v * w[..., None, :]) @ adjoint(v) - a, axis=(-2, -1))
+    assert np.all(residual <= tolerance * np.linalg.norm(a, axis=(-2, -1)))
+    assert np.all(np.linalg.norm(adjoint(v) @ v - np.eye(n), axis=(-2, -1)) <= tolerance * np.sqrt(n))
+
+
+@dataclass
+class Verla:
+    """The command, run in a scratch folder."""
+
+    binary: Path
+    folder: Path
+
+    def run(self, *arguments: object, **options: Any) -> "subprocess.CompletedProcess[str]":
+        words = [str(self.binary), *map(str, arguments)]
+        return subprocess.run(
+            words, cwd=self.folder, capture_output=True, errors="replace", timeout=300, check=False, **options
+        )
+
+    def file(self, content: Array | str | bytes, name: str = "matrix") -> Path:
+        """Saves an array as .npy, and anything else as it is."""
+        path = self.folder / name
+        with path.open("wb") as stream:
+            if isinstance(content, np.ndarray):
+                np.save(stream, content)
+            else:
+                stream.write(content.encode() if isinstance(content, str) else content)
+        return path
+
+    def eigh(self, *arguments: object) -> Any:
+        done = self.run("eigh", *arguments, "--json")
+        assert (done.returncode, done.stderr) == (0, "")
+        result = json.loads(done.stdout)
+        assert result["status"] == "ok"
+        return result
+
+    def solves(self, path: Path, expected: Array, *arguments: object) -> Any:
+        result = self.eigh(path, "-o", "out", *arguments)
+        w, v = (np.load(self.folder / "out" / name) for name in ("eigenvalues.npy", "eigenvectors.npy"))
+        assert_decomposes(expected, w, v)
+        assert (result["dtype"], result["shape"]) == (v.dtype.name, list(expected.shape))
+        assert result["eigenvalues"] == w.tolist()
+        return result
+
+    def refuses(self, *arguments: object, saying: list[str], **options: Any) -> Any:
+        done = self.run("eigh", *arguments, "--json", **options)
+        assert done.returncode == 2, done.stdout + done.stderr
+        for words in saying:
+            assert words in done.stderr
+        result = json.loads(done.stdout)
+        assert result["status"] != "ok"
+        assert "eigenvalues" not in result
+        return result

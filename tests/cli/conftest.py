@@ -1,0 +1,26 @@
+"""Fixtures for the tests of the verla command."""
+
+import os
+from pathlib import Path
+
+import pytest
+from command import Verla
+
+
+@pytest.fixture
+def verla(tmp_path: Path) -> Verla:
+    binary = Path(os.environ.get("VERLA_BIN", Path(__file__).parents[2] / "build/bin/verla"))
+    if not binary.is_file():
+        pytest.fail(f"{binary} does not exist: build it, or set VERLA_BIN")
+    return Verla(binary.resolve(), tmp_path)
+
+
+@pytest.fixture(scope="session")
+def public_data() -> Path:
+    folder = os.environ.get("VERLA_TEST_DATA")
+    if not folder:
+        message = "VERLA_TEST_DATA does not name the folder of public test data"
+        if os.environ.get("CI"):
+            pytest.fail(message)
+        pytest.skip(message)
+    return Path(folder).resolve()
