@@ -1,0 +1,32 @@
+find_package(CLI11 QUIET)
+find_package(nlohmann_json QUIET)
+if(NOT CLI11_FOUND OR NOT nlohmann_json_FOUND)
+  message(STATUS "Verla: verla-bench is not built, because it needs CLI11 and nlohmann_json")
+  return()
+endif()
+find_package(OpenMP REQUIRED COMPONENTS CXX)
+
+add_executable(verla-bench
+  case.cpp
+  inputs.cpp
+  main.cpp
+  output.cpp
+  race.cpp
+  peers/cpu_rig.cpp
+  peers/lapack_eigen.cpp
+  suites/eigen.cpp
+  suites/product.cpp)
+target_include_directories(verla-bench PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(verla-bench PRIVATE
+  verla::verla verla_internal CLI11::CLI11 nlohmann_json::nlohmann_json OpenMP::OpenMP_CXX ${CMAKE_DL_LIBS})
+
+# Neither runs on the clock, and they take most of the time to compile.
+set_source_files_properties(main.cpp output.cpp PROPERTIES COMPILE_OPTIONS -O0)
+
+if(VERLA_CUDA AND TARGET CUDA::cusolver)
+  target_sources(verla-bench PRIVATE peers/cuda_rig.cpp peers/cusolver_eigen.cpp)
+  target_compile_definitions(verla-bench PRIVATE VERLA_BENCH_CUDA)
+  target_link_libraries(verla-bench PRIVATE CUDA::cudart_static CUDA::cusolver)
+elseif(VERLA_CUDA)
+  message(STATUS "Verla: cuSOLVER was not found, so verla-bench times only the CPU")
+endif()

@@ -1,0 +1,113 @@
+#include "inputs.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <memory>
+
+#include "api/arguments.hpp"
+#include "numerics/gaussian.hpp"
+
+namespace verla::bench {
+namespace {
+
+using namespace detail;
+
+constexpr std::uint64_t hermitian_seed = 1;
+constexpr Index most_low_rank = 8;
+constexpr int cluster_count = 4;
+
+/// Matrices whose entries are entry(member, row, column).
+template <class T, class Entry>
+Matrix<T> tabulate(const Queue& queue, Index rows, Index cols, Index count, const Entry& entry) {
+  const Matrix<T> host(Queue(Device::cpu()), rows, cols, count);
+#pragma omp parallel for
+  for (Index column = 0; column < cols * count; ++column) {
+    auto* entries = reinterpret_cast<Native<T>*>(host.data) + column * rows;
+    for (Index i = 0; i < rows; ++i) entries[i] = entry(column / cols, i, column % cols);
+  }
+  return Matrix<T>(queue, host);
+}
+
+/// The Hermitian matrices whose lower triangles are lower(member, row, column).
+template <class T, class Lower>
+Matrix<T> mirror(const Queue& queue, Index n, Index count, const Lower& lower) {
+  return tabulate<T>(queue, n, n, count, [&](Index b, Index i, Index j) {
+    const Native<T> entry = lower(b, std::max(i, j), std::min(i, j));
+    return i == j ? make_scalar<Native<T>>(real_part(entry)) : conjugate_if(i < j, entry);
+  });
+}
+
+/// Gaussian matrices on the host, to build others from.
+template <class T>
+class Factors {
+ public:
+  Factors(Index rows, Index cols, Index count)
+      : host_(gaussian_matrices<T>(Queue(Device::cpu()), rows, cols, count, hermitian_seed)) {}
+
+  Native<T> operator()(Index b, Index i, Index j) const { return same_bits<Native<T>>(host_.member(b)(i, j)); }
+
+ private:
+  Matrix<T> host_;
+};
+
+/// Uᴴ·U, of rank about n/4 and at most most_low_rank.
+template <class T>
+Matrix<T> low_rank(const Queue& queue, Index n, Index count) {
+  const Index rank = std::clamp(n / 4, Index{1}, most_low_rank);
+  const Factors<T> u(rank, n, count);
+  return mirror<T>(queue, n, count, [&](Index b, Index i, Index j) {
+    Native<T> sum{};
+    for (Index k = 0; k < rank; ++k) sum += conjugate(u(b, k, i)) * u(b, k, j);
+    return sum;
+  });
+}
+
+/// H·D·H for a random reflector H = I − s·u·uᴴ. D has clusters at 1, 2, 3 and 4, each √ε wide: too tight for inverse
+/// iteration, and too loose for deflation to remove.
+template <class T>
+Matrix<T> clustered(const Queue& queue, Index n, Index count) {
+  using R = Real<T>;
+  const Factors<T> u(n, 1, count);
+  std::vector<R> d(n);
+  for (Index i = 0; i < n; ++i) d[i] = R(1 + i % cluster_count) + std::sqrt(epsilon<R>) * R(i) / R(n);
+  std::vector<R> s(count);
+  std::vector<R> mean(count);  // uᴴ·D·u / uᴴ·u
+  for (Index b = 0; b < count; ++b) {
+    double squares = 0;
+    double weighted = 0;
+    for (Index i = 0; i < n; ++i) {
+      squares += squared_modulus(u(b, i, 0));
+      weighted += d[i] * squared_modulus(u(b, i, 0));
+    }
+    s[b] = R(2 / squares);
+    mean[b] = R(weighted / squares);
+  }
+  return mirror<T>(queue, n, count, [&](Index b, Index i, Index j) {
+    const Native<T> spread = s[b] * (2 * mean[b] - d[i] - d[j]) * u(b, i, 0) * conjugate(u(b, j, 0));
+    return spread + make_scalar<Native<T>>(i == j ? d[i] : 0);
+  });
+}
+
+}  // namespace
+
+template <class T>
+Matrix<T> gaussian_matrices(const Queue& queue, Index rows, Index cols, Index count, std::uint64_t seed) {
+  return tabulate<T>(queue, rows, cols, count,
+                     [&](Index b, Index i, Index j) { return gaussian<Native<T>>(seed, (b * cols + j) * rows + i); });
+}
+
+template <class T>
+Matrix<T> hermitian_matrices(const Queue& queue, const Case& wanted, Index n, Index count) {
+  if (wanted.input == "low-rank") return low_rank<T>(queue, n, count);
+  if (wanted.input == "clustered") return clustered<T>(queue, n, count);
+  if (!wanted.input.empty() && wanted.input != "gaussian") wanted.reject("gaussian, low-rank or clustered input");
+  return mirror<T>(queue, n, count,
+                   [&](Index b, Index i, Index j) { return gaussian<Native<T>>(hermitian_seed, (b * n + j) * n + i); });
+}
+
+#define VERLA_INSTANTIATE(T)                                                                 \
+  template Matrix<T> gaussian_matrices<T>(const Queue&, Index, Index, Index, std::uint64_t); \
+  template Matrix<T> hermitian_matrices<T>(const Queue&, const Case&, Index, Index);
+VERLA_FOR_EACH_PUBLIC_SCALAR(VERLA_INSTANTIATE)
+
+}  // namespace verla::bench
