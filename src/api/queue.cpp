@@ -35,6 +35,15 @@ void Call::finish() const {
 
 Index CheckedCall::scratch_size(Index work_bytes, Index count) { return measure<CallScratch>(work_bytes, count); }
 
+QueueState::~QueueState() {
+  for (const auto& call : pending_) {
+    try {
+      if (call->tally != nullptr) call->signal->wait();
+    } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): its event can still throw this
+    }
+  }
+}
+
 bool QueueState::reaches(const void* address) const {
   return stream_->reaches(address) && !(stream_->device().kind == DeviceKind::cpu && is_hidden_from_host(address));
 }

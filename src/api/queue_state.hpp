@@ -44,6 +44,10 @@ struct CheckedCall {
 class VERLA_API QueueState {
  public:
   explicit QueueState(std::shared_ptr<Stream> stream) : stream_(std::move(stream)) {}
+  QueueState(const QueueState&) = delete;
+  QueueState& operator=(const QueueState&) = delete;
+  /// Waits for the calls whose tallies are still to be written.
+  ~QueueState();
 
   [[nodiscard]] Stream& stream() const { return *stream_; }
 

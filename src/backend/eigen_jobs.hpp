@@ -54,7 +54,7 @@ template <class T>
 struct ReducePanel {
   MatrixView<T> matrix;
   Index first;
-  Index width;  ///< At most max_panel_width.
+  Index width;  ///< At most max_panel_width, and at most ⌈n / 2⌉.
   MatrixView<T> panel;
   Tridiagonal<Real<T>> tridiagonal;
   VectorView<T> tau;

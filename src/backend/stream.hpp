@@ -68,7 +68,7 @@ class Stream {
   /// Whether work is being recorded for later, as in a CUDA graph, so that nothing can wait for it.
   [[nodiscard]] virtual bool is_recording() const { return false; }
 
-  /// Host memory that copy_bytes can write without waiting. It may be dropped before that copy has run.
+  /// Host memory that copy_bytes can write without waiting. It is kept until that copy has run.
   virtual std::shared_ptr<Tally> host_tally() = 0;
 
   // Only submitted work calls these.

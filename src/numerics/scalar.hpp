@@ -189,6 +189,12 @@ VERLA_INLINE Bits<R> sort_key(R x) {
   return (bits & sign) != 0 ? ~bits : bits | sign;
 }
 
+/// Whether x, at position i, comes before y, at position j, in a stable sort.
+template <class R>
+VERLA_INLINE bool precedes(R x, int i, R y, int j) {
+  return sort_key(x) < sort_key(y) || (sort_key(x) == sort_key(y) && i < j);
+}
+
 /// 1/√x for a normal x > 0, to about one unit in the last place.
 template <class R>
 VERLA_INLINE R inverse_sqrt(R x) {

@@ -1,0 +1,61 @@
+// The entry point of the CUDA module.
+#include "backend/module.hpp"
+
+#include "gpu/cuda/cuda_stream.hpp"
+
+namespace verla::detail::gpu {
+namespace {
+
+std::string dotted(int major, int minor) { return std::to_string(major) + "." + std::to_string(minor); }
+
+std::vector<DeviceInfo> list_devices() {
+  int driver = 0;
+  cudaDriverGetVersion(&driver);
+  if (driver == 0) throw DeviceError("no NVIDIA driver is installed");
+  int count = 0;
+  demand(cudaGetDeviceCount(&count), "looking for GPUs");
+
+  constexpr int least_capability = 75;
+  std::vector<DeviceInfo> devices;
+  for (int index = 0; index < count; ++index) {
+    cudaDeviceProp gpu{};
+    demand(cudaGetDeviceProperties(&gpu, index), "looking at a GPU");
+    if (gpu.major * 10 + gpu.minor < least_capability || gpu.memoryPoolsSupported == 0) continue;
+    const std::string description = std::string(gpu.name) + ", compute capability " + dotted(gpu.major, gpu.minor) +
+                                    ", CUDA " + dotted(CUDART_VERSION / 1000, CUDART_VERSION % 1000 / 10);
+    devices.push_back({{DeviceKind::cuda, index}, description, gpu.totalGlobalMem});
+  }
+  if (devices.empty()) throw DeviceError("no GPU has compute capability 7.5 or later and stream-ordered memory pools");
+  return devices;
+}
+
+std::shared_ptr<Stream> open(int index, const QueueOptions& /*options*/) {
+  const DeviceScope scope(index);
+  return std::make_shared<CudaStream>(index, std::nullopt);
+}
+
+std::shared_ptr<Stream> wrap(void* native) {
+  auto* const stream = static_cast<cudaStream_t>(native);
+  int index = 0;
+#if CUDART_VERSION >= 12080
+  demand(cudaStreamGetDevice(stream, &index), "finding a stream's device");
+#else
+  demand(cudaGetDevice(&index), "finding the current device");
+#endif
+  const DeviceScope scope(index);
+  return std::make_shared<CudaStream>(index, stream);
+}
+
+bool hides(const void* address) {
+  cudaPointerAttributes attributes{};
+  if (cudaPointerGetAttributes(&attributes, address) == cudaSuccess) return attributes.type == cudaMemoryTypeDevice;
+  cudaGetLastError();
+  return false;
+}
+
+constexpr Module module{VERLA_INTERFACE_VERSION, list_devices, open, wrap, hides};
+
+}  // namespace
+}  // namespace verla::detail::gpu
+
+extern "C" VERLA_API const verla::detail::Module* verla_module() { return &verla::detail::gpu::module; }

@@ -1,0 +1,79 @@
+// Eigenvalues of tridiagonal matrices from Sturm counts, and their verification.
+#include "backend/check_jobs.hpp"
+#include "gpu/kernels/kernels.hpp"
+#include "gpu/kernels/work_group.hpp"
+#include "numerics/sturm.hpp"
+
+namespace verla::detail::gpu {
+namespace {
+
+/// A team of four lanes owns an eigenvalue. They count at the quarters of its interval, which is two halvings at once.
+template <class R>
+struct BisectTeams {
+  static constexpr int width = 4;
+  static constexpr int per_warp = warp_size / width;
+
+  BisectEigenvalues<R> job;
+
+  VERLA_DEVICE void operator()(const Group& group, Index b, Index item) const {
+    const Team<width> team(group);
+    const Index n = job.values.size;
+    const R* const d = job.tridiagonal.diagonal.member(b).data;
+    const R* const e = job.tridiagonal.off_diagonal.member(b).data;
+    const Index wanted = item * per_warp + lane_of(group) / width;
+
+    R row_sum = 0;
+    for (Index i = lane_of(group); i < n; i += warp_size) {
+      row_sum =
+          greater_magnitude(row_sum, magnitude(std::abs(d[i]) + std::abs(e[i]) + (i > 0 ? std::abs(e[i - 1]) : R{0})));
+    }
+    R high = bisection_radius(group.reduce<warp_size>(row_sum, GreaterMagnitude{}));
+    R low = -high;
+    for (int halvings = 0; halvings < bisection_steps<R>; halvings += 2) {
+      const bool is_top = team.lane() == width - 1;
+      const R point = is_top ? high : low + (high - low) * (static_cast<R>(team.lane() + 1) / width);
+      const int quarter = lowest_bit(team.ballot(is_top || count_eigenvalues(d, e, n, point) > wanted));
+      const R below = team.from(greater(quarter - 1, 0), point);
+      high = team.from(quarter, point);
+      if (quarter > 0) low = below;
+    }
+    if (wanted < n && team.lane() == 0) job.values.member(b)[wanted] = high;
+  }
+};
+
+template <class R>
+void bisect_eigenvalues(Stream& stream, const BisectEigenvalues<R>& job) {
+  launch_warp_per_item(stream, divide_up(job.values.size, BisectTeams<R>::per_warp), job.values.count,
+                       BisectTeams<R>{job});
+}
+
+/// A thread owns one side of an eigenvalue.
+template <class R>
+struct VerifySide {
+  VerifyEigenvalues<R> job;
+
+  VERLA_DEVICE void operator()(const Group& /*group*/, Index b, Index item) const {
+    const Tridiagonal<R> t = job.tridiagonal.member(b);
+    const Index i = item / 2;
+    const bool above = item % 2 == 1;
+    const R point = job.values.member(b)[i] + (above ? job.placement_margin(b) : -job.placement_margin(b));
+    const Index count = count_eigenvalues(t.diagonal.data, t.off_diagonal.data, job.values.size, point);
+    if ((count > i) != above) atomic_max(reinterpret_cast<std::uint32_t*>(&job.surveys[b].misplaced), std::uint32_t{1});
+  }
+};
+
+template <class R>
+void verify_eigenvalues(Stream& stream, const VerifyEigenvalues<R>& job) {
+  launch_thread_per_item(stream, 2 * job.values.size, job.values.count, VerifySide<R>{job});
+}
+
+}  // namespace
+
+void provide_bisection(Stream& stream) {
+  for_each_real([&]<class R>() {
+    stream.provide(bisect_eigenvalues<R>);
+    stream.provide(verify_eigenvalues<R>);
+  });
+}
+
+}  // namespace verla::detail::gpu

@@ -1,0 +1,203 @@
+// The leaves and the joins of divide and conquer. Each kernel covers every block of a level, in every matrix.
+#include "backend/eigen_jobs.hpp"
+#include "gpu/kernels/kernels.hpp"
+#include "gpu/kernels/team_ql.hpp"
+
+namespace verla::detail::gpu {
+namespace {
+
+template <class R>
+VERLA_DEVICE void mark_unconverged(Survey<R>& survey) {
+  atomic_max(reinterpret_cast<std::uint32_t*>(&survey.unconverged), std::uint32_t{1});
+}
+
+/// A warp owns a leaf, and a lane one of its rows.
+template <class R>
+struct SolveLeaf {
+  SolveLeaves<R> job;
+
+  VERLA_DEVICE void operator()(const Group& group, Index b, Index block) const {
+    const Team<warp_size> team(group);
+    const Tridiagonal<R> t = job.tridiagonal.member(b);
+    const int n = job.level.rows_of(block);
+    const int i = team.lane();
+    const Index row = block * job.level.order + i;
+
+    TeamTridiagonal<warp_size, R> leaf;
+    leaf.set_identity(team);
+    if (i < n) leaf.d = torn_diagonal(t, job.level.order, row);
+    if (i + 1 < n) leaf.e = t.off_diagonal[row];
+    if (!leaf.diagonalize(team, n)) mark_unconverged(job.surveys[b]);
+
+    if (i < n) job.level.values.member(b)[row] = leaf.d;
+    const MatrixView<R> vectors = job.vectors.member(b * job.level.blocks + block);
+    VERLA_UNROLL
+    for (int k = 0; k < warp_size; ++k) {
+      if (i < vectors.rows && k < vectors.cols) vectors(i, k) = i < n ? leaf.row[k] : R{0};
+    }
+  }
+};
+
+template <class R>
+void solve_leaves(Stream& stream, const SolveLeaves<R>& job) {
+  launch_warp_per_item(stream, job.level.blocks, job.level.values.count, SolveLeaf<R>{job});
+}
+
+/// The join that a row of a matrix belongs to.
+template <class R>
+struct Join {
+  Index block;
+  int position;  ///< Of that row within the block.
+  int size;
+  MergeWork<R> work;
+
+  VERLA_DEVICE Join(const MergeBlocks<R>& job, Index b, Index row)
+      : block(row / job.level.order),
+        position(static_cast<int>(row - block * job.level.order)),
+        size(job.level.rows_of(block)),
+        work(job.work.from(size == 0 ? 0 : b * job.level.values.size + row - position)) {}
+
+  [[nodiscard]] VERLA_DEVICE int active() const { return work.deflations->active; }
+
+  /// The place of value(position) among value(0..size − 1), counted by a warp.
+  template <class Value>
+  [[nodiscard]] VERLA_DEVICE int rank(const Group& group, Value value) const {
+    const R mine = value(position);
+    int before = 0;
+    for (int k = lane_of(group); k < size; k += warp_size) before += precedes(value(k), k, mine, position) ? 1 : 0;
+    return warp_sum(group, before);
+  }
+};
+
+/// A warp owns a pole, and puts it in its sorted place.
+template <class R>
+struct SortPole {
+  MergeBlocks<R> job;
+
+  VERLA_DEVICE void operator()(const Group& group, Index b, Index row) const {
+    const Join<R> join(job, b, row);
+    const R* const values = &job.halves.values.member(b)[row - join.position];
+    const int rank = join.rank(group, [&](int k) { return values[k]; });
+    if (lane_of(group) == 0) join.work.sorted[rank] = job.pole(b, join.block, join.position);
+  }
+};
+
+/// One thread owns a join, because each decision depends on the one before.
+template <class R>
+struct DeflateJoin {
+  MergeBlocks<R> job;
+
+  VERLA_DEVICE void operator()(const Group& /*group*/, Index b, Index block) const {
+    const Join<R> join(job, b, block * job.level.order);
+    if (join.size > 0)
+      *join.work.deflations = deflate(join.work.sorted, join.size, job.rho(b, block), join.work.deflated);
+  }
+};
+
+/// A warp owns a root. Its lanes share out the sums, and all take the same steps.
+template <class R>
+struct FindRoot {
+  MergeBlocks<R> job;
+
+  VERLA_DEVICE void operator()(const Group& group, Index b, Index row) const {
+    const Join<R> join(job, b, row);
+    if (join.position >= join.active()) return;
+    const DeflatedProblem<R>& problem = join.work.deflated;
+    const auto sum = [&](int first, int end, SecularRoot<R> at) {
+      SecularSum<R> part;
+      for (int k = first + lane_of(group); k < end; k += warp_size)
+        part.add(problem.weights[k], at.distance_to(problem.values[k]));
+      return SecularSum<R>{warp_sum(group, part.value), warp_sum(group, part.slope)};
+    };
+    SecularRoot<R> root{};
+    const bool converged =
+        find_secular_root(problem.values, join.active(), join.position, join.work.deflations->total_weight, sum, root);
+    if (lane_of(group) != 0) return;
+    join.work.roots[join.position] = root;
+    if (!converged) mark_unconverged(job.surveys[b]);
+  }
+};
+
+/// A warp owns a pole of the deflated problem: it recomputes its coupling, and ranks its eigenvalue.
+template <class R>
+struct SettlePole {
+  MergeBlocks<R> job;
+
+  VERLA_DEVICE void operator()(const Group& group, Index b, Index row) const {
+    const Join<R> join(job, b, row);
+    const MergeWork<R>& work = join.work;
+    const R* const poles = work.deflated.values;
+    const int active = join.active();
+    const int i = join.position;
+
+    R weight = 1;
+    for (int k = lane_of(group); i < active && k < active; k += warp_size) {
+      weight *= exact_weight_factor(poles[i], poles[k], work.roots[k], k == i);
+    }
+    weight = group.reduce<warp_size>(weight, Times{});
+    const auto eigenvalue = [&](int k) { return k < active ? work.roots[k].value() : poles[k]; };
+    const int rank = join.rank(group, eigenvalue);
+    if (lane_of(group) != 0) return;
+
+    work.row_poles[work.deflated.rows[i]] = poles[i];
+    work.row_couplings[work.deflated.rows[i]] =
+        i < active ? std::copysign(std::sqrt(weight), work.deflated.couplings[i]) : R{0};
+    work.ranks[i] = rank;
+    job.level.values.member(b)[row - i + rank] = eigenvalue(i);
+  }
+};
+
+/// A warp owns a column of a mixing matrix. The barrier hands the column to the lane that undoes the rotations.
+template <class R>
+struct WriteMixingColumn {
+  MergeBlocks<R> job;
+
+  VERLA_DEVICE static R entry(const MergeWork<R>& work, SecularRoot<R> root, int row) {
+    const R coupling = work.row_couplings[row];
+    return coupling == 0 ? R{0} : coupling / root.distance_to(work.row_poles[row]);
+  }
+
+  VERLA_DEVICE void operator()(const Group& group, Index member, Index position) const {
+    const Join<R> join(job, member / job.level.blocks, member % job.level.blocks * job.level.order + position);
+    const MergeWork<R>& work = join.work;
+    const bool is_padding = join.position >= join.size;
+    const bool is_root = !is_padding && join.position < join.active();
+    const int unit_row = is_padding || is_root ? -1 : work.deflated.rows[position];
+    const SecularRoot<R> root = is_root ? work.roots[position] : SecularRoot<R>{};
+
+    R squares = 0;
+    for (int r = lane_of(group); is_root && r < join.size; r += warp_size)
+      squares += squared_modulus(entry(work, root, r));
+    const R unit = 1 / std::sqrt(warp_sum(group, squares));
+
+    R* const column = job.mixing.member(member).column(is_padding ? position : work.ranks[position]).data;
+    for (int r = lane_of(group); r < job.mixing.rows; r += warp_size) {
+      column[r] = is_root && r < join.size ? unit * entry(work, root, r) : static_cast<R>(r == unit_row);
+    }
+    group.sync_warp();
+    if (!is_padding && lane_of(group) == 0)
+      undo_rotations(work.deflated.rotations, work.deflations->rotations, unit_row, column);
+  }
+};
+
+template <class R>
+void merge_blocks(Stream& stream, const MergeBlocks<R>& job) {
+  const Index n = job.level.values.size;
+  const Index count = job.level.values.count;
+  launch_warp_per_item(stream, n, count, SortPole<R>{job});
+  launch_thread_per_item(stream, job.level.blocks, count, DeflateJoin<R>{job});
+  launch_warp_per_item(stream, n, count, FindRoot<R>{job});
+  launch_warp_per_item(stream, n, count, SettlePole<R>{job});
+  launch_warp_per_item(stream, job.mixing.cols, job.mixing.count, WriteMixingColumn<R>{job});
+}
+
+}  // namespace
+
+void provide_divide_and_conquer(Stream& stream) {
+  for_each_real([&]<class R>() {
+    stream.provide(solve_leaves<R>);
+    stream.provide(merge_blocks<R>);
+  });
+}
+
+}  // namespace verla::detail::gpu

@@ -1,0 +1,40 @@
+// The GPU kernels, as implementations of the back end's primitives. They are the same for every runtime.
+#pragma once
+
+#include "backend/stream.hpp"
+
+namespace verla::detail::gpu {
+
+inline constexpr Tuning default_tuning{
+    .fused_order = max_fused_order,
+    .panel_width = 32,
+    .leaf_order = max_leaf_order,
+    .reflector_block = 128,
+    .piece_bytes = Index{1} << 30,  // enough matrices of any order to fill a GPU
+};
+
+void provide_data_movement(Stream& stream);
+void provide_multiply(Stream& stream);
+void provide_triangular_factor(Stream& stream);
+void provide_hermitian_input(Stream& stream);
+void provide_small_eigen(Stream& stream);
+void provide_panel_reduction(Stream& stream);
+void provide_divide_and_conquer(Stream& stream);
+void provide_bisection(Stream& stream);
+void provide_probes(Stream& stream);
+void provide_eigen_conclusion(Stream& stream);
+
+inline void provide_kernels(Stream& stream) {
+  provide_data_movement(stream);
+  provide_multiply(stream);
+  provide_triangular_factor(stream);
+  provide_hermitian_input(stream);
+  provide_small_eigen(stream);
+  provide_panel_reduction(stream);
+  provide_divide_and_conquer(stream);
+  provide_bisection(stream);
+  provide_probes(stream);
+  provide_eigen_conclusion(stream);
+}
+
+}  // namespace verla::detail::gpu

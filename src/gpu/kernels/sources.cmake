@@ -1,0 +1,13 @@
+# The kernels, which each runtime compiles over its own work-group layer.
+set(verla_kernel_sources
+  bisection.cpp
+  data_movement.cpp
+  divide_and_conquer.cpp
+  eigen_conclusion.cpp
+  hermitian_input.cpp
+  multiply.cpp
+  panel_reduction.cpp
+  probes.cpp
+  small_eigen.cpp
+  triangular_factor.cpp)
+list(TRANSFORM verla_kernel_sources PREPEND ${CMAKE_CURRENT_LIST_DIR}/)

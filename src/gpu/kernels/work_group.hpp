@@ -1,0 +1,159 @@
+// The work-group layer that every kernel is written over, and what can be built from it alone.
+//
+// The build names a runtime's implementation in VERLA_WORK_GROUP_LAYER. It defines, in verla::detail::gpu:
+//
+//   VERLA_DEVICE, VERLA_UNROLL   mark a device function, and a loop that must be unrolled to keep arrays in registers
+//   Group                        index() among the groups and thread() within one; sync() and sync_warp(), which also
+//                                order memory; shuffle(value, lane), ballot(flag) and reduce<Width>(value, op)
+//   atomic_max, atomic_add       on unsigned integers in global memory
+//   lowest_bit(mask)             the index of the lowest set bit
+//   launch(stream, groups, k)    runs k(group, shared) on `groups` groups of K::threads, each with its own K::Shared
+//
+// A warp is 32 consecutive threads. All of a warp must reach each of its collectives, and all of a group each sync().
+// Groups run in any order, perhaps one at a time. Shared memory starts as junk.
+#pragma once
+
+#include "backend/stream.hpp"
+#include "numerics/scalar.hpp"
+
+#include VERLA_WORK_GROUP_LAYER
+
+namespace verla::detail::gpu {
+
+struct NoShared {};
+
+struct Plus {
+  template <class T>
+  VERLA_DEVICE T operator()(T a, T b) const {
+    return a + b;
+  }
+};
+
+struct Times {
+  template <class T>
+  VERLA_DEVICE T operator()(T a, T b) const {
+    return a * b;
+  }
+};
+
+struct GreaterMagnitude {
+  template <class R>
+  VERLA_DEVICE R operator()(R a, R b) const {
+    return greater_magnitude(a, b);
+  }
+};
+
+VERLA_DEVICE int lane_of(const Group& group) { return group.thread() % warp_size; }
+VERLA_DEVICE int warp_of(const Group& group) { return group.thread() / warp_size; }
+
+template <class T>
+VERLA_DEVICE T warp_sum(const Group& group, T value) {
+  return group.reduce<warp_size>(value, Plus{});
+}
+
+/// `Width` neighbouring lanes that work on one problem, while the rest of their warp works on others.
+template <int Width>
+class Team {
+ public:
+  VERLA_DEVICE explicit Team(const Group& group) : group_(group), base_(lane_of(group) / Width * Width) {}
+
+  [[nodiscard]] VERLA_DEVICE int lane() const { return group_.thread() % Width; }
+  VERLA_DEVICE void sync() const { group_.sync_warp(); }
+
+  template <class T>
+  [[nodiscard]] VERLA_DEVICE T from(int lane, T value) const {
+    return group_.shuffle(value, base_ + lane % Width);
+  }
+
+  template <class T, class Op = Plus>
+  [[nodiscard]] VERLA_DEVICE T reduce(T value, Op op = {}) const {
+    return group_.template reduce<Width>(value, op);
+  }
+
+  /// Bit i is the flag of this team's lane i.
+  [[nodiscard]] VERLA_DEVICE unsigned ballot(bool flag) const { return (group_.ballot(flag) >> base_) & all_lanes; }
+
+  /// Bit i is set if lane i of any team in the warp raises its flag.
+  [[nodiscard]] VERLA_DEVICE unsigned ballot_of_any_team(bool flag) const {
+    unsigned flags = group_.ballot(flag);
+    for (int shift = warp_size / 2; shift >= Width; shift /= 2) flags |= flags >> shift;
+    return flags & all_lanes;
+  }
+
+ private:
+  static constexpr unsigned all_lanes = ~0U >> (warp_size - Width);
+
+  Group group_;
+  int base_;
+};
+
+/// Shared memory for combining one value from every thread of a group, in a fixed order.
+template <class T, int Threads>
+struct GroupReduction {
+  T of_warp[Threads / warp_size];
+
+  /// Every thread gets the result. The first barrier publishes the warps' values; the second frees them for reuse.
+  template <class Op = Plus>
+  VERLA_DEVICE T operator()(const Group& group, T value, Op op = {}) {
+    value = group.reduce<warp_size>(value, op);
+    if (lane_of(group) == 0) of_warp[warp_of(group)] = value;
+    group.sync();
+    T result = of_warp[0];
+    for (int warp = 1; warp < Threads / warp_size; ++warp) result = op(result, of_warp[warp]);
+    group.sync();
+    return result;
+  }
+};
+
+/// Gives each item of each batch member to `Width` lanes: body(group, member, item).
+template <int Width, class Body>
+struct ItemKernel {
+  static_assert(Width == 1 || Width == warp_size, "only whole warps may leave early from a body with collectives");
+  static constexpr int threads = 128;
+  using Shared = NoShared;
+
+  Body body;
+  Index items;
+  Index count;
+
+  VERLA_DEVICE void operator()(const Group& group, Shared& /*shared*/) const {
+    const Index task = group.index() * (threads / Width) + group.thread() / Width;
+    if (task >= items * count) return;
+    const Index member = count == 1 ? 0 : task / items;
+    body(group, member, task - member * items);
+  }
+};
+
+template <class Body>
+void launch_thread_per_item(Stream& stream, Index items, Index count, const Body& body) {
+  using Kernel = ItemKernel<1, Body>;
+  launch(stream, divide_up(items * count, Kernel::threads), Kernel{body, items, count});
+}
+
+template <class Body>
+void launch_warp_per_item(Stream& stream, Index items, Index count, const Body& body) {
+  using Kernel = ItemKernel<warp_size, Body>;
+  launch(stream, divide_up(items * count, Kernel::threads / warp_size), Kernel{body, items, count});
+}
+
+/// A group's place in a batch of matrices that are cut into square tiles.
+struct Tile {
+  Index member;
+  Index row;
+  Index col;
+};
+
+template <int Edge, class T>
+Index count_tiles(const MatrixView<T>& a) {
+  return divide_up(a.rows, Edge) * divide_up(a.cols, Edge) * a.count;
+}
+
+template <int Edge, class T>
+VERLA_DEVICE Tile tile_of(const Group& group, const MatrixView<T>& a) {
+  const Index down = divide_up(a.rows, Edge);
+  const Index across = divide_up(a.cols, Edge);
+  const Index strip = group.index() / down;
+  return {strip / across, group.index() % down * Edge, strip % across * Edge};
+}
+
+}  // namespace verla::detail::gpu

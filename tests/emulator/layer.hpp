@@ -1,0 +1,107 @@
+// The work-group layer (see gpu/kernels/work_group.hpp) over fibers.
+#pragma once
+
+#include <algorithm>
+#include <bit>
+#include <cstring>
+#include <memory>
+
+#include "emulator/scheduler.hpp"
+
+#define VERLA_DEVICE inline
+#define VERLA_UNROLL
+
+namespace verla::detail::gpu {
+
+inline constexpr int warp_size = testing::lanes_in_warp;
+
+class Group {
+ public:
+  explicit Group(testing::Thread& thread) : thread_(&thread) {}
+
+  [[nodiscard]] Index index() const { return thread_->group; }
+  [[nodiscard]] int thread() const { return thread_->index; }
+  void sync() const { thread_->pause(testing::Pause::group_barrier); }
+  void sync_warp() const { thread_->pause(testing::Pause::warp_barrier); }
+
+  template <class T>
+  [[nodiscard]] T shuffle(T value, int lane) const {
+    return read<T>(gather(value, testing::Pause::shuffle), lane);
+  }
+
+  [[nodiscard]] unsigned ballot(bool flag) const {
+    const unsigned bit = static_cast<unsigned>(flag) << (thread() % warp_size);
+    return combine<warp_size>(bit, std::bit_or<>{}, testing::Pause::ballot);
+  }
+
+  template <int Width, class T, class Op>
+  [[nodiscard]] T reduce(T value, Op op) const {
+    return combine<Width>(value, op, testing::Pause::reduction);
+  }
+
+ private:
+  template <class T>
+  static T read(const testing::Exchange& exchange, int lane) {
+    T value;
+    std::memcpy(&value, exchange.slots.at(lane).data(), sizeof(T));
+    return value;
+  }
+
+  template <class T>
+  static void write(testing::Exchange& exchange, int lane, T value) {
+    static_assert(sizeof(T) <= testing::Exchange::slot_bytes);
+    std::memcpy(exchange.slots[lane].data(), &value, sizeof(T));
+  }
+
+  template <class T>
+  [[nodiscard]] testing::Exchange& gather(T value, testing::Pause reason) const {
+    testing::Exchange& exchange = thread_->next_exchange();
+    write(exchange, thread() % warp_size, value);
+    exchange.combined = false;
+    thread_->pause(reason);
+    return exchange;
+  }
+
+  /// The first lane to go on reduces every team's slots into the team's first, in a GPU's order.
+  template <int Width, class T, class Op>
+  [[nodiscard]] T combine(T value, Op op, testing::Pause reason) const {
+    testing::Exchange& exchange = gather(value, reason);
+    for (int distance = Width / 2; !exchange.combined && distance > 0; distance /= 2) {
+      for (int base = 0; base < warp_size; base += Width) {
+        for (int lane = base; lane < base + distance; ++lane) {
+          write<T>(exchange, lane, op(read<T>(exchange, lane), read<T>(exchange, lane + distance)));
+        }
+      }
+    }
+    exchange.combined = true;
+    return read<T>(exchange, thread() % warp_size / Width * Width);
+  }
+
+  testing::Thread* thread_;
+};
+
+// Only one fiber runs at a time. The target may be the bits of a floating-point number.
+template <class Word>
+void atomic_max(Word* target, Word value) {
+  Word held;
+  std::memcpy(&held, target, sizeof(Word));
+  if (held < value) std::memcpy(target, &value, sizeof(Word));
+}
+
+template <class Word>
+void atomic_add(Word* target, Word value) {
+  *target += value;
+}
+
+inline int lowest_bit(unsigned mask) { return std::countr_zero(mask); }
+
+template <class Kernel>
+void launch(Stream& stream, Index groups, const Kernel& kernel) {
+  static_assert(Kernel::threads % warp_size == 0);
+  const auto shared = std::make_unique<typename Kernel::Shared>();
+  testing::run_groups(testing::next_launch_seed(stream), groups, Kernel::threads,
+                      std::as_writable_bytes(std::span(shared.get(), 1)),
+                      [&](testing::Thread& thread) { kernel(Group(thread), *shared); });
+}
+
+}  // namespace verla::detail::gpu
