@@ -31,13 +31,13 @@ constexpr cudaDataType data_type =
 template <class T>
 auto jacobi_routines() {
   if constexpr (data_type<T> == CUDA_R_32F) {
-    return std::tuple(cusolverDnSsyevjBatched_bufferSize, cusolverDnSsyevjBatched, float{});
+    return std::tuple(&cusolverDnSsyevjBatched_bufferSize, &cusolverDnSsyevjBatched, float{});
   } else if constexpr (data_type<T> == CUDA_R_64F) {
-    return std::tuple(cusolverDnDsyevjBatched_bufferSize, cusolverDnDsyevjBatched, double{});
+    return std::tuple(&cusolverDnDsyevjBatched_bufferSize, &cusolverDnDsyevjBatched, double{});
   } else if constexpr (data_type<T> == CUDA_C_32F) {
-    return std::tuple(cusolverDnCheevjBatched_bufferSize, cusolverDnCheevjBatched, cuComplex{});
+    return std::tuple(&cusolverDnCheevjBatched_bufferSize, &cusolverDnCheevjBatched, cuComplex{});
   } else {
-    return std::tuple(cusolverDnZheevjBatched_bufferSize, cusolverDnZheevjBatched, cuDoubleComplex{});
+    return std::tuple(&cusolverDnZheevjBatched_bufferSize, &cusolverDnZheevjBatched, cuDoubleComplex{});
   }
 }
 
