@@ -5,6 +5,7 @@
 #include "verla/device.hpp"
 #include "verla/eigen.hpp"
 #include "verla/error.hpp"
+#include "verla/half.hpp"
 #include "verla/queue.hpp"
 #include "verla/report.hpp"
 #include "verla/scalar.hpp"
