@@ -85,7 +85,8 @@ void run_eigh(const EighArguments& arguments, Options options, Summary& summary)
   options.read.square = true;
   Input input(arguments.path, options);
   summary.input(input);
-  input.require_memory(arguments.values_only ? copies_without_vectors : copies_with_vectors);
+  input.require_memory(arguments.values_only ? copies_without_vectors
+                                             : copies_with_vectors + copies_to_write(options.format));
   input.require_square();
 
   Output output(options, input);

@@ -122,9 +122,10 @@ std::string Input::position(Index row, Index col) { return fmt::format("row {}, 
 
 std::string Input::of_member(Index member) const {
   if (header_.stack.empty()) return "";
-  std::vector<Index> indices = header_.stack;
-  for (auto index = indices.rbegin(); index != indices.rend(); ++index) {
-    const Index extent = std::exchange(*index, member % *index);
+  std::vector<Index> indices(header_.stack.size());
+  for (std::size_t k = indices.size(); k-- > 0;) {
+    const Index extent = header_.stack[k];
+    indices[k] = member % extent;
     member /= extent;
   }
   return fmt::format(" of matrix [{}]", fmt::join(indices, ", "));

@@ -6,7 +6,6 @@
 #include <array>
 #include <bit>
 #include <cmath>
-#include <cstring>
 #include <utility>
 
 #include "formats/dense_walk.hpp"
@@ -32,9 +31,9 @@ struct Half {
 };
 
 template <class T>
-double decode(const char* stored, bool swapped) {
+double decode(std::string_view stored, bool swapped) {
   std::array<char, sizeof(T)> bytes{};
-  std::memcpy(bytes.data(), stored, sizeof(T));
+  stored.copy(bytes.data(), bytes.size());
   if (swapped) std::ranges::reverse(bytes);
   return static_cast<double>(std::bit_cast<T>(bytes));
 }
@@ -43,7 +42,7 @@ double decode(const char* stored, bool swapped) {
 struct Codec {
   char kind;
   std::size_t size;
-  double (*decode)(const char*, bool);
+  double (*decode)(std::string_view, bool);
 };
 
 template <class T>
@@ -79,8 +78,8 @@ class NpyReader final : public Reader {
       if (block.empty()) block = file_.take(size * entries_per_block);
       if (block.size() < size)
         file_.refuse(fmt::format("truncated: the file ends after {} of {} entries", done, total));
-      const std::complex value(codec_.decode(block.data(), swapped_),
-                               complex_ ? codec_.decode(block.data() + codec_.size, swapped_) : 0);
+      const std::complex value(codec_.decode(block, swapped_),
+                               complex_ ? codec_.decode(block.substr(codec_.size), swapped_) : 0);
       block.remove_prefix(size);
       ++done;
       return value;
