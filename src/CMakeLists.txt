@@ -29,6 +29,7 @@ add_library(verla SHARED
   api/report.cpp
   api/system.cpp
   api/value_level.cpp
+  blas/triangular_solve.cpp
   check/eigen_check.cpp
   eigen/divide_and_conquer.cpp
   eigen/hermitian.cpp

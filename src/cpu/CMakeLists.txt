@@ -10,6 +10,7 @@ target_sources(verla PRIVATE
   reduce_panel.cpp
   small_problems.cpp
   stream.cpp
+  substitution.cpp
   team.cpp
   threads.cpp
   worker.cpp)

@@ -65,6 +65,7 @@ std::shared_ptr<Stream> open_stream(int threads, InstructionSet instructions) {
   provide_multiply(*stream);
   provide_reduce_panel(*stream);
   provide_small_problems(*stream);
+  provide_substitution(*stream);
   return stream;
 }
 

@@ -23,6 +23,7 @@ void provide_divide_and_conquer(Stream& stream);
 void provide_bisection(Stream& stream);
 void provide_probes(Stream& stream);
 void provide_eigen_conclusion(Stream& stream);
+void provide_substitution(Stream& stream);
 
 inline void provide_kernels(Stream& stream) {
   provide_data_movement(stream);
@@ -35,6 +36,7 @@ inline void provide_kernels(Stream& stream) {
   provide_bisection(stream);
   provide_probes(stream);
   provide_eigen_conclusion(stream);
+  provide_substitution(stream);
 }
 
 }  // namespace verla::detail::gpu

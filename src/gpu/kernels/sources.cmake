@@ -9,5 +9,6 @@ set(verla_kernel_sources
   panel_reduction.cpp
   probes.cpp
   small_eigen.cpp
+  substitution.cpp
   triangular_factor.cpp)
 list(TRANSFORM verla_kernel_sources PREPEND ${CMAKE_CURRENT_LIST_DIR}/)
