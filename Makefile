@@ -63,7 +63,8 @@ bench: $(VENV)/bench.txt
 	@scripts/install_packages.sh $(BUILD_PACKAGES) $(COMMAND_PACKAGES)
 	@$(call configure,release,$(BUILD),-DVERLA_BENCH=ON -DVERLA_TESTS=OFF)
 	cmake --build $(BUILD) -j $(JOBS)
-	$(BUILD)/bin/verla-bench $(BENCH_OPTIONS)
+	VERLA_OPENBLAS=$${VERLA_OPENBLAS:-$$(find $(abspath $(VENV)) -name 'libscipy_openblas*.so' -path '*/scipy_openblas32/*')} \
+	  $(BUILD)/bin/verla-bench $(BENCH_OPTIONS)
 
 clean:
 	rm -rf $(BUILD) build-debug build-lint build-sanitize

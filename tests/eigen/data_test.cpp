@@ -1,5 +1,6 @@
 // Public matrices, from the folder that VERLA_TEST_DATA names.
 #include <algorithm>
+#include <cmath>
 #include <cstdlib>
 #include <filesystem>
 
@@ -20,15 +21,21 @@ class PublicData : public Fixture {
     folder = named;
   }
 
+  /// A matrix beyond the range of single precision is scaled, by a power of two, to just within it.
+  [[nodiscard]] Dense fitted(const Dense& a) const {
+    const long double excess = one_norm(a) / type.huge;
+    return rounded(excess > 1 ? a * std::ldexp(1.0, -std::ilogb(excess) - 1) : a, dtype);
+  }
+
   void expect_tridiagonals_pass(Index largest) const {
     std::vector<std::filesystem::path> files(std::filesystem::directory_iterator(folder / "tridiagonal"), {});
     std::erase_if(files, [](const auto& file) { return file.extension() != ".mtx"; });
     std::ranges::sort(files);
     ASSERT_FALSE(files.empty());
     for (const auto& file : files) {
-      const Dense a = rounded(read_hermitian(file), dtype);
+      const Dense a = read_hermitian(file);
       if (a.rows > largest) continue;
-      EXPECT_TRUE(solves(a)) << file.filename();
+      EXPECT_TRUE(solves(fitted(a))) << file.filename();
     }
   }
 

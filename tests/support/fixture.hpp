@@ -29,8 +29,8 @@ class Fixture : public ::testing::TestWithParam<Target> {
  protected:
   /// The size of a case: in full on real hardware, less on the emulator, and least in a light run.
   template <class T = Index>
-  [[nodiscard]] T effort(std::type_identity_t<T> full, std::type_identity_t<T> emulated,
-                         std::type_identity_t<T> light) const {
+  [[nodiscard]] T effort(const std::type_identity_t<T>& full, const std::type_identity_t<T>& emulated,
+                         const std::type_identity_t<T>& light) const {
     return is_light_run() ? light : backend == Backend::emulator ? emulated : full;
   }
 
