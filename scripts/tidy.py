@@ -51,11 +51,13 @@ def read_groups(build: Path, only: list[Path]) -> list[Group]:
 
 def findings(clang_tidy: str, group: Group) -> str:
     """What clang-tidy objects to; empty if nothing."""
-    with tempfile.NamedTemporaryFile("w", suffix=".cpp") as unit:
-        unit.writelines(f'#include "{file}"\n' for file in group.files)
-        unit.flush()
+    with tempfile.TemporaryDirectory() as folder:
+        unit = Path(folder, "unit.cpp")
+        unit.write_text("".join(f'#include "{file}"\n' for file in group.files))
+        # clang 19 includes this header in all CUDA code, and CUDA 13 no longer has it.
+        Path(folder, "texture_fetch_functions.h").touch()
         options = ["--quiet", f"--config-file={ROOT / '.clang-tidy'}", "--checks=-bugprone-suspicious-include"]
-        command = [clang_tidy, *options, unit.name, "--", *group.flags]
+        command = [clang_tidy, *options, str(unit), "--", *group.flags, f"-idirafter{folder}"]
         result = subprocess.run(command, capture_output=True, text=True, check=False)
     if result.returncode == 0:
         return ""
