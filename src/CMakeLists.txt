@@ -7,7 +7,7 @@ target_include_directories(verla_internal INTERFACE ${PROJECT_SOURCE_DIR}/includ
 target_compile_options(verla_internal INTERFACE $<$<COMPILE_LANGUAGE:CXX>:-fno-math-errno>)
 
 # A module is loaded only if it was built from the same shared headers as the library.
-file(GLOB shared_headers backend/*.hpp numerics/*.hpp ${PROJECT_SOURCE_DIR}/include/verla/*.hpp)
+file(GLOB_RECURSE shared_headers backend/*.hpp numerics/*.hpp ${PROJECT_SOURCE_DIR}/include/verla/*.hpp)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${shared_headers})
 set(digest "")
 foreach(header ${shared_headers})
@@ -25,10 +25,12 @@ add_library(verla SHARED
   api/eigh.cpp
   api/heevd.cpp
   api/layout.cpp
+  api/matrix_routines.cpp
   api/queue.cpp
   api/report.cpp
   api/system.cpp
   api/value_level.cpp
+  api/vector_routines.cpp
   blas/triangular_solve.cpp
   check/eigen_check.cpp
   eigen/divide_and_conquer.cpp

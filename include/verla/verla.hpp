@@ -2,10 +2,12 @@
 #pragma once
 
 #include "verla/array.hpp"
+#include "verla/blas.hpp"
 #include "verla/device.hpp"
 #include "verla/eigen.hpp"
 #include "verla/error.hpp"
 #include "verla/half.hpp"
+#include "verla/operand.hpp"
 #include "verla/queue.hpp"
 #include "verla/report.hpp"
 #include "verla/scalar.hpp"

@@ -13,6 +13,7 @@ target_sources(verla PRIVATE
   substitution.cpp
   team.cpp
   threads.cpp
+  vector_jobs.cpp
   worker.cpp)
 
 # Compiles the SIMD kernels, with the flags that follow `set`, into the table <set>_kernels.

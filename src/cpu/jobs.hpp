@@ -39,6 +39,7 @@ void provide_merge_blocks(Stream& stream);
 void provide_multiply(Stream& stream);
 void provide_reduce_panel(Stream& stream);
 void provide_small_problems(Stream& stream);
+void provide_vector_jobs(Stream& stream);
 void provide_substitution(Stream& stream);
 
 }  // namespace verla::detail::cpu

@@ -66,6 +66,7 @@ std::shared_ptr<Stream> open_stream(int threads, InstructionSet instructions) {
   provide_reduce_panel(*stream);
   provide_small_problems(*stream);
   provide_substitution(*stream);
+  provide_vector_jobs(*stream);
   return stream;
 }
 

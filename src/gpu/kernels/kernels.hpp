@@ -23,6 +23,7 @@ void provide_divide_and_conquer(Stream& stream);
 void provide_bisection(Stream& stream);
 void provide_probes(Stream& stream);
 void provide_eigen_conclusion(Stream& stream);
+void provide_vectors(Stream& stream);
 void provide_substitution(Stream& stream);
 
 inline void provide_kernels(Stream& stream) {
@@ -36,6 +37,7 @@ inline void provide_kernels(Stream& stream) {
   provide_bisection(stream);
   provide_probes(stream);
   provide_eigen_conclusion(stream);
+  provide_vectors(stream);
   provide_substitution(stream);
 }
 

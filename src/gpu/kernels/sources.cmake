@@ -10,5 +10,6 @@ set(verla_kernel_sources
   probes.cpp
   small_eigen.cpp
   substitution.cpp
-  triangular_factor.cpp)
+  triangular_factor.cpp
+  vectors.cpp)
 list(TRANSFORM verla_kernel_sources PREPEND ${CMAKE_CURRENT_LIST_DIR}/)
