@@ -24,7 +24,7 @@ constexpr std::uint32_t shift_to_nearest(std::uint32_t bits, unsigned shift) {
 }  // namespace detail
 
 /// IEEE 754 binary16: 5 bits of exponent and 10 of fraction. The largest finite value is 65504.
-struct Float16 {
+struct VERLA_API Float16 {
   std::uint16_t bits;
 
   Float16() = default;
@@ -63,7 +63,7 @@ struct Float16 {
 };
 
 /// The upper half of a float32: 8 bits of exponent and 7 of fraction.
-struct BFloat16 {
+struct VERLA_API BFloat16 {
   std::uint16_t bits;
 
   BFloat16() = default;
@@ -84,8 +84,8 @@ struct BFloat16 {
 };
 
 /// Two Float16, laid out and aligned as CUDA's half2 and PyTorch's complex32.
-struct alignas(4) Complex32 {
-  Float16 re;
+struct VERLA_API Complex32 {
+  alignas(4) Float16 re;
   Float16 im;
 
   Complex32() = default;
