@@ -14,8 +14,11 @@ add_executable(verla-bench
   race.cpp
   peers/cpu_rig.cpp
   peers/lapack_eigen.cpp
+  peers/lapack_qr.cpp
   suites/eigen.cpp
-  suites/product.cpp)
+  suites/product.cpp
+  suites/rotation.cpp
+  suites/qr.cpp)
 target_include_directories(verla-bench PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(verla-bench PRIVATE
   verla::verla verla_internal CLI11::CLI11 nlohmann_json::nlohmann_json OpenMP::OpenMP_CXX ${CMAKE_DL_LIBS})
@@ -24,9 +27,9 @@ target_link_libraries(verla-bench PRIVATE
 set_source_files_properties(main.cpp output.cpp PROPERTIES COMPILE_OPTIONS -O0)
 
 if(VERLA_CUDA AND TARGET CUDA::cusolver)
-  target_sources(verla-bench PRIVATE peers/cuda_rig.cpp peers/cusolver_eigen.cpp)
+  target_sources(verla-bench PRIVATE peers/cublas_rotation.cpp peers/cuda_rig.cpp peers/cusolver_eigen.cpp peers/cusolver_qr.cpp)
   target_compile_definitions(verla-bench PRIVATE VERLA_BENCH_CUDA)
-  target_link_libraries(verla-bench PRIVATE CUDA::cudart_static CUDA::cusolver)
+  target_link_libraries(verla-bench PRIVATE CUDA::cudart_static CUDA::cublas CUDA::cusolver)
 elseif(VERLA_CUDA)
   message(STATUS "Verla: cuSOLVER was not found, so verla-bench times only the CPU")
 endif()

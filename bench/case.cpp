@@ -57,6 +57,11 @@ std::optional<double> Result::ratio() const {
   return peer->median() / verla.median();
 }
 
+std::optional<double> Result::scratch_ratio() const {
+  if (input_bytes == 0) return std::nullopt;
+  return static_cast<double>(scratch_bytes) / static_cast<double>(input_bytes);
+}
+
 std::optional<double> Result::check_share() const {
   if (!verla.valid() || !unchecked.valid()) return std::nullopt;
   return 1 - unchecked.median() / verla.median();

@@ -56,6 +56,7 @@ struct Result {
   Timing unchecked;
   std::vector<Timing> peers;
   Index scratch_bytes = 0;
+  Index input_bytes = 0;
   Stages stages;
 
   /// The peer with the least median, or null.
@@ -63,6 +64,9 @@ struct Result {
 
   /// The fastest peer's median over Verla's.
   [[nodiscard]] std::optional<double> ratio() const;
+
+  /// Scratch as a multiple of the input.
+  [[nodiscard]] std::optional<double> scratch_ratio() const;
 
   /// The part of Verla's median that goes when the check is turned off.
   [[nodiscard]] std::optional<double> check_share() const;

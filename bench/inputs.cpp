@@ -13,6 +13,8 @@ namespace {
 using namespace detail;
 
 constexpr std::uint64_t hermitian_seed = 1;
+constexpr std::uint64_t left_seed = 2;
+constexpr std::uint64_t right_seed = 3;
 constexpr Index most_low_rank = 8;
 constexpr int cluster_count = 4;
 
@@ -50,10 +52,12 @@ class Factors {
   Matrix<T> host_;
 };
 
-/// Uᴴ·U, of rank about n/4 and at most most_low_rank.
+Index low_rank_of(Index n) { return std::clamp(n / 4, Index{1}, most_low_rank); }
+
+/// Uᴴ·U
 template <class T>
 Matrix<T> low_rank(const Queue& queue, Index n, Index count) {
-  const Index rank = std::clamp(n / 4, Index{1}, most_low_rank);
+  const Index rank = low_rank_of(n);
   const Factors<T> u(rank, n, count);
   return mirror<T>(queue, n, count, [&](Index b, Index i, Index j) {
     Native<T> sum{};
@@ -97,6 +101,19 @@ Matrix<T> gaussian_matrices(const Queue& queue, Index rows, Index cols, Index co
 }
 
 template <class T>
+Matrix<T> general_matrices(const Queue& queue, const Case& wanted, Index rows, Index cols, Index count) {
+  if (wanted.input.empty() || wanted.input == "gaussian")
+    return gaussian_matrices<T>(queue, rows, cols, count, left_seed);
+  if (wanted.input != "low-rank") wanted.reject("gaussian or low-rank input");
+  const Index rank = low_rank_of(std::min(rows, cols));
+  const Matrix<T> left = gaussian_matrices<T>(queue, rows, rank, count, left_seed);
+  const Matrix<T> right = gaussian_matrices<T>(queue, rank, cols, count, right_seed);
+  Matrix<T> product(queue, rows, cols, count);
+  gemm<T>(queue, 1, left, right, 0, product).wait();
+  return product;
+}
+
+template <class T>
 Matrix<T> hermitian_matrices(const Queue& queue, const Case& wanted, Index n, Index count) {
   if (wanted.input == "low-rank") return low_rank<T>(queue, n, count);
   if (wanted.input == "clustered") return clustered<T>(queue, n, count);
@@ -107,6 +124,7 @@ Matrix<T> hermitian_matrices(const Queue& queue, const Case& wanted, Index n, In
 
 #define VERLA_INSTANTIATE(T)                                                                 \
   template Matrix<T> gaussian_matrices<T>(const Queue&, Index, Index, Index, std::uint64_t); \
+  template Matrix<T> general_matrices<T>(const Queue&, const Case&, Index, Index, Index);    \
   template Matrix<T> hermitian_matrices<T>(const Queue&, const Case&, Index, Index);
 VERLA_FOR_EACH_PUBLIC_SCALAR(VERLA_INSTANTIATE)
 

@@ -29,7 +29,7 @@ struct Options {
   RaceOptions race;
 };
 
-std::vector<Suite> all_suites() { return {eigen_suite(), product_suite()}; }
+std::vector<Suite> all_suites() { return {eigen_suite(), product_suite(), rotation_suite(), qr_suite()}; }
 
 void declare(CLI::App& app, Options& options) {
   app.add_option("cases", options.cases, "Cases to run instead of the default ones: ROUTINE:DTYPE:SHAPE[:INPUT]");
@@ -42,6 +42,7 @@ void declare(CLI::App& app, Options& options) {
   app.add_option("--threads", options.threads, "CPU threads, for Verla and its peer")->check(CLI::PositiveNumber);
   app.add_option("--turns", options.race.turns, "Turns that each contender gets (3)")->check(CLI::PositiveNumber);
   app.add_flag("--stages", options.race.stages, "Show the time of each stage");
+  app.add_flag("--no-peers", options.race.no_peers, "Time only Verla");
   app.add_flag("--list", options.list, "Name the cases without running them");
   std::string usage = "Cases:";
   for (const Suite& suite : all_suites()) usage += "\n  " + suite.usage;

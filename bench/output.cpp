@@ -9,7 +9,7 @@ namespace verla::bench {
 namespace {
 
 using Json = nlohmann::ordered_json;
-using Row = std::array<std::string, 7>;
+using Row = std::array<std::string, 8>;
 
 constexpr int name_width = 38;
 constexpr int figure_width = 12;
@@ -64,6 +64,7 @@ Json result_json(const Result& result) {
           {"peer", fastest != nullptr ? timing_json(*fastest) : Json()},
           {"ratio", or_null(result.ratio())},
           {"scratch_bytes", result.scratch_bytes},
+          {"scratch_ratio", or_null(result.scratch_ratio())},
           {"check_share", or_null(result.check_share())},
           {"peers", peers},
           {"stages", stages}};
@@ -74,14 +75,15 @@ Json result_json(const Result& result) {
 void print_heading(std::ostream& out, const Rig& rig) {
   out << "Verla " << version() << " on " << rig.queue().device().name() << ": " << rig.describe_device()
       << "\nPeers: " << rig.describe_peers() << "\n\n";
-  print_row(out, {"case", "Verla ms", "peer ms", "ratio", "scratch MB", "check", "fastest peer"});
+  print_row(out, {"case", "Verla ms", "peer ms", "ratio", "scratch MB", "of input", "check", "fastest peer"});
 }
 
 void print_result(std::ostream& out, const Result& result) {
   const Timing* peer = result.fastest_peer();
-  print_row(out, {result.measured.name(), median_text(&result.verla), median_text(peer),
-                  figure(result.ratio(), 1, 2, "x"), figure(static_cast<double>(result.scratch_bytes), 1e-6, 1),
-                  figure(result.check_share(), 100, 0, "%"), peer != nullptr ? peer->name : "-"});
+  print_row(out,
+            {result.measured.name(), median_text(&result.verla), median_text(peer), figure(result.ratio(), 1, 2, "x"),
+             figure(static_cast<double>(result.scratch_bytes), 1e-6, 1), figure(result.scratch_ratio(), 1, 2, "x"),
+             figure(result.check_share(), 100, 0, "%"), peer != nullptr ? peer->name : "-"});
   print_problem(out, result.verla);
   print_problem(out, result.unchecked);
   for (const Timing& other : result.peers) print_problem(out, other);

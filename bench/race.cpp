@@ -12,13 +12,17 @@ constexpr int most_runs_per_turn = 9;
 /// A peer this many times slower than another cannot be the fastest, and gets no further turn.
 constexpr double hopeless_factor = 3;
 
+/// A first run may take this much longer than later ones, because it loads code.
+constexpr double loading_seconds = 0.25;
+
 class Referee {
  public:
   Referee(Rig& rig, const Race& race) : rig_(rig), race_(race) {}
 
+  /// The result holds the time of this one run.
   [[nodiscard]] Timing warm_up(const Contender& contender) const {
     Timing timing{contender.name, {}, {}};
-    attempt(contender, timing, [&] { time_once(contender); });
+    attempt(contender, timing, [&] { timing.seconds.push_back(time_once(contender)); });
     return timing;
   }
 
@@ -82,6 +86,16 @@ bool is_hopeless(const Timing& peer, const Result& result) {
   return peer.valid() && peer.best() > hopeless_factor * result.fastest_peer()->median();
 }
 
+/// Drops the times of the warm-up, except those that show a peer to be hopeless: they are its only times.
+void forget_warm_up(Result& result) {
+  const Timing* fastest = result.fastest_peer();
+  const double limit = fastest != nullptr ? hopeless_factor * fastest->median() + loading_seconds : 0;
+  result.verla.seconds.clear();
+  for (Timing& peer : result.peers) {
+    if (peer.valid() && peer.best() <= limit) peer.seconds.clear();
+  }
+}
+
 /// Each stage's least time over several runs.
 Stages best_stages(const Referee& referee, int runs) {
   Stages best = referee.time_stages();
@@ -94,17 +108,33 @@ Stages best_stages(const Referee& referee, int runs) {
 
 }  // namespace
 
+void expect_success(const std::vector<int>& infos) {
+  for (const int info : infos) {
+    if (info != 0) throw Error("info = " + std::to_string(info));
+  }
+}
+
+void expect_status(const Vector<Report>& reports, Status expected) {
+  for (const Report& report : reports.to_host()) {
+    if (report.status != expected) throw Error("a report says " + std::string(to_string(report.status)));
+  }
+}
+
 Result run_race(Rig& rig, const Race& race, const RaceOptions& options) {
   const Referee referee(rig, race);
   Result result;
   result.verla = referee.warm_up(race.verla);
   result.unchecked.name = race.unchecked.name;  // it runs part of the same code, which is warm now
-  for (const Contender& peer : race.peers) result.peers.push_back(referee.warm_up(peer));
+  if (!options.no_peers) {
+    for (const Contender& peer : race.peers) result.peers.push_back(referee.warm_up(peer));
+  }
+  forget_warm_up(result);
   for (int turn = 0; turn < options.turns; ++turn) {
     referee.take_turn(race.verla, result.verla);
     referee.take_turn(race.unchecked, result.unchecked);
-    for (std::size_t p = 0; p < race.peers.size(); ++p) {
-      if (!is_hopeless(result.peers[p], result)) referee.take_turn(race.peers[p], result.peers[p]);
+    for (std::size_t p = 0; p < result.peers.size(); ++p) {
+      const bool is_out = turn == 0 ? result.peers[p].valid() : is_hopeless(result.peers[p], result);
+      if (!is_out) referee.take_turn(race.peers[p], result.peers[p]);
     }
   }
   if (options.stages && result.verla.valid()) result.stages = best_stages(referee, options.turns);

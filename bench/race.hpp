@@ -17,6 +17,12 @@ struct Contender {
   std::function<void()> verify;  ///< Throws if the last run gave no right answer.
 };
 
+/// Throws unless every `info` that a LAPACK-style routine returned is zero.
+void expect_success(const std::vector<int>& infos);
+
+/// Throws unless every report has this status.
+void expect_status(const Vector<Report>& reports, Status expected);
+
 struct Race {
   std::function<void()> restore;  ///< Puts the input back before each run, off the clock.
   Contender verla;
@@ -27,6 +33,7 @@ struct Race {
 struct RaceOptions {
   int turns = 3;
   bool stages = false;
+  bool no_peers = false;
 };
 
 /// After a run each to warm up, the contenders take turns, so that a disturbance falls on all of them alike.

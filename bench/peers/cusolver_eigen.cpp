@@ -1,10 +1,9 @@
 // cuSOLVER's routes: batched Jacobi, XsyevBatched, and Xsyevd alone or in a loop.
-#include <exception>
 #include <limits>
 #include <tuple>
 
 #include "api/arguments.hpp"
-#include "peers/cuda_rig.hpp"
+#include "peers/cuda_routes.hpp"
 #include "peers/eigen_peers.hpp"
 
 // XsyevBatched came with CUDA 12.6 Update 2.
@@ -23,10 +22,6 @@ constexpr Index largest_batched_order = 4096;
 
 constexpr cublasFillMode_t lower = CUBLAS_FILL_MODE_LOWER;
 
-template <class T>
-constexpr cudaDataType data_type =
-    is_complex<T> ? (sizeof(Real<T>) == 4 ? CUDA_C_32F : CUDA_C_64F) : (sizeof(T) == 4 ? CUDA_R_32F : CUDA_R_64F);
-
 /// The size query, the routine, and a value of their element type.
 template <class T>
 auto jacobi_routines() {
@@ -40,23 +35,6 @@ auto jacobi_routines() {
     return std::tuple(&cusolverDnZheevjBatched_bufferSize, &cusolverDnZheevjBatched, cuDoubleComplex{});
   }
 }
-
-struct Workspace {
-  std::size_t device_bytes = 0;
-  std::size_t host_bytes = 0;
-  Owned<void*> device;
-  std::shared_ptr<std::vector<std::byte>> host;
-
-  /// Refuses to take most of the device's memory, which XsyevBatched asks for on many tiny matrices.
-  void allocate() {
-    std::size_t available = 0;
-    std::size_t total = 0;
-    check(cudaMemGetInfo(&available, &total));
-    if (device_bytes > available / 2) throw OutOfMemory("it needs " + std::to_string(device_bytes) + " bytes");
-    device = own<void*, cudaError_t, std::size_t>(cudaMalloc, cudaFree, device_bytes);
-    host = std::make_shared<std::vector<std::byte>>(host_bytes);
-  }
-};
 
 template <class T>
 class Routes {
@@ -101,10 +79,8 @@ class Routes {
     std::vector<Workspace> work(streams);
     for (Workspace& lane_work : work) lane_work = prepare(cusolverDnXsyevd_bufferSize);
     return [work, streams, *this](int* infos) {
-      const std::vector<Lane>& lanes = *lanes_;
-      for (Index lane = 1; lane < streams; ++lane) lanes[lane].follow(lanes[0]);
-      for (Index b = 0; b < a_.count; ++b) solve(cusolverDnXsyevd, b % streams, b, work[b % streams], infos + b);
-      for (Index lane = 1; lane < streams; ++lane) lanes[0].follow(lanes[lane]);
+      deal(*lanes_, streams, a_.count,
+           [&](Index lane, Index b) { solve(cusolverDnXsyevd, lane, b, work[lane], infos + b); });
     };
   }
 
@@ -137,18 +113,6 @@ class Routes {
   cusolverEigMode_t mode_;
   Owned<cusolverDnParams_t> params_;
 };
-
-/// A route that cannot be set up becomes a contender that fails, so that the results say why.
-template <class SetUp>
-Contender enter(const std::string& name, const Queue& queue, Index count, SetUp set_up) {
-  try {
-    const std::vector<int> zeros(count);
-    const auto infos = std::make_shared<Vector<int>>(queue, contiguous(zeros.data(), count));
-    return {name, [infos, run = set_up()] { run(infos->data); }, [infos] { expect_success(infos->to_host()); }};
-  } catch (const DeviceError&) {
-    return {name, [failure = std::current_exception()] { std::rethrow_exception(failure); }, {}};
-  }
-}
 
 }  // namespace
 

@@ -15,13 +15,6 @@ struct EigenJob {
   bool with_vectors;
 };
 
-/// Throws unless every `info` that a LAPACK-style routine returned is zero.
-inline void expect_success(const std::vector<int>& infos) {
-  for (const int info : infos) {
-    if (info != 0) throw Error("info = " + std::to_string(info));
-  }
-}
-
 /// None, unless the rig is a CPU with OpenBLAS.
 template <class T>
 std::vector<Contender> lapack_peers(Rig& rig, const EigenJob<T>& job);

@@ -1,11 +1,7 @@
 // syevd and heevd: one matrix after another on all threads, and for a batch also one matrix on each thread.
-#include <omp.h>
-
-#include <memory>
-
 #include "api/arguments.hpp"
-#include "peers/cpu_rig.hpp"
 #include "peers/eigen_peers.hpp"
+#include "peers/lapack_loops.hpp"
 
 namespace verla::bench {
 namespace {
@@ -64,35 +60,13 @@ class Heevd {
   std::vector<int> integer_work_{0};
 };
 
-/// A loop over the batch on `loop_threads`. If that is more than one, each call has one thread.
-template <class T>
-Contender loop(const std::string& name, const OpenBlas& library, const EigenJob<T>& job, int loop_threads) {
-  const auto solvers = std::make_shared<std::vector<Heevd<T>>>(loop_threads, Heevd<T>(library, job));
-  const auto infos = std::make_shared<std::vector<int>>(job.a.count);
-  const auto run = [=, &library] {
-    if (loop_threads == 1) {
-      for (Index b = 0; b < job.a.count; ++b) (*infos)[b] = solvers->front().solve(b);
-      return;
-    }
-    library.use_threads(1);
-#pragma omp parallel for num_threads(loop_threads) schedule(guided)
-    for (Index b = 0; b < job.a.count; ++b) (*infos)[b] = (*solvers)[omp_get_thread_num()].solve(b);
-    library.use_threads(library.threads());
-  };
-  return {name, run, [=] { expect_success(*infos); }};
-}
-
 }  // namespace
 
 template <class T>
 std::vector<Contender> lapack_peers(Rig& rig, const EigenJob<T>& job) {
   const OpenBlas* library = openblas_of(rig);
   if (library == nullptr) return {};
-  const std::string name = routine_name<T>();
-  if (job.a.count == 1) return {loop(name, *library, job, 1)};
-  std::vector<Contender> peers{loop(name + " loop", *library, job, 1)};
-  if (library->threads() > 1) peers.push_back(loop(name + " parallel loop", *library, job, library->threads()));
-  return peers;
+  return lapack_loops(routine_name<T>(), *library, Heevd<T>(*library, job), job.a.count);
 }
 
 #define VERLA_INSTANTIATE(T) template std::vector<Contender> lapack_peers(Rig&, const EigenJob<T>&);

@@ -27,12 +27,6 @@ std::vector<std::string> default_cases(DeviceKind kind) {
   return cases;
 }
 
-void expect_status(const Vector<Report>& reports, Status expected) {
-  for (const Report& report : reports.to_host()) {
-    if (report.status != expected) throw Error("a report says " + std::string(to_string(report.status)));
-  }
-}
-
 template <class T>
 std::vector<Contender> peers_on(Rig& rig, const EigenJob<T>& job) {
 #ifdef VERLA_BENCH_CUDA
@@ -66,6 +60,7 @@ Result run_typed(Rig& rig, const Case& wanted, const RaceOptions& race_options) 
                   peers_on<T>(rig, {a, w, with_vectors})};
   Result result = run_race(rig, race, race_options);
   result.scratch_bytes = scratch_bytes;
+  result.input_bytes = n * n * count * Index{sizeof(T)};
   return result;
 }
 

@@ -17,5 +17,7 @@ struct Suite {
 
 Suite eigen_suite();
 Suite product_suite();
+Suite qr_suite();
+Suite rotation_suite();
 
 }  // namespace verla::bench

@@ -1,0 +1,70 @@
+// geqrf, followed by orgqr or ungqr if Q is wanted.
+#include <algorithm>
+
+#include "api/arguments.hpp"
+#include "peers/lapack_loops.hpp"
+#include "peers/qr_peers.hpp"
+
+namespace verla::bench {
+namespace {
+
+/// The routines and one thread's workspace.
+template <class T>
+class Geqrf {
+ public:
+  Geqrf(const OpenBlas& library, const QrJob<T>& job)
+      : factor_(library.routine<Factor>(type_letter<T> + std::string("geqrf"))),
+        form_(library.routine<Form>(type_letter<T> + std::string(forming_name<T>))),
+        job_(job),
+        m_(blas_int(job.a.rows)),
+        n_(blas_int(job.a.cols)),
+        k_(std::min(m_, n_)) {
+    constexpr int query = -1;
+    T to_factor{};
+    T to_form{};
+    int info = 0;
+    factor_(&m_, &n_, job.a.data, &m_, job.tau.data, &to_factor, &query, &info);
+    form_(&m_, &k_, &k_, job.a.data, &m_, job.tau.data, &to_form, &query, &info);
+    work_.resize(static_cast<std::size_t>(std::max(std::real(to_factor), std::real(to_form))) + 1);
+  }
+
+  int solve(Index b) {
+    const MatrixView<T> a = job_.a.member(b);
+    T* tau = job_.tau.member(b).data;
+    const int length = blas_int(std::ssize(work_));
+    int info = 0;
+    factor_(&m_, &n_, a.data, &m_, tau, work_.data(), &length, &info);
+    if (info != 0 || !job_.forms_q()) return info;
+    for (int j = 0; j < n_; ++j) std::copy_n(&a(0, j), std::min(j + 1, k_), &job_.r.member(b)(0, j));
+    form_(&m_, &k_, &k_, a.data, &m_, tau, work_.data(), &length, &info);
+    return info;
+  }
+
+ private:
+  using Size = const int*;
+  using Factor = void(Size, Size, T*, Size, T*, T*, Size, int*);
+  using Form = void(Size, Size, Size, T*, Size, const T*, T*, Size, int*);
+
+  Factor* factor_;
+  Form* form_;
+  QrJob<T> job_;
+  int m_;
+  int n_;
+  int k_;
+  std::vector<T> work_;
+};
+
+}  // namespace
+
+template <class T>
+std::vector<Contender> lapack_peers(Rig& rig, const QrJob<T>& job) {
+  const OpenBlas* library = openblas_of(rig);
+  if (library == nullptr) return {};
+  const std::string name = job.forms_q() ? std::string("geqrf + ") + forming_name<T> : "geqrf";
+  return lapack_loops(name, *library, Geqrf<T>(*library, job), job.a.count);
+}
+
+#define VERLA_INSTANTIATE(T) template std::vector<Contender> lapack_peers(Rig&, const QrJob<T>&);
+VERLA_FOR_EACH_PUBLIC_SCALAR(VERLA_INSTANTIATE)
+
+}  // namespace verla::bench
