@@ -83,6 +83,12 @@ template <class T>
 using Part = Real<Computed<T>>;
 
 template <class T>
+using ComputedVectors = VectorView<Computed<T>>;
+
+template <class T>
+using PartVectors = VectorView<Part<T>>;
+
+template <class T>
 using Unqualified = std::remove_const_t<T>;
 
 }  // namespace
@@ -119,26 +125,24 @@ Event swap(const Queue& queue, VectorView<T> x, VectorView<T> y, const Ordering&
 }
 
 template <ReadableStoredScalar T>
-Event dot(const Queue& queue, VectorView<T> x, VectorInput<T> y, VectorView<Computed<T>> result,
-          const Ordering& ordering) {
+Event dot(const Queue& queue, VectorView<T> x, VectorInput<T> y, ComputedVectors<T> result, const Ordering& ordering) {
   return submit_reduction<ProductTotal<Native<Computed<T>>>, Unqualified<T>>("dot", queue, x, y, false, result,
                                                                              ordering);
 }
 
 template <ReadableStoredScalar T>
-Event dotc(const Queue& queue, VectorView<T> x, VectorInput<T> y, VectorView<Computed<T>> result,
-           const Ordering& ordering) {
+Event dotc(const Queue& queue, VectorView<T> x, VectorInput<T> y, ComputedVectors<T> result, const Ordering& ordering) {
   return submit_reduction<ProductTotal<Native<Computed<T>>>, Unqualified<T>>("dotc", queue, x, y, true, result,
                                                                              ordering);
 }
 
 template <ReadableStoredScalar T>
-Event nrm2(const Queue& queue, VectorView<T> x, VectorView<Part<T>> result, const Ordering& ordering) {
+Event nrm2(const Queue& queue, VectorView<T> x, PartVectors<T> result, const Ordering& ordering) {
   return submit_reduction<SquareTotal<Part<T>>, Unqualified<T>>("nrm2", queue, x, x, false, result, ordering);
 }
 
 template <ReadableStoredScalar T>
-Event asum(const Queue& queue, VectorView<T> x, VectorView<Part<T>> result, const Ordering& ordering) {
+Event asum(const Queue& queue, VectorView<T> x, PartVectors<T> result, const Ordering& ordering) {
   return submit_reduction<SizeTotal<Part<T>>, Unqualified<T>>("asum", queue, x, x, false, result, ordering);
 }
 
@@ -155,7 +159,7 @@ Rotation<T> rotg(T a, T b) {
 }
 
 template <StoredScalar T>
-Event rotg(const Queue& queue, VectorInput<T> a, VectorInput<T> b, VectorView<Part<T>> c, VectorView<Computed<T>> s,
+Event rotg(const Queue& queue, VectorInput<T> a, VectorInput<T> b, PartVectors<T> c, ComputedVectors<T> s,
            VectorView<T> r, const Ordering& ordering) {
   Arguments arguments("rotg", queue);
   arguments.reads("a", as_columns(a));
@@ -172,24 +176,24 @@ Event rotg(const Queue& queue, VectorInput<T> a, VectorInput<T> b, VectorView<Pa
       MakeRotations<Native<T>>{native_vectors(a), native_vectors(b), c, native_vectors(s), native_vectors(r)});
 }
 
-#define VERLA_INSTANTIATE_REDUCTIONS(T)                                                                          \
-  template Event dot<T>(const Queue&, VectorView<T>, VectorInput<T>, VectorView<Computed<T>>, const Ordering&);  \
-  template Event dotc<T>(const Queue&, VectorView<T>, VectorInput<T>, VectorView<Computed<T>>, const Ordering&); \
-  template Event nrm2<T>(const Queue&, VectorView<T>, VectorView<Part<T>>, const Ordering&);                     \
-  template Event asum<T>(const Queue&, VectorView<T>, VectorView<Part<T>>, const Ordering&);                     \
+#define VERLA_INSTANTIATE_REDUCTIONS(T)                                                                     \
+  template Event dot<T>(const Queue&, VectorView<T>, VectorInput<T>, ComputedVectors<T>, const Ordering&);  \
+  template Event dotc<T>(const Queue&, VectorView<T>, VectorInput<T>, ComputedVectors<T>, const Ordering&); \
+  template Event nrm2<T>(const Queue&, VectorView<T>, PartVectors<T>, const Ordering&);                     \
+  template Event asum<T>(const Queue&, VectorView<T>, PartVectors<T>, const Ordering&);                     \
   template Event iamax<T>(const Queue&, VectorView<T>, VectorView<Index>, const Ordering&);
 
-#define VERLA_INSTANTIATE(T)                                                                                         \
-  template Event rot<T>(const Queue&, VectorView<T>, VectorView<T>, Part<T>, Computed<T>, const Ordering&);          \
-  template Event reflect<T>(const Queue&, VectorView<T>, VectorView<T>, Part<T>, Computed<T>, const Ordering&);      \
-  template Event axpy<T>(const Queue&, Computed<T>, VectorInput<T>, VectorView<T>, const Ordering&);                 \
-  template Event scal<T>(const Queue&, Computed<T>, VectorView<T>, const Ordering&);                                 \
-  template Event copy<T>(const Queue&, VectorInput<T>, VectorView<T>, const Ordering&);                              \
-  template Event swap<T>(const Queue&, VectorView<T>, VectorView<T>, const Ordering&);                               \
-  template Rotation<T> rotg<T>(T, T);                                                                                \
-  template Event rotg<T>(const Queue&, VectorInput<T>, VectorInput<T>, VectorView<Part<T>>, VectorView<Computed<T>>, \
-                         VectorView<T>, const Ordering&);                                                            \
-  VERLA_INSTANTIATE_REDUCTIONS(T)                                                                                    \
+#define VERLA_INSTANTIATE(T)                                                                                    \
+  template Event rot<T>(const Queue&, VectorView<T>, VectorView<T>, Part<T>, Computed<T>, const Ordering&);     \
+  template Event reflect<T>(const Queue&, VectorView<T>, VectorView<T>, Part<T>, Computed<T>, const Ordering&); \
+  template Event axpy<T>(const Queue&, Computed<T>, VectorInput<T>, VectorView<T>, const Ordering&);            \
+  template Event scal<T>(const Queue&, Computed<T>, VectorView<T>, const Ordering&);                            \
+  template Event copy<T>(const Queue&, VectorInput<T>, VectorView<T>, const Ordering&);                         \
+  template Event swap<T>(const Queue&, VectorView<T>, VectorView<T>, const Ordering&);                          \
+  template Rotation<T> rotg<T>(T, T);                                                                           \
+  template Event rotg<T>(const Queue&, VectorInput<T>, VectorInput<T>, PartVectors<T>, ComputedVectors<T>,      \
+                         VectorView<T>, const Ordering&);                                                       \
+  VERLA_INSTANTIATE_REDUCTIONS(T)                                                                               \
   VERLA_INSTANTIATE_REDUCTIONS(const T)
 VERLA_FOR_EACH_PUBLIC_SCALAR(VERLA_INSTANTIATE)
 VERLA_INSTANTIATE(Float16)
