@@ -23,9 +23,12 @@ add_library(verla SHARED
   api/copy.cpp
   api/device.cpp
   api/eigh.cpp
+  api/geqrf.cpp
   api/heevd.cpp
   api/layout.cpp
+  api/least_squares.cpp
   api/matrix_routines.cpp
+  api/qr.cpp
   api/queue.cpp
   api/report.cpp
   api/system.cpp
@@ -33,10 +36,16 @@ add_library(verla SHARED
   api/vector_routines.cpp
   blas/triangular_solve.cpp
   check/eigen_check.cpp
+  check/qr_check.cpp
   eigen/divide_and_conquer.cpp
   eigen/hermitian.cpp
   eigen/tridiagonalize.cpp
-  qr/apply_reflectors.cpp)
+  qr/apply_reflectors.cpp
+  qr/factor.cpp
+  qr/form_and_apply.cpp
+  qr/householder.cpp
+  qr/least_squares.cpp
+  qr/pivoted.cpp)
 add_library(verla::verla ALIAS verla)
 set_source_files_properties(api/device.cpp PROPERTIES COMPILE_DEFINITIONS "${version_definitions}")
 target_compile_features(verla PUBLIC cxx_std_20)

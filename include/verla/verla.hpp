@@ -8,6 +8,8 @@
 #include "verla/error.hpp"
 #include "verla/half.hpp"
 #include "verla/operand.hpp"
+#include "verla/least_squares.hpp"
+#include "verla/qr.hpp"
 #include "verla/queue.hpp"
 #include "verla/report.hpp"
 #include "verla/scalar.hpp"

@@ -1,5 +1,4 @@
 // The value level of the Hermitian eigensolver: allocation, waiting, and a second attempt after a fault.
-#include "api/failures.hpp"
 #include "api/value_level.hpp"
 #include "verla/eigen.hpp"
 
@@ -23,39 +22,19 @@ Eigensystem<T> attempt(const Queue& queue, MatrixView<const T> a, bool with_vect
   return result;
 }
 
-/// Solves member b again on `spare`, checked, and puts the answer in `result` if it is right.
-template <class T>
-void recover(const Queue& queue, const Queue& spare, MatrixView<const T> a, Index b, Triangle triangle,
-             Eigensystem<T>& result) {
-  const Matrix<T> host(spare, a.rows, a.cols);
-  queue.copy<T>(a.member(b), host).wait();
-  const bool with_vectors = !result.eigenvectors.empty();
-  const Eigensystem<T> second = attempt<T>(spare, host, with_vectors, {.triangle = triangle});
-
-  Report report = second.report.members.front();
-  if (report.status == Status::ok) {
-    report.status = Status::recovered;
-    queue.copy<Real<T>>(second.eigenvalues, result.eigenvalues.member(b)).wait();
-    if (with_vectors) queue.copy<T>(second.eigenvectors, result.eigenvectors.member(b)).wait();
-  }
-  result.report.members[static_cast<std::size_t>(b)] = report;
-}
-
 template <class T>
 Eigensystem<T> solve(const char* routine, const Queue& queue, MatrixView<const T> a, bool with_vectors,
                      const EighOptions& options) {
   expect_square(routine, "a", raw(a));
   expect_not_recording(routine, queue);
   Eigensystem<T> result = attempt(queue, a, with_vectors, options);
-
-  std::optional<Queue> spare;
-  for (Index b = 0; b < a.count; ++b) {
-    if (!is_worth_retrying(result.report.members[static_cast<std::size_t>(b)].status)) continue;
-    if (!spare) spare = recovery_queue(queue);
-    recover(queue, *spare, a, b, options.triangle, result);
-  }
-  demand_success(routine, result.report.members);
-  result.report = summarize(std::move(result.report.members));
+  recover_and_conclude(routine, queue, result.report, [&](const Queue& spare, Index b) {
+    const auto second =
+        attempt<T>(spare, fetch_member(queue, spare, a, b), with_vectors, {.triangle = options.triangle});
+    queue.copy<Real<T>>(second.eigenvalues, result.eigenvalues.member(b)).wait();
+    queue.copy<T>(second.eigenvectors, result.eigenvectors.member(b)).wait();
+    return second.report.members.front();
+  });
   return result;
 }
 

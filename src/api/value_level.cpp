@@ -3,14 +3,34 @@
 #include "cpu/module.hpp"
 
 namespace verla::detail {
+namespace {
 
+/// A queue for a second attempt that shares no machine code, and no block size, with the one that failed: the CPU,
+/// or its baseline instructions if it was the CPU that failed.
 Queue recovery_queue(const Queue& failed) {
   const bool cpu_failed = failed.device().kind == DeviceKind::cpu;
   auto stream = cpu::open_stream(0, cpu_failed ? cpu::InstructionSet::baseline : cpu::best_instruction_set());
   Tuning& tuning = stream->tuning;
-  tuning.fused_order = 0;
-  for (Index* size : {&tuning.panel_width, &tuning.leaf_order, &tuning.reflector_block}) *size = divide_up(*size, 2);
+  tuning.fused_order = tuning.qr_fused_order = 0;
+  for (Index* size : {&tuning.panel_width, &tuning.leaf_order, &tuning.reflector_block, &tuning.qr_panel_width})
+    *size = divide_up(*size, 2);
   return Queue(std::move(stream));
+}
+
+}  // namespace
+
+void recover_and_conclude(const char* routine, const Queue& queue, BatchReport& report,
+                          const std::function<Report(const Queue&, Index)>& retry) {
+  std::optional<Queue> spare;
+  for (std::size_t b = 0; b < report.members.size(); ++b) {
+    Report& member = report.members[b];
+    if (!is_worth_retrying(member.status)) continue;
+    if (!spare) spare = recovery_queue(queue);
+    member = retry(*spare, static_cast<Index>(b));
+    if (member.status == Status::ok) member.status = Status::recovered;
+  }
+  demand_success(routine, report.members);
+  report = summarize(std::move(report.members));
 }
 
 void expect_not_recording(const char* routine, const Queue& queue) {

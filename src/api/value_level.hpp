@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "api/arguments.hpp"
+#include "api/failures.hpp"
 #include "verla/array.hpp"
 
 namespace verla::detail {
@@ -26,9 +27,18 @@ class DeviceInput {
   std::optional<Matrix<T>> copy_;
 };
 
-/// A queue for a second attempt that shares no machine code, and no block size, with the one that failed: the CPU,
-/// or its baseline instructions if it was the CPU that failed.
-Queue recovery_queue(const Queue& failed);
+/// Gives each member that another route might mend to retry(spare, b), which solves it there, checked, and returns the
+/// report. Then throws NumericalError unless all have succeeded, and sums up the reports.
+void recover_and_conclude(const char* routine, const Queue& queue, BatchReport& report,
+                          const std::function<Report(const Queue&, Index)>& retry);
+
+/// Member b of a view on `queue`, as a matrix on the spare queue.
+template <class T>
+Matrix<T> fetch_member(const Queue& queue, const Queue& spare, MatrixView<const T> a, Index b) {
+  Matrix<T> host(spare, a.rows, a.cols);
+  queue.copy<T>(a.member(b), host).wait();
+  return host;
+}
 
 /// Throws if the queue is being captured in a graph, where nothing can wait.
 void expect_not_recording(const char* routine, const Queue& queue);

@@ -1,4 +1,5 @@
-// Primitives of the check. A block of probes has probe_count columns and a row stride of 1. Long sums are WideSums.
+// Primitives of the check. A block of probes has at most probe_count columns and a row stride of 1. Long sums are
+// WideSums.
 #pragma once
 
 #include <cstdint>
@@ -8,7 +9,7 @@
 
 namespace verla::detail {
 
-/// x(i, k) = gaussian(seed, i·probe_count + k), for one matrix, which the whole batch shares.
+/// x(i, k) = gaussian(seed, i·probe_count + k), for one matrix of probe_count columns, which the whole batch shares.
 template <class T>
 struct DrawProbes {
   MatrixView<T> x;
@@ -29,9 +30,13 @@ struct ProbeHermitian {
 /// y = a·x, for any strides of a. It shares no code with Multiply, whose results it judges.
 template <class T>
 struct ProbeMatrix {
-  Operand<T> a;
+  Operand<T> a;  ///< It may have no columns.
   MatrixView<const T> x;
   MatrixView<T> y;
+  const Survey<Real<T>>* surveys =
+      nullptr;            ///< If not null, a is in the caller's scale, and is scaled as the input was.
+  bool upper = false;     ///< Takes a as zero below its diagonal, whatever is there.
+  bool subtract = false;  ///< y −= a·x instead.
 };
 
 /// y = M·x, where M is diagonal, or tridiagonal if `off_diagonal` is not null. If `surveys` is not null, M is in the

@@ -10,6 +10,8 @@ inline constexpr int max_fused_order = 32;
 inline constexpr int max_leaf_order = 32;
 inline constexpr int max_panel_width = 64;
 inline constexpr int max_reflector_block = 256;
+inline constexpr int max_qr_panel_width = 32;
+inline constexpr int max_gpu_qr_column_bytes = 4096;  ///< Of a panel that one group holds in registers.
 
 struct Tuning {
   Index fused_order = 0;      ///< Eigenproblems up to this order are solved by one primitive.
@@ -19,6 +21,13 @@ struct Tuning {
   Index piece_bytes = 0;      ///< A batch is solved in pieces that need about this much scratch, or one at a time.
   Index workers = 1;          ///< Pieces that can run side by side,
   Index worker_order = 0;     ///< for matrices up to this order. Larger ones share the whole device.
+
+  Index qr_fused_order = max_fused_order;           ///< QR with no more rows or columns than this is one primitive.
+  Index qr_panel_width = max_qr_panel_width;        ///< Columns that one primitive factors,
+  Index qr_column_bytes = max_gpu_qr_column_bytes;  ///< if they are at most this long. Longer ones go by TSQR.
+  Index qr_block = max_reflector_block;             ///< Panels gather into blocks of at most this many columns,
+  Index qr_least_blocks = 32;                       ///< as long as there are still this many blocks.
+  Index long_sum_rows = 1024;                       ///< Inner products of very long columns are cut into runs of this.
 };
 
 }  // namespace verla::detail

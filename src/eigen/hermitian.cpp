@@ -32,8 +32,8 @@ class BlockedSolver {
         check_(scratch, probes, count),
         reduction_work_(scratch.transient<ReductionWork<T>>(tuning, n_, count)),
         vector_work_(scratch.transient<VectorWork<T>>(tuning, n_, with_vectors ? count : 0)),
-        reflector_work_(
-            scratch.transient<ReflectorWork<T>>(tuning, n_ - 1, with_vectors ? n_ : Index{2} * probe_count, count)) {}
+        reflector_work_(scratch.transient<ReflectorWork<T>>(tuning, reflector_block(tuning, n_ - 1), n_,
+                                                            with_vectors ? n_ : Index{2} * probe_count, count)) {}
 
   /// `stage` is told the name of each stage as it starts.
   template <class Stage>

@@ -20,8 +20,7 @@ struct Reduction {
   /// c = Q·c or c = Qᴴ·c. Q leaves the first row alone.
   void apply(Stream& stream, Apply which, MatrixView<T> c, const ReflectorWork<T>& work) const {
     const Index rest = matrix.rows - 1;
-    apply_reflectors<T>(stream, which, {matrix.block(1, 0, rest, rest), tau.slice(0, rest)},
-                        c.block(1, 0, rest, c.cols), work);
+    work.apply_all(stream, which, {matrix.block(1, 0, rest, rest), tau.slice(0, rest)}, c.block(1, 0, rest, c.cols));
   }
 };
 

@@ -34,4 +34,11 @@ VERLA_INLINE Reflector<T> make_reflector(T head, Real<T> tail_squares) {
   }
 }
 
+/// ‖Hᴴ·H − I‖², exactly, from τ and the squares of v's tail: Hᴴ·H = I + (|τ|²·‖v‖² − 2·Re τ)·v·vᴴ.
+template <class T>
+VERLA_INLINE Real<T> reflector_defect(T tau, Real<T> tail_squares) {
+  const Real<T> length = 1 + tail_squares;
+  return squared_modulus((squared_modulus(tau) * length - 2 * real_part(tau)) * length);
+}
+
 }  // namespace verla::detail

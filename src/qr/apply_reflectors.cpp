@@ -1,46 +1,64 @@
 #include "qr/apply_reflectors.hpp"
 
-#include "backend/basic_jobs.hpp"
+#include "backend/check_jobs.hpp"
 
 namespace verla::detail {
-namespace {
 
-/// c −= V·t·(Vᴴ·c), or the same with tᴴ.
 template <class T>
-void apply_block(Stream& stream, Apply which, const Reflectors<T>& block, MatrixView<T> c,
-                 const ReflectorWork<T>& work) {
-  const MatrixView<const T> v = block.vectors;
-  const auto gram = work.gram.block(0, 0, v.cols, v.cols);
-  const auto t = work.factor.block(0, 0, v.cols, v.cols);
-  const auto projection = work.projection.block(0, 0, v.cols, c.cols);
-  const auto coefficients = work.coefficients.block(0, 0, v.cols, c.cols);
-
-  stream.run(Multiply<T>{adjoint(v), plain(v), gram});
+BlockReflector<T> ReflectorWork<T>::gather(Stream& stream, const Reflectors<T>& block, MatrixView<T> t) const {
+  const auto gram = projection_.block(0, 0, t.rows, t.cols);
+  inner_.run(stream, block.vectors, block.vectors, gram);
   stream.run(FormTriangularFactor<T>{gram, block.tau, t});
-  stream.run(Multiply<T>{adjoint(v), plain(c), projection});
-  stream.run(Multiply<T>{which == Apply::q ? plain(t) : adjoint(t), plain(projection), coefficients});
-  stream.run(Multiply<T>{.a = plain(v), .b = plain(coefficients), .c = c, .alpha = -1, .beta = 1});
+  return {block.vectors, t};
 }
-
-}  // namespace
 
 template <class T>
-void apply_reflectors(Stream& stream, Apply which, const Reflectors<T>& q, MatrixView<T> c,
-                      const ReflectorWork<T>& work) {
-  if (q.vectors.empty() || c.empty()) return;
-  const Index block = work.gram.rows;
-  const Index blocks = divide_up(q.vectors.cols, block);
-  for (Index step = 0; step < blocks; ++step) {
-    const Index first = block * (which == Apply::q ? blocks - 1 - step : step);
-    const Index width = lesser(block, q.vectors.cols - first);
-    const Index height = c.rows - first;
-    apply_block(stream, which, {q.vectors.block(first, first, height, width), q.tau.slice(first, width)},
-                c.block(first, 0, height, c.cols), work);
-  }
+void ReflectorWork<T>::apply(Stream& stream, Apply which, const BlockReflector<T>& q, MatrixView<T> c) const {
+  if (c.empty()) return;
+  const auto projection = projection_.block(0, 0, q.v.cols, c.cols);
+  const auto coefficients = coefficients_.block(0, 0, q.v.cols, c.cols);
+  inner_.run(stream, q.v, c, projection);
+  stream.run(Multiply<T>{which == Apply::q ? plain(q.t) : adjoint(q.t), plain(projection), coefficients});
+  stream.run(Multiply<T>{.a = plain(q.v), .b = plain(coefficients), .c = c, .alpha = -1, .beta = 1});
 }
 
-#define VERLA_INSTANTIATE(T) \
-  template void apply_reflectors(Stream&, Apply, const Reflectors<T>&, MatrixView<T>, const ReflectorWork<T>&);
+template <class T>
+void ReflectorWork<T>::apply_all(Stream& stream, Apply which, const Reflectors<T>& q, MatrixView<T> c) const {
+  for_each_block(which, q.vectors.cols, block(), [&](Index first, Index width) {
+    const Reflectors<T> part{rows_from(q.vectors.columns(first, width), first), q.tau.slice(first, width)};
+    apply(stream, which, gather(stream, part, factor(width)), rows_from(c, first));
+  });
+}
+
+template <class T>
+void ReflectorWork<T>::probe(Stream& stream, Apply which, const BlockReflector<T>& q, MatrixView<T> x) const {
+  if (x.empty()) return;
+  const auto projection = projection_.block(0, 0, q.v.cols, x.cols);
+  const auto coefficients = coefficients_.block(0, 0, q.v.cols, x.cols);
+  inner_.template run<ProbeMatrix>(stream, q.v, x, projection);
+  stream.run(ProbeMatrix<T>{which == Apply::q ? plain(q.t) : adjoint(q.t), projection, coefficients});
+  stream.run(ProbeMatrix<T>{.a = plain(q.v), .x = coefficients, .y = x, .subtract = true});
+}
+
+template <class T>
+void ReflectorWork<T>::form_columns(Stream& stream, const BlockReflector<T>& block, Index first,
+                                    MatrixView<T> q) const {
+  const Index width = block.v.cols;
+  const Index next = first + width;
+  apply(stream, Apply::q, block, rows_from(q.columns(next, q.cols - next), first));
+
+  // Its own columns start as [I; 0], whose projection is just the top of V.
+  const auto top = block.v.block(0, 0, width, width);
+  const auto coefficients = coefficients_.block(0, 0, width, width);
+  stream.run(FillDiagonal<T>{q.block(0, first, next, width), {1, first}});
+  stream.run(Multiply<T>{plain(block.t), adjoint(top), coefficients});
+  stream.run(Multiply<T>{plain(top), plain(coefficients), q.block(first, first, width, width), -1, 1});
+  if (next == q.rows) return;
+  stream.run(
+      Multiply<T>{plain(rows_from(block.v, width)), plain(coefficients), rows_from(q.columns(first, width), next), -1});
+}
+
+#define VERLA_INSTANTIATE(T) template class ReflectorWork<T>;
 VERLA_FOR_EACH_SCALAR(VERLA_INSTANTIATE)
 
 }  // namespace verla::detail

@@ -1,8 +1,7 @@
 // Multiplies by a product of Householder reflectors, a block at a time, in compact WY form.
 #pragma once
 
-#include "backend/scratch.hpp"
-#include "backend/stream.hpp"
+#include "blas/inner_products.hpp"
 
 namespace verla::detail {
 
@@ -13,29 +12,74 @@ struct Reflectors {
   VectorView<const T> tau;
 };
 
+/// Q = I − V·t·Vᴴ.
 template <class T>
-struct ReflectorWork {
-  MatrixView<T> gram;
-  MatrixView<T> factor;
-  MatrixView<T> projection;
-  MatrixView<T> coefficients;
-
-  /// For applying `reflectors` reflectors to `cols` columns.
-  ReflectorWork(Scratch& scratch, const Tuning& tuning, Index reflectors, Index cols, Index count) {
-    // A block of more than a quarter of the reflectors would spend more on its triangular factor than it saves.
-    const Index block = lesser(tuning.reflector_block, divide_up(reflectors, 4));
-    gram = scratch.matrices<T>(block, block, count);
-    factor = scratch.matrices<T>(block, block, count);
-    projection = scratch.matrices<T>(block, cols, count);
-    coefficients = scratch.matrices<T>(block, cols, count);
-  }
+struct BlockReflector {
+  MatrixView<const T> v;
+  MatrixView<const T> t;
 };
 
 enum class Apply : std::uint8_t { q, q_adjoint };
 
-/// c = Q·c or c = Qᴴ·c.
+constexpr Apply inverse(Apply which) { return which == Apply::q ? Apply::q_adjoint : Apply::q; }
+
+/// A block of more than a quarter of the reflectors would spend more on its triangular factor than it saves.
+inline Index reflector_block(const Tuning& tuning, Index reflectors) {
+  return lesser(tuning.reflector_block, divide_up(reflectors, 4));
+}
+
+/// Calls visit(first, width) for blocks of the reflectors, in the order in which Q or Qᴴ applies them.
+template <class Visit>
+void for_each_block(Apply which, Index reflectors, Index block, Visit visit) {
+  const Index blocks = reflectors == 0 ? 0 : divide_up(reflectors, block);
+  for (Index step = 0; step < blocks; ++step) {
+    const Index first = block * (which == Apply::q ? blocks - 1 - step : step);
+    visit(first, lesser(block, reflectors - first));
+  }
+}
+
+/// The rows from `first` on.
 template <class T>
-void apply_reflectors(Stream& stream, Apply which, const Reflectors<T>& q, MatrixView<T> c,
-                      const ReflectorWork<T>& work);
+MatrixView<T> rows_from(MatrixView<T> a, Index first) {
+  return a.block(first, 0, a.rows - first, a.cols);
+}
+
+template <class T>
+class ReflectorWork {
+ public:
+  /// For applying blocks of at most `block` reflectors to matrices of at most rows × cols.
+  ReflectorWork(Scratch& scratch, const Tuning& tuning, Index block, Index rows, Index cols, Index count)
+      : factor_(scratch.matrices<T>(block, block, count)),
+        projection_(scratch.matrices<T>(block, greater(block, cols), count)),
+        coefficients_(scratch.matrices<T>(block, greater(block, cols), count)),
+        inner_(scratch, tuning, rows, block, greater(block, cols)) {}
+
+  [[nodiscard]] Index block() const { return factor_.rows; }
+
+  /// Room for one block's t.
+  [[nodiscard]] MatrixView<T> factor(Index width) const { return factor_.block(0, 0, width, width); }
+
+  /// Writes the block's triangular factor to `t`.
+  BlockReflector<T> gather(Stream& stream, const Reflectors<T>& block, MatrixView<T> t) const;
+
+  /// c = Q·c or c = Qᴴ·c, for one block.
+  void apply(Stream& stream, Apply which, const BlockReflector<T>& q, MatrixView<T> c) const;
+
+  /// The same for all the reflectors.
+  void apply_all(Stream& stream, Apply which, const Reflectors<T>& q, MatrixView<T> c) const;
+
+  /// As `apply`, for a block of probes, and through the check's own products.
+  void probe(Stream& stream, Apply which, const BlockReflector<T>& q, MatrixView<T> x) const;
+
+  /// One step of forming the leading columns of Q from its last block to its first. The columns right of the block,
+  /// which starts at (first, first), are those of the later blocks' product; the others may hold anything.
+  void form_columns(Stream& stream, const BlockReflector<T>& block, Index first, MatrixView<T> q) const;
+
+ private:
+  MatrixView<T> factor_;
+  MatrixView<T> projection_;
+  MatrixView<T> coefficients_;
+  InnerProducts<T> inner_;
+};
 
 }  // namespace verla::detail

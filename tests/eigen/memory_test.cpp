@@ -126,7 +126,11 @@ TEST_P(WideStrides, AColumnStrideOfTwoToThe31GivesTheBitsOfAPackedMatrix) {
     queue.copy<float>(wide, packed.view<float>()).wait();
     const Answer expected = solve(a);
     EXPECT_TRUE(passes(a, expected));
-    EXPECT_TRUE(same_bits({w.read(), packed.read(), expected.reports}, expected));
+    const Answer answer{w.read(), packed.read(), expected.reports};
+    EXPECT_TRUE(passes(a, answer));
+    // cuBLAS does not take such a stride, so on CUDA the blocked path multiplies with another kernel.
+    const bool same_kernels = !blocked || backend != Backend::cuda;
+    EXPECT_TRUE(same_kernels ? same_bits(answer, expected) : Verdict(identical(answer.values, expected.values)));
   }
 }
 

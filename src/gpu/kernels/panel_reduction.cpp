@@ -45,43 +45,44 @@ struct FetchFirstColumn {
   }
 };
 
+template <class T>
+struct TailSums {
+  T dot;
+  Real<T> squares;
+};
+
+/// This thread's share of uᴴ·x and ‖x‖² over rows first..n − 1, among `Threads` threads. Loads are aligned, and go
+/// out in bursts, because their latency is what limits these sums.
+template <int Threads, class T>
+VERLA_DEVICE TailSums<T> sum_tail(int thread, const T* u, const T* x, int first, int n) {
+  constexpr int burst = 64 / sizeof(T);
+  TailSums<T> sums{};
+  for (int start = first / warp_size * warp_size + thread; start < n; start += burst * Threads) {
+    T left[burst];
+    T right[burst];
+    VERLA_UNROLL
+    for (int k = 0; k < burst; ++k) {
+      const int r = lesser(start + k * Threads, n - 1);
+      left[k] = u[r];
+      right[k] = x[r];
+    }
+    VERLA_UNROLL
+    for (int k = 0; k < burst; ++k) {
+      const int r = start + k * Threads;
+      if (r < first || r >= n) continue;
+      sums.dot = add_product(sums.dot, conjugate(left[k]), right[k]);
+      sums.squares += squared_modulus(right[k]);
+    }
+  }
+  return sums;
+}
+
 /// A warp owns one column of A, V or W. It takes the dot product with x and the norm of x in one pass, and only then
 /// scales the first into a product with v. One more warp records the reflector.
 template <class T>
 struct DotColumns {
-  using R = Real<T>;
-  static constexpr int loads_in_flight = 64 / sizeof(T);
-
   ReducePanel<T> job;
   Index j;
-
-  struct Sums {
-    T dot;
-    R squares;
-  };
-
-  VERLA_DEVICE static Sums sum_tail(const Group& group, const T* column, const T* x, int first, int n) {
-    T dot{};
-    R squares = 0;
-    // Starts on a multiple of the warp, so that loads are aligned.
-    for (int start = first / warp_size * warp_size + lane_of(group); start < n; start += loads_in_flight * warp_size) {
-      T entries[loads_in_flight];
-      T tail[loads_in_flight];
-      VERLA_UNROLL
-      for (int k = 0; k < loads_in_flight; ++k) {
-        const int r = start + k * warp_size;
-        const bool inside = first <= r && r < n;
-        entries[k] = inside ? column[r] : T{};
-        tail[k] = inside ? x[r] : T{};
-      }
-      VERLA_UNROLL
-      for (int k = 0; k < loads_in_flight; ++k) {
-        dot = add_product(dot, conjugate(entries[k]), tail[k]);
-        squares += squared_modulus(tail[k]);
-      }
-    }
-    return {warp_sum(group, dot), warp_sum(group, squares)};
-  }
 
   VERLA_DEVICE void operator()(const Group& group, Index b, Index item) const {
     const PanelColumn<T> at{job, b, j};
@@ -101,7 +102,8 @@ struct DotColumns {
 
     const T head = rest > 0 ? x[j + 1] : T{};
     const T first_term = rest > 0 ? conjugate(column[j + 1]) : T{};
-    const Sums sums = sum_tail(group, column, x, static_cast<int>(j + 2), static_cast<int>(at.n()));
+    const auto mine = sum_tail<warp_size>(lane_of(group), column, x, static_cast<int>(j + 2), static_cast<int>(at.n()));
+    const TailSums<T> sums{warp_sum(group, mine.dot), warp_sum(group, mine.squares)};
     if (lane_of(group) != 0) return;
     const Reflector<T> reflector = make_reflector(head, sums.squares);
     if (result != nullptr) {
@@ -138,9 +140,8 @@ struct UpdateRows {
 
   VERLA_DEVICE Partial partial_sums(const Group& group, const PanelColumn<T>& at, Index i) const {
     Partial sums{};
-    T tail{};
-    for (Index r = j + 2 + group.thread(); r < at.n(); r += threads)
-      tail = add_product(tail, conjugate(at.x(j)[r]), at.y()[r]);
+    const T tail =
+        sum_tail<threads>(group.thread(), at.x(j), at.y(), static_cast<int>(j + 2), static_cast<int>(at.n())).dot;
     for (Index k = warp_of(group); k < at.done(); k += warps) {
       const T p = at.p(k);
       const T q = at.q(k);

@@ -27,65 +27,93 @@ VERLA_DEVICE auto entries_of(const ProbeHermitian<T>& job, Index b) {
 
 template <class T>
 VERLA_DEVICE auto entries_of(const ProbeMatrix<T>& job, Index b) {
-  return [a = job.a.view.member(b), conjugated = job.a.conjugated](Index i, Index j) {
-    return conjugate_if(conjugated, a(i, j));
+  const bool scaled = job.surveys != nullptr;
+  return [&job, scaled, a = job.a.view.member(b), scaling = Scaling(scaled ? job.surveys[b].largest : Real<T>{1})](
+             Index i, Index j) {
+    const T entry = conjugate_if(job.a.conjugated, a(i, j));
+    return job.upper && i > j ? T{} : scaled ? scaling.apply(entry) : entry;
   };
 }
 
-/// A group owns 32 rows of y, one a lane, and its warps take turns along them. The barrier publishes the warps' sums,
-/// and then warp k adds up those of probe k.
+/// A lane owns a row of y, and `turns` warps take turns along the same 32 rows. A warp passes each run of x through
+/// shared memory between its own barriers. The group's barrier publishes the warps' sums, for each to add up those of
+/// its share of the probes.
 template <template <class> class Job, class T>
 struct ProbeRows {
   using R = Real<T>;
   static constexpr int warps = probe_count;
   static constexpr int threads = warps * warp_size;
-  static constexpr int turn = short_sum_length / 2;
+  static constexpr int run = sizeof(T) <= 8 ? 16 : 8;
   static constexpr bool sums_squares = std::is_same_v<Job<T>, ProbeHermitian<T>>;
+  static_assert(run <= short_sum_length);
   struct Shared {
-    T sums[warps][probe_count][warp_size];
+    alignas(16) T of_warp[warps][probe_count * warp_size];  ///< A run of x, row after row; at the end, the sums.
     R squares[warps][warp_size];
   };
 
   Job<T> job;
+  int turns;
+
+  [[nodiscard]] VERLA_INLINE Index groups_in_member() const { return divide_up(job.y.rows, threads / turns); }
 
   VERLA_DEVICE void accumulate(const Group& group, Index b, Index i, Shared& shared) const {
     const auto entry = entries_of(job, b);
     const MatrixView<const T> x = job.x.member(b);
+    T* const staged = shared.of_warp[warp_of(group)];
     WideSum<T> sums[probe_count];
     WideSum<R> squares;
-    for (Index start = Index{turn} * warp_of(group); start < x.rows; start += Index{turn} * warps) {
+    for (Index start = Index{run} * (warp_of(group) % turns); start < x.rows; start += Index{run} * turns) {
+      T entries[run];
+      VERLA_UNROLL
+      for (int j = 0; j < run; ++j) entries[j] = entry(i, lesser(start + j, x.rows - 1));
+      VERLA_UNROLL
+      for (int at = lane_of(group); at < run * probe_count; at += warp_size) {
+        const bool inside = start + at / probe_count < x.rows && at % probe_count < x.cols;
+        staged[at] = inside ? x(start + at / probe_count, at % probe_count) : T{};
+      }
+      group.sync_warp();
       T short_sums[probe_count] = {};
       R short_squares = 0;
-      for (Index j = start; j < lesser(x.rows, start + turn); ++j) {
-        const T a = entry(i, j);
-        short_squares += squared_modulus(a);
+      VERLA_UNROLL
+      for (int j = 0; j < run; ++j) {
+        if (sums_squares && start + j < x.rows) short_squares += squared_modulus(entries[j]);
         VERLA_UNROLL
-        for (int k = 0; k < probe_count; ++k) short_sums[k] = add_product(short_sums[k], a, x.column(k).data[j]);
+        for (int k = 0; k < probe_count; ++k)
+          short_sums[k] = add_product(short_sums[k], entries[j], staged[j * probe_count + k]);
       }
+      group.sync_warp();
       squares.add(short_squares);
       VERLA_UNROLL
       for (int k = 0; k < probe_count; ++k) sums[k].add(short_sums[k]);
     }
     VERLA_UNROLL
-    for (int k = 0; k < probe_count; ++k) shared.sums[warp_of(group)][k][lane_of(group)] = sums[k].value();
+    for (int k = 0; k < probe_count; ++k) staged[k * warp_size + lane_of(group)] = sums[k].value();
     if constexpr (sums_squares) shared.squares[warp_of(group)][lane_of(group)] = squares.value();
   }
 
   VERLA_DEVICE void operator()(const Group& group, Shared& shared) const {
-    const Tile tile = tile_of<warp_size>(group, job.y);
-    const Index i = tile.row + lane_of(group);
-    if (i < job.y.rows) accumulate(group, tile.member, i, shared);
+    const Index b = group.index() / groups_in_member();
+    const int turn = warp_of(group) % turns;
+    const int first_warp = warp_of(group) - turn;
+    const Index top = group.index() % groups_in_member() * (threads / turns) + first_warp / turns * warp_size;
+    const Index i = top + lane_of(group);
+    if (top < job.y.rows) accumulate(group, b, lesser(i, job.y.rows - 1), shared);
     group.sync();
     if (i >= job.y.rows) return;
 
-    T sum{};
-    for (const auto& of_warp : shared.sums) sum += of_warp[warp_of(group)][lane_of(group)];
-    job.y.member(tile.member)(i, warp_of(group)) = sum;
+    for (int k = turn; k < job.y.cols; k += turns) {
+      T sum{};
+      for (int warp = first_warp; warp < first_warp + turns; ++warp)
+        sum += shared.of_warp[warp][k * warp_size + lane_of(group)];
+      T& y = job.y.member(b)(i, k);
+      if constexpr (!sums_squares) sum = job.subtract ? y - sum : sum;
+      y = sum;
+    }
     if constexpr (sums_squares) {
-      if (warp_of(group) != 0) return;
+      if (turn != 0) return;
       R squares = 0;
-      for (const auto& of_warp : shared.squares) squares += of_warp[lane_of(group)];
-      job.row_squares.member(tile.member)[i] = squares;
+      for (int warp = first_warp; warp < first_warp + turns; ++warp) squares += shared.squares[warp][lane_of(group)];
+      job.row_squares.member(b)[i] = squares;
     }
   }
 };
@@ -104,7 +132,13 @@ void draw_probes(Stream& stream, const DrawProbes<T>& job) {
 
 template <template <class> class Job, class T>
 void probe_rows(Stream& stream, const Job<T>& job) {
-  launch(stream, count_tiles<warp_size>(job.y), ProbeRows<Job, T>{job});
+  // Warps share their rows if those are long, or too few to give each its own.
+  constexpr Index short_row = 128;
+  ProbeRows<Job, T> kernel{job, 1};
+  while (kernel.turns < kernel.warps &&
+         (job.x.rows > short_row * kernel.turns || job.y.rows * kernel.turns < kernel.threads))
+    kernel.turns *= 2;
+  launch(stream, kernel.groups_in_member() * job.y.count, kernel);
 }
 
 template <class T>

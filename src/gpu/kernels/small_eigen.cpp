@@ -5,6 +5,7 @@
 #include "backend/eigen_jobs.hpp"
 #include "gpu/kernels/kernels.hpp"
 #include "gpu/kernels/team_ql.hpp"
+#include "gpu/kernels/team_rows.hpp"
 #include "numerics/reflector.hpp"
 
 namespace verla::detail::gpu {
@@ -12,10 +13,7 @@ namespace {
 
 template <int Width, class T>
 struct TeamMemory {
-  /// Aligned for the widest loads, and padded by one so that the lanes' own rows start in different banks.
-  struct alignas(16) Row {
-    T at[Width + 16 / sizeof(T)];
-  };
+  using Row = SharedLine<Width, T>;
 
   Row tile[Width];  ///< A; then one reflector a row; then V.
   Row v;
@@ -29,6 +27,7 @@ template <int Width, class T>
 class SmallSolve {
  public:
   using R = Real<T>;
+  using Memory = TeamMemory<Width, T>;
 
   /// A team past the end of the batch keeps its warp company on a matrix of zeros.
   VERLA_DEVICE SmallSolve(const Group& group, TeamMemory<Width, T>& memory, const SolveSmall<T>& job, Index b)
@@ -58,19 +57,6 @@ class SmallSolve {
   }
 
  private:
-  /// Loops over a row run in chunks, and skip those that hold only zeros.
-  static constexpr int chunk = Width < 16 ? Width : 8;
-
-  template <class Visit>
-  VERLA_DEVICE static void for_columns(int first, int end, Visit visit) {
-    VERLA_UNROLL
-    for (int start = 0; start < Width; start += chunk) {
-      if (start >= end || start + chunk <= first) continue;
-      VERLA_UNROLL
-      for (int k = start; k < start + chunk; ++k) visit(k);
-    }
-  }
-
   [[nodiscard]] VERLA_DEVICE Survey<R> inspect() const {
     Survey<R> seen{};
     for (int j = 0; owns_row_ && j < n_; ++j) job_.input.member(b_).inspect(i_, j, seen);
@@ -83,7 +69,7 @@ class SmallSolve {
     for (int j = 0; j < Width; ++j)
       mine[j] = accepted && owns_row_ && j < n_ ? job_.input.member(b_).entry(i_, j, scaling) : T{};
     R squares = 0;
-    for_columns(0, Width, [&](int k) {
+    for_entries<Width>(0, Width, [&](int k) {
       state_.row[k] = mine[k];
       squares += squared_modulus(mine[k]);
     });
@@ -110,7 +96,7 @@ class SmallSolve {
       team_.sync();
 
       T y{};
-      for_columns(0, rest, [&](int k) {
+      for_entries<Width>(0, rest, [&](int k) {
         if (k + 1 < Width) y = add_product(y, a[k + 1], memory_.v.at[k]);
       });
       const R correction = squared_modulus(reflector.tau) * team_.reduce(real_part(conjugate(v) * y)) / 2;
@@ -118,7 +104,7 @@ class SmallSolve {
       memory_.w.at[shifted] = w;
       team_.sync();
 
-      for_columns(0, rest, [&](int k) {
+      for_entries<Width>(0, rest, [&](int k) {
         if (k + 1 < Width)
           a[k] = add_product(add_product(a[k + 1], -v, conjugate(memory_.w.at[k])), -w, conjugate(memory_.v.at[k]));
       });
@@ -132,16 +118,17 @@ class SmallSolve {
     for (int j = 0; j + 1 < n_; ++j) {
       const auto& v = memory_.tile[j];
       T dot{};
-      for_columns(j + 1, n_, [&](int k) { dot = add_product(dot, state_.row[k], v.at[k]); });
+      for_entries<Width>(j + 1, n_, [&](int k) { dot = add_product(dot, state_.row[k], v.at[k]); });
       const T step = -(memory_.tau[j] * dot);
-      for_columns(j + 1, n_, [&](int k) { state_.row[k] = add_product(state_.row[k], step, conjugate(v.at[k])); });
+      for_entries<Width>(j + 1, n_,
+                         [&](int k) { state_.row[k] = add_product(state_.row[k], step, conjugate(v.at[k])); });
     }
     team_.sync();
   }
 
   /// Shares V and the eigenvalues, still unsorted, and returns the place of this lane's eigenvalue.
   VERLA_DEVICE int publish() {
-    for_columns(0, Width, [&](int k) { memory_.tile[i_].at[k] = state_.row[k]; });
+    for_entries<Width>(0, Width, [&](int k) { memory_.tile[i_].at[k] = state_.row[k]; });
     memory_.values[i_] = state_.d;
     team_.sync();
     int rank = 0;
@@ -156,7 +143,8 @@ class SmallSolve {
     R squares = 0;
     for (int j = 0; owns_row_ && j < n_; ++j) {
       T sum{};
-      for_columns(0, n_, [&](int k) { sum = add_product(sum, state_.row[k], conjugate(memory_.tile[j].at[k])); });
+      for_entries<Width>(0, n_,
+                         [&](int k) { sum = add_product(sum, state_.row[k], conjugate(memory_.tile[j].at[k])); });
       squares += squared_modulus(sum - expected(j));
     }
     return team_.reduce(squares);
@@ -165,7 +153,7 @@ class SmallSolve {
   /// ‖V·Vᴴ − I‖ and ‖V·Λ·Vᴴ − A‖ exactly, with A read afresh.
   VERLA_DEVICE Measurement<R> measure(const Scaling<R>& scaling, R row_squares) {
     const R orthogonality = distance([&](int j) { return make_scalar<T>(j == i_ ? 1 : 0); });
-    for_columns(0, n_, [&](int k) { state_.row[k] = memory_.values[k] * state_.row[k]; });
+    for_entries<Width>(0, n_, [&](int k) { state_.row[k] = memory_.values[k] * state_.row[k]; });
     const R residual = distance([&](int j) { return job_.input.member(b_).entry(i_, j, scaling); });
     return {team_.reduce(row_squares), residual, orthogonality, static_cast<R>(n_), 1, 0};
   }
@@ -194,29 +182,9 @@ class SmallSolve {
   TeamTridiagonal<Width, T> state_;
 };
 
-template <int Width, class T>
-struct SmallKernel {
-  static constexpr int threads = 64;
-  static constexpr int teams = threads / Width;
-  struct Shared {
-    TeamMemory<Width, T> of_team[teams];
-  };
-
-  SolveSmall<T> job;
-
-  VERLA_DEVICE void operator()(const Group& group, Shared& shared) const {
-    const int team = group.thread() / Width;
-    SmallSolve<Width, T>(group, shared.of_team[team], job, group.index() * teams + team).run();
-  }
-};
-
-template <class T, int Width = 4>
+template <class T>
 void solve_small(Stream& stream, const SolveSmall<T>& job) {
-  if constexpr (Width < max_fused_order) {
-    if (job.values.size > Width) return solve_small<T, 2 * Width>(stream, job);
-  }
-  using Kernel = SmallKernel<Width, T>;
-  launch(stream, divide_up(job.values.count, Kernel::teams), Kernel{job});
+  launch_teams<SmallSolve, T>(stream, job.values.size, job.values.count, job);
 }
 
 }  // namespace

@@ -8,7 +8,10 @@ set(verla_kernel_sources
   multiply.cpp
   panel_reduction.cpp
   probes.cpp
+  qr_panel.cpp
   small_eigen.cpp
+  small_qr.cpp
+  tasks.cpp
   substitution.cpp
   triangular_factor.cpp
   vectors.cpp)

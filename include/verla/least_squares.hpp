@@ -1,0 +1,49 @@
+// Linear least squares: for each column b of B, the shortest x that minimises ‖A·x − b‖.
+//
+// The rank is decided with every column of A scaled to norm 1, so columns that merely differ in scale do not lower
+// it. The norm that is minimised is still that of the caller's x.
+#pragma once
+
+#include <optional>
+
+#include "verla/qr.hpp"
+
+namespace verla {
+
+struct LstsqOptions {
+  /// A column is dependent if, beside those chosen before it, no more than this share of its norm remains.
+  /// From 0 to below 1; the default is 8·ε·√max(m, n).
+  std::optional<double> rcond{};
+  bool check = true;
+};
+
+template <Scalar T>
+struct LeastSquares {
+  Matrix<T> x;                     ///< n×p
+  std::vector<Index> ranks;        ///< One for each matrix, on the host.
+  Vector<Real<T>> residual_norms;  ///< ‖A·x − b‖, not squared, for each of the p right-hand sides.
+  BatchReport report;
+};
+
+/// The value level. `a` is m×n and `b` is m×p, in host memory or on the queue's device.
+template <ReadableScalar T>
+VERLA_API LeastSquares<std::remove_const_t<T>> lstsq(const Queue& queue, MatrixView<T> a, MatrixInput<T> b,
+                                                     const LstsqOptions& options = {});
+
+struct GelsyOptions {
+  std::vector<Event> after{};
+  std::span<std::byte> scratch{};
+  std::span<Report> reports{};
+  std::optional<double> rcond{};
+  bool check = true;
+};
+
+/// The queue level, which leaves `a` and `b` alone. `ranks` has one entry for each matrix, which is −1 for a failure.
+template <Scalar T>
+VERLA_API Event gelsy(const Queue& queue, MatrixInput<T> a, MatrixInput<T> b, MatrixView<T> x, std::span<Index> ranks,
+                      VectorView<Real<T>> residual_norms, const GelsyOptions& options = {});
+
+template <Scalar T>
+VERLA_API Index gelsy_scratch_size(const Queue& queue, Index rows, Index cols, Index right_sides, Index count = 1);
+
+}  // namespace verla

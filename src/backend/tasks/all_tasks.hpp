@@ -1,0 +1,21 @@
+// The list of the jobs that are written once, for a back end to register.
+#pragma once
+
+#include "backend/tasks/column_tasks.hpp"
+#include "backend/tasks/conclusion_tasks.hpp"
+
+namespace verla::detail {
+
+/// Calls `visit.template operator()<Job>()` for each of them.
+template <class Visitor>
+void for_each_task_job(Visitor visit) {
+  const auto visit_all = [&]<class... Jobs>() { (visit.template operator()<Jobs>(), ...); };
+  for_each_scalar([&]<class T>() {
+    visit_all.template
+    operator()<SurveyColumns<T>, ScaleColumns<T>, UnscaleColumns<T>, SumSquares<T>, SumMembers<T>, MoveAboveBlocks<T>,
+               FillDiagonal<T>, Unpack<T>, StartPivoting<T>, ChoosePivot<T>, ApplyPivot<T>, GatherRows<T>,
+               CopyMasked<T>, FormConstraints<T>, StoreSolution<T>, ConcludeFactors<T>, ConcludeLeastSquares<T>>();
+  });
+}
+
+}  // namespace verla::detail
