@@ -7,14 +7,19 @@ target_sources(verla PRIVATE
   merge_blocks.cpp
   module.cpp
   multiply.cpp
+  qr_panels.cpp
+  qr_small.cpp
   reduce_panel.cpp
   small_problems.cpp
   stream.cpp
   substitution.cpp
+  task_jobs.cpp
   team.cpp
   threads.cpp
   vector_jobs.cpp
   worker.cpp)
+# Many short loops, which -O3 only makes slow to compile.
+set_source_files_properties(task_jobs.cpp TARGET_DIRECTORY verla PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O2>)
 
 # Compiles the SIMD kernels, with the flags that follow `set`, into the table <set>_kernels.
 function(add_kernel_table set)

@@ -12,8 +12,8 @@
 namespace verla::detail::cpu {
 namespace {
 
-/// Rows of a product that a thread takes at once.
-constexpr Index band_rows = 64;
+constexpr Index band_rows = probe_band_rows;
+constexpr Index thin_band_rows = 16;
 
 /// A logarithm, a square root and a cosine.
 constexpr double cycles_per_gaussian = 100;
@@ -27,19 +27,20 @@ void draw_probes(const Processor& cpu, const DrawProbes<T>& job) {
   cpu.threads.for_each_run(1, job.x.rows, band_rows, cost(probe_count, cycles_per_gaussian), draw);
 }
 
-/// y = a·x, for a band of rows of a whose columns first..first + width − 1 are tile_of(first, width).
-template <class T, class TileOf>
-void probe_band(const Processor& cpu, TileOf tile_of, MatrixView<const T> x, MatrixView<T> y) {
+/// Calls use(i, k, entry) for a band of `rows` rows of a·x. Columns first..first + width − 1 of the band of a are
+/// tile_of(first, width).
+template <class T, class TileOf, class Use>
+void probe_band(const Processor& cpu, Index rows, TileOf tile_of, MatrixView<const T> x, Use use) {
   std::array<T, band_rows * probe_count> sums{};
   std::array<T, band_rows * probe_count> errors{};
-  std::array<T, Index{short_sum_length} * probe_count> probes;
+  std::array<T, Index{short_sum_length} * probe_count> probes{};
   for (Index first = 0; first < x.rows; first += short_sum_length) {
     const Index width = lesser<Index>(short_sum_length, x.rows - first);
-    for_each_entry(0, probe_count, 0, width, [&](Index k, Index i) { probes[i * probe_count + k] = x(first + i, k); });
+    for_each_entry(0, width, 0, x.cols, [&](Index i, Index k) { probes[i * probe_count + k] = x(first + i, k); });
     cpu.kernels<T>().add_probe_product(tile_of(first, width), probes.data(), {sums.data(), errors.data()});
   }
-  for_each_entry(0, y.rows, 0, probe_count, [&](Index i, Index k) {
-    y(i, k) = WideSum<T>{sums[i * probe_count + k], errors[i * probe_count + k]}.value();
+  for_each_entry(0, rows, 0, x.cols, [&](Index i, Index k) {
+    use(i, k, WideSum<T>{sums[i * probe_count + k], errors[i * probe_count + k]}.value());
   });
 }
 
@@ -62,21 +63,48 @@ void probe_hermitian(const Processor& cpu, const ProbeHermitian<T>& job) {
       for (Index i = 0; i < rows; ++i) row_squares[i].add(squares[i]);
       return plain(tile);
     };
-    probe_band(cpu, load_tile, job.x.member(b), job.y.member(b).block(top, 0, rows, probe_count));
+    const MatrixView<T> y = job.y.member(b);
+    probe_band(cpu, rows, load_tile, job.x.member(b), [&](Index i, Index k, T entry) { y(top + i, k) = entry; });
     for (Index i = 0; i < rows; ++i) job.row_squares.member(b)[top + i] = row_squares[i].value();
   };
   cpu.threads.for_each_run(job.y.count, job.y.rows, band_rows, cost(job.x.rows, 2, cycles_per_entry), probe);
 }
 
 template <class T>
-void probe_matrix(const Processor& cpu, const ProbeMatrix<T>& job) {
-  const auto probe = [&](Index b, Index top, Index rows) {
-    const auto tile_of = [&](Index first, Index width) {
-      return Operand<T>{job.a.view.member(b).block(top, first, rows, width), job.a.conjugated};
-    };
-    probe_band(cpu, tile_of, job.x.member(b), job.y.member(b).block(top, 0, rows, probe_count));
+void probe_matrix_band(const Processor& cpu, const ProbeMatrix<T>& job, Index b, Index top, Index rows) {
+  using R = Real<T>;
+  // Far from both ends of the range it is as good to scale the product, and then a is read where it lies.
+  const R largest = job.surveys != nullptr ? job.surveys[b].largest : R{1};
+  const bool moderate =
+      smallest_safe_square<R> <= largest * largest && largest * largest <= 1 / smallest_safe_square<R>;
+  const Scaling<R> before(moderate ? R{1} : largest);
+  const Scaling<R> after(moderate ? largest : R{1});
+
+  const Index left = job.upper ? lesser(top, job.a.view.cols) : 0;
+  const MatrixView<const T> band = job.a.view.member(b).block(top, left, rows, job.a.view.cols - left);
+  std::array<T, band_rows * short_sum_length> entries;
+  const auto tile_of = [&](Index first, Index width) -> Operand<T> {
+    const MatrixView<const T> given = band.columns(first, width);
+    if (moderate && !(job.upper && first < rows)) return {given, job.a.conjugated};
+    const MatrixView<T> tile = column_major(entries.data(), rows, width);
+    for_each_entry(0, rows, 0, width, [&](Index i, Index j) {
+      tile(i, j) = job.upper && i > first + j ? T{} : before.apply(given(i, j));
+    });
+    return {tile, job.a.conjugated};
   };
-  cpu.threads.for_each_run(job.y.count, job.y.rows, band_rows, cost(job.x.rows, cycles_per_entry), probe);
+  const MatrixView<T> y = job.y.member(b).block(top, 0, rows, job.y.cols);
+  probe_band(cpu, rows, tile_of, job.x.member(b).block(left, 0, band.cols, y.cols),
+             [&, subtract = job.subtract](Index i, Index k, T entry) {
+               y(i, k) = subtract ? y(i, k) - after.apply(entry) : after.apply(entry);
+             });
+}
+
+template <class T>
+void probe_matrix(const Processor& cpu, const ProbeMatrix<T>& job) {
+  // A few very long rows go in thinner bands, so that there are enough for several threads.
+  const Index band = job.a.view.cols > band_rows * job.y.rows ? thin_band_rows : band_rows;
+  cpu.threads.for_each_run(job.y.count, job.y.rows, band, cost(job.a.view.cols + probe_count, cycles_per_entry),
+                           [&](Index b, Index top, Index rows) { probe_matrix_band(cpu, job, b, top, rows); });
 }
 
 template <class T>

@@ -37,8 +37,11 @@ void provide_check_jobs(Stream& stream);
 void provide_input_jobs(Stream& stream);
 void provide_merge_blocks(Stream& stream);
 void provide_multiply(Stream& stream);
+void provide_qr_panels(Stream& stream);
+void provide_qr_small(Stream& stream);
 void provide_reduce_panel(Stream& stream);
 void provide_small_problems(Stream& stream);
+void provide_task_jobs(Stream& stream);
 void provide_vector_jobs(Stream& stream);
 void provide_substitution(Stream& stream);
 

@@ -35,7 +35,13 @@ Tuning tuning_for(int threads) {
           .reflector_block = 96,
           .piece_bytes = 0,
           .workers = threads,
-          .worker_order = 512};
+          .worker_order = 512,
+          .qr_fused_order = max_fused_order,
+          .qr_panel_width = max_qr_panel_width,
+          .qr_column_bytes = 16384,  // a panel takes half of an L2 cache of 1 MiB
+          .qr_block = 128,
+          .qr_least_blocks = 8,
+          .long_sum_rows = 1024};
 }
 
 }  // namespace
@@ -63,9 +69,12 @@ std::shared_ptr<Stream> open_stream(int threads, InstructionSet instructions) {
   provide_input_jobs(*stream);
   provide_merge_blocks(*stream);
   provide_multiply(*stream);
+  provide_qr_panels(*stream);
+  provide_qr_small(*stream);
   provide_reduce_panel(*stream);
   provide_small_problems(*stream);
   provide_substitution(*stream);
+  provide_task_jobs(*stream);
   provide_vector_jobs(*stream);
   return stream;
 }

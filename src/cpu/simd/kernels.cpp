@@ -5,7 +5,9 @@
 // nothing from the standard library, and no member function of a view.
 #include "cpu/simd/kernels.hpp"
 
+#include "cpu/simd/bundles.hpp"
 #include "cpu/simd/matrix_product.hpp"
+#include "cpu/simd/panel_product.hpp"
 #include "cpu/simd/probe_product.hpp"
 #include "cpu/simd/tridiagonal.hpp"
 #include "cpu/simd/vector_product.hpp"
@@ -14,8 +16,15 @@ namespace verla::detail::cpu {
 namespace {
 
 template <class T>
-constexpr ScalarKernels<T> scalar_table{pack<T>, add_matrix_vector_product<T>, adjoint_product<T>,
-                                        add_hermitian_product<T>, add_probe_product<T>};
+constexpr ScalarKernels<T> scalar_table{pack<T>,
+                                        add_matrix_vector_product<T>,
+                                        adjoint_product<T>,
+                                        add_hermitian_product<T>,
+                                        add_probe_product<T>,
+                                        inner_products<T>,
+                                        combine_columns<T>,
+                                        reflect_bundles<T>,
+                                        subtract_bundle_product<T>};
 
 template <class R>
 constexpr RealKernels<R> real_table{product_shape<R>, multiply_strip<R>, secular_sum<R>,

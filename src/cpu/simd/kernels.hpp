@@ -30,11 +30,30 @@ struct ProductShape {
   Index block_depth;
 };
 
+/// Rows of a product with probes that a thread takes at once.
+inline constexpr Index probe_band_rows = 64;
+
 /// The two halves of the WideSums of a block of probes, each stored row after row.
 template <class T>
 struct ProbeSums {
   T* sums;
   T* errors;
+};
+
+enum class Update : std::uint8_t { assign, subtract };
+
+/// The same entry of several small matrices. Each part of it fills the widest vector of any instruction set.
+template <class T>
+struct Bundle {
+  static constexpr Index size = 64 / sizeof(Real<T>);
+
+  Real<T> part[parts<T>][size];
+
+  VERLA_INLINE T operator[](Index lane) const { return make_scalar<T>(part[0][lane], part[parts<T> - 1][lane]); }
+  VERLA_INLINE void set(Index lane, T x) {
+    part[0][lane] = real_part(x);
+    if constexpr (is_complex<T>) part[1][lane] = imaginary_part(x);
+  }
 };
 
 template <class T>
@@ -54,6 +73,18 @@ struct ScalarKernels {
 
   /// y += a·x for a block of probes x, stored row after row. a has at most short_sum_length columns.
   void (*add_probe_product)(const Operand<T>& a, const T* x, ProbeSums<T> y);
+
+  /// c = aᴴ·b
+  void (*inner_products)(const Columns<const T>& a, const Columns<const T>& b, const Columns<T>& c);
+
+  /// c = a·b, or c −= a·b. A c of one column may be a itself.
+  void (*combine_columns)(const Columns<const T>& a, const Columns<const T>& b, const Columns<T>& c, Update update);
+
+  /// c −= τ·v·vᴴ·c in each lane. v₀ is taken as 1.
+  void (*reflect_bundles)(const Bundle<T>* v, const Bundle<T>& tau, const Columns<Bundle<T>>& c);
+
+  /// y −= a·x in each lane.
+  void (*subtract_bundle_product)(const Operand<Bundle<T>>& a, const Bundle<T>* x, Bundle<T>* y);
 };
 
 template <class R>

@@ -28,6 +28,7 @@ void add_probe_rows(const Operand<T>& a, Index first, const T* x, ProbeSums<T> y
   Combination<T, V> sums[Rows][Row::vectors] = {};
   for (Index k = 0; k < a.view.cols; ++k) {
     const T* column = a.view.data + first * a.view.row_stride + k * a.view.col_stride;
+    if (a.view.row_stride == 1) __builtin_prefetch(column + probe_band_rows, 0, 2);
     VERLA_UNROLL for (int i = 0; i < Rows; ++i) {
       VERLA_UNROLL for (int v = 0; v < Row::vectors; ++v) {
         sums[i][v].add(load_as<V>(x + k * probe_count + v * Row::step), column[i * a.view.row_stride]);
