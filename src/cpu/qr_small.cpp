@@ -27,6 +27,15 @@ void for_each_column(MatrixView<T> a, Visit visit) {
   }
 }
 
+/// As greater_magnitude over the entries, but without leaving the integer registers.
+template <class T>
+Real<T> largest_of(VectorView<const T> x) {
+  using Word = Bits<Real<T>>;
+  Word largest = 0;
+  for (Index i = 0; i < x.size; ++i) largest = greater(largest, same_bits<Word>(magnitude(x[i])));
+  return same_bits<Real<T>>(largest);
+}
+
 template <class T>
 class SmallFactorizations {
  public:
@@ -86,8 +95,7 @@ class SmallFactorizations {
     if (input.count < lanes) fill(a_, Bundle<T>{});
     largest_ = {};
     for_each_column(input, [&](VectorView<const T> column, Index j, Index lane) {
-      R largest = 0;
-      for (Index i = 0; i < column.size; ++i) largest = greater_magnitude(largest, magnitude(column[i]));
+      const R largest = largest_of(column);
       const Scaling<R> scaling(largest);
       Bundle<T>* to = &a_(0, j);
       for (Index i = 0; i < column.size; ++i) to[i].set(lane, scaling.apply(column[i]));
@@ -197,14 +205,9 @@ class SmallFactorizations {
       const Bundle<T>* column = &packed_(0, j);
       const Index height = lesser(j + 1, to.size);
       const R unit = units_[j][lane];
-      R seen = largest[lane];
-      for (Index i = 0; i < height; ++i) {
-        const T entry = column[i][lane] * unit;
-        to[i] = entry;
-        seen = greater_magnitude(seen, magnitude(entry));
-      }
+      for (Index i = 0; i < height; ++i) to[i] = column[i][lane] * unit;
       for (Index i = height; i < to.size; ++i) to[i] = with_reflectors ? column[i][lane] : T{};
-      largest.set(lane, seen);
+      largest.set(lane, greater_magnitude(largest[lane], largest_of<T>(to.slice(0, height))));
     });
     return largest;
   }

@@ -52,9 +52,10 @@ template <class Crew, class Entry>
 VERLA_INLINE auto crew_largest(const Crew& crew, Index begin, Index end, Entry entry) {
   using T = decltype(entry(begin));
   using R = Real<T>;
-  R largest = 0;
-  share_out(crew, begin, end, entry, [&](Index /*i*/, T x) { largest = greater_magnitude(largest, magnitude(x)); });
-  return crew.reduce(largest, [](R a, R b) { return greater_magnitude(a, b); });
+  Bits<R> largest = 0;  // so that a CPU does not move it between two kinds of register for each entry
+  share_out(crew, begin, end, entry,
+            [&](Index /*i*/, T x) { largest = greater(largest, same_bits<Bits<R>>(magnitude(x))); });
+  return crew.reduce(same_bits<R>(largest), [](R a, R b) { return greater_magnitude(a, b); });
 }
 
 enum class Part : std::uint8_t {
