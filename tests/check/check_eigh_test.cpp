@@ -138,6 +138,24 @@ TEST_P(CheckMargin, TheHardFamiliesStayWithinHalfOfTheLimit) {
             << worst[1].multiple << " (" << worst[1].where << "), times √n·ε\n";
 }
 
+// Equal entries round alike, so the errors of a long sum add up instead of cancelling.
+TEST_P(CheckMargin, ALargeMatrixOfOnesStaysWithinHalfOfTheLimit) {
+  const Sizes sizes = backend == Backend::cuda ? Sizes{400, 1000, 3000, 6000} : Sizes{1000};
+  for (const Index n : effort<Sizes>(sizes, {40}, {9})) {
+    dispatch(dtype, [&]<class T>() {
+      const T one = 1;
+      const Matrix<T> entry(queue, column_major(&one, 1, 1));
+      const auto [w, v, report] = eigh(queue, MatrixView<T>{entry.data, n, n, 0, 0});
+      const double unit = std::sqrt(static_cast<double>(n)) * type.epsilon;
+      std::cout << GetParam() << ", ones, n = " << n << ": residual " << report.residual / unit << ", orthogonality "
+                << report.orthogonality / unit << ", times √n·ε\n";
+      EXPECT_EQ(report.status, Status::ok);
+      EXPECT_LE(std::max(report.residual, report.orthogonality), check_limit<T>(n) / 2);
+      EXPECT_NEAR(w.to_host().back(), static_cast<double>(n), check_limit<T>(n) * static_cast<double>(n));
+    });
+  }
+}
+
 VERLA_INSTANTIATE(CheckMargin, targets());
 
 }  // namespace

@@ -1,26 +1,17 @@
 // Public matrices, from the folder that VERLA_TEST_DATA names.
 #include <algorithm>
 #include <cmath>
-#include <cstdlib>
 #include <filesystem>
 
 #include "support/fixture.hpp"
 #include "support/matrix_market.hpp"
+#include "support/public_data.hpp"
 
 namespace verla::testing {
 namespace {
 
-class PublicData : public Fixture {
+class PublicData : public WithPublicData<Fixture> {
  protected:
-  void SetUp() override {
-    const char* named = std::getenv("VERLA_TEST_DATA");
-    if (named == nullptr || *named == '\0') {
-      ASSERT_EQ(std::getenv("CI"), nullptr) << "CI is set, so VERLA_TEST_DATA must name the folder of test data";
-      GTEST_SKIP() << "VERLA_TEST_DATA does not name the folder of test data";
-    }
-    folder = named;
-  }
-
   /// A matrix beyond the range of single precision is scaled, by a power of two, to just within it.
   [[nodiscard]] Dense fitted(const Dense& a) const {
     const long double excess = one_norm(a) / type.huge;
@@ -38,8 +29,6 @@ class PublicData : public Fixture {
       EXPECT_TRUE(solves(fitted(a))) << file.filename();
     }
   }
-
-  std::filesystem::path folder;
 };
 
 constexpr Index any_order = std::numeric_limits<Index>::max();

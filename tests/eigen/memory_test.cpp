@@ -1,8 +1,5 @@
 // Layouts, scratch and sizes beyond 32 bits. Every solve in the suite also checks the canaries round its buffers.
-#include <sys/mman.h>
-
-#include <memory>
-
+#include "support/address_space.hpp"
 #include "support/fixture.hpp"
 
 namespace verla::testing {
@@ -92,27 +89,11 @@ TEST_P(Storage, ScratchSizesDoNotOverflow) {
 
 VERLA_INSTANTIATE(Storage, targets());
 
-class WideStrides : public Fixture {
- protected:
-  /// On the host this takes address space and no memory. Null if the device is too small.
-  [[nodiscard]] std::shared_ptr<void> reserve(Index bytes) const {
-    if (backend != Backend::cpu) {
-      try {
-        const auto buffer = std::make_shared<Buffer>(queue, bytes);
-        return {buffer, buffer->data};
-      } catch (const OutOfMemory&) {
-        return nullptr;
-      }
-    }
-    void* memory = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-    if (memory == MAP_FAILED) return nullptr;
-    return {memory, [bytes](void* mapped) { munmap(mapped, bytes); }};
-  }
-};
+class WideStrides : public Fixture {};
 
 TEST_P(WideStrides, AColumnStrideOfTwoToThe31GivesTheBitsOfAPackedMatrix) {
   constexpr Index stride = Index{1} << 31;
-  const std::shared_ptr<void> memory = reserve((2 * stride + 3) * Index{sizeof(float)});
+  const std::shared_ptr<void> memory = reserve_addresses(queue, backend, (2 * stride + 3) * Index{sizeof(float)});
   if (memory == nullptr) GTEST_SKIP() << "there is no room for 16 GiB";
   const MatrixView<float> wide{static_cast<float*>(memory.get()), 3, 3, 1, stride};
   const Dense a = generator.random(3);

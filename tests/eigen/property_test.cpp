@@ -1,40 +1,16 @@
-// Properties over generated cases. The seed is fixed; RC_PARAMS="seed=N max_success=M" explores further.
-#include <rapidcheck.h>
-
+// Properties of the eigensolver over generated cases.
 #include <algorithm>
 #include <cmath>
-#include <cstdlib>
 #include <numeric>
-#include <sstream>
 
-#include "support/fixture.hpp"
+#include "support/property.hpp"
 
 namespace verla::testing {
 namespace {
 
-/// From first to last, both included. A failure shrinks towards first.
-Index choose(Index first, Index last) { return *rc::gen::resize(rc::kNominalSize, rc::gen::inRange(first, last + 1)); }
-
-void require(const Verdict& verdict) {
-  if (!verdict) RC_FAIL(verdict.message());
-}
-
-class Property : public Fixture {
+class Property : public WithProperties<Fixture> {
  protected:
-  void holds(const std::function<void()>& property) const {
-    rc::detail::TestParams parameters;
-    parameters.seed = static_cast<std::uint64_t>(dtype) + 1;
-    parameters.maxSuccess = effort<int>(100, 12, 2);
-    if (std::getenv("RC_PARAMS") != nullptr) parameters = rc::detail::configuration().testParams;
-    const auto result = rc::detail::checkTestable([&] { property(); }, rc::detail::TestMetadata{}, parameters);
-    std::ostringstream message;
-    printResultMessage(result, message);
-    EXPECT_TRUE(result.is<rc::detail::SuccessResult>()) << message.str();
-  }
-
   [[nodiscard]] Index any_order() const { return choose(1, effort(70, 24, 9)); }
-
-  [[nodiscard]] Generator any_generator() const { return Generator(dtype, choose(0, 1'000'000)); }
 
   void choose_tuning() const {
     detail::Tuning& table = tuning_of(queue);
@@ -46,7 +22,6 @@ class Property : public Fixture {
   }
 
   static Request any_request() {
-    const auto any_layout = [] { return all_layouts.at(choose(0, all_layouts.size() - 1)); };
     return {.triangle = static_cast<Triangle>(choose(0, 2)),
             .input = any_layout(),
             .output = any_layout(),

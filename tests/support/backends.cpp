@@ -76,6 +76,13 @@ void force_tuning_down(const Queue& queue) {
   tuning.reflector_block = 5;
   tuning.piece_bytes = 100'000;
   tuning.worker_order = std::min<Index>(tuning.worker_order, 32);
+  tuning.qr_fused_order = 0;
+  tuning.qr_panel_width = 3;
+  // The least that lets each level of TSQR shorten a panel of the widest type.
+  tuning.qr_column_bytes = 3 * tuning.qr_panel_width * traits(Dtype::complex128).bytes;
+  tuning.qr_block = 3 * tuning.qr_panel_width;
+  tuning.qr_least_blocks = 1;
+  tuning.long_sum_rows = 4;
 }
 
 }  // namespace verla::testing

@@ -27,6 +27,9 @@ class Generator {
  public:
   explicit Generator(Dtype dtype, std::uint64_t seed = 1) : dtype_(dtype), engine_(seed) {}
 
+  /// Gaussian entries, in any shape. It alone is neither Hermitian nor rounded.
+  Dense gaussian(Index rows, Index cols, Index count = 1);
+
   /// Gaussian entries.
   Dense random(Index n, Index count = 1);
 
@@ -43,7 +46,6 @@ class Generator {
   std::vector<NamedMatrix> families(Index n);
 
  private:
-  Dense gaussian(Index rows, Index cols, Index count = 1);
   Dense unitary(Index n);
   [[nodiscard]] Dense finish(const Dense& a) const { return rounded(hermitian_part(a), dtype_); }
 

@@ -9,9 +9,6 @@
 namespace verla::testing {
 namespace {
 
-/// Outputs start finite, so that NaN in them is the library's doing.
-constexpr double stale_output = 7777;
-
 /// Scratch may have any alignment.
 constexpr Index scratch_misalignment = 3;
 
@@ -61,27 +58,42 @@ Answer Answer::member(Index b) const {
   return {values.member(b), vectors.count > 0 ? vectors.member(b) : Dense{}, {reports.at(b)}};
 }
 
+CallMemory::CallMemory(const Queue& queue, const Request& request, Index count, Index scratch_bytes) {
+  if (request.reports) reports_.emplace(queue, stale_reports(count));
+  if (request.scratch != ScratchFill::pool)
+    scratch_.emplace(queue, scratch_contents(scratch_bytes, request.scratch), scratch_misalignment);
+}
+
+std::span<Report> CallMemory::reports() const {
+  if (!reports_) return {};
+  return {reinterpret_cast<Report*>(reports_->span().data()), reports_->span().size() / sizeof(Report)};
+}
+
+std::vector<Report> CallMemory::read() const {
+  if (scratch_) std::ignore = scratch_->read();
+  std::vector<Report> read_back(reports().size());
+  if (reports_) std::ranges::copy(reports_->read(), std::as_writable_bytes(std::span(read_back)).begin());
+  return read_back;
+}
+
 Problem::Problem(const Queue& queue, Dtype dtype, const Dense& a, const Request& request)
     : dtype_(dtype),
       request_(request),
       input_(queue, dtype, as_given(a, dtype, request.triangle), request.input),
-      values_(queue, traits(dtype).real, Dense(a.rows, 1, a.count, stale_output), request.output) {
+      values_(queue, traits(dtype).real, Dense(a.rows, 1, a.count, stale_output), request.output),
+      memory_(queue, request, a.count, scratch_size(queue, dtype, a.rows, a.count, request.vectors)) {
   if (request.vectors && !request.in_place) {
     vectors_.emplace(queue, dtype, Dense(a.rows, a.cols, a.count, stale_output), request.output);
-  }
-  if (request.reports) reports_.emplace(queue, stale_reports(a.count));
-  if (request.scratch != ScratchFill::pool) {
-    const Index size = scratch_size(queue, dtype, a.rows, a.count, request.vectors);
-    scratch_.emplace(queue, scratch_contents(size, request.scratch), scratch_misalignment);
   }
 }
 
 Event Problem::launch(const Queue& queue, const std::vector<Event>& after) const {
-  HeevdOptions options{.after = after, .triangle = request_.triangle, .check = request_.check, .seed = request_.seed};
-  if (scratch_) options.scratch = scratch_->span();
-  if (reports_) {
-    options.reports = {reinterpret_cast<Report*>(reports_->span().data()), reports_->span().size() / sizeof(Report)};
-  }
+  const HeevdOptions options{.after = after,
+                             .scratch = memory_.scratch(),
+                             .reports = memory_.reports(),
+                             .triangle = request_.triangle,
+                             .check = request_.check,
+                             .seed = request_.seed};
   return dispatch(dtype_, [&]<class T>() {
     const MatrixView<T> a = input_.view<T>();
     const VectorView<Real<T>> w = values_.view<Real<T>>().column(0);
@@ -91,14 +103,8 @@ Event Problem::launch(const Queue& queue, const std::vector<Event>& after) const
 }
 
 Answer Problem::answer() const {
-  Answer answer{values_.read(), {}, {}};
+  Answer answer{values_.read(), {}, memory_.read()};
   if (request_.vectors) answer.vectors = vectors_ ? vectors_->read() : input_.read();
-  if (reports_) {
-    const std::vector<std::byte> bytes = reports_->read();
-    answer.reports.resize(bytes.size() / sizeof(Report));
-    std::ranges::copy(bytes, std::as_writable_bytes(std::span(answer.reports)).begin());
-  }
-  if (scratch_) std::ignore = scratch_->read();
   return answer;
 }
 

@@ -33,6 +33,25 @@ struct Answer {
   [[nodiscard]] Answer member(Index b) const;
 };
 
+/// Outputs start finite, so that NaN in them is the library's doing.
+inline constexpr double stale_output = 7777;
+
+/// The reports and the scratch of one call, between canaries. Each is null unless the request has the caller bring it.
+class CallMemory {
+ public:
+  CallMemory(const Queue& queue, const Request& request, Index count, Index scratch_bytes);
+
+  [[nodiscard]] std::span<Report> reports() const;
+  [[nodiscard]] std::span<std::byte> scratch() const { return scratch_ ? scratch_->span() : std::span<std::byte>{}; }
+
+  /// Waits for the queue, and returns the reports. Fails the running test if a canary was overwritten.
+  [[nodiscard]] std::vector<Report> read() const;
+
+ private:
+  std::optional<GuardedBytes> reports_;
+  std::optional<GuardedBytes> scratch_;
+};
+
 /// The device memory of one queue-level call, all of it between canaries.
 class Problem {
  public:
@@ -52,8 +71,7 @@ class Problem {
   GuardedArray input_;
   GuardedArray values_;
   std::optional<GuardedArray> vectors_;
-  std::optional<GuardedBytes> reports_;
-  std::optional<GuardedBytes> scratch_;
+  CallMemory memory_;
 };
 
 /// One queue-level call. Fails the running test if it changed its input or a canary.

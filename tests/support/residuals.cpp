@@ -41,6 +41,26 @@ Wide product_error(const Number* x, const Number* y, Support rows, Wide factor, 
   return std::sqrt(re * re + im * im);
 }
 
+template <class Wide, bool complex>
+long double largest_column_gap(const Dense& x, const Dense& y, const Dense& z) {
+  const Index depth = x.rows;
+  Wide largest = 0;
+  const auto column_gap = [&](Index j) {
+    const Number* column = y.entries.data() + j * depth;
+    const Support rows = support_of(column, depth);
+    Wide sum = 0;
+    for (Index i = 0; i < z.rows; ++i)
+      sum += product_error<Wide, complex>(x.entries.data() + i * depth, column, rows, 1, z(i, j));
+    return sum;
+  };
+#pragma omp parallel for schedule(dynamic) reduction(max : largest) if (depth * z.rows * z.cols > parallel_work)
+  for (Index j = 0; j < z.cols; ++j) largest = std::max(largest, column_gap(j));
+  return largest;
+}
+
+template <class T>
+using WideReal = std::conditional_t<std::same_as<Real<T>, float>, double, long double>;
+
 bool is_well_formed(const Dense& values, const Dense& vectors, Index b) {
   const Index n = values.rows;
   const auto finite = [](Number x) { return std::isfinite(x.real()) && std::isfinite(x.imag()); };
@@ -101,10 +121,12 @@ long double one_norm(const Dense& a, Index b) {
   return norm;
 }
 
+long double product_gap(const Dense& x, const Dense& y, const Dense& z, Dtype dtype) {
+  return dispatch(dtype, [&]<class T>() { return largest_column_gap<WideReal<T>, is_complex<T>>(x, y, z); });
+}
+
 std::vector<double> eigh_errors(const Dense& a, const Dense& values, const Dense& vectors, Dtype dtype) {
-  const auto error = dispatch(dtype, []<class T>() {
-    return &eigh_error<std::conditional_t<std::same_as<Real<T>, float>, double, long double>, is_complex<T>>;
-  });
+  const auto error = dispatch(dtype, []<class T>() { return &eigh_error<WideReal<T>, is_complex<T>>; });
   const double unit = error_unit(a.rows, dtype);
   if (a.count == 1) return {error(a, values, vectors, 0) / unit};
   std::vector<double> errors(a.count);

@@ -16,6 +16,9 @@ double error_unit(Index n, Dtype dtype);
 /// ‖a‖₁ of member b.
 long double one_norm(const Dense& a, Index b = 0);
 
+/// ‖xᴴ·y − z‖₁ for single matrices whose entries are finite.
+long double product_gap(const Dense& x, const Dense& y, const Dense& z, Dtype dtype);
+
 /// For each member, the larger of ‖A·V − V·Λ‖₁/‖A‖₁ and ‖Vᴴ·V − I‖₁, in error units. It is infinite if a factor is
 /// not finite or the eigenvalues do not ascend.
 std::vector<double> eigh_errors(const Dense& a, const Dense& values, const Dense& vectors, Dtype dtype);

@@ -7,6 +7,8 @@
 
 #include "api/queue_state.hpp"
 #include "backend/check_jobs.hpp"
+#include "backend/qr_jobs.hpp"
+#include "backend/tasks/all_tasks.hpp"
 
 namespace verla::testing {
 namespace {
@@ -76,6 +78,19 @@ Restore plant(Stream& stream, Fault fault) {
     case Fault::no_probe_of_factor:   return omit<ProbeMatrix<T>>(stream);
     case Fault::no_probe_of_values:   return omit<ProbeTridiagonal<T>>(stream);
     case Fault::no_conclusion:        return omit<ConcludeEigen<T>>(stream);
+    case Fault::no_small_qr:          return omit<FactorSmall<T>>(stream);
+    case Fault::no_column_survey:     return omit<SurveyColumns<T>>(stream);
+    case Fault::no_scaling:           return omit<ScaleColumns<T>>(stream);
+    case Fault::no_panel:             return omit<FactorPanel<T>>(stream);
+    case Fault::no_chunks:            return omit<FactorChunks<T>>(stream);
+    case Fault::no_expansion:         return omit<ExpandChunks<T>>(stream);
+    case Fault::no_unscaling:         return omit<UnscaleColumns<T>>(stream);
+    case Fault::no_squares:           return omit<SumSquares<T>>(stream);
+    case Fault::no_pivot_choice:      return omit<ChoosePivot<T>>(stream);
+    case Fault::no_pivot_update:      return omit<ApplyPivot<T>>(stream);
+    case Fault::no_solution:          return omit<StoreSolution<T>>(stream);
+    case Fault::no_qr_conclusion:     return omit<ConcludeFactors<T>>(stream);
+    case Fault::no_fit_conclusion:    return omit<ConcludeLeastSquares<T>>(stream);
     case Fault::lost_diagonal:        return replace(stream, reduce_and_lose<T, Fault::lost_diagonal>);
     case Fault::lost_off_diagonal:    return replace(stream, reduce_and_lose<T, Fault::lost_off_diagonal>);
     case Fault::lost_reflector:       return replace(stream, reduce_and_lose<T, Fault::lost_reflector>);

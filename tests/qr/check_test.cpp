@@ -1,0 +1,248 @@
+// The check of QR and least squares can fail, and on sound answers it has room to spare.
+#include <algorithm>
+#include <cmath>
+
+#include "qr/fixture.hpp"
+#include "support/sabotage.hpp"
+
+namespace verla::testing {
+namespace {
+
+class CheckQr : public QrFixture {
+ protected:
+  struct Claim {
+    Dense a;
+    Dense q;
+    Dense r;
+  };
+
+  /// Right factors that owe nothing to the library.
+  Claim claim(QrShape shape, QrMode mode = QrMode::reduced) {
+    const Dense a = gaussian(shape.rows, shape.cols);
+    const Index k = mode == QrMode::complete ? a.rows : std::min(a.rows, a.cols);
+    const PackedQr packed = householder_qr(a);
+    return {a, rounded(times_reflectors(packed, leading_identity(a.rows, k)), dtype),
+            rounded(upper_part(leading_block(packed.a, k, a.cols)), dtype)};
+  }
+
+  [[nodiscard]] Status status_of(const Claim& claimed, const Request& request = {}) const {
+    return check_qr_factors(queue, dtype, claimed.a, claimed.q, claimed.r, request).status;
+  }
+
+  /// By the library, and by the tests' own measure, which is thereby shown to be able to fail.
+  void expect_caught(const Claim& wrong, const char* fault) const {
+    EXPECT_EQ(status_of(wrong), Status::check_failed) << fault << ", " << wrong.a.rows << "×" << wrong.a.cols;
+    EXPECT_GE(qr_error(wrong.a, wrong.q, wrong.r, dtype), qr_limit)
+        << fault << ", " << wrong.a.rows << "×" << wrong.a.cols;
+  }
+
+  [[nodiscard]] QrShapes shapes() const {
+    return effort<QrShapes>({{7, 5}, {5, 9}, {100, 100}, {2500, 12}}, {{7, 5}, {5, 9}, {70, 12}}, {{7, 5}});
+  }
+};
+
+TEST_P(CheckQr, AcceptsRightFactorsInAnyLayoutAndWithAnySigns) {
+  std::size_t turn = 0;
+  for (const QrShape shape : shapes()) {
+    for (const QrMode mode : {QrMode::reduced, shape.rows < 1000 ? QrMode::complete : QrMode::reduced}) {
+      const auto [a, q, r] = claim(shape, mode);
+      const Layout layout = all_layouts.at(turn++ % all_layouts.size());
+      EXPECT_EQ(status_of({a, q, r}, {.input = layout}), Status::ok);
+      EXPECT_EQ(status_of({a, q * -1, r * -1}, {.output = layout}), Status::ok);
+    }
+  }
+  for (const QrShape shape : QrShapes{{0, 0}, {0, 3}, {3, 0}}) EXPECT_EQ(status_of(claim(shape)), Status::ok);
+}
+
+TEST_P(CheckQr, CatchesAQWhoseLaterRowsWereNeverFormed) {
+  for (const QrShape shape : shapes()) {
+    const Claim right = claim(shape);
+    for (const Index formed : {shape.rows / 2, shape.rows - 1}) {
+      const Claim wrong{right.a, leading_block(leading_block(right.q, formed, right.q.cols), shape.rows, right.q.cols),
+                        right.r};
+      EXPECT_EQ(status_of(wrong), Status::check_failed) << formed << " of " << shape.rows << " rows";
+    }
+  }
+}
+
+TEST_P(CheckQr, CatchesWrongFactors) {
+  for (const QrShape shape : shapes()) {
+    const auto [a, q, r] = claim(shape);
+    expect_caught({a, q * 2, r * 0.5}, "a right product of a Q that is not orthonormal");
+    expect_caught({a, claim(shape).q, r}, "the Q of another matrix");
+    expect_caught({a, q * 0, r * 0}, "zeros");
+    expect_caught({a * 0, q * 0, r * 0}, "zeros for zero");
+    expect_caught({a * 0, q, r}, "numbers for zero");
+    expect_caught({a, q, r * (type.huge / 1e4)}, "a huge R");
+    for (const double poison : {not_a_number, infinity}) {
+      Claim wrong{a, q, r};
+      wrong.q.entries.back() = poison;
+      expect_caught(wrong, "a Q that is not finite");
+      wrong = {a, q, r};
+      wrong.r.entries.back() = poison;
+      expect_caught(wrong, "an R that is not finite");
+    }
+  }
+}
+
+TEST_P(CheckQr, CatchesAnErrorOfTenTimesItsLimit) {
+  for (const QrShape shape : shapes()) {
+    const auto [a, q, r] = claim(shape);
+    const double limit = dispatch(dtype, [&]<class T>() { return check_limit<T>(shape.rows); });
+    const BatchReport report = check_qr_factors(queue, dtype, a, q, r * (1 + 10 * limit));
+    EXPECT_EQ(report.status, Status::check_failed);
+    EXPECT_NEAR(report.residual, 10 * limit, 5 * limit);
+  }
+}
+
+TEST_P(CheckQr, CatchesAnRThatIsNotTriangular) {
+  for (const QrShape shape : shapes()) {
+    Claim wrong = claim(shape);
+    wrong.r(wrong.r.rows - 1, 0) = type.tiny;
+    expect_caught(wrong, "one tiny entry below the diagonal");
+  }
+  const Dense a = gaussian(6, 6);
+  expect_caught({a, identity(6), a}, "I times A");
+}
+
+TEST_P(CheckQr, JudgesEachMemberOnItsOwn) {
+  const auto [a, q, r] = claim({9, 4});
+  const BatchReport report = check_qr_factors(queue, dtype, stack({a * 0x1p60, a * 0x1p-60, a * not_a_number}),
+                                              stack({q, q, q}), stack({r * 0x1p60, r * 0x1p-61, r}));
+  ASSERT_EQ(report.members.size(), 3);
+  EXPECT_EQ(report.members[0].status, Status::ok);
+  EXPECT_EQ(report.members[1].status, Status::check_failed);
+  EXPECT_EQ(report.members[2].status, Status::non_finite_input);
+}
+
+TEST_P(CheckQr, TheTestsOwnMeasuresCanFail) {
+  const auto [a, q, r] = claim({9, 4});
+  EXPECT_LT(gram_error(a, r, dtype), qr_limit);
+  EXPECT_GE(gram_error(a, r * 1.01, dtype), qr_limit);
+  EXPECT_GE(pivoting_error(scale_columns(identity(3), [](Index j) { return j == 2 ? 1.01 : 1; }), 3, dtype), qr_limit);
+  const Dense x = gaussian(4, 1);
+  EXPECT_LT(least_squares_error(a, times(a, x), x, Dense(1, 1), dtype), qr_limit);
+  EXPECT_GE(least_squares_error(a, times(a, x), x, Dense(1, 1, 1, 0.01), dtype), qr_limit);
+  EXPECT_GE(least_squares_error(identity(4), Dense(4, 1, 1, 1.0), Dense(4, 1), Dense(1, 1, 1, 2.0), dtype), qr_limit);
+}
+
+// Prints the largest figures, as multiples of √m·ε, for docs/check.md.
+TEST_P(CheckQr, TheHardFamiliesStayWithinHalfOfTheLimit) {
+  std::array<std::pair<double, std::string>, 2> worst;
+  const auto measure = [&](const std::vector<NamedMatrix>& members) {
+    const Dense a = stack(members);
+    const double unit = std::sqrt(static_cast<double>(a.rows)) * type.epsilon;
+    const double limit = dispatch(dtype, [&]<class T>() { return check_limit<T>(a.rows); });
+    for (const QrCall& call : {QrCall{QrRoutine::factor_qr, a}, QrCall{QrRoutine::geqrf, a}}) {
+      const std::vector<Report> reports = run(call).reports;
+      for (Index b = 0; b < a.count; ++b) {
+        const std::string where = members[b].name + " in " + call.describe();
+        const std::array<double, 2> figures{reports[b].residual, reports[b].orthogonality};
+        EXPECT_EQ(reports[b].status, Status::ok) << where;
+        for (std::size_t k = 0; k < figures.size(); ++k) {
+          EXPECT_LE(figures[k], limit / 2) << where;
+          worst[k] = std::max(worst[k], {figures[k] / unit, where});
+        }
+      }
+    }
+  };
+  for (const QrShape shape :
+       effort<QrShapes>({{2, 2}, {3, 3}, {8, 8}, {32, 32}, {48, 48}, {200, 200}, {200, 20}, {20, 200}, {2, 200}},
+                        {{2, 2}, {8, 8}, {40, 6}}, {{4, 4}})) {
+    measure(cut_families(generator, shape));
+  }
+  QrShapes ones = effort<QrShapes>({{500, 500}, {1000, 100}, {4096, 8}, {4096, 100}}, {{300, 8}}, {});
+  if (backend == Backend::cuda && !is_light_run()) ones.push_back({4096, dtype == Dtype::float32 ? 4096 : 512});
+  for (const auto& [m, n] : ones) measure({{"ones", Dense(m, n, 1, 1.0)}});
+  std::cout << GetParam() << ": residual " << worst[0].first << " (" << worst[0].second << "), orthogonality "
+            << worst[1].first << " (" << worst[1].second << "), times √m·ε\n";
+}
+
+VERLA_INSTANTIATE(CheckQr, targets());
+
+class CheckTallQr : public CheckQr {};
+
+// A limit of 30·m·ε is above 1 here, and would let anything pass.
+TEST_P(CheckTallQr, CatchesZerosAndUnformedRowsInAMillionRows) {
+  const Index m = is_light_run() ? 2048 : 1 << 20;
+  const auto [a, q, r] = claim({m, 4});
+  EXPECT_EQ(status_of({a, Dense(m, 4), Dense(4, 4)}), Status::check_failed);
+  if (backend == Backend::emulator) return;
+  EXPECT_EQ(status_of({a, q, r}), Status::ok);
+  EXPECT_EQ(status_of({a, leading_block(leading_block(q, m - 1024, 4), m, 4), r}), Status::check_failed);
+}
+
+VERLA_INSTANTIATE(CheckTallQr, targets({Dtype::float32}));
+
+class BrokenQr : public QrFixture {
+ protected:
+  void expect_caught(const QrCall& call, std::initializer_list<Fault> faults,
+                     std::optional<Status> expected = {}) const {
+    for (const Fault fault : faults) {
+      SCOPED_TRACE(call.describe() + ", fault " + std::to_string(static_cast<int>(fault)));
+      const Sabotage sabotage(queue, dtype, fault);
+      for (const ScratchFill fill : {ScratchFill::zeros, ScratchFill::junk}) {
+        QrAnswer answer = run(call.with({.scratch = fill}));
+        const Status status = answer.reports[0].status;
+        EXPECT_FALSE(succeeded(status)) << "scratch " << static_cast<int>(fill);
+        // The rank is written by the conclusion itself.
+        if (fault == Fault::no_fit_conclusion) answer.outputs.erase(Slot::ranks);
+        EXPECT_TRUE(is_refused(answer, expected.value_or(status)));
+      }
+    }
+  }
+
+  /// Tall enough for TSQR once the tuning is forced down.
+  const QrShape shape{45, effort(11, 4, 4)};
+};
+
+TEST_P(BrokenQr, AStageOfTheFactorizationThatDidNotRunIsCaught) {
+  using enum Fault;
+  force_tuning_down(queue);
+  for (const QrCall& call :
+       {gaussian_call(QrRoutine::geqrf, shape), gaussian_call(QrRoutine::factor_qr, shape),
+        QrCall{.routine = QrRoutine::factor_qr, .a = gaussian(shape.rows, shape.cols), .mode = QrMode::r}}) {
+    expect_caught(call, {no_column_survey, no_scaling, no_panel, no_chunks, no_expansion, no_product, no_unscaling,
+                         no_probes, no_probe_of_factor, no_squares});
+    expect_caught(call, {no_qr_conclusion}, Status::not_run);
+  }
+}
+
+TEST_P(BrokenQr, AStageOfTheOtherRoutinesThatDidNotRunIsCaught) {
+  using enum Fault;
+  force_tuning_down(queue);
+  for (const QrRoutine routine : {QrRoutine::ungqr, QrRoutine::unmqr}) {
+    expect_caught(gaussian_call(routine, shape),
+                  {no_triangular_factor, no_product, no_probes, no_probe_of_factor, no_qr_conclusion});
+  }
+  expect_caught(gaussian_call(QrRoutine::geqp3, shape),
+                {no_scaling, no_pivot_choice, no_pivot_update, no_unscaling, no_qr_conclusion});
+  expect_caught(gaussian_call(QrRoutine::gelsy, shape),
+                {no_column_survey, no_scaling, no_pivot_choice, no_pivot_update, no_solution, no_probe_of_factor,
+                 no_squares, no_fit_conclusion});
+}
+
+TEST_P(BrokenQr, AFusedFactorizationThatDidNotRunIsNoSuccess) {
+  const Sabotage sabotage(queue, dtype, Fault::no_small_qr);
+  for (const QrRoutine routine : {QrRoutine::geqrf, QrRoutine::factor_qr}) {
+    const QrCall call = gaussian_call(routine, {8, 8}, 2);
+    EXPECT_EQ(run(call).reports[1].status, Status::not_run);
+    EXPECT_THROW(std::ignore = run(call.with({.scratch = ScratchFill::junk, .reports = false})), NumericalError);
+  }
+}
+
+TEST_P(BrokenQr, TheValueLevelRecoversByAnotherRoute) {
+  const auto expect_recovered = [&](const QrCall& call, Fault fault) {
+    const Sabotage sabotage(queue, dtype, fault);
+    EXPECT_TRUE(is_right(call, by_value(call), Status::recovered));
+  };
+  expect_recovered(gaussian_call(QrRoutine::factor_qr, {8, 5}, 3), Fault::no_small_qr);
+  expect_recovered(gaussian_call(QrRoutine::factor_qr, shape, 2), Fault::no_panel);
+  expect_recovered(gaussian_call(QrRoutine::geqp3, shape, 2), Fault::no_pivot_update);
+  expect_recovered(gaussian_call(QrRoutine::gelsy, shape, 2), Fault::no_pivot_update);
+}
+
+VERLA_INSTANTIATE(BrokenQr, targets());
+
+}  // namespace
+}  // namespace verla::testing

@@ -1,0 +1,94 @@
+// Properties of QR and least squares over generated cases.
+#include <cmath>
+
+#include "qr/fixture.hpp"
+#include "support/property.hpp"
+
+namespace verla::testing {
+namespace {
+
+class QrProperty : public WithProperties<QrFixture> {
+ protected:
+  [[nodiscard]] QrShape any_shape() const { return {choose(1, effort(70, 40, 9)), choose(1, effort(40, 10, 5))}; }
+
+  void choose_tuning() const {
+    detail::Tuning& table = tuning_of(queue);
+    table.qr_fused_order = choose(0, 1) * fused_order;
+    table.qr_panel_width = choose(1, 9);
+    table.qr_column_bytes = choose(3, 6) * table.qr_panel_width * traits(Dtype::complex128).bytes;
+    table.qr_block = choose(1, 4) * table.qr_panel_width;
+    table.qr_least_blocks = choose(1, 3);
+    table.reflector_block = choose(1, 40);
+    table.long_sum_rows = choose(2, 40);
+    table.piece_bytes = choose(0, 200'000);
+  }
+
+  static QrCall any_factorization(const Dense& a) {
+    const QrRoutine routine = std::array{QrRoutine::factor_qr, QrRoutine::geqrf, QrRoutine::geqp3}.at(choose(0, 2));
+    return {
+        .routine = routine,
+        .a = a,
+        .mode = routine == QrRoutine::factor_qr ? all_qr_modes.at(choose(0, 2)) : QrMode::reduced,
+        .request = {.input = any_layout(), .output = any_layout(), .scratch = static_cast<ScratchFill>(choose(0, 3))}};
+  }
+
+  const Index fused_order = tuning_of(queue).qr_fused_order;
+};
+
+TEST_P(QrProperty, AnyFamiliesPassInAnyShapeAndLayoutWithAnyBlocks) {
+  holds([&] {
+    choose_tuning();
+    Generator source = any_generator();
+    const std::vector<NamedMatrix> families = cut_families(source, any_shape());
+    require(works(
+        any_factorization(stack({families[choose(0, family_count - 1)], families[choose(0, family_count - 1)]}))));
+  });
+}
+
+TEST_P(QrProperty, EntriesOfUnrelatedMagnitudesPass) {
+  holds([&] {
+    choose_tuning();
+    const auto [m, n] = any_shape();
+    Dense a = any_generator().gaussian(m, n);
+    std::mt19937_64 engine(choose(0, 1'000'000));
+    const Index deepest = choose(0, -std::ilogb(type.tiny * type.epsilon));
+    const Index zeros_in_ten = choose(0, 9);
+    for (Number& entry : a.entries) {
+      entry *= static_cast<Index>(engine() % 10) < zeros_in_ten
+                   ? 0
+                   : std::ldexp(1.0, -static_cast<int>(engine() % (deepest + 1)));
+    }
+    // One entry of ordinary size keeps the rounding of R to subnormal numbers below the limit.
+    a.entries[choose(0, m * n - 1)] = 1;
+    require(works(any_factorization(rounded(a, dtype))));
+  });
+}
+
+TEST_P(QrProperty, EveryRoutinePassesInAnyLayoutWithAnyBlocks) {
+  holds([&] {
+    choose_tuning();
+    generator = any_generator();
+    const QrRoutine routine = all_qr_routines.at(choose(0, all_qr_routines.size() - 1));
+    const QrShape shape = any_shape();
+    require(works(gaussian_call(routine, shape, choose(1, 3)).with({.input = any_layout(), .output = any_layout()})));
+  });
+}
+
+TEST_P(QrProperty, APowerOfTwoScalesRExactlyAndKeepsQ) {
+  holds([&] {
+    choose_tuning();
+    generator = any_generator();
+    const QrCall call = gaussian_call(QrRoutine::factor_qr, any_shape());
+    const Index reach = std::ilogb(type.huge) - 50;
+    const double scale = std::ldexp(1.0, static_cast<int>(choose(-reach, reach)));
+    QrAnswer expected = run(call);
+    require(is_right(call, expected));
+    expected.outputs[Slot::r] = expected[Slot::r] * scale;
+    require(same_bits(run({QrRoutine::factor_qr, call.a * scale}), expected));
+  });
+}
+
+VERLA_INSTANTIATE(QrProperty, targets());
+
+}  // namespace
+}  // namespace verla::testing
