@@ -18,6 +18,7 @@ add_executable(verla-bench
   suites/eigen.cpp
   suites/product.cpp
   suites/rotation.cpp
+  suites/sparse.cpp
   suites/qr.cpp)
 target_include_directories(verla-bench PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(verla-bench PRIVATE
@@ -28,8 +29,9 @@ set_source_files_properties(main.cpp output.cpp PROPERTIES COMPILE_OPTIONS -O0)
 
 if(VERLA_CUDA AND TARGET CUDA::cusolver)
   target_sources(verla-bench PRIVATE peers/cublas_rotation.cpp peers/cuda_rig.cpp peers/cusolver_eigen.cpp peers/cusolver_qr.cpp)
+  target_sources(verla-bench PRIVATE peers/cusparse_product.cpp)
   target_compile_definitions(verla-bench PRIVATE VERLA_BENCH_CUDA)
-  target_link_libraries(verla-bench PRIVATE CUDA::cudart_static CUDA::cublas CUDA::cusolver)
+  target_link_libraries(verla-bench PRIVATE CUDA::cudart_static CUDA::cublas CUDA::cusolver CUDA::cusparse)
 elseif(VERLA_CUDA)
   message(STATUS "Verla: cuSOLVER was not found, so verla-bench times only the CPU")
 endif()

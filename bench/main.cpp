@@ -29,7 +29,9 @@ struct Options {
   RaceOptions race;
 };
 
-std::vector<Suite> all_suites() { return {eigen_suite(), product_suite(), rotation_suite(), qr_suite()}; }
+std::vector<Suite> all_suites() {
+  return {eigen_suite(), product_suite(), rotation_suite(), qr_suite(), sparse_suite()};
+}
 
 void declare(CLI::App& app, Options& options) {
   app.add_option("cases", options.cases, "Cases to run instead of the default ones: ROUTINE:DTYPE:SHAPE[:INPUT]");

@@ -31,6 +31,9 @@ add_library(verla SHARED
   api/qr.cpp
   api/queue.cpp
   api/report.cpp
+  api/sparse_calls.cpp
+  api/sparse_matrix.cpp
+  api/sparse_state.cpp
   api/system.cpp
   api/value_level.cpp
   api/vector_routines.cpp
@@ -45,7 +48,9 @@ add_library(verla SHARED
   qr/form_and_apply.cpp
   qr/householder.cpp
   qr/least_squares.cpp
-  qr/pivoted.cpp)
+  qr/pivoted.cpp
+  sparse/folds.cpp
+  sparse/segments.cpp)
 add_library(verla::verla ALIAS verla)
 set_source_files_properties(api/device.cpp PROPERTIES COMPILE_DEFINITIONS "${version_definitions}")
 target_compile_features(verla PUBLIC cxx_std_20)

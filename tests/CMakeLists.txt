@@ -38,13 +38,15 @@ set(support_sources
 file(GLOB blas_sources CONFIGURE_DEPENDS blas/*.cpp)
 file(GLOB eigen_sources CONFIGURE_DEPENDS eigen/*_test.cpp)
 file(GLOB qr_sources CONFIGURE_DEPENDS qr/*.cpp)
+file(GLOB sparse_sources CONFIGURE_DEPENDS sparse/*.cpp)
 file(GLOB other_sources CONFIGURE_DEPENDS api/*_test.cpp check/*_test.cpp ordering/*_test.cpp support/*_test.cpp)
 if(NOT TARGET verla_cuda)
   list(FILTER qr_sources EXCLUDE REGEX "/cuda_[^/]*$")
   list(FILTER other_sources EXCLUDE REGEX "/cuda_[^/]*$")
 endif()
 
-add_executable(verla-tests ${support_sources} ${blas_sources} ${eigen_sources} ${qr_sources} ${other_sources})
+add_executable(verla-tests ${support_sources} ${blas_sources} ${eigen_sources} ${qr_sources} ${sparse_sources}
+  ${other_sources})
 target_link_libraries(verla-tests PRIVATE
   verla_test_numerics verla_internal verla_emulator GTest::gtest rapidcheck ${CMAKE_DL_LIBS})
 target_compile_definitions(verla-tests PRIVATE
@@ -59,7 +61,7 @@ endif()
 # Most of the cost of compiling or linting a test file is in its headers, so files are compiled in groups.
 set_target_properties(verla-tests verla_test_numerics PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
 get_target_property(numerics_sources verla_test_numerics SOURCES)
-foreach(group numerics support blas eigen qr other)
+foreach(group numerics support blas eigen qr sparse other)
   set_source_files_properties(${${group}_sources} PROPERTIES UNITY_GROUP ${group})
 endforeach()
 # The tests themselves only call other code, so optimising them further would cost time and save none.

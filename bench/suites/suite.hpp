@@ -19,5 +19,6 @@ Suite eigen_suite();
 Suite product_suite();
 Suite qr_suite();
 Suite rotation_suite();
+Suite sparse_suite();
 
 }  // namespace verla::bench

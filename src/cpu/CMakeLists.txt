@@ -11,6 +11,8 @@ target_sources(verla PRIVATE
   qr_small.cpp
   reduce_panel.cpp
   small_problems.cpp
+  sparse_folds.cpp
+  sparse_structure.cpp
   stream.cpp
   substitution.cpp
   task_jobs.cpp

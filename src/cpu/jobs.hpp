@@ -41,6 +41,8 @@ void provide_qr_panels(Stream& stream);
 void provide_qr_small(Stream& stream);
 void provide_reduce_panel(Stream& stream);
 void provide_small_problems(Stream& stream);
+void provide_sparse_folds(Stream& stream);
+void provide_sparse_structure(Stream& stream);
 void provide_task_jobs(Stream& stream);
 void provide_vector_jobs(Stream& stream);
 void provide_substitution(Stream& stream);

@@ -73,6 +73,8 @@ std::shared_ptr<Stream> open_stream(int threads, InstructionSet instructions) {
   provide_qr_small(*stream);
   provide_reduce_panel(*stream);
   provide_small_problems(*stream);
+  provide_sparse_folds(*stream);
+  provide_sparse_structure(*stream);
   provide_substitution(*stream);
   provide_task_jobs(*stream);
   provide_vector_jobs(*stream);

@@ -28,6 +28,8 @@ void provide_tasks(Stream& stream);
 void provide_eigen_conclusion(Stream& stream);
 void provide_vectors(Stream& stream);
 void provide_substitution(Stream& stream);
+void provide_sparse_folds(Stream& stream);
+void provide_sparse_structure(Stream& stream);
 
 inline void provide_kernels(Stream& stream) {
   provide_data_movement(stream);
@@ -45,6 +47,8 @@ inline void provide_kernels(Stream& stream) {
   provide_eigen_conclusion(stream);
   provide_vectors(stream);
   provide_substitution(stream);
+  provide_sparse_folds(stream);
+  provide_sparse_structure(stream);
 }
 
 }  // namespace verla::detail::gpu

@@ -11,6 +11,8 @@ set(verla_kernel_sources
   qr_panel.cpp
   small_eigen.cpp
   small_qr.cpp
+  sparse_folds.cpp
+  sparse_structure.cpp
   tasks.cpp
   substitution.cpp
   triangular_factor.cpp

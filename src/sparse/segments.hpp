@@ -1,0 +1,63 @@
+// Sorting entries and cutting them into segments. Each class carves its memory when made, and works when asked.
+#pragma once
+
+#include "backend/scratch.hpp"
+#include "backend/sparse_structure_jobs.hpp"
+#include "backend/stream.hpp"
+
+namespace verla::detail::sparse {
+
+template <class Rule>
+void for_each(Stream& stream, Index items, const Rule& rule) {
+  if (items > 0) stream.run(ForEach<Rule>{items, rule});
+}
+
+/// `size` indices below `extent`, in 32 bits where they fit.
+Indices carve_indices(Scratch& scratch, Index size, Index extent);
+
+/// Room for `size` > 0 numbers and their prefix sums.
+PrefixSum carve_prefix_sum(Scratch& scratch, Index size);
+
+/// All of the entries as one segment, which needs no arrays.
+Segments single_segment(Index entries);
+
+/// The arrays of at most `capacity` segments over `entries` > 0 entries.
+Segments carve_segments(Scratch& scratch, Index entries, Index capacity, bool with_lines);
+
+/// Fills the arrays of Segments.
+class Segmenter {
+ public:
+  Segmenter(Scratch& scratch, Index entries, Index candidates);
+  void run(Stream& stream, const Boundaries& boundaries, const Segments& segments) const;
+
+ private:
+  PrefixSum marks_;
+  Index* tile_stops_;
+};
+
+/// Where the device keeps the number of segments.
+inline const Index* count_of(const Segments& segments) {
+  return segments.levels[0].firsts + segments.levels[0].tiles();
+}
+
+/// A stable sort of `size` > 0 keys below `extent`.
+class KeySort {
+ public:
+  struct Sorted {
+    Indices keys;
+    Indices order;
+  };
+
+  KeySort(Scratch& scratch, Index size, Index extent);
+
+  /// Moves `order` along with the keys; with no data it is 0, 1, 2, … The result is in this sort's scratch.
+  Sorted run(Stream& stream, Indices keys, Indices order = {}) const;
+
+ private:
+  Index size_;
+  Index extent_;
+  Sorted buffers_[2];
+  PrefixSum counts_;
+};
+
+}  // namespace verla::detail::sparse
