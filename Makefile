@@ -7,7 +7,7 @@ VENV := .venv
 LLVM := 19
 
 BUILD_PACKAGES := g++ cmake ninja-build
-COMMAND_PACKAGES := libcli11-dev libfmt-dev nlohmann-json3-dev libhdf5-dev zlib1g-dev
+COMMAND_PACKAGES := libcli11-dev libfmt-dev nlohmann-json3-dev libhdf5-dev zlib1g-dev libzip-dev
 SUITE_PACKAGES := libgtest-dev librapidcheck-dev libboost-context-dev
 LINT_PACKAGES := clang-format-$(LLVM) clang-tidy-$(LLVM) libomp-$(LLVM)-dev
 ALL_PACKAGES := $(BUILD_PACKAGES) $(COMMAND_PACKAGES) $(SUITE_PACKAGES)

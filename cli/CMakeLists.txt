@@ -8,6 +8,12 @@ foreach(package CLI11 fmt nlohmann_json HDF5 ZLIB)
     list(APPEND missing ${package})
   endif()
 endforeach()
+# Debian's CMake package of libzip demands its tools too.
+find_library(VERLA_LIBZIP zip)
+find_path(VERLA_LIBZIP_INCLUDE zip.h)
+if(NOT VERLA_LIBZIP OR NOT VERLA_LIBZIP_INCLUDE)
+  list(APPEND missing libzip)
+endif()
 if(missing)
   list(JOIN missing ", " missing)
   message(STATUS "Verla: the verla command is not built, because these were not found: ${missing}")
@@ -19,11 +25,15 @@ add_executable(verla_cli
   eigh.cpp
   input.cpp
   json.cpp
+  lstsq.cpp
   main.cpp
   memory.cpp
   not_hermitian.cpp
   output.cpp
   progress.cpp
+  qr.cpp
+  reduce.cpp
+  sparse_input.cpp
   summary.cpp
   formats/cells.cpp
   formats/delimited.cpp
@@ -31,15 +41,17 @@ add_executable(verla_cli
   formats/hdf5.cpp
   formats/matrix_market.cpp
   formats/npy.cpp
+  formats/npy_array.cpp
+  formats/npz.cpp
   formats/reader.cpp
   formats/refusal.cpp
   formats/table.cpp
   formats/text.cpp
   formats/writer.cpp)
 set_target_properties(verla_cli PROPERTIES OUTPUT_NAME verla)
-target_include_directories(verla_cli PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+target_include_directories(verla_cli PRIVATE ${CMAKE_CURRENT_SOURCE_DIR} ${VERLA_LIBZIP_INCLUDE})
 target_link_libraries(verla_cli PRIVATE
-  verla::verla CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json HDF5::HDF5 ZLIB::ZLIB)
+  verla::verla CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json HDF5::HDF5 ZLIB::ZLIB ${VERLA_LIBZIP})
 
 # Parsing arguments takes no time to run, and most of the time to compile.
 set_source_files_properties(main.cpp PROPERTIES COMPILE_OPTIONS -O0)

@@ -17,14 +17,6 @@ namespace {
 
 bool is_finite(std::complex<double> x) { return std::isfinite(x.real()) && std::isfinite(x.imag()); }
 
-[[noreturn]] void refuse_entry(const Input& input, const Entry& entry, std::string_view fault,
-                               std::string_view status = "bad_input") {
-  const std::string value = entry.missing ? "missing" : format_number(entry.value, entry.value.imag() != 0);
-  const std::string cause = fmt::format("the entry in {}{} is {}{}", Input::position(entry.row, entry.col),
-                                        input.of_member(entry.member), value, fault);
-  throw Refusal(located(input.path(), entry.line, cause), status);
-}
-
 template <Scalar T>
 class DenseSink final : public EntrySink {
  public:
@@ -39,23 +31,25 @@ class DenseSink final : public EntrySink {
     if ((part_ == Triangle::lower && entry.row < entry.col) || (part_ == Triangle::upper && entry.row > entry.col))
       return;
     if (entry.missing && entry.row == 0 && entry.col == 0) {
-      refuse_entry(input_, entry, "; if this row and column hold labels, give --labels both", "non_finite_input");
+      input_.refuse_entry(
+          entry, fmt::format("; if this row and column hold labels, give {}labels both", input_.option_prefix()),
+          "non_finite_input");
     }
     if (!is_finite(entry.value)) {
-      refuse_entry(input_, entry, "; every entry that is read must be a finite number, not NaN or Inf",
-                   "non_finite_input");
+      input_.refuse_entry(entry, "; every entry that is read must be a finite number, not NaN or Inf",
+                          "non_finite_input");
     }
     T& target = matrices_.member(entry.member)(entry.row, entry.col);
     if constexpr (is_complex<T>) {
       target += static_cast<T>(entry.value);
     } else {
       if (entry.value.imag() != 0) {
-        refuse_entry(input_, entry,
-                     fmt::format(", and {} would lose its imaginary part; choose a complex --dtype", dtype_name<T>));
+        input_.refuse_entry(
+            entry, fmt::format(", and {} would lose its imaginary part; choose a complex --dtype", dtype_name<T>));
       }
       target += static_cast<T>(entry.value.real());
     }
-    if (!is_finite(target)) refuse_entry(input_, entry, fmt::format(", which overflows {}", dtype_name<T>));
+    if (!is_finite(target)) input_.refuse_entry(entry, fmt::format(", which overflows {}", dtype_name<T>));
     if (!largest_.empty()) {
       double& largest = largest_[static_cast<std::size_t>(entry.member)];
       largest = std::max({largest, std::abs(entry.value.real()), std::abs(entry.value.imag())});
@@ -102,20 +96,23 @@ Input::Input(std::string path, const Options& options)
       header_(reader_->header()),
       dtype_(options.dtype.value_or(header_.dtype)) {
   const auto require = [&](bool applies, std::string_view cause) {
-    if (!applies) throw Refusal(located(path_, 0, cause));
+    if (!applies) throw Refusal(located(path_, 0, fmt::format("{}{}, and this file is not", options_.prefix, cause)));
   };
-  const bool hdf5 = header_.kind == FileKind::hdf5;
-  require(hdf5 || options_.dataset.empty(), "--dataset is for HDF5, and this file is not");
-  require(hdf5 || !options_.transposed || options.format == Format::h5,
-          "--transposed is for HDF5, and neither this file nor the output is");
-  require(header_.kind == FileKind::delimited || options_.labels == Labels::automatic,
-          "--labels is for delimited text, and this file is not");
+  require(header_.kind == FileKind::hdf5 || options_.dataset.empty(), "dataset is for HDF5");
+  require(header_.kind == FileKind::delimited || options_.labels == Labels::automatic, "labels is for delimited text");
+}
+
+void promote(Input& first, Input& second) {
+  first.dtype_ = second.dtype_ = make_dtype(holds_complex(first.dtype_) || holds_complex(second.dtype_),
+                                            holds_single(first.dtype_) && holds_single(second.dtype_));
 }
 
 std::string Input::description() const {
-  const std::string matrix = fmt::format("{} x {} {}", header_.rows, header_.cols, name_of(dtype_));
-  return header_.stack.empty() ? matrix
-                               : fmt::format("stack of {} matrices, each {}", fmt::join(header_.stack, " x "), matrix);
+  const std::string one = header_.vectors ? fmt::format("of {} {}", header_.rows, type_name())
+                                          : fmt::format("{} x {} {}", header_.rows, header_.cols, type_name());
+  if (header_.stack.empty()) return header_.vectors ? "vector " + one : one;
+  return fmt::format("stack of {} {}, each {}", fmt::join(header_.stack, " x "),
+                     header_.vectors ? "vectors" : "matrices", one);
 }
 
 std::string Input::position(Index row, Index col) { return fmt::format("row {}, column {}", row + 1, col + 1); }
@@ -130,6 +127,15 @@ std::string Input::of_member(Index member) const {
   }
   return fmt::format(" of matrix [{}]", fmt::join(indices, ", "));
 }
+
+void Input::refuse_entry(const Entry& entry, std::string_view fault, std::string_view status) const {
+  const std::string value = entry.missing ? "missing" : format_number(entry.value, entry.value.imag() != 0);
+  const std::string cause =
+      fmt::format("the entry in {}{} is {}{}", position(entry.row, entry.col), of_member(entry.member), value, fault);
+  throw Refusal(located(path_, entry.line, cause), status);
+}
+
+void Input::read(EntrySink& sink) { std::exchange(reader_, nullptr)->read(sink); }
 
 void Input::require_square() {
   if (header_.rows == header_.cols) return;
@@ -151,13 +157,16 @@ void Input::require_square() {
   throw Refusal(located(path_, header_.line, cause));
 }
 
-void Input::require_memory(double copies) const {
+void Input::require_memory(double copies, double more_entries) const {
   // Even an empty matrix costs its report, and its list in the JSON object.
   constexpr double bytes_beside_each_matrix = 64;
-  const double matrix =
-      static_cast<double>(header_.rows) * static_cast<double>(header_.cols) * static_cast<double>(size_of(dtype_));
-  double needed = copies * matrix + bytes_beside_each_matrix;
+  const double entries = copies * static_cast<double>(header_.rows) * static_cast<double>(header_.cols) + more_entries;
+  double needed = entries * static_cast<double>(size_of(dtype_)) + bytes_beside_each_matrix;
   for (const Index extent : header_.stack) needed *= static_cast<double>(std::max<Index>(extent, 1));
+  require_bytes(needed);
+}
+
+void Input::require_bytes(double needed) const {
   const double available = available_memory();
   if (needed <= available) return;
   throw Refusal(
@@ -175,7 +184,7 @@ Dense<T> Input::load(Triangle part) {
   dense.view =
       (header_.by_rows ? row_major<T> : column_major<T>)(dense.storage.data(), header_.rows, header_.cols, count);
   DenseSink<T> sink(*this, dense.view, part);
-  std::exchange(reader_, nullptr)->read(sink);
+  read(sink);
   sink.refuse_underflow();
   return dense;
 }

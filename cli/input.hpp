@@ -25,8 +25,16 @@ class Input {
   [[nodiscard]] const std::string& path() const { return path_; }
   [[nodiscard]] const Header& header() const { return header_; }
   [[nodiscard]] Dtype dtype() const { return dtype_; }
+  [[nodiscard]] std::string_view type_name() const { return other_type_.empty() ? name_of(dtype_) : other_type_; }
+  [[nodiscard]] std::string_view option_prefix() const { return options_.prefix; }
 
-  /// "3 x 3 float64", or "stack of 2 x 5 matrices, each 3 x 3 float64".
+  /// For a command that reads the entries into a type of its own. The name has static storage.
+  void use_type(std::string_view name) { other_type_ = name; }
+
+  /// Gives both files the narrowest type that holds each.
+  friend void promote(Input& first, Input& second);
+
+  /// "3 x 3 float64", "vector of 3 float64", or "stack of 2 x 5 matrices, each 3 x 3 float64".
   [[nodiscard]] std::string description() const;
 
   /// "row 2, column 3", counting from 1.
@@ -38,11 +46,20 @@ class Input {
   /// Refuses the shape unless it is square.
   void require_square();
 
-  /// Refuses the size unless this many copies of the dense matrices fit in memory.
-  void require_memory(double copies) const;
+  /// Refuses the size unless this many copies of the dense matrices fit in memory, with `more_entries` for each.
+  void require_memory(double copies, double more_entries = 0) const;
+
+  /// Refuses the size unless this many bytes fit in memory.
+  void require_bytes(double needed) const;
+
+  /// Refuses an entry: "the entry in row 1, column 2 is 3" and then `fault`.
+  [[noreturn]] void refuse_entry(const Entry& entry, std::string_view fault,
+                                 std::string_view status = "bad_input") const;
+
+  /// Delivers the entries. Call this or `load`, once.
+  void read(EntrySink& sink);
 
   /// Reads the entries of `part` and leaves the others zero. Refuses one that is not finite or does not fit in T.
-  /// Call it once.
   template <Scalar T>
   Dense<T> load(Triangle part);
 
@@ -55,6 +72,7 @@ class Input {
   std::unique_ptr<Reader> reader_;
   Header header_;
   Dtype dtype_;
+  std::string_view other_type_;
 };
 
 }  // namespace verla::cli

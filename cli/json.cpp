@@ -1,5 +1,6 @@
 #include "json.hpp"
 
+#include <cmath>
 #include <nlohmann/json.hpp>
 
 namespace verla::cli {
@@ -8,11 +9,13 @@ namespace {
 using Value = nlohmann::ordered_json;
 
 /// Takes the numbers that it uses from the front of `numbers`.
-Value nest(std::span<const double>& numbers, std::span<const Index> shape) {
+template <class Number>
+Value nest(std::span<const Number>& numbers, std::span<const Index> shape) {
   if (shape.empty()) {
-    const double number = numbers.front();
+    const Number number = numbers.front();
     numbers = numbers.subspan(1);
-    return number;
+    if (std::isfinite(number)) return number;
+    return std::isnan(number) ? "NaN" : number > 0 ? "Infinity" : "-Infinity";
   }
   Value list = Value::array();
   for (Index i = 0; i < shape.front(); ++i) list.push_back(nest(numbers, shape.subspan(1)));
@@ -41,6 +44,10 @@ void Json::set(const std::string& key, const std::vector<Json>& objects) {
 }
 
 void Json::set(const std::string& key, std::span<const double> numbers, std::span<const Index> shape) {
+  object_->value[key] = nest(numbers, shape);
+}
+
+void Json::set(const std::string& key, std::span<const Index> numbers, std::span<const Index> shape) {
   object_->value[key] = nest(numbers, shape);
 }
 

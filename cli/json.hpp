@@ -11,7 +11,7 @@
 
 namespace verla::cli {
 
-/// Keys keep the position in which they were first set. NaN becomes null.
+/// Keys keep the position in which they were first set. A single figure that is NaN becomes null.
 class Json {
  public:
   Json();
@@ -25,8 +25,10 @@ class Json {
   void set(const std::string& key, const std::vector<std::string>& texts);
   void set(const std::string& key, const std::vector<Json>& objects);
 
-  /// Nested lists of this shape, with the last dimension running fastest.
+  /// Nested lists of this shape, with the last dimension running fastest. What is not finite is spelled out in a
+  /// string.
   void set(const std::string& key, std::span<const double> numbers, std::span<const Index> shape);
+  void set(const std::string& key, std::span<const Index> numbers, std::span<const Index> shape);
 
   [[nodiscard]] std::string text() const;
 

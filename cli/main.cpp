@@ -11,6 +11,9 @@
 #include "eigh.hpp"
 #include "formats/refusal.hpp"
 #include "formats/text.hpp"
+#include "lstsq.hpp"
+#include "qr.hpp"
+#include "reduce.hpp"
 #include "verla/error.hpp"
 
 namespace verla::cli {
@@ -22,16 +25,42 @@ constexpr int exit_refused = 2;
 
 constexpr const char* exit_status_help = "Exit status: 0 right; 1 no trustworthy answer; 2 bad usage or input.";
 
-constexpr const char* eigh_help = R"(FILE is recognised by its content: Matrix Market, .npy, HDF5, or text with commas,
-semicolons, tabs or spaces; all but HDF5 may be gzipped. A stack in .npy or HDF5 is a batch.
+constexpr const char* files_help =
+    R"(A file is recognised by its content: Matrix Market, .npy, SciPy's .npz, HDF5, or text with
+commas, semicolons, tabs or spaces; all but .npz and HDF5 may be gzipped. A stack in .npy or HDF5 is a batch.
 
 Examples:
-  verla eigh matrix.mtx
+)";
+
+constexpr const char* eigh_examples = R"(  verla eigh matrix.mtx
   verla eigh stack.npy --device cuda --dtype float32 -o results
   verla eigh from_julia.h5 --dataset H --transposed -o results --format h5
   verla eigh covariance.csv --uplo lower --values-only --json
-
 )";
+
+constexpr const char* qr_examples = R"(  verla qr matrix.mtx -o results
+  verla qr stack.npy --device cuda --mode r -o results
+  verla qr design.csv --pivot --json
+)";
+
+constexpr const char* lstsq_examples = R"(  verla lstsq design.csv observed.csv
+  verla lstsq a.npy b.npy --rcond 1e-8 -o results
+  verla lstsq data.h5 data.h5 --dataset A --b-dataset b --json
+)";
+
+constexpr const char* reduce_examples = R"(  verla reduce matrix.mtx --op sum --axis 1
+  verla reduce graph.npz --op count_nonzero --axis 0 -o results
+  verla reduce matrix.mtx.gz --op max --map abs --dtype float16 --json
+)";
+
+/// The enumerators up to `last`, by their names.
+template <class Enum>
+std::vector<std::pair<std::string, Enum>> enumerators(Enum last) {
+  std::vector<std::pair<std::string, Enum>> choices;
+  for (int value = 0; value <= static_cast<int>(last); ++value)
+    choices.emplace_back(to_string(static_cast<Enum>(value)), static_cast<Enum>(value));
+  return choices;
+}
 
 /// An option that takes one of `choices`, in either case.
 template <class Value, class Target>
@@ -52,15 +81,35 @@ void add_json_flag(CLI::App& command, Options& options) {
   command.add_flag("--json", options.json, "Print one JSON object and nothing else on standard output");
 }
 
-void add_shared_options(CLI::App& command, Options& options) {
-  command.add_option("--device", options.device, "auto (the default), cpu, cuda, cuda:N, sycl or sycl:N")
+/// The options of one file, whose names start with its prefix.
+void add_file_options(CLI::App& command, ReadOptions& read, const std::string& file) {
+  const std::string prefix(read.prefix);
+  command
+      .add_option(prefix + "dataset", read.dataset, "HDF5: the dataset to read from " + file + ", if there are several")
       ->type_name("NAME");
+  add_choice<Labels>(command, prefix + "labels", read.labels,
+                     {{"auto", Labels::automatic},
+                      {"none", Labels::none},
+                      {"top", Labels::top},
+                      {"left", Labels::left},
+                      {"both", Labels::both}},
+                     "Text: whether the top row and the left column of " + file + " are labels")
+      ->type_name("WHERE");
+}
+
+void add_dtype_option(CLI::App& command, Options& options) {
   std::vector<std::pair<std::string, Dtype>> dtypes;
   for (const Dtype dtype : {Dtype::float32, Dtype::float64, Dtype::complex64, Dtype::complex128}) {
     dtypes.emplace_back(name_of(dtype), dtype);
   }
   add_choice(command, "--dtype", options.dtype, dtypes, "The type to compute in; by default the file's")
       ->type_name("TYPE");
+}
+
+void add_shared_options(CLI::App& command, Options& options, const char* examples, const std::string& file = "FILE") {
+  command.footer(std::string(files_help) + examples + '\n' + exit_status_help);
+  command.add_option("--device", options.device, "auto (the default), cpu, cuda, cuda:N, sycl or sycl:N")
+      ->type_name("NAME");
   add_json_flag(command, options);
 
   CLI::Option* output = command.add_option("-o,--output", options.directory, "Write the results into this folder");
@@ -75,18 +124,9 @@ void add_shared_options(CLI::App& command, Options& options) {
       ->type_name("FORMAT")
       ->needs(output);
 
-  command.add_option("--dataset", options.read.dataset, "HDF5: the dataset to read, if there are several")
-      ->type_name("NAME");
   command.add_flag("--transposed", options.read.transposed,
                    "HDF5: read and write matrices transposed, as Julia and MATLAB do");
-  add_choice<Labels>(command, "--labels", options.read.labels,
-                     {{"auto", Labels::automatic},
-                      {"none", Labels::none},
-                      {"top", Labels::top},
-                      {"left", Labels::left},
-                      {"both", Labels::both}},
-                     "Text: whether the top row and the left column are labels")
-      ->type_name("WHERE");
+  add_file_options(command, options.read, file);
 }
 
 CLI::App* add_eigh(CLI::App& app, EighArguments& arguments, Options& options) {
@@ -99,8 +139,65 @@ CLI::App* add_eigh(CLI::App& app, EighArguments& arguments, Options& options) {
       {{"lower", Triangle::lower}, {"upper", Triangle::upper}, {"l", Triangle::lower}, {"u", Triangle::upper}},
       "Read only this triangle; by default both, and they must agree")
       ->type_name("TRIANGLE");
-  add_shared_options(*command, options);
-  command->footer(std::string(eigh_help) + exit_status_help);
+  add_dtype_option(*command, options);
+  add_shared_options(*command, options, eigh_examples);
+  return command;
+}
+
+CLI::App* add_qr(CLI::App& app, QrArguments& arguments, Options& options) {
+  CLI::App* command = app.add_subcommand("qr", "The factors Q and R of a matrix of any shape");
+  command->add_option("FILE", arguments.path, "The matrix, or a stack of matrices")->required()->type_name("");
+  add_choice<QrMode>(*command, "--mode", arguments.mode,
+                     {{"reduced", QrMode::reduced}, {"complete", QrMode::complete}, {"r", QrMode::r}},
+                     "Q with min(m, n) columns (the default), a square Q, or R alone")
+      ->type_name("MODE");
+  command->add_flag("--pivot", arguments.pivot, "Reorder the columns so that the diagonal of R does not grow");
+  add_dtype_option(*command, options);
+  add_shared_options(*command, options, qr_examples);
+  return command;
+}
+
+CLI::App* add_lstsq(CLI::App& app, LstsqArguments& arguments, Options& options) {
+  CLI::App* command = app.add_subcommand("lstsq", "Least squares: the shortest x that minimises |A x - b|");
+  command->add_option("A", arguments.a_path, "The matrix, or a stack of matrices")->required()->type_name("");
+  command->add_option("B", arguments.b_path, "For each matrix, a vector b or a matrix of such columns")
+      ->required()
+      ->type_name("");
+  const auto store_rcond = [&arguments](const std::string& given) {
+    arguments.rcond = parse_real(given).value_or(-1);
+    if (!(*arguments.rcond >= 0 && *arguments.rcond < 1))
+      throw CLI::ValidationError("--rcond", "expected a number from 0 to below 1; got " + excerpt(given));
+  };
+  command
+      ->add_option_function<std::string>("--rcond", store_rcond,
+                                         "A column is dependent if no more than this share of its norm\n"
+                                         "remains; by default 8 eps sqrt(max(m, n))")
+      ->type_name("SHARE");
+  add_dtype_option(*command, options);
+  add_shared_options(*command, options, lstsq_examples, "A");
+  arguments.b_read.prefix = "--b-";
+  add_file_options(*command, arguments.b_read, "B");
+  return command;
+}
+
+CLI::App* add_reduce(CLI::App& app, ReduceArguments& arguments, Options& options) {
+  CLI::App* command = app.add_subcommand("reduce", "Sums, norms and the like of a sparse matrix, its zeros included");
+  command->add_option("FILE", arguments.path, "The matrix")->required()->type_name("");
+  sparse::Reduction& reduction = arguments.reduction;
+  add_choice(*command, "--op", reduction.operation, enumerators(sparse::Operation::count_nonzero), "The operation")
+      ->type_name("OP")
+      ->required();
+  add_choice<int>(*command, "--axis", reduction.axis, {{"0", 0}, {"1", 1}},
+                  "0 for a result for each column, 1 for each row; by default one for the matrix")
+      ->type_name("AXIS");
+  add_choice(*command, "--map", reduction.map, enumerators(sparse::Map::exp),
+             "Applied first to every element, zeros too")
+      ->type_name("MAP");
+  add_choice(*command, "--dtype", arguments.type, enumerators(sparse::Type::int64),
+             "The type to store the entries in; by default the file's")
+      ->type_name("TYPE");
+  command->add_flag("--wide", arguments.wide, "Do not round the result of a 16-bit type to 16 bits");
+  add_shared_options(*command, options, reduce_examples);
   return command;
 }
 
@@ -112,6 +209,12 @@ void run(std::span<char*> words, Options& options, Summary& summary) {
   app.footer(std::string("'verla SUBCOMMAND --help' describes a subcommand.\n") + exit_status_help);
   EighArguments eigh_arguments;
   const CLI::App* eigh = add_eigh(app, eigh_arguments, options);
+  QrArguments qr_arguments;
+  const CLI::App* qr = add_qr(app, qr_arguments, options);
+  LstsqArguments lstsq_arguments;
+  const CLI::App* lstsq = add_lstsq(app, lstsq_arguments, options);
+  ReduceArguments reduce_arguments;
+  const CLI::App* reduce = add_reduce(app, reduce_arguments, options);
   CLI::App* devices = app.add_subcommand("devices", "List the devices, and say why a back end is missing");
   add_json_flag(*devices, options);
   devices->footer("");
@@ -128,6 +231,12 @@ void run(std::span<char*> words, Options& options, Summary& summary) {
 
   if (eigh->parsed()) {
     run_eigh(eigh_arguments, options, summary);
+  } else if (qr->parsed()) {
+    run_qr(qr_arguments, options, summary);
+  } else if (lstsq->parsed()) {
+    run_lstsq(lstsq_arguments, options, summary);
+  } else if (reduce->parsed()) {
+    run_reduce(reduce_arguments, options, summary);
   } else if (devices->parsed()) {
     run_devices(summary);
   } else {

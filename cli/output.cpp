@@ -38,11 +38,15 @@ void flush_to_disk(const fs::path& path) {
 
 }  // namespace
 
-Output::Output(const Options& options, const Input& input)
-    : input_(input),
-      directory_(options.directory),
-      format_(options.format),
-      transposed_(format_ == Format::h5 && (options.read.transposed || input.header().transposed)) {
+Output::Output(const Options& options, std::vector<const Input*> inputs)
+    : inputs_(std::move(inputs)), directory_(options.directory), format_(options.format) {
+  const bool read_transposed =
+      std::ranges::any_of(inputs_, [](const Input* input) { return input->header().transposed; });
+  transposed_ = format_ == Format::h5 && (options.read.transposed || read_transposed);
+  if (options.read.transposed && !read_transposed && !transposed_) {
+    throw Refusal(
+        located(inputs_.front()->path(), 0, "--transposed is for HDF5, and neither the input nor the output is"));
+  }
   if (wanted()) require_writable(directory_);
 }
 
@@ -61,18 +65,21 @@ void Output::plan(const std::string& name, std::size_t rank) const {
   // Resolved first, because new/.. does not exist until new has been made.
   const fs::path target = directory_ / file_name(name);
   const fs::path resolved = fs::weakly_canonical(fs::absolute(target), ignored);
-  if (fs::equivalent(resolved, input_.path(), ignored))
-    refuse_to_write(target, "it is the input; choose another folder with -o");
+  for (const Input* input : inputs_) {
+    if (fs::equivalent(resolved, input->path(), ignored))
+      refuse_to_write(target, "it is the input; choose another folder with -o");
+  }
   if (fs::is_directory(resolved, ignored)) refuse_to_write(target, "it is a folder");
-  const std::size_t dimensions = rank + input_.header().stack.size();
+  const std::size_t dimensions = rank + stack().size();
   if (dimensions > 2 && !holds_stacks(format_)) {
-    refuse_to_write(target,
-                    fmt::format("the {} of this stack have {} dimensions and text holds two; choose --format npy or h5",
-                                name, dimensions));
+    refuse_to_write(
+        target,
+        fmt::format("for this stack it has {} dimensions, and text holds two; choose --format npy or h5", dimensions));
   }
 }
 
 void Output::stage(const std::string& name, const Array& array) {
+  if (!wanted()) return;
   const std::string file = file_name(name);
   try {
     if (staging_.empty()) {

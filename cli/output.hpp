@@ -13,7 +13,8 @@ namespace verla::cli {
 /// Results wait in a hidden folder until commit() renames them into place.
 class Output {
  public:
-  Output(const Options& options, const Input& input);
+  /// The results are stacked like the first of the inputs.
+  Output(const Options& options, std::vector<const Input*> inputs);
   Output(const Output&) = delete;
   Output& operator=(const Output&) = delete;
   ~Output();
@@ -25,7 +26,7 @@ class Output {
   void plan(const std::string& name, std::size_t rank) const;
 
   /// Saves one vector for each matrix of the input, from the queue's device.
-  template <Scalar T>
+  template <class T>
   void save(const std::string& name, const Queue& queue, VectorView<T> vectors) {
     save_as(name, queue, as_columns(vectors), {vectors.size});
   }
@@ -37,26 +38,29 @@ class Output {
     save_as(name, queue, matrices, {matrices.rows, matrices.cols});
   }
 
+  /// Saves a result that is in host memory already.
+  void stage(const std::string& name, const Array& array);
+
   /// Returns the paths of the files, sorted.
   std::vector<std::string> commit();
 
  private:
-  template <Scalar T>
+  template <class T>
   void save_as(const std::string& name, const Queue& queue, MatrixView<T> a, std::vector<Index> shape) {
     if (!wanted()) return;
     std::vector<T> host(static_cast<std::size_t>(a.rows * a.cols * a.count));
     queue.copy<T>(a, row_major(host.data(), a.rows, a.cols, a.count)).wait();
-    shape.insert(shape.begin(), input_.header().stack.begin(), input_.header().stack.end());
+    shape.insert(shape.begin(), stack().begin(), stack().end());
     stage(name, {host.data(), dtype_of<T>, std::move(shape)});
   }
 
+  [[nodiscard]] const std::vector<Index>& stack() const { return inputs_.front()->header().stack; }
   [[nodiscard]] std::string file_name(const std::string& name) const;
-  void stage(const std::string& name, const Array& array);
 
-  const Input& input_;
+  std::vector<const Input*> inputs_;
   std::filesystem::path directory_;
   Format format_;
-  bool transposed_;
+  bool transposed_ = false;
   std::filesystem::path staging_;
   std::vector<std::string> staged_;
 };

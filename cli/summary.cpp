@@ -8,6 +8,7 @@
 #include <cmath>
 #include <cstdio>
 #include <system_error>
+#include <utility>
 
 #include "formats/refusal.hpp"
 
@@ -19,9 +20,9 @@ constexpr std::size_t bin_count = 8;
 constexpr std::size_t longest_bar = 32;
 
 std::string join(std::span<const double> values, Dtype dtype) {
-  const int digits = holds_single(dtype) ? 6 : 10;
   std::string text;
-  for (const double value : values) text += fmt::format("{}{:.{}g}", text.empty() ? "" : "  ", value, digits);
+  for (const double value : values)
+    text += fmt::format("{}{:.{}g}", text.empty() ? "" : "  ", value, digits_shown(dtype));
   return text;
 }
 
@@ -54,10 +55,19 @@ void Summary::line(std::string_view label, std::string_view text) { text_ += fmt
 
 void Summary::input(const Input& input) {
   line("input", fmt::format("{}: {}", input.path(), input.description()));
-  for (const std::string& note : input.header().notes) line("note", note);
-  json_.set("dtype", name_of(input.dtype()));
-  json_.set("shape", input.header().shape());
-  json_.set("notes", input.header().notes);
+  for (const std::string& text : input.header().notes) note(has_input_ ? located(input.path(), 0, text) : text);
+  if (!std::exchange(has_input_, true)) {
+    stack_ = input.header().stack;
+    json_.set("dtype", input.type_name());
+    json_.set("shape", input.header().shape());
+  }
+  json_.set("notes", notes_);
+}
+
+void Summary::note(const std::string& text) {
+  line("note", text);
+  notes_.push_back(text);
+  json_.set("notes", notes_);
 }
 
 void Summary::device(const DeviceInfo& info) {
@@ -85,6 +95,17 @@ void Summary::report(const Report& report, double limit) {
   figure("residual", report.residual);
   figure("orthogonality", report.orthogonality);
   json_.set("limit", limit);
+}
+
+void Summary::numbers(const std::string& key, std::span<const std::complex<double>> values, std::vector<Index> shape,
+                      bool complex) {
+  std::vector<double> parts;
+  for (const std::complex<double> value : values) {
+    parts.push_back(value.real());
+    if (complex) parts.push_back(value.imag());
+  }
+  if (complex) shape.push_back(2);
+  for_each_matrix(key, parts, shape);
 }
 
 void Summary::distribution(std::string_view label, std::span<const double> values, Dtype dtype) {

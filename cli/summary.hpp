@@ -11,6 +11,9 @@
 
 namespace verla::cli {
 
+/// Of a number in the lines for people.
+constexpr int digits_shown(Dtype dtype) { return holds_single(dtype) ? 6 : 10; }
+
 /// Collects both forms as the facts become known, so that a failure still reports those that were.
 class Summary {
  public:
@@ -22,13 +25,27 @@ class Summary {
   /// The object, for a command's own keys.
   Json& json() { return json_; }
 
+  /// A further input adds its notes, and leaves `shape` that of the first.
   void input(const Input& input);
+  void note(const std::string& text);
   void device(const DeviceInfo& info);
   void seconds(double seconds);
   void files(const std::vector<std::string>& paths);
 
   /// The status, and each figure that was measured beside the limit of the check.
   void report(const Report& report, double limit);
+
+  /// A key of the object, with values of this shape for each matrix of the input.
+  template <class Values>
+  void for_each_matrix(const std::string& key, const Values& values, const std::vector<Index>& shape) {
+    std::vector<Index> whole = stack_;
+    whole.insert(whole.end(), shape.begin(), shape.end());
+    json_.set(key, values, whole);
+  }
+
+  /// The same for numbers that may be complex. JSON has no such numbers, so they become pairs.
+  void numbers(const std::string& key, std::span<const std::complex<double>> values, std::vector<Index> shape,
+               bool complex);
 
   /// The ends of the values and a histogram.
   void distribution(std::string_view label, std::span<const double> values, Dtype dtype);
@@ -42,6 +59,9 @@ class Summary {
  private:
   std::string text_;
   Json json_;
+  bool has_input_ = false;
+  std::vector<Index> stack_;
+  std::vector<std::string> notes_;
 };
 
 }  // namespace verla::cli

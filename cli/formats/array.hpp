@@ -4,10 +4,12 @@
 #include <complex>
 #include <functional>
 #include <numeric>
+#include <string>
 #include <string_view>
 #include <vector>
 
 #include "formats/dtype.hpp"
+#include "formats/text.hpp"
 
 namespace verla::cli {
 
@@ -22,12 +24,20 @@ struct Array {
     return {static_cast<const char*>(data), static_cast<std::size_t>(size) * size_of(dtype)};
   }
 
-  // Text holds one or two dimensions, and a vector as a column.
-  [[nodiscard]] Index rows() const { return shape.front(); }
-  [[nodiscard]] Index cols() const { return shape.size() == 1 ? 1 : shape[1]; }
+  // Text holds up to two dimensions, and a vector as a column.
+  [[nodiscard]] Index rows() const { return shape.empty() ? 1 : shape.front(); }
+  [[nodiscard]] Index cols() const { return shape.size() < 2 ? 1 : shape[1]; }
+
+  /// For the four floating-point types.
   [[nodiscard]] std::complex<double> operator()(Index i, Index j) const {
     return with_type(dtype,
                      [&]<class T>(T) { return std::complex<double>(static_cast<const T*>(data)[i * cols() + j]); });
+  }
+
+  /// An entry of any type, exactly.
+  [[nodiscard]] std::string text(Index i, Index j) const {
+    if (dtype == Dtype::int64) return std::to_string(static_cast<const Index*>(data)[i * cols() + j]);
+    return format_number((*this)(i, j), holds_complex(dtype));
   }
 };
 

@@ -14,8 +14,9 @@ namespace {
 
 class DelimitedReader final : public Reader {
  public:
-  DelimitedReader(InputFile& file, const ReadOptions& options) : path_(file.path()) {
-    const Table table = read_table(file);
+  DelimitedReader(InputFile& file, const ReadOptions& options) : path_(file.path()), prefix_(options.prefix) {
+    // One column with decimal commas would look like two.
+    const Table table = read_table(file, options.left_side ? options.left_side->decimal_comma_separator : '\0');
     const Frame frame = find_matrix(table, options);
     if (frame.top == table.rows.size()) {
       refuse(table.rows[0].line, "no row of numbers in the file, which starts with " + excerpt(table.rows[0].text));
@@ -30,12 +31,14 @@ class DelimitedReader final : public Reader {
       header_.notes.push_back(fmt::format("the matrix starts on line {}, below titles or labels", lines_.front()));
     }
     if (frame.row_labels) header_.notes.emplace_back("the first column is taken as labels");
+    if (frame.doubtful != Labels::none) settle_doubt(table, frame);
+    if (options.left_side) recognise_vector(options.left_side->rows);
   }
 
   void read(EntrySink& sink) override {
     std::size_t k = 0;
     for (Index row = 0; row < header_.rows; ++row) {
-      const Index line = lines_[static_cast<std::size_t>(row)];
+      const Index line = lines_[std::min(static_cast<std::size_t>(row), lines_.size() - 1)];
       for (Index col = 0; col < header_.cols; ++col, ++k) {
         sink.add({.row = row, .col = col, .value = values_[k], .line = line, .missing = missing_[k]});
       }
@@ -56,10 +59,11 @@ class DelimitedReader final : public Reader {
     for (std::size_t k = frame.left; k < std::min(frame.right, cells.size()); ++k) {
       const CellValue value = evaluate(cells[k], table.separator);
       if (value.kind == CellKind::text) {
-        refuse(line, fmt::format("{} in field {} is not a number; {}", excerpt(cells[k].text), k + 1,
-                                 row == frame.top || k == frame.left
-                                     ? "write numbers like -1234.5 or 1+2j, and name labels with --labels"
-                                     : "write numbers like -1234.5 or 1+2j"));
+        refuse(line, fmt::format(
+                         "{} in field {} is not a number; {}", excerpt(cells[k].text), k + 1,
+                         row == frame.top || k == frame.left
+                             ? fmt::format("write numbers like -1234.5 or 1+2j, and name labels with {}labels", prefix_)
+                             : "write numbers like -1234.5 or 1+2j"));
       }
       if (value.kind == CellKind::complex) header_.dtype = Dtype::complex128;
       note_decimal_mark(cells[k].text, value, line);
@@ -98,10 +102,39 @@ class DelimitedReader final : public Reader {
       refuse(example.line, fmt::format("the {} in {} could mark decimals or thousands; {}", comma_ ? "comma" : "point",
                                        excerpt(example.text), advice));
     }
-    if (comma_) header_.notes.emplace_back("commas are taken as decimal marks");
+    if (!comma_) return;
+    header_.notes.emplace_back("commas are taken as decimal marks");
+    header_.decimal_comma_separator = separator;
+  }
+
+  /// pandas writes its labels as whole numbers and its floating-point data never so. Such a table is refused.
+  void settle_doubt(const Table& table, const Frame& frame) {
+    const bool top = frame.doubtful == Labels::top;
+    const std::string doubt = fmt::format("the first {} counts up from 0", top ? "row" : "column");
+    const std::string advice =
+        fmt::format("if it holds labels, give {}labels {}", prefix_,
+                    top ? (frame.row_labels ? "both" : "top") : (frame.top > 0 ? "both" : "left"));
+    for (std::size_t row = frame.top + (top ? 1 : 0); row < table.rows.size(); ++row) {
+      const std::vector<Cell> cells = table.cells(row);
+      for (std::size_t k = frame.left + (top ? 0 : 1); k < frame.right; ++k) {
+        if (!parse_index(cells[k].text)) continue;
+        header_.notes.push_back(fmt::format("{} and is taken as data; {}", doubt, advice));
+        return;
+      }
+    }
+    const char* as_data = frame.row_labels ? "left" : frame.top > 0 ? "top" : "none";
+    refuse(lines_.front(),
+           fmt::format("{}, as labels do; {}, and otherwise {}labels {}", doubt, advice, prefix_, as_data));
+  }
+
+  /// One column is a vector, and so is one row of the length that is needed.
+  void recognise_vector(Index length) {
+    if (header_.rows == 1 && header_.cols == length) std::swap(header_.rows, header_.cols);
+    header_.vectors = header_.cols == 1;
   }
 
   std::string path_;
+  std::string_view prefix_;
   std::vector<std::complex<double>> values_;
   std::vector<bool> missing_;
   std::vector<Index> lines_;
@@ -119,7 +152,7 @@ std::unique_ptr<Reader> open_delimited(InputFile file, const ReadOptions& option
 void write_delimited(OutputFile& file, const Array& array, char separator) {
   for (Index i = 0; i < array.rows(); ++i) {
     for (Index j = 0; j < array.cols(); ++j) {
-      file.write(format_number(array(i, j), holds_complex(array.dtype)) + (j + 1 < array.cols() ? separator : '\n'));
+      file.write(array.text(i, j) + (j + 1 < array.cols() ? separator : '\n'));
     }
   }
 }

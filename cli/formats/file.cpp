@@ -16,13 +16,26 @@ constexpr unsigned block_size = 1U << 16;
 
 std::system_error last_error() { return {errno, std::generic_category()}; }
 
+InputFile::Source open_source(const std::string& path) {
+  const auto refuse = [path](std::string_view cause) { throw Refusal(located(path, 0, cause)); };
+  const std::shared_ptr<gzFile_s> file(gzopen(path.c_str(), "rb"), CloseFile{});
+  if (!file) refuse("cannot open it: " + last_error().code().message());
+  return [file, refuse](std::span<char> buffer) {
+    const int got = gzread(file.get(), buffer.data(), static_cast<unsigned>(buffer.size()));
+    int error = Z_OK;
+    gzerror(file.get(), &error);
+    if (error == Z_ERRNO) refuse("cannot read it: " + last_error().code().message());
+    if (error == Z_BUF_ERROR) refuse("truncated: the gzip stream ends early");
+    if (error != Z_OK || got < 0) refuse("the gzip stream is damaged");
+    return static_cast<std::size_t>(got);
+  };
+}
+
 }  // namespace
 
 void CloseFile::operator()(gzFile_s* file) const { gzclose(file); }
 
-InputFile::InputFile(std::string path) : path_(std::move(path)), file_(gzopen(path_.c_str(), "rb")) {
-  if (!file_) refuse("cannot open it: " + last_error().code().message());
-}
+InputFile::InputFile(const std::string& path) : InputFile(path, open_source(path)) {}
 
 void InputFile::refuse(std::string_view cause) const { throw Refusal(located(path_, line_, cause)); }
 
@@ -31,13 +44,8 @@ std::string_view InputFile::buffered(std::size_t size) {
     buffer_.erase(0, std::exchange(position_, 0));
     const std::size_t kept = buffer_.size();
     buffer_.resize(kept + block_size);
-    const int got = gzread(file_.get(), buffer_.data() + kept, block_size);
-    int error = Z_OK;
-    gzerror(file_.get(), &error);
-    if (error == Z_ERRNO) refuse("cannot read it: " + last_error().code().message());
-    if (error == Z_BUF_ERROR) refuse("truncated: the gzip stream ends early");
-    if (error != Z_OK || got < 0) refuse("the gzip stream is damaged");
-    buffer_.resize(kept + static_cast<std::size_t>(got));
+    const std::size_t got = source_(std::span(buffer_).subspan(kept));
+    buffer_.resize(kept + got);
     ended_ = got == 0;
   }
   return std::string_view(buffer_).substr(position_);

@@ -2,8 +2,10 @@
 #pragma once
 
 #include <cstddef>
+#include <functional>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 
@@ -22,7 +24,11 @@ inline constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";
 /// Reads once, front to back, so a pipe will do. A view that it returns lasts until the next call.
 class InputFile {
  public:
-  explicit InputFile(std::string path);
+  /// Fills as much of the buffer as it likes, and returns how much: 0 at the end. Throws a Refusal.
+  using Source = std::function<std::size_t(std::span<char>)>;
+
+  explicit InputFile(const std::string& path);
+  InputFile(std::string path, Source source) : path_(std::move(path)), source_(std::move(source)) {}
 
   [[nodiscard]] const std::string& path() const { return path_; }
 
@@ -46,7 +52,7 @@ class InputFile {
   std::string_view buffered(std::size_t size);
 
   std::string path_;
-  std::unique_ptr<gzFile_s, CloseFile> file_;
+  Source source_;
   std::string buffer_;
   std::size_t position_ = 0;
   bool ended_ = false;

@@ -49,6 +49,7 @@ constexpr std::array<PartNames, 3> part_names{{{"r", "i"}, {"real", "imag"}, {"r
 
 /// The layout of `dtype` in memory.
 Handle memory_type(Dtype dtype, const PartNames& names, std::string_view context) {
+  if (dtype == Dtype::int64) return {H5Tcopy(H5T_NATIVE_INT64), context};
   const hid_t real = holds_single(dtype) ? H5T_NATIVE_FLOAT : H5T_NATIVE_DOUBLE;
   if (!holds_complex(dtype)) return {H5Tcopy(real), context};
   Handle pair(H5Tcreate(H5T_COMPOUND, size_of(dtype)), context);
@@ -77,14 +78,14 @@ class Hdf5Reader final : public Reader {
       : path_(path),
         context_(located(path, 0, "HDF5 cannot read it")),
         file_(H5Fopen(path.c_str(), H5F_ACC_RDONLY, H5P_DEFAULT), context_),
-        dataset_(open_dataset(options.dataset)) {
+        dataset_(open_dataset(options)) {
     header_.kind = FileKind::hdf5;
     read_type();
-    read_shape();
+    read_shape(options);
     const bool matlab = H5Aexists(dataset_, "MATLAB_class") > 0;
     header_.transposed = options.transposed || matlab;
     header_.by_rows = !header_.transposed;
-    if (header_.transposed) std::swap(header_.rows, header_.cols);
+    if (header_.transposed && !header_.vectors) std::swap(header_.rows, header_.cols);
     if (matlab) header_.notes.emplace_back("MATLAB wrote this file, so it is read as with --transposed");
   }
 
@@ -103,7 +104,8 @@ class Hdf5Reader final : public Reader {
  private:
   [[noreturn]] void refuse(std::string_view cause) const { throw Refusal(located(path_, 0, cause)); }
 
-  [[nodiscard]] Handle open_dataset(const std::string& wanted) const {
+  [[nodiscard]] Handle open_dataset(const ReadOptions& options) const {
+    const std::string& wanted = options.dataset;
     if (!wanted.empty()) {
       const hid_t dataset = H5Dopen2(file_, wanted.c_str(), H5P_DEFAULT);
       if (dataset >= 0) return {dataset, context_};
@@ -118,9 +120,9 @@ class Hdf5Reader final : public Reader {
       names.emplace_back("...");
     }
     refuse(fmt::format(
-        "{}; choose one with --dataset: {}",
+        "{}; choose one with {}dataset: {}",
         wanted.empty() ? "the file holds several datasets" : fmt::format("no dataset is named '{}'", wanted),
-        fmt::join(names, ", ")));
+        options.prefix, fmt::join(names, ", ")));
   }
 
   /// Whether numbers of this type fit in a float. Refuses a type that is no real number.
@@ -148,11 +150,11 @@ class Hdf5Reader final : public Reader {
     header_.dtype = make_dtype(false, is_single(type));
   }
 
-  void read_shape() {
+  void read_shape(const ReadOptions& options) {
     const Handle space(H5Dget_space(dataset_), context_);
     std::array<hsize_t, H5S_MAX_RANK> extents{};
     const int rank = checked(H5Sget_simple_extent_dims(space, extents.data(), nullptr), context_);
-    set_shape(path_, {extents.begin(), extents.begin() + rank});
+    set_shape(path_, {extents.begin(), extents.begin() + rank}, options);
   }
 
   std::string path_;

@@ -51,8 +51,9 @@ class MatrixMarketReader final : public Reader {
     choose("object", {"matrix"});
     coordinate_ = choose("layout", {"array", "coordinate"}) == 1;
     constexpr std::array<std::size_t, 6> numbers_in_field{0, 1, 1, 1, 1, 2};
-    parts_ =
-        numbers_in_field.at(choose("field", {"pattern", "real", "double", "integer", "unsigned-integer", "complex"}));
+    const std::size_t field = choose("field", {"pattern", "real", "double", "integer", "unsigned-integer", "complex"});
+    parts_ = numbers_in_field.at(field);
+    header_.integers = field == 3 || field == 4;
     symmetry_ = static_cast<Symmetry>(choose("symmetry", {"general", "symmetric", "skew-symmetric", "hermitian"}));
     if (parts_ == 0 && !coordinate_) file_.refuse("a pattern needs the coordinate layout");
     header_.dtype = make_dtype(parts_ == 2, false);
@@ -64,7 +65,10 @@ class MatrixMarketReader final : public Reader {
     header_.line = file_.line();
     header_.rows = extent(words_[0]);
     header_.cols = extent(words_[1]);
-    if (coordinate_) stored_ = extent(words_[2]);
+    if (coordinate_) {
+      stored_ = extent(words_[2]);
+      header_.stored = symmetry_ == Symmetry::general ? stored_ : 2 * std::min(stored_, INT64_MAX / 2);
+    }
     if (symmetry_ != Symmetry::general && header_.rows != header_.cols) {
       file_.refuse(
           fmt::format("not square: the banner names a symmetry, but the size is {} x {}", header_.rows, header_.cols));
@@ -105,10 +109,12 @@ class MatrixMarketReader final : public Reader {
   void deliver(EntrySink& sink, Index row, Index col) {
     const std::size_t first = coordinate_ ? 2 : 0;
     const std::complex value(parts_ > 0 ? number(words_[first]) : 1, parts_ > 1 ? number(words_[first + 1]) : 0);
-    sink.add({.row = row, .col = col, .value = value, .line = file_.line()});
+    std::optional<Index> whole = header_.integers ? parse_index(words_[first]) : std::nullopt;
+    sink.add({.row = row, .col = col, .value = value, .whole = whole, .line = file_.line()});
     if (symmetry_ == Symmetry::general || row == col) return;
     const auto mirrored = symmetry_ == Symmetry::skew ? -value : symmetry_ == Symmetry::hermitian ? conj(value) : value;
-    sink.add({.row = col, .col = row, .value = mirrored, .line = file_.line()});
+    if (whole && symmetry_ == Symmetry::skew) whole = *whole == INT64_MIN ? std::nullopt : std::optional(-*whole);
+    sink.add({.row = col, .col = row, .value = mirrored, .whole = whole, .line = file_.line()});
   }
 
   /// Moves to the next line that is neither blank nor a comment.
@@ -185,12 +191,11 @@ std::unique_ptr<Reader> open_matrix_market(InputFile file) {
 
 void write_matrix_market(OutputFile& file, const Array& array) {
   const bool complex = holds_complex(array.dtype);
-  file.write(fmt::format("%%MatrixMarket matrix array {} general\n{} {}\n", complex ? "complex" : "real", array.rows(),
-                         array.cols()));
+  const char* field = complex ? "complex" : array.dtype == Dtype::int64 ? "integer" : "real";
+  file.write(fmt::format("%%MatrixMarket matrix array {} general\n{} {}\n", field, array.rows(), array.cols()));
   for (Index j = 0; j < array.cols(); ++j) {
     for (Index i = 0; i < array.rows(); ++i) {
-      const std::complex<double> x = array(i, j);
-      file.write(complex ? fmt::format("{} {}\n", x.real(), x.imag()) : fmt::format("{}\n", x.real()));
+      file.write(complex ? fmt::format("{} {}\n", array(i, j).real(), array(i, j).imag()) : array.text(i, j) + '\n');
     }
   }
 }

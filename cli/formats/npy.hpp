@@ -1,15 +1,12 @@
-// NumPy's .npy, versions 1 to 3: any numeric type, either order, either endianness.
+// Matrices in NumPy's .npy: any numeric type, either order, either endianness.
 #pragma once
 
 #include "formats/array.hpp"
-#include "formats/file.hpp"
-#include "formats/reader.hpp"
+#include "formats/npy_array.hpp"
 
 namespace verla::cli {
 
-inline constexpr std::string_view npy_magic = "\x93NUMPY";
-
-std::unique_ptr<Reader> open_npy(InputFile file);
+std::unique_ptr<Reader> open_npy(InputFile file, const ReadOptions& options);
 
 void write_npy(OutputFile& file, const Array& array);
 

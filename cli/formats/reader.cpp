@@ -10,6 +10,7 @@
 #include "formats/hdf5.hpp"
 #include "formats/matrix_market.hpp"
 #include "formats/npy.hpp"
+#include "formats/npz.hpp"
 #include "formats/refusal.hpp"
 
 namespace verla::cli {
@@ -17,13 +18,17 @@ namespace verla::cli {
 std::vector<Index> Header::shape() const {
   std::vector<Index> all = stack;
   all.push_back(rows);
-  all.push_back(cols);
+  if (!vectors) all.push_back(cols);
   return all;
 }
 
 Index Header::count() const { return std::accumulate(stack.begin(), stack.end(), Index{1}, std::multiplies<>{}); }
 
-void Reader::set_shape(const std::string& path, const std::vector<std::uint64_t>& dimensions) {
+void Reader::set_shape(const std::string& path, std::vector<std::uint64_t> dimensions, const ReadOptions& options) {
+  // A vector beside a stack is let through too, to be refused with both shapes.
+  header_.vectors =
+      options.left_side && (dimensions.size() == options.left_side->stack.size() + 1 || dimensions.size() == 1);
+  if (header_.vectors) dimensions.push_back(1);
   if (dimensions.size() < 2) {
     const char* found = dimensions.empty() ? "a single number" : "a vector";
     throw Refusal(located(path, 0, fmt::format("expected a matrix or a stack of matrices, got {}", found)));
@@ -45,12 +50,13 @@ std::unique_ptr<Reader> open_matrix(const std::string& path, const ReadOptions& 
   if (is_hdf5(path)) return open_hdf5(path, options);
 
   const std::string_view start = file.peek();
-  if (start.starts_with(npy_magic)) return open_npy(std::move(file));
+  if (start.starts_with(npy_magic)) return open_npy(std::move(file), options);
+  if (start.starts_with(zip_magic)) return open_npz(path);
   if (is_matrix_market(start)) return open_matrix_market(std::move(file));
   if (start.starts_with(hdf5_magic)) file.refuse("HDF5 cannot be read through gzip or a pipe; save it as a plain file");
   if (start.find('\0') != std::string_view::npos) {
     file.refuse(
-        "not Matrix Market, .npy, HDF5 or UTF-8 text; unpack an archive such as .npz, export a spreadsheet or "
+        "not Matrix Market, .npy, .npz, HDF5 or UTF-8 text; unpack an archive, export a spreadsheet or "
         "UTF-16 text as UTF-8 CSV, and save a MATLAB file with -v7.3");
   }
   return open_delimited(std::move(file), options);

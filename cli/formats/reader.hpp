@@ -4,7 +4,9 @@
 #include <complex>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "formats/dtype.hpp"
@@ -14,30 +16,37 @@ namespace verla::cli {
 /// Which edges of a delimited table hold labels.
 enum class Labels : std::uint8_t { automatic, none, top, left, both };
 
-struct ReadOptions {
-  std::string dataset;      ///< HDF5: which one; empty for the only one.
-  bool transposed = false;  ///< HDF5: the last two dimensions are columns and rows.
-  Labels labels = Labels::automatic;
-  bool square = false;  ///< A table with one row or column too many may have a line of numbers as labels.
-};
-
-enum class FileKind : std::uint8_t { matrix_market, npy, hdf5, delimited };
+enum class FileKind : std::uint8_t { matrix_market, npy, npz, hdf5, delimited };
 
 struct Header {
   FileKind kind = FileKind::delimited;
   std::vector<Index> stack;  ///< The leading dimensions; empty for one matrix.
   Index rows = 0;
   Index cols = 0;
-  Dtype dtype = Dtype::float64;    ///< What the file is solved in unless the user chooses.
-  bool by_rows = false;            ///< Entries come row after row, so that layout is the fastest to fill.
-  bool transposed = false;         ///< The file stores the transpose of the matrix that is delivered.
-  Index line = 0;                  ///< Where the size stands, if on a line.
-  std::vector<std::string> notes;  ///< Decisions of the reader that the user should see.
+  Dtype dtype = Dtype::float64;      ///< What the file is solved in unless the user chooses.
+  bool integers = false;             ///< A sparse file says that its values are integers.
+  std::optional<Index> stored;       ///< The most entries that a sparse file delivers.
+  bool by_rows = false;              ///< Entries come row after row, so that layout is the fastest to fill.
+  bool transposed = false;           ///< The file stores the transpose of the matrix that is delivered.
+  bool vectors = false;              ///< The file holds vectors, which are delivered as matrices of one column.
+  char decimal_comma_separator = 0;  ///< What separates the cells, if the text has decimal commas.
+  Index line = 0;                    ///< Where the size stands, if on a line.
+  std::vector<std::string> notes;    ///< Decisions of the reader that the user should see.
 
+  /// Vectors have no dimension for their one column.
   [[nodiscard]] std::vector<Index> shape() const;
 
   /// The number of matrices. Opening a file makes sure that it fits in an Index.
   [[nodiscard]] Index count() const;
+};
+
+struct ReadOptions {
+  std::string dataset;      ///< HDF5: which one; empty for the only one.
+  bool transposed = false;  ///< HDF5: the last two dimensions are columns and rows.
+  Labels labels = Labels::automatic;
+  bool square = false;              ///< A table with one row or column too many may have a line of numbers as labels.
+  std::optional<Header> left_side;  ///< The matrices, if this file holds their right-hand sides, which may be vectors.
+  std::string_view prefix = "--";   ///< Of the names of this file's options, for messages.
 };
 
 struct Entry {
@@ -45,8 +54,9 @@ struct Entry {
   Index row = 0;
   Index col = 0;
   std::complex<double> value;
-  Index line = 0;        ///< 0 in a binary file.
-  bool missing = false;  ///< An empty cell or NA. Its value is NaN.
+  std::optional<Index> whole{};  ///< The value exactly, if the header promises integers and it fits.
+  Index line = 0;                ///< 0 in a binary file.
+  bool missing = false;          ///< An empty cell or NA. Its value is NaN.
 };
 
 class EntrySink {
@@ -68,7 +78,7 @@ class Reader {
 
  protected:
   /// Takes the stack, rows and columns from the dimensions of an array, or refuses them.
-  void set_shape(const std::string& path, const std::vector<std::uint64_t>& dimensions);
+  void set_shape(const std::string& path, std::vector<std::uint64_t> dimensions, const ReadOptions& options);
 
   Header header_;
 };

@@ -45,7 +45,7 @@ bool count_up(std::span<const Cell> cells) { return count_from(0, cells) || coun
 /// Finds labels only where reading them as numbers could give no matrix, or none of the shape that is needed.
 class LabelFinder {
  public:
-  LabelFinder(const Table& table, bool square) : table_(table), square_(square) {}
+  LabelFinder(const Table& table, const ReadOptions& options) : table_(table), options_(options) {}
 
   Frame find(Frame frame) {
     const std::vector<Cell> first_row = cells_in(frame, frame.top);
@@ -67,12 +67,23 @@ class LabelFinder {
     const std::size_t width = first_row.size();
     const bool under_empty_corner =
         headed && table_.rows[frame.top - 1].first == frame.left + 1 && table_.rows[frame.top - 1].end == frame.right;
-    const bool numbered = square_ && width == height + 1 && (headed || height > 1) && count_up(first_column) &&
+    const bool quoted_numbers = width > 1 && first_row[0].quoted && !first_row[1].quoted && count_up(first_column);
+    const bool numbered = options_.square && width == height + 1 && (headed || height > 1) && count_up(first_column) &&
                           (headed || first_row[0].quoted || first_row[0].text == "0");
-    frame.row_labels = (width > 1 && all_text(first_column)) || under_empty_corner || numbered;
+    frame.row_labels = (width > 1 && all_text(first_column)) || under_empty_corner || quoted_numbers || numbered;
 
     const std::span<const Cell> heading = frame.row_labels ? across : std::span(first_row);
-    if (square_ && height == heading.size() + 1 && height > 2 && count_from(0, heading)) ++frame.top;
+    const bool counts_across = count_from(0, heading);
+    if (options_.square) {
+      if (counts_across && height == heading.size() + 1 && height > 2) ++frame.top;
+      return frame;
+    }
+
+    // No shape tells whether the header or the index that pandas writes by default is data, except that right-hand
+    // sides must have the height of their matrix.
+    const bool top = counts_across && !headed && !options_.left_side && height > 1 && heading.size() > 1;
+    const bool left = !frame.row_labels && width > 1 && height > 1 && count_from(0, first_column);
+    frame.doubtful = top ? Labels::top : left ? Labels::left : Labels::none;
     return frame;
   }
 
@@ -91,7 +102,7 @@ class LabelFinder {
   }
 
   const Table& table_;
-  bool square_;
+  const ReadOptions& options_;
 };
 
 bool holds_number(const Table& table, std::size_t row) {
@@ -101,7 +112,7 @@ bool holds_number(const Table& table, std::size_t row) {
 
 }  // namespace
 
-Table read_table(InputFile& file) {
+Table read_table(InputFile& file, char separator) {
   Table table;
   while (const auto line = file.next_line()) {
     if (is_matrix_market(line->substr(0, 64))) file.refuse("a Matrix Market banner must be the first line of the file");
@@ -111,7 +122,7 @@ Table read_table(InputFile& file) {
       table.rows.push_back({.text = std::string(text), .line = file.line()});
     }
   }
-  table.separator = separator_of(table.rows);
+  table.separator = separator != 0 ? separator : separator_of(table.rows);
   for (TableRow& row : table.rows) {
     const std::vector<Cell> cells = split_cells(row.text, table.separator);
     row.end = cells.size();
@@ -137,7 +148,7 @@ Frame find_matrix(const Table& table, const ReadOptions& options) {
     frame.right = std::max(frame.right, row.end);
   }
   frame.row_labels = labels == Labels::left || labels == Labels::both;
-  if (labels == Labels::automatic) frame = LabelFinder(table, options.square).find(frame);
+  if (labels == Labels::automatic) frame = LabelFinder(table, options).find(frame);
   if (frame.row_labels) ++frame.left;
   return frame;
 }

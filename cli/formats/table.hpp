@@ -24,7 +24,8 @@ struct Table {
   [[nodiscard]] std::vector<Cell> cells(std::size_t row) const { return split_cells(rows[row].text, separator); }
 };
 
-Table read_table(InputFile& file);
+/// With a `separator` of 0, it is chosen from the text.
+Table read_table(InputFile& file, char separator);
 
 /// The matrix takes the rows from `top` on, and the cells from `left` up to `right`.
 struct Frame {
@@ -32,6 +33,7 @@ struct Frame {
   std::size_t left = 0;
   std::size_t right = 0;
   bool row_labels = false;
+  Labels doubtful = Labels::none;  ///< An edge of the matrix that counts 0, 1, 2, and so could be labels.
 };
 
 /// `top` is the number of rows if none of them holds a number.

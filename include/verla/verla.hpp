@@ -13,4 +13,5 @@
 #include "verla/queue.hpp"
 #include "verla/report.hpp"
 #include "verla/scalar.hpp"
+#include "verla/sparse.hpp"
 #include "verla/view.hpp"

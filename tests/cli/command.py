@@ -16,6 +16,11 @@ def adjoint(a: Array) -> Array:
     return np.asarray(np.conj(np.swapaxes(a, -1, -2)))
 
 
+def gaussian(shape: tuple[int, ...], dtype: str = "float64") -> Array:
+    real, imaginary = np.random.default_rng(shape).standard_normal((2, *shape))
+    return np.asarray(real + 1j * imaginary if np.dtype(dtype).kind == "c" else real, dtype=dtype)
+
+
 def hermitian(n: int, dtype: str = "float64", stack: tuple[int, ...] = ()) -> Array:
     real, imaginary = np.random.default_rng(n).standard_normal((2, *stack, n, n))
     a = real + 1j * imaginary if np.dtype(dtype).kind == "c" else real
@@ -59,27 +64,34 @@ class Verla:
                 stream.write(content.encode() if isinstance(content, str) else content)
         return path
 
-    def eigh(self, *arguments: object) -> Any:
-        done = self.run("eigh", *arguments, "--json")
+    def succeeds(self, command: str, *arguments: object) -> Any:
+        done = self.run(command, *arguments, "--json")
         assert (done.returncode, done.stderr) == (0, "")
         result = json.loads(done.stdout)
         assert result["status"] == "ok"
         return result
 
+    def eigh(self, *arguments: object) -> Any:
+        return self.succeeds("eigh", *arguments)
+
+    def written(self, name: str) -> Array:
+        """A result of `-o out`."""
+        return np.asarray(np.load(self.folder / "out" / f"{name}.npy"))
+
     def solves(self, path: Path, expected: Array, *arguments: object) -> Any:
         result = self.eigh(path, "-o", "out", *arguments)
-        w, v = (np.load(self.folder / "out" / name) for name in ("eigenvalues.npy", "eigenvectors.npy"))
+        w, v = self.written("eigenvalues"), self.written("eigenvectors")
         assert_decomposes(expected, w, v)
         assert (result["dtype"], result["shape"]) == (v.dtype.name, list(expected.shape))
         assert result["eigenvalues"] == w.tolist()
         return result
 
-    def refuses(self, *arguments: object, saying: list[str], **options: Any) -> Any:
-        done = self.run("eigh", *arguments, "--json", **options)
+    def refuses(self, *arguments: object, saying: list[str], command: str = "eigh", **options: Any) -> Any:
+        done = self.run(command, *arguments, "--json", **options)
         assert done.returncode == 2, done.stdout + done.stderr
         for words in saying:
             assert words in done.stderr
         result = json.loads(done.stdout)
         assert result["status"] != "ok"
-        assert "eigenvalues" not in result
+        assert not {"eigenvalues", "diagonal", "x"} & set(result)
         return result

@@ -35,6 +35,14 @@ def test_every_format_holds_exactly_the_same_numbers(verla: Verla, dtype: str, e
         np.testing.assert_array_equal(written.squeeze(), np.load(verla.folder / f"out/{name}.npy"))
 
 
+@pytest.mark.parametrize("extension", ["h5", "mtx", "csv"])
+def test_pivots_are_whole_numbers_in_every_format(verla: Verla, extension: str) -> None:
+    verla.succeeds("qr", verla.file(np.diag([1.0, 3, 2])), "--pivot", "-o", "out", "--format", extension)
+    path = verla.folder / f"out/pivots.{extension}"
+    pivots = np.loadtxt(path, dtype=int) if extension == "csv" else load(path)
+    assert (pivots.dtype, pivots.ravel().tolist()) == (np.int64, [1, 2, 0])
+
+
 def test_text_takes_the_values_of_a_stack_but_not_its_vectors(verla: Verla) -> None:
     arguments = (verla.file(hermitian(3, stack=(4,))), "-o", "out", "--format", "csv")
     verla.refuses(*arguments, saying=["eigenvectors.csv", "--format npy or h5"])

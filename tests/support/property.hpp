@@ -32,7 +32,7 @@ class WithProperties : public Base {
     const auto result = rc::detail::checkTestable([&] { property(); }, rc::detail::TestMetadata{}, parameters);
     std::ostringstream message;
     printResultMessage(result, message);
-    EXPECT_TRUE(result.is<rc::detail::SuccessResult>()) << message.str();
+    EXPECT_TRUE(result.template is<rc::detail::SuccessResult>()) << message.str();
   }
 
   [[nodiscard]] Generator any_generator() const { return Generator(this->dtype, choose(0, 1'000'000)); }
