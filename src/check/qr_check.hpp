@@ -15,6 +15,12 @@ void probe(Stream& stream, const ProbeMatrix<T>& job) {
   if (!job.y.empty()) stream.run(job);
 }
 
+/// Leaves a NaN where a probe is to write, so that one that never runs cannot pass for a residual of zero.
+template <class T>
+void await_probe(Stream& stream, MatrixView<T> y) {
+  stream.run(FillDiagonal<T>{y.block(0, 0, lesser<Index>(y.rows, 1), lesser<Index>(y.cols, 1)), {NAN}});
+}
+
 /// Room for what SumSquares writes for a matrix of this shape.
 template <class R>
 MatrixView<R> carve_squares(Scratch& scratch, Index rows, Index cols, Index count) {
@@ -59,6 +65,7 @@ struct ProbedProduct {
   /// Draws X, and sets `difference` to the scaled a·X.
   void start(Stream& stream, Operand<T> a, const Survey<R>* surveys, std::uint64_t seed) const {
     x.draw(stream, seed);
+    await_probe(stream, difference);
     probe<T>(stream, {a, x.view(), difference, surveys});
   }
 

@@ -99,7 +99,7 @@ class SmallFactorizations {
       const Scaling<R> scaling(largest);
       Bundle<T>* to = &a_(0, j);
       for (Index i = 0; i < column.size; ++i) to[i].set(lane, scaling.apply(column[i]));
-      units_[j].set(lane, scaling.undo(1));
+      units_[j].set(lane, scaling.unit());
       largest_.set(lane, greater_magnitude(largest_[lane], largest));
     });
     std::copy_n(a_.data, m_ * n_, packed_.data);

@@ -18,7 +18,7 @@ TallPanel<T>::TallPanel(Scratch& scratch, const Tuning& tuning, Index rows, Inde
     : most_rows_(greater(tuning.qr_column_bytes / Index{sizeof(T)}, 3 * width)) {  // so that a stack is shorter
   Index all_levels = 0;
   while (rows > most_rows_ && width > 0) {
-    rows = width * (1 + divide_up(rows, most_rows_));
+    rows = 2 * width + rows / (most_rows_ / width);  // bounds the stack of a narrower panel too
     all_levels += rows;
   }
   stacks_ = scratch.matrices<T>(all_levels, width, count);
@@ -30,7 +30,10 @@ void TallPanel<T>::factor(Stream& stream, MatrixView<T> a, MatrixView<T> r, Vect
                           Index used) const {
   if (a.rows <= most_rows_) return stream.run(FactorPanel<T>{a, r, tau, t});
   const Index tail = a.rows - a.cols;
-  const Index chunk_rows = divide_up(tail, divide_up(tail, most_rows_));
+  // A chunk takes whole triangles of a stack. Only then do the zeros below their diagonals stay exact in the stack's
+  // reflectors, whose tails are mere rounding errors where the panel lacks rank.
+  const Index squares = divide_up(tail, a.cols);
+  const Index chunk_rows = a.cols * divide_up(squares, divide_up(squares, most_rows_ / a.cols));
   const Index height = a.cols * (1 + divide_up(tail, chunk_rows));
   const ChunkedPanel<T> chunks{a, chunk_rows, stacks_.block(used, 0, height, a.cols),
                                factors_.block(used, 0, height, a.cols)};

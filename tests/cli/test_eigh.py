@@ -122,7 +122,8 @@ def test_bad_usage_exits_2(verla: Verla, arguments: list[str], cause: str) -> No
 def test_unreadable_input_is_named(verla: Verla) -> None:
     verla.refuses(os.fsdecode(b"absent\xff"), saying=["absent", "No such file"])
     verla.refuses(verla.folder, saying=["Is a directory"])
-    verla.refuses(verla.file(b"PK\x03\x04\0\0"), saying=["not Matrix Market, .npy, HDF5 or UTF-8 text"])
+    verla.refuses(verla.file(b"PK\x03\x04\0\0"), saying=["zip archive is truncated"])
+    verla.refuses(verla.file(b"BZh\0\0"), saying=["not Matrix Market, .npy, .npz, HDF5 or UTF-8 text"])
 
 
 def test_reads_a_pipe(verla: Verla) -> None:

@@ -93,6 +93,7 @@ void atomic_add(Word* target, Word value) {
   *target += value;
 }
 
+inline int highest_bit(unsigned mask) { return warp_size - 1 - std::countl_zero(mask); }
 inline int lowest_bit(unsigned mask) { return std::countr_zero(mask); }
 
 template <class Kernel>

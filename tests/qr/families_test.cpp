@@ -67,6 +67,12 @@ TEST_P(QrFamilies, PassWhenTallEnoughForTsqr) {
   expect_stacked_copies_pass(32, effort(11, 4, 4), effort(500, 80, 45));
 }
 
+// Its later reflectors are made of rounding errors, which must respect the triangles of each stack.
+TEST_P(QrFamilies, OnesPassThroughSeveralLevelsOfTsqr) {
+  force_tuning_down(queue);
+  for (Index m = 100; m < 600; m += effort(13, 200, 500)) EXPECT_TRUE(factors(Dense(m, 5, 1, 1.0)));
+}
+
 TEST_P(QrFamilies, PassWithPivoting) {
   for (const QrShape shape : cuts(effort<Sizes>({3, 8, 48}, {9}, {4}))) {
     const std::vector<NamedMatrix> families = cut_families(generator, shape);

@@ -86,7 +86,7 @@ PackedQr QrFixture::reflectors_of(const Dense& a) const {
 }
 
 QrCall QrFixture::gaussian_call(QrRoutine routine, QrShape shape, Index count) {
-  constexpr Index right_sides = 3;
+  const Index right_sides = routine == QrRoutine::unmqr ? 9 : 3;  // up to 8 columns are probed by the identity
   const bool from_reflectors = routine == QrRoutine::ungqr || routine == QrRoutine::unmqr;
   QrCall call{routine, gaussian(shape.rows, from_reflectors ? std::min(shape.rows, shape.cols) : shape.cols, count)};
   if (from_reflectors) {

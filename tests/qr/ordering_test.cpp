@@ -129,7 +129,7 @@ TEST_P(QrSameBits, WhateverTheOtherMembersHold) {
 
 TEST_P(QrSameBits, WhateverTheSeedOfTheCheck) {
   for (const QrRoutine routine : {QrRoutine::factor_qr, QrRoutine::geqrf, QrRoutine::ungqr, QrRoutine::unmqr}) {
-    const QrCall call = gaussian_call(routine, {40, 6});
+    const QrCall call = gaussian_call(routine, {40, 9});
     const QrAnswer usual = run(call);
     const QrAnswer reseeded = run(call.with({.seed = 12345}));
     EXPECT_TRUE(is_right(call, reseeded));

@@ -36,7 +36,7 @@ bool is_close(Type type, Number got, const Expected& expected) {
     return part == stored || std::abs(part - exact) <= slack + epsilon_of(type) / 2 * std::abs(exact);
   };
   return part_is_close(got.real(), expected.value.real(), nearest.real()) &&
-         part_is_close(got.imag(), expected.value.imag(), nearest.imag());
+         (!holds_complex(type) || part_is_close(got.imag(), expected.value.imag(), nearest.imag()));
 }
 
 Verdict all_close(Type type, const Numbers& got, const std::vector<Expected>& expected) {

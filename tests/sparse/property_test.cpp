@@ -186,6 +186,11 @@ TEST_P(SparseData, EverySuiteSparseMatrixEqualsTheDenseAnswer) {
     SCOPED_TRACE(file.path().filename());
     Triplets source = read_triplets(file.path());
     if (is_light_run() && source.entries.size() > 200) continue;
+    if (file.path().stem() == "s32") {  // it counts from 0
+      EXPECT_TRUE(throws<InvalidArgument>([&] { std::ignore = make(source, {Format::coo, Type::int32, 1}); },
+                                          {"0 at position"}));
+      continue;
+    }
     if (!holds_complex(type)) {
       for (Triplet& entry : source.entries) entry.value.imag(0);
     }

@@ -74,7 +74,7 @@ struct UnscaleColumns {
   template <class Crew>
   VERLA_INLINE void run(const Crew& crew, Index b, Index item) const {
     const Run run = Run(to, item).within(part);
-    const R unit = Scaling<R>(column_largest.member(b)[run.col]).undo(1);  // exact, even if it is subnormal
+    const R unit = Scaling<R>(column_largest.member(b)[run.col]).unit();
     const VectorView<const T> in = from.member(b).column(run.col);
     const VectorView<T> out = to.member(b).column(run.col);
     share_out(

@@ -24,6 +24,12 @@ VERLA_INLINE R total(const Crew& crew, const MatrixView<const R>& squares, Index
   return sum_entries(crew, squares, [&](Index i, Index j) { return squares.member(b)(i, j); });
 }
 
+/// Zeros that no job overwrote would otherwise pass for a matrix of zeros, and its perfect factors.
+template <class R>
+VERLA_INLINE bool agrees_with_survey(R norm, R largest) {
+  return (norm > 0) == (largest > 0);
+}
+
 /// Reflectors whose unitarity is measured exactly, one by one.
 template <class T>
 struct ReflectorEvidence {
@@ -99,7 +105,10 @@ struct ConcludeFactors {
       const Index cols = greater(seen.basis_cols, Index{1});
       Survey<R> survey = outcome.surveys[b];
       if (seen.norm_squares.empty()) survey.largest = 1;  // reflectors may all be zero, and Q is still the identity
-      report = judge(survey, measure(crew, b, static_cast<R>(cols)), seen.rows, cols, true);
+      const Measurement<R> measured = measure(crew, b, static_cast<R>(cols));
+      report = judge(survey, measured, seen.rows, cols, true);
+      if (!seen.norm_squares.empty() && !agrees_with_survey(measured.matrix, survey.largest))
+        report.status = Status::check_failed;
       if (seen.below_diagonal != nullptr && seen.below_diagonal[b].largest != 0) report.status = Status::check_failed;
     }
     if (crew.lane() == 0) outcome.reports[b] = report;
@@ -170,13 +179,16 @@ struct ConcludeLeastSquares {
     const Index n = scaled_x.rows;
     const R norm = std::sqrt(total(crew, column_squares, b));
     R residual = 0;
+    bool sound = agrees_with_survey(norm, outcome.surveys[b].largest);
     for (Index l = 0; l < scaled_x.cols; ++l) {
       const R slope =
           std::sqrt(crew_sum(crew, 0, n, [&](Index j) { return squared_modulus(gradient.member(b)(j, l)); }));
       const R terms = crew_sum(crew, 0, n, [&](Index j) {
         return column_total(column_squares, b, j) * squared_modulus(scaled_x.member(b)(j, l));
       });
-      const R size = norm * (std::sqrt(column_total(side_squares, b, l)) + std::sqrt(terms));
+      const R side = std::sqrt(column_total(side_squares, b, l));
+      sound = sound && agrees_with_survey(side, side_largest.member(b)[l]);
+      const R size = norm * (side + std::sqrt(terms));
       residual = greater_magnitude(residual, !is_finite(size) ? R{NAN} : slope == 0 ? R{0} : magnitude(slope / size));
     }
     const R orthogonality =
@@ -184,7 +196,7 @@ struct ConcludeLeastSquares {
     const R limit = error_limit<R>(greater(rows, n));
     // Each column that is taken as dependent was changed by up to rcond of its norm.
     const R truncation = ranks[b] < lesser(rows, n) ? rcond * (1 + std::sqrt(static_cast<R>(n - ranks[b]))) : R{0};
-    const bool right = residual <= limit + truncation && orthogonality <= limit;
+    const bool right = sound && residual <= limit + truncation && orthogonality <= limit;
     return {right ? Status::ok : Status::check_failed, static_cast<float>(residual), static_cast<float>(orthogonality)};
   }
 };

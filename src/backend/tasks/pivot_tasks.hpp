@@ -73,7 +73,7 @@ struct StartPivoting {
     state.columns.member(b)[j] = j;
     state.norms.member(b)[j] = norm;
     R& weight = state.weights.member(b)[j] = 1;
-    if (state.column_largest.data != nullptr) weight = Scaling<R>(state.column_largest.member(b)[j]).undo(1);
+    if (state.column_largest.data != nullptr) weight = Scaling<R>(state.column_largest.member(b)[j]).unit();
     if (state.ranks != nullptr) weight = norm > 0 ? 1 / norm : 0;
   }
 };
@@ -193,7 +193,12 @@ struct ApplyPivot {
         [&](Index i, T entry) { x[i] = entry; });
     if (!own) return;
     crew.sync();  // the norm shares the rows out differently
-    const Real<T> norm = column_norm(crew, x, j + 1);
+    Real<T> norm = column_norm(crew, x, j + 1);
+    // What a reflector leaves of a column may be subnormal rounding errors, which later steps could not keep in order.
+    if (norm < smallest_normal<Real<T>> && magnitude(step) != 0 && state.rows.data == nullptr) {
+      for (Index i = j + 1 + crew.lane(); i < x.size; i += Crew::width) x[i] = T{};
+      norm = 0;
+    }
     if (crew.lane() == 0) state.norms.member(b)[col] = norm;
   }
 };

@@ -67,10 +67,21 @@ VERLA_DEVICE void atomic_add(std::uint64_t* target, std::uint64_t value) {
   atomicAdd(reinterpret_cast<AtomicWord64*>(target), value);
 }
 
+VERLA_DEVICE int highest_bit(unsigned mask) { return warp_size - 1 - __clz(static_cast<int>(mask)); }
 VERLA_DEVICE int lowest_bit(unsigned mask) { return __ffs(static_cast<int>(mask)) - 1; }
 
 template <class Kernel>
-__global__ void __launch_bounds__(Kernel::threads) run_kernel(const __grid_constant__ Kernel kernel) {
+constexpr int resident_groups() {
+  if constexpr (requires { Kernel::resident_groups; }) {
+    return Kernel::resident_groups;
+  } else {
+    return 0;  // the compiler's choice
+  }
+}
+
+template <class Kernel>
+__global__ void __launch_bounds__(Kernel::threads, resident_groups<Kernel>())
+    run_kernel(const __grid_constant__ Kernel kernel) {
   __shared__ typename Kernel::Shared shared;
   kernel(Group{}, shared);
 }

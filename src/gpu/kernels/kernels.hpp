@@ -23,6 +23,7 @@ void provide_divide_and_conquer(Stream& stream);
 void provide_bisection(Stream& stream);
 void provide_probes(Stream& stream);
 void provide_qr_panels(Stream& stream);
+void provide_qr_expansion(Stream& stream);
 void provide_small_qr(Stream& stream);
 void provide_tasks(Stream& stream);
 void provide_eigen_conclusion(Stream& stream);
@@ -42,6 +43,7 @@ inline void provide_kernels(Stream& stream) {
   provide_bisection(stream);
   provide_probes(stream);
   provide_qr_panels(stream);
+  provide_qr_expansion(stream);
   provide_small_qr(stream);
   provide_tasks(stream);
   provide_eigen_conclusion(stream);

@@ -35,9 +35,9 @@ VERLA_DEVICE auto entries_of(const ProbeMatrix<T>& job, Index b) {
   };
 }
 
-/// A lane owns a row of y, and `turns` warps take turns along the same 32 rows. A warp passes each run of x through
-/// shared memory between its own barriers. The group's barrier publishes the warps' sums, for each to add up those of
-/// its share of the probes.
+/// A lane owns a row of y, and `turns` warps take turns along the same 32 rows. A warp passes each run of x, and of a
+/// row-major matrix, through shared memory between its own barriers. The group's barrier publishes the warps' sums, for
+/// each to add up those of its share of the probes.
 template <template <class> class Job, class T>
 struct ProbeRows {
   using R = Real<T>;
@@ -46,8 +46,12 @@ struct ProbeRows {
   static constexpr int run = sizeof(T) <= 8 ? 16 : 8;
   static constexpr bool sums_squares = std::is_same_v<Job<T>, ProbeHermitian<T>>;
   static_assert(run <= short_sum_length);
+  static constexpr int resident_groups = sizeof(T) <= 8 ? 2 : 1;
+  static constexpr int staged_entries =
+      greater(probe_count * warp_size, run* probe_count + (sums_squares ? 0 : warp_size * (run + 1)));
   struct Shared {
-    alignas(16) T of_warp[warps][probe_count * warp_size];  ///< A run of x, row after row; at the end, the sums.
+    alignas(
+        16) T of_warp[warps][staged_entries];  ///< A run of x and of the matrix, row after row; at the end, the sums.
     R squares[warps][warp_size];
   };
 
@@ -56,21 +60,59 @@ struct ProbeRows {
 
   [[nodiscard]] VERLA_INLINE Index groups_in_member() const { return divide_up(job.y.rows, threads / turns); }
 
-  VERLA_DEVICE void accumulate(const Group& group, Index b, Index i, Shared& shared) const {
+  [[nodiscard]] VERLA_DEVICE bool is_row_major() const {
+    if constexpr (sums_squares) {
+      return false;
+    } else {
+      return job.a.view.col_stride == 1 && job.a.view.row_stride != 1;
+    }
+  }
+
+  /// A run of the warp's rows, in which neighbouring lanes load neighbours in memory. Past the matrix, entries repeat.
+  template <class Entry>
+  VERLA_DEVICE void load_run(int lane, Entry entry, Index top, Index start, T (&entries)[run]) const {
+    const auto last_row = static_cast<int>(lesser<Index>(warp_size, job.y.rows - top) - 1);
+    const auto last_col = static_cast<int>(lesser<Index>(run, job.x.rows - start) - 1);
+    if (is_row_major()) {
+      const Index j = start + lesser(lane % run, last_col);
+      VERLA_UNROLL
+      for (int k = 0; k < run; ++k) entries[k] = entry(top + lesser((k * warp_size + lane) / run, last_row), j);
+    } else {
+      const Index i = top + lesser(lane, last_row);
+      VERLA_UNROLL
+      for (int k = 0; k < run; ++k) entries[k] = entry(i, start + lesser(k, last_col));
+    }
+  }
+
+  /// Gives each lane its own row.
+  VERLA_DEVICE static void transpose_run(const Group& group, T* tile, T (&entries)[run]) {
+    const int lane = lane_of(group);
+    VERLA_UNROLL
+    for (int k = 0; k < run; ++k) tile[(k * (warp_size / run) + lane / run) * (run + 1) + lane % run] = entries[k];
+    group.sync_warp();
+    VERLA_UNROLL
+    for (int k = 0; k < run; ++k) entries[k] = tile[lane * (run + 1) + k];
+  }
+
+  VERLA_DEVICE void accumulate(const Group& group, Index b, Index top, Shared& shared) const {
     const auto entry = entries_of(job, b);
     const MatrixView<const T> x = job.x.member(b);
     T* const staged = shared.of_warp[warp_of(group)];
     WideSum<T> sums[probe_count];
     WideSum<R> squares;
     for (Index start = Index{run} * (warp_of(group) % turns); start < x.rows; start += Index{run} * turns) {
-      T entries[run];
+      T probes[run * probe_count / warp_size];
       VERLA_UNROLL
-      for (int j = 0; j < run; ++j) entries[j] = entry(i, lesser(start + j, x.rows - 1));
-      VERLA_UNROLL
-      for (int at = lane_of(group); at < run * probe_count; at += warp_size) {
+      for (int k = 0; k < run * probe_count / warp_size; ++k) {
+        const int at = k * warp_size + lane_of(group);
         const bool inside = start + at / probe_count < x.rows && at % probe_count < x.cols;
-        staged[at] = inside ? x(start + at / probe_count, at % probe_count) : T{};
+        probes[k] = inside ? x(start + at / probe_count, at % probe_count) : T{};
       }
+      T entries[run];
+      load_run(lane_of(group), entry, top, start, entries);
+      if (is_row_major()) transpose_run(group, staged + run * probe_count, entries);
+      VERLA_UNROLL
+      for (int k = 0; k < run * probe_count / warp_size; ++k) staged[k * warp_size + lane_of(group)] = probes[k];
       group.sync_warp();
       T short_sums[probe_count] = {};
       R short_squares = 0;
@@ -97,17 +139,24 @@ struct ProbeRows {
     const int first_warp = warp_of(group) - turn;
     const Index top = group.index() % groups_in_member() * (threads / turns) + first_warp / turns * warp_size;
     const Index i = top + lane_of(group);
-    if (top < job.y.rows) accumulate(group, b, lesser(i, job.y.rows - 1), shared);
+    if (top < job.y.rows) accumulate(group, b, top, shared);
     group.sync();
     if (i >= job.y.rows) return;
 
-    for (int k = turn; k < job.y.cols; k += turns) {
+    const VectorView<T> y = job.y.member(b).transposed().column(i);
+    const auto is_mine = [&](int k) { return k < y.size && (k & (turns - 1)) == turn; };
+    bool subtract = false;
+    if constexpr (!sums_squares) subtract = job.subtract;
+    T before[probe_count];
+    VERLA_UNROLL
+    for (int k = 0; k < probe_count; ++k) before[k] = subtract && is_mine(k) ? y[k] : T{};
+    VERLA_UNROLL
+    for (int k = 0; k < probe_count; ++k) {
+      if (!is_mine(k)) continue;
       T sum{};
       for (int warp = first_warp; warp < first_warp + turns; ++warp)
         sum += shared.of_warp[warp][k * warp_size + lane_of(group)];
-      T& y = job.y.member(b)(i, k);
-      if constexpr (!sums_squares) sum = job.subtract ? y - sum : sum;
-      y = sum;
+      y[k] = subtract ? before[k] - sum : sum;
     }
     if constexpr (sums_squares) {
       if (turn != 0) return;

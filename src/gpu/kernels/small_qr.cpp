@@ -48,7 +48,7 @@ class SmallQr {
     if (job_.q.data != nullptr) form_basis();
     Measurement<R> measured{};
     // A column's share of the norms, as if the whole matrix had been scaled as one.
-    const R unit = scaling.undo(1);
+    const R unit = scaling.unit();
     if (job_.check) measured = measure(scaling, largest > 0 ? Scaling<R>(survey.largest).apply(unit) : R{0});
 
     bool overflows = false;
@@ -73,15 +73,20 @@ class SmallQr {
     return job_.q.data != nullptr ? static_cast<int>(job_.q.cols) : k_;
   }
 
-  [[nodiscard]] VERLA_DEVICE T input(int i) const {
-    return real_ && i < m_ && j_ < n_ ? job_.input.member(b_)(i, j_) : T{};
+  /// Calls use(i, entry) down this lane's column of the input, padded with zeros.
+  template <class Use>
+  VERLA_DEVICE void read_input(Use use) const {
+    const int rows = real_ && j_ < n_ ? m_ : 0;
+    const T* entry = job_.input.member(b_).column(lesser(j_, n_ - 1)).data;
+    for_all([&](int i) {
+      use(i, i < rows ? *entry : T{});
+      entry += job_.input.row_stride;
+    });
   }
 
   VERLA_DEVICE void load() {
-    for_all([&](int i) {
-      column_[i] = input(i);
-      memory_.triangle[j_].at[i] = T{};
-    });
+    read_input([&](int i, T entry) { column_[i] = entry; });
+    for_all([&](int i) { memory_.triangle[j_].at[i] = T{}; });
   }
 
   /// Each step shifts the column up, so that the row in hand is always entry 0 and registers need no run-time index.
@@ -164,8 +169,8 @@ class SmallQr {
     }
     R norm = 0;
     R residual = 0;
-    for_all([&](int i) {
-      const T given = scaling.apply(input(i));
+    read_input([&](int i, T entry) {
+      const T given = scaling.apply(entry);
       norm += squared_modulus(given);
       residual += squared_modulus(given - column_[i]);
     });
@@ -184,9 +189,14 @@ class SmallQr {
     const bool by_rows = output.col_stride == 1;
     const MatrixView<T> out = by_rows ? output.member(b_).transposed() : output.member(b_);
     if (j_ >= out.rows) return;
-    for (int line = 0; line < static_cast<int>(out.cols); ++line) {
-      out(j_, line) = good ? entry(by_rows ? line : j_, by_rows ? j_ : line) : not_a_number<T>();
-    }
+    T* target = &out(j_, 0);
+    const auto lines = static_cast<int>(out.cols);
+    const auto store_line = [&](int line, T value) {
+      if (line < lines) *target = good ? value : not_a_number<T>();
+      target += out.col_stride;
+    };
+    if (by_rows) return for_entries<Width>(0, lines, [&](int line) { store_line(line, entry(line, j_)); });
+    for_entries<Width>(0, lines, [&](int line) { store_line(line, entry(j_, line)); });
   }
 
   VERLA_DEVICE void store(const Report& report) const {

@@ -8,6 +8,7 @@ set(verla_kernel_sources
   multiply.cpp
   panel_reduction.cpp
   probes.cpp
+  qr_expansion.cpp
   qr_panel.cpp
   small_eigen.cpp
   small_qr.cpp

@@ -45,8 +45,8 @@ struct AnyFold {
 
   VERLA_DEVICE void prepare(const Group& /*group*/) const {}
 
-  [[nodiscard]] VERLA_DEVICE Value item(int e) const {
-    const Index k = task.first + lesser(e, task.last);
+  [[nodiscard]] VERLA_DEVICE Value item(int lane, int i) const {
+    const Index k = task.first + lesser(lane * strip_length + i, task.last);
     return task.of_entries ? task.job.term(k, task.column) : combine(task.below.tails[k], task.below.heads[k]);
   }
 
@@ -71,15 +71,21 @@ struct PlainSum {
   Stage& stage;
 
   /// A gap after every 32 items keeps the lanes in different banks, both along a strip and across strips.
-  VERLA_DEVICE static int slot(int e) { return e + static_cast<int>(static_cast<unsigned>(e) / warp_size); }
+  [[nodiscard]] VERLA_DEVICE Value item(int lane, int i) const {
+    return stage[lane * strip_length + lane * strip_length / warp_size + i];
+  }
 
-  template <class Load>
+  /// In a whole tile every address is a constant away from the first.
+  template <bool Whole = false, class Load>
   VERLA_DEVICE void fill(int lane, Load load) const {
     constexpr int batch = sizeof(Value) <= sizeof(double) ? strip_length : strip_length / 2;  // what registers hold
     for (int first = 0; first < strip_length; first += batch) {
       Value items[batch];
       VERLA_UNROLL
-      for (int i = 0; i < batch; ++i) items[i] = load(task.first + lesser((first + i) * warp_size + lane, task.last));
+      for (int i = 0; i < batch; ++i) {
+        const int at = (first + i) * warp_size;
+        items[i] = load(Whole ? task.first + lane + at : task.first + lesser(at + lane, task.last));
+      }
       VERLA_UNROLL
       for (int i = 0; i < batch; ++i) stage[(first + i) * (warp_size + 1) + lane] = items[i];
     }
@@ -96,6 +102,8 @@ struct PlainSum {
     const Terms& terms = task.job.terms;
     if (!task.of_entries) {
       fill(lane_of(group), [&](Index k) { return task.below.tails[k] + task.below.heads[k]; });
+    } else if (!terms.has_factors() && task.last == tile_length - 1) {
+      fill<true>(lane_of(group), [&](Index k) { return terms.plain_value<T>(k); });
     } else if (!terms.has_factors()) {
       fill(lane_of(group), [&](Index k) { return terms.plain_value<T>(k); });
     } else if (task.job.minor.wide) {
@@ -106,7 +114,6 @@ struct PlainSum {
     group.sync_warp();  // publishes the stage
   }
 
-  [[nodiscard]] VERLA_DEVICE Value item(int e) const { return stage[slot(e)]; }
   VERLA_DEVICE static Value identity() { return {}; }
   VERLA_DEVICE static Value combine(Value a, Value b) { return a + b; }
   VERLA_DEVICE static Value shuffle(const Group& group, Value x, int lane) { return group.shuffle(x, lane); }
@@ -148,7 +155,7 @@ struct FoldTile {
     const unsigned later = ends & (ends - 1);
     Strip strip{algebra.identity(), algebra.identity()};
     for (int i = 0; i < strip_length; ++i) {
-      strip.tail = algebra.combine(strip.tail, algebra.item(lane * strip_length + i));
+      strip.tail = algebra.combine(strip.tail, algebra.item(lane, i));
       if ((later >> i & 1) != 0) algebra.finish(level.segment_of(++end), strip.tail);
       if (((ends ^ later) >> i & 1) != 0) strip.head = strip.tail;
       if ((ends >> i & 1) != 0) strip.tail = algebra.identity();
@@ -156,13 +163,26 @@ struct FoldTile {
     return strip;
   }
 
+  /// The same without a branch, for a strip with at most one end.
+  VERLA_DEVICE static Strip split_strip(const Algebra& algebra, int lane, unsigned ends) {
+    const int head_length = ends == 0 ? 0 : lowest_bit(ends) + 1;
+    Strip strip{algebra.identity(), algebra.identity()};
+    VERLA_UNROLL
+    for (int i = 0; i < strip_length; ++i) {
+      const Value item = algebra.item(lane, i);
+      if (i < head_length) strip.head = algebra.combine(strip.head, item);
+      if (i >= head_length) strip.tail = algebra.combine(strip.tail, item);
+    }
+    return strip;
+  }
+
   /// The fold of the tails from the nearest lane in `enders`, or from lane 0, through this one.
   VERLA_DEVICE static Value scan_tails(const Group& group, const Algebra& algebra, unsigned enders, Value tail) {
     const int lane = lane_of(group);
+    const int reach = lane - highest_bit((enders | 1U) & (lanes_below(lane) * 2 + 1));
     for (int distance = 1; distance < warp_size; distance *= 2) {
       const Value earlier = Algebra::shuffle(group, tail, lane_before(group, distance));
-      const bool joined = lane >= distance && (enders >> (lane - distance + 1) & lanes_below(distance)) == 0;
-      if (joined) tail = algebra.combine(earlier, tail);
+      if (distance <= reach) tail = algebra.combine(earlier, tail);
     }
     return tail;
   }
@@ -182,10 +202,12 @@ struct FoldTile {
     const Algebra algebra{{job, column, first, last, below.heads == nullptr, below.of_column(column)},
                           shared.stages[warp_of(group)]};
     algebra.prepare(group);
-    const Index end = ends_before + (sum_through_lane(group, count_bits(ends)) - count_bits(ends));
-    const Strip strip = fold_strip(algebra, lane, ends, end);
-
     const unsigned enders = group.ballot(ends != 0);
+    const bool splits = !std::is_same_v<Algebra, AnyFold> && group.ballot((ends & (ends - 1)) != 0) == 0;
+    const Index end = ends_before + (splits ? count_bits(enders & lanes_below(lane))
+                                            : sum_through_lane(group, count_bits(ends)) - count_bits(ends));
+    const Strip strip = splits ? split_strip(algebra, lane, ends) : fold_strip(algebra, lane, ends, end);
+
     const Value tail = scan_tails(group, algebra, enders, strip.tail);
     const Value carried = Algebra::shuffle(group, tail, lane_before(group, 1));
     const Carries<Value> up = above.of_column(column);

@@ -1,4 +1,5 @@
-// What the fused kernels share: a vector of one lane's registers, and its image in shared memory.
+// What the kernels that keep a matrix in registers share: a vector of one lane's registers, and its image in shared
+// memory.
 #pragma once
 
 #include "gpu/kernels/work_group.hpp"

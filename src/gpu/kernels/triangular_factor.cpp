@@ -6,34 +6,43 @@
 namespace verla::detail::gpu {
 namespace {
 
-/// A warp owns row i, and lane l its columns l, l + 32, …. Each finished entry is added into the sums to its right.
+/// A warp owns row i, and goes along it in runs of 32 columns, a lane to a column.
 template <class T>
 struct FactorRow {
-  static constexpr int runs = max_reflector_block / warp_size;
-
   FormTriangularFactor<T> job;
 
+  /// Entries first, first + 1, … of column j of the Gram matrix, as far as they lie above its diagonal. They come from
+  /// row j, so that the lanes read neighbours, and all at once, so that the loop that uses them waits for none.
+  VERLA_DEVICE static void load(const MatrixView<const T>& gram, int first, int j, T (&entries)[warp_size]) {
+    VERLA_UNROLL
+    for (int k = 0; k < warp_size; ++k)
+      entries[k] = first + k < j && j < gram.rows ? conjugate(gram(j, first + k)) : T{};
+  }
+
   VERLA_DEVICE void operator()(const Group& group, Index b, Index row) const {
-    const MatrixView<const T> gram = job.gram.member(b);
-    const auto order = static_cast<int>(gram.rows);
+    const VectorView<T> t = job.t.member(b).transposed().column(row);
+    const auto order = static_cast<int>(t.size);
     const auto i = static_cast<int>(row);
     const int lane = lane_of(group);
-    T sums[runs] = {};
-    VERLA_UNROLL
-    for (int run = 0; run < runs; ++run) {
-      const int start = run * warp_size;
-      const T tau = start + lane < order ? job.tau.member(b)[start + lane] : T{};
-      T mine{};
-      for (int k = greater(start, i); k < lesser(start + warp_size, order); ++k) {
-        if (k == start + lane) mine = k == i ? tau : -(tau * sums[run]);
-        const T entry = group.shuffle(mine, k - start);
+    const int own_run = i / warp_size * warp_size;
+    for (int j = lane; j < own_run; j += warp_size) t[j] = T{};
+
+    T gram[warp_size];
+    for (int start = own_run; start < order; start += warp_size) {
+      const int j = start + lane;
+      const T tau = j < order ? job.tau.member(b)[j] : T{};
+      T sum{};
+      for (int earlier = own_run; earlier < start; earlier += warp_size) {
+        load(job.gram.member(b), earlier, j, gram);
+        const T finished = t[earlier + lane];
         VERLA_UNROLL
-        for (int later = run; later < runs; ++later) {
-          const int j = later * warp_size + lane;
-          if (j < order) sums[later] = add_product(sums[later], entry, conjugate(gram(j, k)));
-        }
+        for (int k = 0; k < warp_size; ++k) sum = add_product(sum, group.shuffle(finished, k), gram[k]);
       }
-      if (start + lane < order) job.t.member(b)(i, start + lane) = mine;
+      load(job.gram.member(b), start, j, gram);
+      const auto entry = [&] { return j == i ? tau : T{} - tau * sum; };  // final once the loop has passed column j
+      VERLA_UNROLL
+      for (int k = 0; k < warp_size; ++k) sum = add_product(sum, group.shuffle(entry(), k), gram[k]);
+      if (j < order) t[j] = entry();
     }
   }
 };

@@ -6,8 +6,10 @@
 //   Group                        index() among the groups and thread() within one; sync() and sync_warp(), which also
 //                                order memory; shuffle(value, lane), ballot(flag) and reduce<Width>(value, op)
 //   atomic_max, atomic_add       on unsigned integers in global memory
-//   lowest_bit(mask)             the index of the lowest set bit
+//   lowest_bit, highest_bit      the index of such a set bit of a mask
 //   launch(stream, groups, k)    runs k(group, shared) on `groups` groups of K::threads, each with its own K::Shared
+//
+// K::resident_groups, if there is one, asks for so few registers that this many groups share a multiprocessor.
 //
 // A warp is 32 consecutive threads. All of a warp must reach each of its collectives, and all of a group each sync().
 // Groups run in any order, perhaps one at a time. Shared memory starts as junk.
@@ -134,6 +136,13 @@ template <class Body>
 void launch_warp_per_item(Stream& stream, Index items, Index count, const Body& body) {
   using Kernel = ItemKernel<warp_size, Body>;
   launch(stream, divide_up(items * count, Kernel::threads / warp_size), Kernel{body, items, count});
+}
+
+/// Copies a matrix of at most 32 rows, a warp to a column.
+template <int Threads, class T>
+VERLA_DEVICE void copy_square(const Group& group, const MatrixView<T>& from, const MatrixView<T>& to) {
+  for (int j = warp_of(group); j < to.cols && lane_of(group) < to.rows; j += Threads / warp_size)
+    to(lane_of(group), j) = from(lane_of(group), j);
 }
 
 /// A group's place in a batch of matrices that are cut into square tiles.
