@@ -37,6 +37,10 @@ class Arguments {
     add({name, raw(view), true}, alignment_of<T>(), in_place_of);
   }
 
+  /// An input that is known to be valid and within reach, so that only overlap is left to rule out. It comes before
+  /// the outputs.
+  void reads_validated(const char* name, const RawView& view) { arguments_.push_back({name, view, false}); }
+
   /// The reports and the scratch, where the caller brings them.
   void uses(const CheckedCall& call);
 

@@ -91,7 +91,7 @@ struct SparseCall {
   Event submit(Use use, const Shape&... shape) const {
     const Index bytes = detail::measure<Work>(a.state().pattern, shape...);
     Arguments arguments(routine, queue);
-    reads(arguments, a.view());
+    a.state().declare(arguments, queue);
     if (input) reads(arguments, "x", *input);
     writes(arguments, "the result", output);
     arguments.uses({routine, options.after, options.scratch, {}, 0, bytes});

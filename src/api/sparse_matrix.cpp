@@ -68,7 +68,7 @@ void write_walk(Stream& stream, const Walk& walk, const OwnedArrays& to) {
 Matrix convert_as(const char* routine, const Queue& queue, const Matrix& a, const Storage& storage) {
   detail::expect_not_recording(routine, queue);
   detail::Arguments arguments(routine, queue);
-  reads(arguments, a.view());
+  a.state().declare(arguments, queue);
   const Pattern& pattern = a.state().pattern;
   const Type type = a.view().values.type;
   OwnedArrays to(queue, shape_in(routine, storage, a.view().rows, a.view().cols, pattern.entries(), type));

@@ -72,6 +72,19 @@ MatrixView<T> typed(const MatrixView<Byte>& a) {
   return {reinterpret_cast<T*>(a.data), a.rows, a.cols, a.row_stride, a.col_stride, a.count, a.batch_stride};
 }
 
+template <class Visit>
+void for_each_array(const View& a, Visit visit) {
+  visit(outer_name(a.format), a.outer);
+  visit(inner_name(a.format), a.inner);
+  visit("values", a.values);
+}
+
+void validate_arrays(Arguments& arguments, const View& a) {
+  for_each_array(a, [&](const char* name, const Span& span) {
+    reads(arguments, name, {column_major(static_cast<const std::byte*>(span.data), span.size, 1), span.type});
+  });
+}
+
 }  // namespace
 
 void expect_consistent(const char* routine, const View& a) {
@@ -103,13 +116,12 @@ void writes(Arguments& arguments, const char* name, DenseOutput output) {
   with_type(output.type, [&]<class T>() { arguments.writes(name, typed<T>(output.layout)); });
 }
 
-void reads(Arguments& arguments, const View& a) {
-  const auto declare = [&](const char* name, const Span& span) {
-    reads(arguments, name, {column_major(static_cast<const std::byte*>(span.data), span.size, 1), span.type});
-  };
-  declare(outer_name(a.format), a.outer);
-  declare(inner_name(a.format), a.inner);
-  declare("values", a.values);
+void MatrixState::declare(Arguments& arguments, const Queue& queue) const {
+  if (queue.device() != device_) return validate_arrays(arguments, view);
+  for_each_array(view, [&](const char* name, const Span& span) {
+    arguments.reads_validated(
+        name, {column_major(static_cast<std::byte*>(const_cast<void*>(span.data)), span.size, 1), size_of(span.type)});
+  });
 }
 
 Index read_back(const Queue& queue, const Index* number) {
@@ -127,11 +139,11 @@ auto MatrixState::keep(const Queue& queue, Carve carve) {
 }
 
 MatrixState::MatrixState(const char* routine, const Queue& queue, const View& arrays, std::vector<Memory> owned)
-    : view(arrays), memory_(std::move(owned)) {
+    : view(arrays), memory_(std::move(owned)), device_(queue.device()) {
   expect_not_recording(routine, queue);
   expect_consistent(routine, view);
   Arguments arguments(routine, queue);
-  reads(arguments, view);
+  validate_arrays(arguments, view);
 
   const bool compressed = is_compressed(view.format);
   const Index entries = view.values.size;

@@ -13,6 +13,9 @@ class MatrixState {
   /// Validates the arrays and plans the walk over them. `owned` is their memory, unless they are borrowed.
   MatrixState(const char* routine, const Queue& queue, const View& arrays, std::vector<Memory> owned);
 
+  /// Declares the arrays as inputs of a call on `queue`.
+  void declare(Arguments& arguments, const Queue& queue) const;
+
   View view;
   Pattern pattern;
 
@@ -25,6 +28,7 @@ class MatrixState {
   auto keep(const Queue& queue, Carve carve);
 
   std::vector<Memory> memory_;
+  Device device_;
 };
 
 inline bool is_compressed(Format format) { return format == Format::csr || format == Format::csc; }
@@ -39,7 +43,6 @@ void expect_consistent(const char* routine, const View& arrays);
 /// Declares an input or an output whose type is known at run time.
 void reads(Arguments& arguments, const char* name, DenseInput input);
 void writes(Arguments& arguments, const char* name, DenseOutput output);
-void reads(Arguments& arguments, const View& arrays);
 
 /// Waits for the queue, and returns a number from its device.
 Index read_back(const Queue& queue, const Index* number);

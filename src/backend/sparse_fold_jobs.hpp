@@ -20,7 +20,7 @@ struct Terms {
     return j * factors.layout.row_stride + column * factors.layout.col_stride;
   }
 
-  /// Whether the terms can be formed in Summed<T>, by the two functions below.
+  /// Whether the terms can be formed in Summed<T>, by the functions below.
   [[nodiscard]] bool are_plain() const {
     return (map == Map::none || (map == Map::conj && has_factors())) && (!has_factors() || factors.type == values.type);
   }
@@ -30,8 +30,12 @@ struct Terms {
   }
   template <class T>
   [[nodiscard]] VERLA_INLINE Summed<T> plain_product(Index k, Index j, Index column) const {
+    return times_factor(static_cast<const T*>(values.data)[k], j, column);
+  }
+  template <class T>
+  [[nodiscard]] VERLA_INLINE Summed<T> times_factor(T stored, Index j, Index column) const {
     const T factor = reinterpret_cast<const T*>(factors.layout.data)[factor_position(j, column)];
-    Summed<T> value = plain_value<T>(k);
+    auto value = static_cast<Summed<T>>(widen(stored));
     if constexpr (is_complex<Summed<T>>) value = conjugate_if(map == Map::conj, value);
     return value * static_cast<Summed<T>>(widen(factor));
   }

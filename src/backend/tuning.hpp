@@ -27,7 +27,8 @@ struct Tuning {
   Index qr_column_bytes = max_gpu_qr_column_bytes;  ///< if they are at most this long. Longer ones go by TSQR.
   Index qr_block = max_reflector_block;             ///< Panels gather into blocks of at most this many columns,
   Index qr_least_blocks = 32;                       ///< as long as there are still this many blocks.
-  Index long_sum_rows = 1024;                       ///< Inner products of very long columns are cut into runs of this.
+  Index qr_tall_rows = 65536;  ///< From here on, forming Q is bound by memory, and takes the widest blocks.
+  Index long_sum_rows = 1024;  ///< Inner products of very long columns are cut into runs of this.
 };
 
 }  // namespace verla::detail

@@ -15,9 +15,9 @@ void probe(Stream& stream, const ProbeMatrix<T>& job) {
   if (!job.y.empty()) stream.run(job);
 }
 
-/// Leaves a NaN where a probe is to write, so that one that never runs cannot pass for a residual of zero.
+/// Leaves a NaN where a job of the check is to write, so that what the scratch held cannot pass for its result.
 template <class T>
-void await_probe(Stream& stream, MatrixView<T> y) {
+void mark_unwritten(Stream& stream, MatrixView<T> y) {
   stream.run(FillDiagonal<T>{y.block(0, 0, lesser<Index>(y.rows, 1), lesser<Index>(y.cols, 1)), {NAN}});
 }
 
@@ -35,8 +35,9 @@ class Probes {
       : x_(scratch.matrices<T>(rows, lesser<Index>(rows, probe_count), 1)), count_(count) {}
 
   void draw(Stream& stream, std::uint64_t seed) const {
-    if (x_.rows > probe_count) return stream.run(DrawProbes<T>{x_, seed});
-    stream.run(FillDiagonal<T>{x_, {std::sqrt(static_cast<Real<T>>(x_.cols))}});
+    if (x_.rows <= probe_count) return stream.run(FillDiagonal<T>{x_, {std::sqrt(static_cast<Real<T>>(x_.cols))}});
+    mark_unwritten(stream, x_);
+    stream.run(DrawProbes<T>{x_, seed});
   }
 
   [[nodiscard]] Index number() const { return x_.cols; }
@@ -65,13 +66,14 @@ struct ProbedProduct {
   /// Draws X, and sets `difference` to the scaled a·X.
   void start(Stream& stream, Operand<T> a, const Survey<R>* surveys, std::uint64_t seed) const {
     x.draw(stream, seed);
-    await_probe(stream, difference);
+    mark_unwritten(stream, difference);
     probe<T>(stream, {a, x.view(), difference, surveys});
   }
 
   /// Measures what is left, less `second` if that has not been taken from it yet.
   FactorEvidence<T> finish(Stream& stream, Index basis_cols, MatrixView<const R> norm_squares, Index rounded_entries,
                            MatrixView<const T> second = {}) const {
+    mark_unwritten(stream, residual_squares);
     stream.run(SumSquares<T>{difference, residual_squares, Part::all, nullptr, second});
     return {difference.rows, basis_cols, norm_squares, rounded_entries, x.view(), residual_squares};
   }

@@ -41,6 +41,7 @@ Tuning tuning_for(int threads) {
           .qr_column_bytes = 16384,  // a panel takes half of an L2 cache of 1 MiB
           .qr_block = 128,
           .qr_least_blocks = 8,
+          .qr_tall_rows = INT64_MAX,
           .long_sum_rows = 1024};
 }
 

@@ -12,6 +12,25 @@ struct Reflector {
   T tail_factor;  ///< vᵢ = tail_factor·xᵢ for i > 0.
 };
 
+/// The root of a normal number, and quotients by it. A GPU gets all from one reciprocal root, and corrects each by its
+/// exact remainder; its own root and division would make up most of the time that a column takes.
+template <class R>
+struct SquareRoot {
+  R value;
+#ifdef __CUDA_ARCH__
+  R inverse;
+
+  VERLA_INLINE explicit SquareRoot(R square) : inverse(inverse_sqrt(square)) {
+    const R estimate = square * inverse;
+    value = fma(fma(-estimate, estimate, square), inverse / 2, estimate);
+  }
+  [[nodiscard]] VERLA_INLINE R divide(R x) const { return fma(fma(-(x * inverse), value, x), inverse, x * inverse); }
+#else
+  VERLA_INLINE explicit SquareRoot(R square) : value(std::sqrt(square)) {}
+  [[nodiscard]] VERLA_INLINE R divide(R x) const { return x / value; }
+#endif
+};
+
 /// The reflector for x = (head, tail), given ‖tail‖² as a plain sum of squares.
 ///
 /// x comes from data scaled to a largest entry near 1, so no square overflows. Squares may underflow, and a
@@ -25,12 +44,14 @@ VERLA_INLINE Reflector<T> make_reflector(T head, Real<T> tail_squares) {
   const R unwanted = tail_squares + im * im;
   if (unwanted < smallest_safe_square<R>) return {re, T{}, T{}};
 
-  const R beta = -std::copysign(std::sqrt(re * re + unwanted), re);
+  const SquareRoot<R> norm(re * re + unwanted);
+  const R beta = -std::copysign(norm.value, re);
   const T pivot = make_scalar<T>(re - beta, im);
+  const T tau = make_scalar<T>(norm.divide(std::abs(re - beta)), is_complex<T> ? norm.divide(beta < 0 ? im : -im) : 0);
   if constexpr (is_complex<T>) {
-    return {beta, -pivot / beta, conjugate(pivot) / squared_modulus(pivot)};
+    return {beta, tau, conjugate(pivot) / squared_modulus(pivot)};
   } else {
-    return {beta, -pivot / beta, 1 / pivot};
+    return {beta, tau, 1 / pivot};
   }
 }
 

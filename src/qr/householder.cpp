@@ -6,8 +6,10 @@ namespace verla::detail {
 namespace {
 
 /// Wide blocks make the update of a large matrix a fast product; in a small one they only add steps.
-Index block_width(const Tuning& tuning, Index reflectors) {
-  const Index panels = lesser(tuning.qr_block, reflectors / tuning.qr_least_blocks) / tuning.qr_panel_width;
+Index block_width(const Tuning& tuning, Index rows, Index reflectors, Index q_cols) {
+  const bool tall = q_cols > 0 && rows >= tuning.qr_tall_rows;
+  const Index panels =
+      (tall ? tuning.qr_block : lesser(tuning.qr_block, reflectors / tuning.qr_least_blocks)) / tuning.qr_panel_width;
   return lesser(reflectors, tuning.qr_panel_width * greater(Index{1}, panels));
 }
 
@@ -47,8 +49,8 @@ Householder<T>::Householder(Scratch& scratch, const Tuning& tuning, Index rows, 
                             Index q_cols, Index count)
     : panel_width_(tuning.qr_panel_width),
       reflectors_(lesser(rows, cols)),
-      work_(scratch, tuning, block_width(tuning, reflectors_), rows,
-            greater(carried_cols, greater(cols, q_cols) - block_width(tuning, reflectors_)), count),
+      work_(scratch, tuning, block_width(tuning, rows, reflectors_, q_cols), rows,
+            greater(carried_cols, greater(cols, q_cols) - block_width(tuning, rows, reflectors_, q_cols)), count),
       panel_(scratch, tuning, rows, lesser(panel_width_, reflectors_), count),
       kept_factors_(scratch.matrices<T>(work_.block(), q_cols > 0 ? reflectors_ : 0, count)) {}
 

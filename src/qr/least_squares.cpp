@@ -156,7 +156,7 @@ class LeastSquaresSolver {
     load(piece, problem);
     stream.run(SumSquares<T>{a_, work.column_squares});
     stream.run(SumSquares<T>{b_, work.side_squares});
-    if (piece.check) await_probe(stream, work.gradient);
+    if (piece.check) mark_unwritten(stream, work.gradient);
     for_each_block(Apply::q_adjoint, size_.sides, probe_count, [&](Index first, Index width) {
       const auto residual = b_.columns(first, width);
       probe<T>(stream, {.a = plain(a_), .x = scaled_x_.columns(first, width), .y = residual, .subtract = true});

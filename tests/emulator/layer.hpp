@@ -93,6 +93,13 @@ void atomic_add(Word* target, Word value) {
   *target += value;
 }
 
+template <class T>
+T load_once(const T* address) {
+  return *address;
+}
+
+inline void prefetch(const void* /*address*/) {}
+
 inline int highest_bit(unsigned mask) { return warp_size - 1 - std::countl_zero(mask); }
 inline int lowest_bit(unsigned mask) { return std::countr_zero(mask); }
 

@@ -176,6 +176,8 @@ TEST_P(QrSizes, EveryLengthOfTheLastChunkPassesAtEveryDepthOfTsqr) {
 TEST_P(QrSizes, AVeryTallMatrixPasses) {
   EXPECT_TRUE(factors(gaussian(effort(type.complex ? 70'001 : 1 << 20, 2500, 300), 4)));
   EXPECT_TRUE(factors(gaussian(effort(20'011, 300, 40), effort(37, 34, 3))));
+  tuning_of(queue).qr_tall_rows = 1;
+  EXPECT_TRUE(factors(gaussian(effort(3001, 100, 40), effort(70, 34, 3))));
 }
 
 TEST_P(QrSizes, TheLargestBlocksThatKernelsAllowPass) {

@@ -1,5 +1,7 @@
 #include "gpu/cuda/cuda_stream.hpp"
 
+#include <limits>
+
 #include "gpu/kernels/kernels.hpp"
 
 namespace verla::detail::gpu {
@@ -36,7 +38,17 @@ class CudaSignal final : public Signal {
 
 }  // namespace
 
-cudaStream_t native_stream(Stream& stream) { return static_cast<CudaStream&>(stream).native(); }
+void launch_kernel(Stream& stream, const void* function, Index groups, int threads, void* argument) {
+  if (groups > std::numeric_limits<int>::max()) throw DeviceError("a kernel needs more than 2^31 groups");
+  auto& own = static_cast<CudaStream&>(stream);
+  cudaLaunchAttribute early{};
+  early.id = cudaLaunchAttributeProgrammaticStreamSerialization;
+  early.val.programmaticStreamSerializationAllowed = 1;
+  const cudaLaunchConfig_t config{
+      dim3(static_cast<unsigned>(groups)),   dim3(static_cast<unsigned>(threads)), 0, own.native(), &early,
+      own.launches_early(function) ? 1U : 0U};
+  demand(cudaLaunchKernelExC(&config, function, &argument), "launching a kernel");
+}
 
 CudaStream::CudaStream(int device, std::optional<cudaStream_t> callers)
     : Stream({DeviceKind::cuda, device}, default_tuning),
@@ -79,8 +91,19 @@ std::shared_ptr<Signal> CudaStream::submit(const Signals& after, std::function<v
   }
   const std::lock_guard lock(launching_);
   for (cudaEvent_t event : events) demand(cudaStreamWaitEvent(stream_, event), "ordering work after an event");
+  capturing_ = captured;
   work();
   return std::make_shared<CudaSignal>(device().index, stream_, captured);
+}
+
+bool CudaStream::launches_early(const void* kernel) {
+  if (!kernels_wait_) {  // all kernels are compiled for the same architectures, so one speaks for all
+    constexpr int hopper = 90;
+    cudaFuncAttributes attributes{};
+    demand(cudaFuncGetAttributes(&attributes, kernel), "loading a kernel");
+    kernels_wait_ = attributes.ptxVersion >= hopper;
+  }
+  return *kernels_wait_ && !capturing_;
 }
 
 void* CudaStream::allocate(Index bytes, Lifetime lifetime) {

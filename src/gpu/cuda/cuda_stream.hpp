@@ -30,6 +30,10 @@ class CudaStream final : public Stream {
   [[nodiscard]] cudaStream_t native() const { return stream_; }
   [[nodiscard]] cublasHandle_t cublas() const { return cublas_.get(); }
 
+  /// Whether a kernel may start before the one ahead of it ends, which hides the cost of starting. That needs kernels
+  /// that wait for themselves, as those compiled for Hopper do. A graph has no use for it. Only submitted work asks.
+  bool launches_early(const void* kernel);
+
  private:
   OwnedStream owned_;
   cudaStream_t stream_;
@@ -37,6 +41,8 @@ class CudaStream final : public Stream {
   Owned<void*, cudaFree> cublas_workspace_;
   Owned<cublasHandle_t, cublasDestroy> cublas_;
   std::mutex launching_;  // keeps the kernels of two calls from interleaving
+  bool capturing_ = false;
+  std::optional<bool> kernels_wait_;
 };
 
 /// Replaces the portable matrix product by cuBLAS's, for the layouts that cuBLAS takes.

@@ -3,9 +3,9 @@
 
 #include <cstdint>
 #include <cstring>
-#include <limits>
 
 #include "gpu/cuda/runtime.hpp"
+#include "numerics/scalar.hpp"
 
 #define VERLA_DEVICE __device__ __forceinline__
 #ifdef __CUDA_ARCH__
@@ -67,6 +67,19 @@ VERLA_DEVICE void atomic_add(std::uint64_t* target, std::uint64_t value) {
   atomicAdd(reinterpret_cast<AtomicWord64*>(target), value);
 }
 
+template <class T>
+VERLA_DEVICE T load_once(const T* address) {
+  if constexpr (sizeof(T) == sizeof(unsigned) && alignof(T) == sizeof(T)) {
+    unsigned word = 0;
+    asm volatile("ld.global.nc.L1::no_allocate.b32 %0, [%1];" : "=r"(word) : "l"(address));
+    return same_bits<T>(word);
+  } else {
+    return *address;
+  }
+}
+
+VERLA_DEVICE void prefetch(const void* address) { asm volatile("prefetch.global.L1 [%0];" : : "l"(address)); }
+
 VERLA_DEVICE int highest_bit(unsigned mask) { return warp_size - 1 - __clz(static_cast<int>(mask)); }
 VERLA_DEVICE int lowest_bit(unsigned mask) { return __ffs(static_cast<int>(mask)) - 1; }
 
@@ -83,14 +96,18 @@ template <class Kernel>
 __global__ void __launch_bounds__(Kernel::threads, resident_groups<Kernel>())
     run_kernel(const __grid_constant__ Kernel kernel) {
   __shared__ typename Kernel::Shared shared;
+#if __CUDA_ARCH__ >= 900
+  // This kernel may have been started early, so it waits until the one before has ended and its writes are visible.
+  // Only then may the next one start, to wait in its turn.
+  cudaGridDependencySynchronize();
+  cudaTriggerProgrammaticLaunchCompletion();
+#endif
   kernel(Group{}, shared);
 }
 
 template <class Kernel>
-void launch(Stream& stream, Index groups, const Kernel& kernel) {
-  if (groups > std::numeric_limits<int>::max()) throw DeviceError("a kernel needs more than 2^31 groups");
-  run_kernel<<<static_cast<unsigned>(groups), Kernel::threads, 0, native_stream(stream)>>>(kernel);
-  demand(cudaGetLastError(), "launching a kernel");
+void launch(Stream& stream, Index groups, Kernel kernel) {
+  launch_kernel(stream, reinterpret_cast<const void*>(run_kernel<Kernel>), groups, Kernel::threads, &kernel);
 }
 
 }  // namespace verla::detail::gpu

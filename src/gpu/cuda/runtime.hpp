@@ -4,6 +4,7 @@
 #include <cuda_runtime_api.h>
 
 #include <string>
+#include <utility>
 
 #include "backend/stream.hpp"
 
@@ -23,7 +24,9 @@ class DeviceScope {
   explicit DeviceScope(int device) noexcept : device_(device), outer_(device) {
     cudaThreadExchangeStreamCaptureMode(&mode_);
     cudaGetDevice(&outer_);
-    cudaSetDevice(device_);
+    // A thread that has never set its device has no context, though device 0 counts as current.
+    thread_local bool has_context = false;
+    if (!std::exchange(has_context, true) || outer_ != device_) cudaSetDevice(device_);
   }
   DeviceScope(const DeviceScope&) = delete;
   DeviceScope& operator=(const DeviceScope&) = delete;
@@ -38,7 +41,7 @@ class DeviceScope {
   cudaStreamCaptureMode mode_ = cudaStreamCaptureModeRelaxed;
 };
 
-/// The CUDA stream behind a stream of this back end.
-cudaStream_t native_stream(Stream& stream);
+/// Launches a __global__ function of one argument on a stream of this back end.
+void launch_kernel(Stream& stream, const void* function, Index groups, int threads, void* argument);
 
 }  // namespace verla::detail::gpu

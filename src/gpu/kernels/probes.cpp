@@ -17,23 +17,43 @@ struct DrawRow {
   }
 };
 
-/// The entries of one member of a job's matrix.
-template <class T>
-VERLA_DEVICE auto entries_of(const ProbeHermitian<T>& job, Index b) {
-  return [input = job.input.member(b), scaling = Scaling(job.surveys[b].largest)](Index i, Index j) {
-    return input.entry(i, j, scaling);
-  };
-}
+/// The entries of one member of a job's matrix. `load` does as little as it can, so that many are in flight at once;
+/// `value` does the rest, for an entry that is `below` the diagonal or not.
+template <class Job>
+class Entries;
 
 template <class T>
-VERLA_DEVICE auto entries_of(const ProbeMatrix<T>& job, Index b) {
-  const bool scaled = job.surveys != nullptr;
-  return [&job, scaled, a = job.a.view.member(b), scaling = Scaling(scaled ? job.surveys[b].largest : Real<T>{1})](
-             Index i, Index j) {
-    const T entry = conjugate_if(job.a.conjugated, a(i, j));
-    return job.upper && i > j ? T{} : scaled ? scaling.apply(entry) : entry;
-  };
-}
+class Entries<ProbeHermitian<T>> {
+ public:
+  VERLA_DEVICE Entries(const ProbeHermitian<T>& job, Index b)
+      : input_(job.input.member(b)), scaling_(job.surveys[b].largest) {}
+
+  [[nodiscard]] VERLA_DEVICE static bool are_row_major() { return false; }
+  [[nodiscard]] VERLA_DEVICE T load(Index i, Index j) const { return input_.entry(i, j, scaling_); }
+  [[nodiscard]] VERLA_DEVICE static T value(T loaded, bool /*below*/) { return loaded; }
+
+ private:
+  HermitianInput<T> input_;
+  Scaling<Real<T>> scaling_;
+};
+
+template <class T>
+class Entries<ProbeMatrix<T>> {
+ public:
+  VERLA_DEVICE Entries(const ProbeMatrix<T>& job, Index b)
+      : job_(job), a_(job.a.view.member(b)), scaling_(job.surveys != nullptr ? job.surveys[b].largest : Real<T>{1}) {}
+
+  [[nodiscard]] VERLA_DEVICE bool are_row_major() const { return a_.col_stride == 1 && a_.row_stride != 1; }
+  [[nodiscard]] VERLA_DEVICE T load(Index i, Index j) const { return a_(i, j); }
+  [[nodiscard]] VERLA_DEVICE T value(T loaded, bool below) const {
+    return scaling_.apply(job_.upper && below ? T{} : conjugate_if(job_.a.conjugated, loaded));
+  }
+
+ private:
+  const ProbeMatrix<T>& job_;
+  MatrixView<const T> a_;
+  Scaling<Real<T>> scaling_;
+};
 
 /// A lane owns a row of y, and `turns` warps take turns along the same 32 rows. A warp passes each run of x, and of a
 /// row-major matrix, through shared memory between its own barriers. The group's barrier publishes the warps' sums, for
@@ -60,27 +80,18 @@ struct ProbeRows {
 
   [[nodiscard]] VERLA_INLINE Index groups_in_member() const { return divide_up(job.y.rows, threads / turns); }
 
-  [[nodiscard]] VERLA_DEVICE bool is_row_major() const {
-    if constexpr (sums_squares) {
-      return false;
-    } else {
-      return job.a.view.col_stride == 1 && job.a.view.row_stride != 1;
-    }
-  }
-
   /// A run of the warp's rows, in which neighbouring lanes load neighbours in memory. Past the matrix, entries repeat.
-  template <class Entry>
-  VERLA_DEVICE void load_run(int lane, Entry entry, Index top, Index start, T (&entries)[run]) const {
+  VERLA_DEVICE void load_run(int lane, const Entries<Job<T>>& a, Index top, Index start, T (&entries)[run]) const {
     const auto last_row = static_cast<int>(lesser<Index>(warp_size, job.y.rows - top) - 1);
     const auto last_col = static_cast<int>(lesser<Index>(run, job.x.rows - start) - 1);
-    if (is_row_major()) {
+    if (a.are_row_major()) {
       const Index j = start + lesser(lane % run, last_col);
       VERLA_UNROLL
-      for (int k = 0; k < run; ++k) entries[k] = entry(top + lesser((k * warp_size + lane) / run, last_row), j);
+      for (int k = 0; k < run; ++k) entries[k] = a.load(top + lesser((k * warp_size + lane) / run, last_row), j);
     } else {
       const Index i = top + lesser(lane, last_row);
       VERLA_UNROLL
-      for (int k = 0; k < run; ++k) entries[k] = entry(i, start + lesser(k, last_col));
+      for (int k = 0; k < run; ++k) entries[k] = a.load(i, start + lesser(k, last_col));
     }
   }
 
@@ -95,7 +106,7 @@ struct ProbeRows {
   }
 
   VERLA_DEVICE void accumulate(const Group& group, Index b, Index top, Shared& shared) const {
-    const auto entry = entries_of(job, b);
+    const Entries<Job<T>> a(job, b);
     const MatrixView<const T> x = job.x.member(b);
     T* const staged = shared.of_warp[warp_of(group)];
     WideSum<T> sums[probe_count];
@@ -109,19 +120,21 @@ struct ProbeRows {
         probes[k] = inside ? x(start + at / probe_count, at % probe_count) : T{};
       }
       T entries[run];
-      load_run(lane_of(group), entry, top, start, entries);
-      if (is_row_major()) transpose_run(group, staged + run * probe_count, entries);
+      load_run(lane_of(group), a, top, start, entries);
+      if (a.are_row_major()) transpose_run(group, staged + run * probe_count, entries);
       VERLA_UNROLL
       for (int k = 0; k < run * probe_count / warp_size; ++k) staged[k * warp_size + lane_of(group)] = probes[k];
       group.sync_warp();
       T short_sums[probe_count] = {};
       R short_squares = 0;
+      const auto diagonal = static_cast<int>(greater<Index>(0, lesser<Index>(run, top + lane_of(group) - start)));
       VERLA_UNROLL
       for (int j = 0; j < run; ++j) {
-        if (sums_squares && start + j < x.rows) short_squares += squared_modulus(entries[j]);
+        const T entry = a.value(entries[j], j < diagonal);
+        if (sums_squares && start + j < x.rows) short_squares += squared_modulus(entry);
         VERLA_UNROLL
         for (int k = 0; k < probe_count; ++k)
-          short_sums[k] = add_product(short_sums[k], entries[j], staged[j * probe_count + k]);
+          short_sums[k] = add_product(short_sums[k], entry, staged[j * probe_count + k]);
       }
       group.sync_warp();
       squares.add(short_squares);

@@ -16,6 +16,7 @@ static_assert(max_qr_panel_width == warp_size);
 template <class T>
 struct ExpandKernel {
   static constexpr int threads = warps * warp_size;
+  static constexpr int resident_groups = sizeof(T) <= 8 ? 2 : 1;
   using Square = T[warp_size][warp_size + 16 / sizeof(T)];
   struct Shared {
     alignas(16) Square left;   ///< [k][i] is entry (i, k)
@@ -70,12 +71,21 @@ struct ExpandKernel {
     load(group, job.square_of(job.factors, b, part), factor);
     load(group, stacked, original);
     load(group, stacked, product);
+    prefetch_rows(group, v);
     multiply(group, shared, true, top, product);
     multiply(group, shared, false, factor, product);
     share(group, original, shared.left);
     share(group, product, shared.right);
     group.sync();
     for (int i = group.thread(); i < v.rows; i += threads) expand_row(shared, v.block(i, 0, 1, v.cols), i);
+  }
+
+  /// So that they arrive while M is being made.
+  VERLA_DEVICE static void prefetch_rows(const Group& group, const MatrixView<T>& v) {
+    constexpr int in_sector = 32 / sizeof(T);
+    for (int j = warp_of(group); j < v.cols; j += warps) {
+      for (int i = lane_of(group) * in_sector; i < v.rows; i += warp_size * in_sector) prefetch(&v(i, j));
+    }
   }
 
   VERLA_DEVICE static void expand_row(const Shared& shared, const MatrixView<T>& row, int i) {

@@ -207,7 +207,6 @@ struct PanelKernel {
   using Shared = typename Factor::Memory;
   static constexpr int threads = Warps * warp_size;
   static constexpr int resident_groups = Depth * sizeof(T) <= 64 && sizeof(T) <= 8 ? 16 / Warps : 1;  // 128 registers
-  static constexpr Index most_rows = Index{Factor::teams} * Depth;
 
   FactorPanel<T> whole;
   ChunkedPanel<T> chunks;
@@ -233,10 +232,9 @@ template <class T>
 void launch_panels(Stream& stream, Index groups, Index rows, const FactorPanel<T>& whole,
                    const ChunkedPanel<T>& chunks) {
   constexpr int deep = max_gpu_qr_column_bytes / sizeof(T) / warp_size;
-  using Short = PanelKernel<2, deep / 2, T>;
-  using Middling = PanelKernel<8, deep / 2, T>;
-  if (rows <= Short::most_rows) return launch(stream, groups, Short{whole, chunks});
-  if (rows <= Middling::most_rows) return launch(stream, groups, Middling{whole, chunks});
+  constexpr Index rows_in_warp = slots * deep / 2;
+  if (rows <= 2 * rows_in_warp) return launch(stream, groups, PanelKernel<2, deep / 2, T>{whole, chunks});
+  if (rows <= 8 * rows_in_warp) return launch(stream, groups, PanelKernel<8, deep / 2, T>{whole, chunks});
   launch(stream, groups, PanelKernel<8, deep, T>{whole, chunks});
 }
 

@@ -95,7 +95,10 @@ struct PlainSum {
   VERLA_DEVICE void fill_with_products(int lane) const {
     const auto* const minor = static_cast<const Integer*>(task.job.minor.data);
     const Terms& terms = task.job.terms;
-    fill(lane, [&](Index k) { return terms.plain_product<T>(k, minor[k] - task.job.minor.base, task.column); });
+    const auto* const values = static_cast<const T*>(terms.values.data);
+    fill(lane, [&](Index k) {
+      return terms.times_factor(load_once(values + k), load_once(minor + k) - task.job.minor.base, task.column);
+    });
   }
 
   VERLA_DEVICE void prepare(const Group& group) const {
@@ -144,11 +147,19 @@ struct FoldTile {
   Level level;
   Carries<Value> below;  ///< Null at level 0.
   Carries<Value> above;  ///< Null at the top.
+  Index groups;
 
   struct Strip {
     Value head;  ///< Up to the first end.
     Value tail;  ///< After the last.
   };
+
+  /// Above level 0 nearly every item ends a segment, and a lane would otherwise wait for each one's number in turn.
+  VERLA_DEVICE void prefetch_segments(int lane, Index first) const {
+    constexpr int in_sector = 32 / sizeof(Index);
+    for (int end = lane * in_sector; end < tile_length; end += warp_size * in_sector)
+      prefetch(level.segments + lesser(first + end, level.items - 1));
+  }
 
   /// `end` numbers the strip's first end.
   VERLA_DEVICE Strip fold_strip(const Algebra& algebra, int lane, unsigned ends, Index end) const {
@@ -189,7 +200,10 @@ struct FoldTile {
 
   VERLA_DEVICE void operator()(const Group& group, Shared& shared) const {
     const Index columns = job.results.output.layout.cols;
-    const Index task = group.index() * warps + warp_of(group);
+    // Groups work inwards from both ends. Where lines are sorted by length, long ones, which wait for memory, then
+    // run beside short ones, which wait for their factors or their results.
+    const Index place = group.index() % 2 == 0 ? group.index() / 2 : groups - 1 - group.index() / 2;
+    const Index task = place * warps + warp_of(group);
     const Index tile = columns == 1 ? task : task / columns;
     const Index first = tile * tile_length;
     if (first >= level.items) return;
@@ -197,6 +211,7 @@ struct FoldTile {
     const int lane = lane_of(group);
     const unsigned ends = level.ends_of(tile * warp_size + lane);
     const Index ends_before = level.first_end(tile);
+    if (level.segments != nullptr) prefetch_segments(lane, ends_before);
 
     const auto last = static_cast<int>(lesser<Index>(tile_length, level.items - first) - 1);
     const Algebra algebra{{job, column, first, last, below.heads == nullptr, below.of_column(column)},
@@ -237,7 +252,8 @@ void fold_levels(Stream& stream, const FoldLines& job) {
     const Level& level = job.segments.levels[index];
     const Index size = (level.tiles() + 1) * columns;
     const auto above = level.tiles() > 1 ? Carries<Value>{free, free + size, level.tiles() + 1} : Carries<Value>{};
-    launch(stream, divide_up(level.tiles() * columns, Kernel::warps), Kernel{job, level, below, above});
+    const Index groups = divide_up(level.tiles() * columns, Kernel::warps);
+    launch(stream, groups, Kernel{job, level, below, above, groups});
     below = above;
     free += 2 * size;
   }

@@ -6,6 +6,7 @@
 //   Group                        index() among the groups and thread() within one; sync() and sync_warp(), which also
 //                                order memory; shuffle(value, lane), ballot(flag) and reduce<Width>(value, op)
 //   atomic_max, atomic_add       on unsigned integers in global memory
+//   load_once, prefetch          read what no thread writes, and keep it out of the cache; ask for what is needed soon
 //   lowest_bit, highest_bit      the index of such a set bit of a mask
 //   launch(stream, groups, k)    runs k(group, shared) on `groups` groups of K::threads, each with its own K::Shared
 //
