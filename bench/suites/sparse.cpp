@@ -1,4 +1,4 @@
-// Sums and products of a square CSR matrix, and what making and converting it cost. bench/sparse_scipy.py supplies the
+// Sums and products of a square CSR matrix, and what making and converting it cost. bench/python_peers.py supplies the
 // CPU's peer.
 #include <cmath>
 #include <numeric>

@@ -1,0 +1,108 @@
+"""Times Verla on the CPU, with its check on, against NumPy's QR and SciPy's sparse sums on the same cores."""
+
+import argparse
+import json
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+import numpy as np
+import scipy
+
+CASES = [f"qr:float64:{shape}" for shape in ("50000x8x8", "2000x32x32", "2000x2000", "200000x64")] + [
+    f"{routine}:float32:524288x16777216:{rows}"
+    for routine in ("row-sums", "column-sums")
+    for rows in ("equal", "power")
+]
+
+# OpenBLAS's threads spin for a while after a call, and would take cores from Verla.
+SETTLE_SECONDS = 0.3
+
+Route = Callable[[], object]
+
+
+def qr_routes(dtype: str, shape: list[int]) -> list[Route]:
+    """Each matrix is stored by columns, as LAPACK wants it, which is NumPy's faster layout."""
+    *batch, rows, cols = shape
+    a = np.random.default_rng(0).standard_normal((*batch, cols, rows)).astype(dtype).swapaxes(-1, -2)
+    return [lambda: np.linalg.qr(a)]
+
+
+def sum_routes(dtype: str, shape: list[int], rows: str, axis: int) -> list[Route]:
+    """The sum, and the product with ones, of a matrix with the structure that suites/sparse.cpp describes."""
+    order, entries = shape
+    random = np.random.default_rng(0)
+    shares = np.cumsum(1 / (np.arange(order) + 4) if rows == "power" else np.ones(order))
+    offsets = np.concatenate(([0], np.rint(shares / shares[-1] * entries))).astype(np.int32)
+    lengths = np.diff(offsets)
+    place = np.arange(entries) - np.repeat(offsets[:-1], lengths)
+    length = np.repeat(lengths, lengths)
+    columns = random.integers(place * order // length, (place + 1) * order // length).astype(np.int32)
+    a = scipy.sparse.csr_array((random.standard_normal(entries).astype(dtype), columns, offsets), (order, order))
+    ones = np.ones(order, dtype)
+    return [lambda: a.sum(axis), lambda: a @ ones if axis == 1 else ones @ a]
+
+
+def routes_of(case: str) -> list[Route]:
+    routine, dtype, sizes, *rows = case.split(":")
+    shape = [int(size) for size in sizes.split("x")]
+    if routine == "qr":
+        return qr_routes(dtype, shape)
+    return sum_routes(dtype, shape, rows[0], axis={"column-sums": 0, "row-sums": 1}[routine])
+
+
+def route_seconds(route: Route, runs: int) -> list[float]:
+    route()
+    seconds = []
+    for _ in range(runs):
+        start = time.perf_counter()
+        route()
+        seconds.append(time.perf_counter() - start)
+    time.sleep(SETTLE_SECONDS)
+    return seconds
+
+
+def verla_seconds(bench: Path, case: str, threads: int) -> float:
+    """The median of verla-bench's runs."""
+    with tempfile.TemporaryDirectory() as folder:
+        results = Path(folder) / "results.json"
+        options = ["--device", "cpu", "--threads", str(threads), "--no-peers", "--turns", "1", "--json", str(results)]
+        run = subprocess.run([str(bench), case, *options], capture_output=True, text=True, check=False)
+        if run.returncode != 0:
+            sys.exit(f"{bench} failed on {case}:\n{run.stdout}{run.stderr}")
+        return float(json.loads(results.read_text())["cases"][0]["verla"]["seconds"])
+
+
+def compare(bench: Path, case: str, threads: int, turns: int) -> str:
+    """The contenders take turns, so that a change in the machine's load falls on all."""
+    peers: dict[Route, list[float]] = {route: [] for route in routes_of(case)}
+    verla = []
+    for _ in range(turns):
+        for route, seconds in peers.items():
+            seconds += route_seconds(route, runs=3)
+        verla.append(verla_seconds(bench, case, threads))
+    ours = statistics.median(verla)
+    theirs = min(statistics.median(seconds) for seconds in peers.values())
+    return f"{case:<44}{ours * 1e3:>10.1f}{theirs * 1e3:>10.1f}{theirs / ours:>9.2f}x"
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, epilog="Both use every core that taskset leaves them.")
+    parser.add_argument("bench", type=Path, help="the verla-bench program")
+    parser.add_argument("cases", nargs="*", default=CASES, help="cases of qr, row-sums or column-sums")
+    parser.add_argument("--turns", type=int, default=3, help="turns that each gets")
+    arguments = parser.parse_args()
+    threads = len(os.sched_getaffinity(0))
+    print(f"NumPy {np.__version__}, SciPy {scipy.__version__}, {threads} threads, medians")
+    print(f"{'case':<44}{'Verla ms':>10}{'peer ms':>10}{'ratio':>10}")
+    for case in arguments.cases:
+        print(compare(arguments.bench, case, threads, arguments.turns), flush=True)
+
+
+if __name__ == "__main__":
+    main()
