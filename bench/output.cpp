@@ -11,7 +11,7 @@ namespace {
 using Json = nlohmann::ordered_json;
 using Row = std::array<std::string, 8>;
 
-constexpr int name_width = 38;
+constexpr int name_width = 48;
 constexpr int figure_width = 12;
 
 std::string figure(std::optional<double> value, double scale, int decimals, const char* unit = "") {

@@ -135,6 +135,7 @@ Result race_on(Rig& rig, const std::string& routine, const HostCsr& host, const 
   const Reference reference(host, host_x, transposed, norms);
   const Buffer x(queue, host_x.view());
   const Buffer y(queue, poison.view());
+  const Buffer unwritten(queue, poison.view());
   const auto column = [&](const Buffer& bytes) {
     return sparse::DenseOutput{column_major(bytes.data, host.order, 1), type};
   };
@@ -155,7 +156,7 @@ Result race_on(Rig& rig, const std::string& routine, const HostCsr& host, const 
     reference.verify(got);
   };
 
-  Race race{[&] { queue.copy<std::byte>(poison.view(), y).wait(); }, {"Verla", compute, verify}, {}, {}};
+  Race race{[&] { queue.copy<std::byte>(unwritten, y).wait(); }, {"Verla", compute, verify}, {}, {}};
   const bool making = routine == "make-csr" || routine == "csr-to-csc";
   if (making) {
     race.verla.run = [&] {

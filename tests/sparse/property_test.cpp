@@ -112,6 +112,19 @@ TEST_P(SparseProperties, LinesOfEveryLengthAreCutAndJoined) {
   EXPECT_TRUE(multiplies(a, source, Transposition::none, 2, true));
 }
 
+TEST_P(SparseProperties, ManyLinesAboutAsLongAsATileAreJoined) {
+  constexpr Index longest = 2000;
+  const Index entries = type == Type::float32 ? effort(600000, 280000, 3000) : effort(40000, 3000, 3000);
+  Triplets source{0, longest};
+  for (; std::ssize(source.entries) < entries; ++source.rows) {
+    const auto length = static_cast<Index>(random() % (source.rows % 3 == 0 ? longest : longest / 4));
+    for (Index j = 0; j < length; ++j) source.entries.push_back({source.rows, j, random_number()});
+  }
+  const sparse::Matrix a = make(source, {Format::csr, Type::int32});
+  EXPECT_TRUE(agrees(a, source, {Operation::norm1, 1}, true, false));
+  EXPECT_TRUE(multiplies(a, source, Transposition::none, 2, true));
+}
+
 TEST_P(SparseProperties, ConversionsGiveTheCanonicalArrays) {
   for (const Format from : matrix_formats) {
     const Triplets source = random_matrix(150, 140, effort(5000, 1100, 100));  // more than one digit of the sort

@@ -71,7 +71,7 @@ struct ExpandKernel {
     load(group, job.square_of(job.factors, b, part), factor);
     load(group, stacked, original);
     load(group, stacked, product);
-    prefetch_rows(group, v);
+    prefetch_rows(group, v.block(0, 0, lesser<Index>(v.rows, threads), v.cols));
     multiply(group, shared, true, top, product);
     multiply(group, shared, false, factor, product);
     share(group, original, shared.left);
@@ -80,7 +80,7 @@ struct ExpandKernel {
     for (int i = group.thread(); i < v.rows; i += threads) expand_row(shared, v.block(i, 0, 1, v.cols), i);
   }
 
-  /// So that they arrive while M is being made.
+  /// So that they arrive while M is being made. More than one row for each thread would be evicted before its use.
   VERLA_DEVICE static void prefetch_rows(const Group& group, const MatrixView<T>& v) {
     constexpr int in_sector = 32 / sizeof(T);
     for (int j = warp_of(group); j < v.cols; j += warps) {

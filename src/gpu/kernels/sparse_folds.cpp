@@ -22,17 +22,22 @@ struct Carries {
   [[nodiscard]] VERLA_DEVICE Carries of_column(Index column) const {
     return {heads + column * stride, tails + column * stride, stride};
   }
+
+  /// Leaves `rest`, which follows the last end of a tile or is all of it, unless there is no level above.
+  VERLA_DEVICE void close(Index tile, bool has_end, const Value& rest, const Value& identity) const {
+    if (heads == nullptr) return;
+    if (tile == 0) tails[0] = identity;
+    if (!has_end) heads[tile] = rest;
+    tails[tile + 1] = has_end ? rest : identity;
+  }
 };
 
-/// One warp's work. Reading past `last` gives that item again, which only spoils a tail that nobody uses.
-template <class Value>
+/// One warp's work. Reading past `last` gives that entry again, which only spoils a tail that nobody uses.
 struct TileTask {
   const FoldLines& job;
   Index column;
-  Index first;
-  int last;
-  bool of_entries;
-  Carries<Value> below;
+  Index first = 0;
+  int last = 0;
 };
 
 /// Any operation, map and type, in a Partial. Each lane reads its own strip, which the cache serves.
@@ -40,14 +45,13 @@ struct AnyFold {
   using Value = Partial;
   using Stage = NoShared;
 
-  TileTask<Value> task;
-  Stage& stage;
+  TileTask task;
+  Stage* stage = nullptr;
 
   VERLA_DEVICE void prepare(const Group& /*group*/) const {}
 
   [[nodiscard]] VERLA_DEVICE Value item(int lane, int i) const {
-    const Index k = task.first + lesser(lane * strip_length + i, task.last);
-    return task.of_entries ? task.job.term(k, task.column) : combine(task.below.tails[k], task.below.heads[k]);
+    return task.job.term(task.first + lesser(lane * strip_length + i, task.last), task.column);
   }
 
   [[nodiscard]] VERLA_DEVICE Value identity() const { return task.job.results.fold.identity(); }
@@ -67,12 +71,12 @@ struct PlainSum {
   using Value = Summed<T>;
   using Stage = Value[tile_length + strip_length];
 
-  TileTask<Value> task;
-  Stage& stage;
+  TileTask task;
+  Stage* stage = nullptr;
 
   /// A gap after every 32 items keeps the lanes in different banks, both along a strip and across strips.
   [[nodiscard]] VERLA_DEVICE Value item(int lane, int i) const {
-    return stage[lane * strip_length + lane * strip_length / warp_size + i];
+    return (*stage)[lane * strip_length + lane * strip_length / warp_size + i];
   }
 
   /// In a whole tile every address is a constant away from the first.
@@ -87,7 +91,7 @@ struct PlainSum {
         items[i] = load(Whole ? task.first + lane + at : task.first + lesser(at + lane, task.last));
       }
       VERLA_UNROLL
-      for (int i = 0; i < batch; ++i) stage[(first + i) * (warp_size + 1) + lane] = items[i];
+      for (int i = 0; i < batch; ++i) (*stage)[(first + i) * (warp_size + 1) + lane] = items[i];
     }
   }
 
@@ -103,9 +107,7 @@ struct PlainSum {
 
   VERLA_DEVICE void prepare(const Group& group) const {
     const Terms& terms = task.job.terms;
-    if (!task.of_entries) {
-      fill(lane_of(group), [&](Index k) { return task.below.tails[k] + task.below.heads[k]; });
-    } else if (!terms.has_factors() && task.last == tile_length - 1) {
+    if (!terms.has_factors() && task.last == tile_length - 1) {
       fill<true>(lane_of(group), [&](Index k) { return terms.plain_value<T>(k); });
     } else if (!terms.has_factors()) {
       fill(lane_of(group), [&](Index k) { return terms.plain_value<T>(k); });
@@ -132,8 +134,20 @@ struct PlainSum {
   }
 };
 
-/// A warp owns one tile of one level for one column, and a lane one strip of it. The lane finishes the segments that
-/// lie within its strip; a scan across the warp completes each strip's first; the tile's first goes up a level.
+/// The fold of the tails from the nearest lane in `enders`, or from lane 0, through this one.
+template <class Algebra, class Value>
+VERLA_DEVICE Value scan_tails(const Group& group, const Algebra& algebra, unsigned enders, Value tail) {
+  const int lane = lane_of(group);
+  const int reach = lane - highest_bit((enders | 1U) & (lanes_below(lane) * 2 + 1));
+  for (int distance = 1; distance < warp_size; distance *= 2) {
+    const Value earlier = Algebra::shuffle(group, tail, lane_before(group, distance));
+    if (distance <= reach) tail = algebra.combine(earlier, tail);
+  }
+  return tail;
+}
+
+/// A warp owns one tile of entries for one column, and a lane one strip of it. The lane finishes the segments that lie
+/// within its strip; a scan across the warp completes each strip's first; the tile's first goes up a level.
 template <class Algebra>
 struct FoldTile {
   using Value = typename Algebra::Value;
@@ -144,9 +158,7 @@ struct FoldTile {
   };
 
   FoldLines job;
-  Level level;
-  Carries<Value> below;  ///< Null at level 0.
-  Carries<Value> above;  ///< Null at the top.
+  Carries<Value> above;  ///< Null if there is one tile.
   Index groups;
 
   struct Strip {
@@ -154,20 +166,13 @@ struct FoldTile {
     Value tail;  ///< After the last.
   };
 
-  /// Above level 0 nearly every item ends a segment, and a lane would otherwise wait for each one's number in turn.
-  VERLA_DEVICE void prefetch_segments(int lane, Index first) const {
-    constexpr int in_sector = 32 / sizeof(Index);
-    for (int end = lane * in_sector; end < tile_length; end += warp_size * in_sector)
-      prefetch(level.segments + lesser(first + end, level.items - 1));
-  }
-
   /// `end` numbers the strip's first end.
   VERLA_DEVICE Strip fold_strip(const Algebra& algebra, int lane, unsigned ends, Index end) const {
     const unsigned later = ends & (ends - 1);
     Strip strip{algebra.identity(), algebra.identity()};
     for (int i = 0; i < strip_length; ++i) {
       strip.tail = algebra.combine(strip.tail, algebra.item(lane, i));
-      if ((later >> i & 1) != 0) algebra.finish(level.segment_of(++end), strip.tail);
+      if ((later >> i & 1) != 0) algebra.finish(++end, strip.tail);
       if (((ends ^ later) >> i & 1) != 0) strip.head = strip.tail;
       if ((ends >> i & 1) != 0) strip.tail = algebra.identity();
     }
@@ -187,18 +192,8 @@ struct FoldTile {
     return strip;
   }
 
-  /// The fold of the tails from the nearest lane in `enders`, or from lane 0, through this one.
-  VERLA_DEVICE static Value scan_tails(const Group& group, const Algebra& algebra, unsigned enders, Value tail) {
-    const int lane = lane_of(group);
-    const int reach = lane - highest_bit((enders | 1U) & (lanes_below(lane) * 2 + 1));
-    for (int distance = 1; distance < warp_size; distance *= 2) {
-      const Value earlier = Algebra::shuffle(group, tail, lane_before(group, distance));
-      if (distance <= reach) tail = algebra.combine(earlier, tail);
-    }
-    return tail;
-  }
-
   VERLA_DEVICE void operator()(const Group& group, Shared& shared) const {
+    const Level& level = job.segments.levels[0];
     const Index columns = job.results.output.layout.cols;
     // Groups work inwards from both ends. Where lines are sorted by length, long ones, which wait for memory, then
     // run beside short ones, which wait for their factors or their results.
@@ -211,11 +206,9 @@ struct FoldTile {
     const int lane = lane_of(group);
     const unsigned ends = level.ends_of(tile * warp_size + lane);
     const Index ends_before = level.first_end(tile);
-    if (level.segments != nullptr) prefetch_segments(lane, ends_before);
 
     const auto last = static_cast<int>(lesser<Index>(tile_length, level.items - first) - 1);
-    const Algebra algebra{{job, column, first, last, below.heads == nullptr, below.of_column(column)},
-                          shared.stages[warp_of(group)]};
+    const Algebra algebra{{job, column, first, last}, &shared.stages[warp_of(group)]};
     algebra.prepare(group);
     const unsigned enders = group.ballot(ends != 0);
     const bool splits = !std::is_same_v<Algebra, AnyFold> && group.ballot((ends & (ends - 1)) != 0) == 0;
@@ -231,19 +224,86 @@ struct FoldTile {
       if (above.heads != nullptr && end == ends_before) {
         up.heads[tile] = total;
       } else {
-        algebra.finish(level.segment_of(end), total);
+        algebra.finish(end, total);
       }
     }
-    if (above.heads == nullptr || lane != warp_size - 1) return;
-    if (tile == 0) up.tails[0] = algebra.identity();
-    if (enders == 0) up.heads[tile] = tail;
-    up.tails[tile + 1] = enders == 0 ? algebra.identity() : tail;
+    if (lane == warp_size - 1) up.close(tile, enders != 0, tail, algebra.identity());
+  }
+};
+
+/// The same for a level of carries, where there is little to do and only the latency counts. So a whole group owns a
+/// tile, and a thread two items. The barrier publishes the warps' tails.
+template <class Algebra>
+struct FoldCarries {
+  using Value = typename Algebra::Value;
+  static constexpr int threads = tile_length / 2;
+  struct Shared {
+    Value tails[threads / warp_size];
+    unsigned enders[threads / warp_size];
+  };
+
+  FoldLines job;
+  Level level;
+  Carries<Value> below;
+  Carries<Value> above;  ///< Null at the top.
+
+  VERLA_DEVICE void operator()(const Group& group, Shared& shared) const {
+    const Index tile = group.index() % level.tiles();
+    const Algebra algebra{{job, group.index() / level.tiles()}};
+    const Carries<Value> down = below.of_column(algebra.task.column);
+    const Carries<Value> up = above.of_column(algebra.task.column);
+    const int lane = lane_of(group);
+    const int warp = warp_of(group);
+    const int place = 2 * (warp * warp_size + lane);
+    const Index ends_before = level.first_end(tile);
+    const unsigned lane_ends = level.ends_of(tile * warp_size + lane);
+    const auto item = [&](int i) {
+      const Index k = lesser(tile * tile_length + place + i, level.items - 1);
+      return algebra.combine(down.tails[k], down.heads[k]);
+    };
+    const Value first = item(0);
+    const Value second = item(1);
+
+    const int strip = place / strip_length;
+    const unsigned ends = group.shuffle(lane_ends, strip) >> place % strip_length;
+    const int rank = group.shuffle(sum_through_lane(group, count_bits(lane_ends)), strip) - count_bits(ends);
+    const bool first_ends = (ends & 1U) != 0;
+    const bool second_ends = (ends & 2U) != 0;
+    const Index segment = first_ends || second_ends ? level.segment_of(ends_before + rank) : 0;
+    if (first_ends && second_ends) algebra.finish(level.segment_of(ends_before + rank + 1), second);
+
+    const Value both = algebra.combine(first, second);
+    const unsigned enders = group.ballot(first_ends || second_ends);
+    const Value tail = scan_tails(group, algebra, enders,
+                                  second_ends  ? algebra.identity()
+                                  : first_ends ? second
+                                               : both);
+    const Value from_lanes = Algebra::shuffle(group, tail, lane_before(group, 1));
+    if (lane == warp_size - 1) {
+      shared.tails[warp] = tail;
+      shared.enders[warp] = enders;
+    }
+    group.sync();
+
+    Value carried = algebra.identity();
+    for (int earlier = 0; earlier < warp; ++earlier)
+      carried = algebra.combine(shared.enders[earlier] != 0 ? algebra.identity() : carried, shared.tails[earlier]);
+    if (place == tile_length - 2) {
+      up.close(tile, rank > 0 || enders != 0, enders != 0 ? tail : algebra.combine(carried, tail), algebra.identity());
+    }
+    if (!first_ends && !second_ends) return;
+    if (lane > 0) carried = (enders & lanes_below(lane)) != 0 ? from_lanes : algebra.combine(carried, from_lanes);
+    const Value total = algebra.combine(carried, first_ends ? first : both);
+    if (up.heads != nullptr && rank == 0) {
+      up.heads[tile] = total;
+    } else {
+      algebra.finish(segment, total);
+    }
   }
 };
 
 template <class Algebra>
 void fold_levels(Stream& stream, const FoldLines& job) {
-  using Kernel = FoldTile<Algebra>;
   using Value = typename Algebra::Value;
   const Index columns = job.results.output.layout.cols;
   auto* free = reinterpret_cast<Value*>(job.workspace);
@@ -252,8 +312,12 @@ void fold_levels(Stream& stream, const FoldLines& job) {
     const Level& level = job.segments.levels[index];
     const Index size = (level.tiles() + 1) * columns;
     const auto above = level.tiles() > 1 ? Carries<Value>{free, free + size, level.tiles() + 1} : Carries<Value>{};
-    const Index groups = divide_up(level.tiles() * columns, Kernel::warps);
-    launch(stream, groups, Kernel{job, level, below, above, groups});
+    if (index == 0) {
+      const Index groups = divide_up(level.tiles() * columns, FoldTile<Algebra>::warps);
+      launch(stream, groups, FoldTile<Algebra>{job, above, groups});
+    } else {
+      launch(stream, level.tiles() * columns, FoldCarries<Algebra>{job, level, below, above});
+    }
     below = above;
     free += 2 * size;
   }
