@@ -10,7 +10,7 @@
 namespace verla::bench {
 namespace {
 
-using namespace detail;
+using detail::Native;
 
 constexpr std::uint64_t hermitian_seed = 1;
 constexpr std::uint64_t left_seed = 2;
@@ -35,7 +35,7 @@ template <class T, class Lower>
 Matrix<T> mirror(const Queue& queue, Index n, Index count, const Lower& lower) {
   return tabulate<T>(queue, n, n, count, [&](Index b, Index i, Index j) {
     const Native<T> entry = lower(b, std::max(i, j), std::min(i, j));
-    return i == j ? make_scalar<Native<T>>(real_part(entry)) : conjugate_if(i < j, entry);
+    return i == j ? detail::make_scalar<Native<T>>(detail::real_part(entry)) : detail::conjugate_if(i < j, entry);
   });
 }
 
@@ -46,7 +46,7 @@ class Factors {
   Factors(Index rows, Index cols, Index count)
       : host_(gaussian_matrices<T>(Queue(Device::cpu()), rows, cols, count, hermitian_seed)) {}
 
-  Native<T> operator()(Index b, Index i, Index j) const { return same_bits<Native<T>>(host_.member(b)(i, j)); }
+  Native<T> operator()(Index b, Index i, Index j) const { return detail::same_bits<Native<T>>(host_.member(b)(i, j)); }
 
  private:
   Matrix<T> host_;
@@ -61,7 +61,7 @@ Matrix<T> low_rank(const Queue& queue, Index n, Index count) {
   const Factors<T> u(rank, n, count);
   return mirror<T>(queue, n, count, [&](Index b, Index i, Index j) {
     Native<T> sum{};
-    for (Index k = 0; k < rank; ++k) sum += conjugate(u(b, k, i)) * u(b, k, j);
+    for (Index k = 0; k < rank; ++k) sum += detail::conjugate(u(b, k, i)) * u(b, k, j);
     return sum;
   });
 }
@@ -73,22 +73,22 @@ Matrix<T> clustered(const Queue& queue, Index n, Index count) {
   using R = Real<T>;
   const Factors<T> u(n, 1, count);
   std::vector<R> d(n);
-  for (Index i = 0; i < n; ++i) d[i] = R(1 + i % cluster_count) + std::sqrt(epsilon<R>) * R(i) / R(n);
+  for (Index i = 0; i < n; ++i) d[i] = R(1 + i % cluster_count) + std::sqrt(detail::epsilon<R>) * R(i) / R(n);
   std::vector<R> s(count);
   std::vector<R> mean(count);  // uᴴ·D·u / uᴴ·u
   for (Index b = 0; b < count; ++b) {
     double squares = 0;
     double weighted = 0;
     for (Index i = 0; i < n; ++i) {
-      squares += squared_modulus(u(b, i, 0));
-      weighted += d[i] * squared_modulus(u(b, i, 0));
+      squares += detail::squared_modulus(u(b, i, 0));
+      weighted += d[i] * detail::squared_modulus(u(b, i, 0));
     }
     s[b] = R(2 / squares);
     mean[b] = R(weighted / squares);
   }
   return mirror<T>(queue, n, count, [&](Index b, Index i, Index j) {
-    const Native<T> spread = s[b] * (2 * mean[b] - d[i] - d[j]) * u(b, i, 0) * conjugate(u(b, j, 0));
-    return spread + make_scalar<Native<T>>(i == j ? d[i] : 0);
+    const Native<T> spread = s[b] * (2 * mean[b] - d[i] - d[j]) * u(b, i, 0) * detail::conjugate(u(b, j, 0));
+    return spread + detail::make_scalar<Native<T>>(i == j ? d[i] : 0);
   });
 }
 
@@ -96,8 +96,9 @@ Matrix<T> clustered(const Queue& queue, Index n, Index count) {
 
 template <class T>
 Matrix<T> gaussian_matrices(const Queue& queue, Index rows, Index cols, Index count, std::uint64_t seed) {
-  return tabulate<T>(queue, rows, cols, count,
-                     [&](Index b, Index i, Index j) { return gaussian<Native<T>>(seed, (b * cols + j) * rows + i); });
+  return tabulate<T>(queue, rows, cols, count, [&](Index b, Index i, Index j) {
+    return detail::gaussian<Native<T>>(seed, (b * cols + j) * rows + i);
+  });
 }
 
 template <class T>
@@ -118,8 +119,9 @@ Matrix<T> hermitian_matrices(const Queue& queue, const Case& wanted, Index n, In
   if (wanted.input == "low-rank") return low_rank<T>(queue, n, count);
   if (wanted.input == "clustered") return clustered<T>(queue, n, count);
   if (!wanted.input.empty() && wanted.input != "gaussian") wanted.reject("gaussian, low-rank or clustered input");
-  return mirror<T>(queue, n, count,
-                   [&](Index b, Index i, Index j) { return gaussian<Native<T>>(hermitian_seed, (b * n + j) * n + i); });
+  return mirror<T>(queue, n, count, [&](Index b, Index i, Index j) {
+    return detail::gaussian<Native<T>>(hermitian_seed, (b * n + j) * n + i);
+  });
 }
 
 #define VERLA_INSTANTIATE(T)                                                                 \
@@ -127,5 +129,6 @@ Matrix<T> hermitian_matrices(const Queue& queue, const Case& wanted, Index n, In
   template Matrix<T> general_matrices<T>(const Queue&, const Case&, Index, Index, Index);    \
   template Matrix<T> hermitian_matrices<T>(const Queue&, const Case&, Index, Index);
 VERLA_FOR_EACH_PUBLIC_SCALAR(VERLA_INSTANTIATE)
+#undef VERLA_INSTANTIATE
 
 }  // namespace verla::bench

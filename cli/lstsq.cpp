@@ -17,9 +17,6 @@ constexpr double copies_of_top = 3.5;
 constexpr double copies_of_b = 2;
 constexpr double copies_of_x = 5;
 
-/// The scale, norm and pivot of a column of A or B, which even one with no rows has; in entries of the narrowest type.
-constexpr double entries_beside_each_column = 16;
-
 // The corner of X that the summary shows.
 constexpr Index rows_shown = 20;
 constexpr Index columns_shown = 4;

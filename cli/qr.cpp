@@ -13,9 +13,6 @@ namespace {
 /// The input, and scratch of up to twice its size.
 constexpr double copies_of_input = 3;
 
-/// The scale, norm and pivot of a column, which even one with no rows has; in entries of the narrowest type.
-constexpr double entries_beside_each_column = 16;
-
 constexpr std::size_t pivots_shown = 20;
 
 struct QrCommand {

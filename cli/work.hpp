@@ -11,6 +11,9 @@
 
 namespace verla::cli {
 
+/// The scale, norm and pivot of a column, which even one with no rows has; in entries of the narrowest type.
+inline constexpr double entries_beside_each_column = 16;
+
 class Work {
  public:
   /// `operations` is about how many the solve takes.

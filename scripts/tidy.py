@@ -1,8 +1,8 @@
 #!/usr/bin/env python3
 """Runs clang-tidy on every file of a compilation database.
 
-Nearly all of clang-tidy's time goes into standard headers, so files with the same flags are read as one translation
-unit. A group that does not compile as one, because two files use the same private name, is split until it does.
+Nearly all of clang-tidy's time goes into standard headers, so the files of a component that have the same flags are
+read as one translation unit. Their private names must therefore differ.
 """
 
 import argparse
@@ -39,13 +39,17 @@ def clang_flags(command: str) -> tuple[str, ...]:
 
 
 def read_groups(build: Path, only: list[Path]) -> list[Group]:
-    """The files by folder and flags, largest group first. A file that CMake has already grouped stands alone."""
+    """The files by top folder and flags, largest group first. A file that CMake has already grouped stands alone."""
     entries = json.loads((build / "compile_commands.json").read_text())
-    files: dict[tuple[Path, tuple[str, ...]], list[Path]] = defaultdict(list)
+    files: dict[tuple[str, tuple[str, ...]], list[Path]] = defaultdict(list)
     for file, command in sorted((Path(entry["file"]), entry["command"]) for entry in entries):
         if not only or any(file.is_relative_to(path) for path in only):
-            files[file if file.is_relative_to(build) else file.parent, clang_flags(command)].append(file)
-    groups = [Group(flags, tuple(members)) for (_, flags), members in files.items()]
+            component = str(file) if file.is_relative_to(build) else file.relative_to(ROOT).parts[0]
+            files[component, clang_flags(command)].append(file)
+    # Each kernel is read in full over the emulator's layer, so one is enough to read CUDA's.
+    groups = [
+        Group(flags, tuple(members[:1] if "-xcuda" in flags else members)) for (_, flags), members in files.items()
+    ]
     return sorted(groups, key=lambda group: (not group.files[0].is_relative_to(build), -len(group.files)))
 
 
@@ -61,11 +65,7 @@ def findings(clang_tidy: str, group: Group) -> str:
         result = subprocess.run(command, capture_output=True, text=True, check=False)
     if result.returncode == 0:
         return ""
-    if "clang-diagnostic-error" not in result.stdout or len(group.files) == 1:
-        return result.stdout or result.stderr or f"clang-tidy ended with status {result.returncode}\n"
-    middle = len(group.files) // 2
-    halves = (group.files[:middle], group.files[middle:])
-    return "".join(findings(clang_tidy, Group(group.flags, half)) for half in halves)
+    return result.stdout or result.stderr or f"clang-tidy ended with status {result.returncode}\n"
 
 
 def main() -> int:

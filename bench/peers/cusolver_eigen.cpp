@@ -143,5 +143,6 @@ std::vector<Contender> cusolver_peers(Rig& rig, const EigenJob<T>& job) {
 
 #define VERLA_INSTANTIATE(T) template std::vector<Contender> cusolver_peers(Rig&, const EigenJob<T>&);
 VERLA_FOR_EACH_PUBLIC_SCALAR(VERLA_INSTANTIATE)
+#undef VERLA_INSTANTIATE
 
 }  // namespace verla::bench

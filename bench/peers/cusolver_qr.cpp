@@ -11,7 +11,7 @@ namespace {
 
 /// A call takes tens of microseconds, so a longer loop over matrices as small as this is many times slower than
 /// geqrfBatched.
-constexpr Index longest_loop = 1024;
+constexpr Index longest_qr_loop = 1024;
 constexpr Index largest_small_matrix = Index{64} * 64;
 
 /// geqrfBatched gives each matrix one block of threads, and would take seconds on a few matrices larger than this.
@@ -137,8 +137,8 @@ std::vector<Contender> cusolver_peers(Rig& rig, const QrJob<T>& job) {
     if (streams > 1) name += " on " + std::to_string(streams) + " streams";
     peers.push_back(enter(name, rig.queue(), count, [&] { return routes.completed(factor(), streams); }));
   };
-  const bool with_batched = count > 1 && (entries <= largest_batched_matrix || count > longest_loop);
-  const bool with_loop = count <= longest_loop || entries > largest_small_matrix;
+  const bool with_batched = count > 1 && (entries <= largest_batched_matrix || count > longest_qr_loop);
+  const bool with_loop = count <= longest_qr_loop || entries > largest_small_matrix;
   for (const Index streams : {Index{1}, Index{std::ssize(gpu.lanes)}}) {
     if (streams > 1 && count == 1) break;
     if (with_batched && (streams == 1 || job.forms_q())) add("geqrfBatched", streams, [&] { return routes.batched(); });
@@ -149,5 +149,6 @@ std::vector<Contender> cusolver_peers(Rig& rig, const QrJob<T>& job) {
 
 #define VERLA_INSTANTIATE(T) template std::vector<Contender> cusolver_peers(Rig&, const QrJob<T>&);
 VERLA_FOR_EACH_PUBLIC_SCALAR(VERLA_INSTANTIATE)
+#undef VERLA_INSTANTIATE
 
 }  // namespace verla::bench

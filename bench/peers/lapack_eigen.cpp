@@ -71,5 +71,6 @@ std::vector<Contender> lapack_peers(Rig& rig, const EigenJob<T>& job) {
 
 #define VERLA_INSTANTIATE(T) template std::vector<Contender> lapack_peers(Rig&, const EigenJob<T>&);
 VERLA_FOR_EACH_PUBLIC_SCALAR(VERLA_INSTANTIATE)
+#undef VERLA_INSTANTIATE
 
 }  // namespace verla::bench

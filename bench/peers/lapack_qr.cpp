@@ -66,5 +66,6 @@ std::vector<Contender> lapack_peers(Rig& rig, const QrJob<T>& job) {
 
 #define VERLA_INSTANTIATE(T) template std::vector<Contender> lapack_peers(Rig&, const QrJob<T>&);
 VERLA_FOR_EACH_PUBLIC_SCALAR(VERLA_INSTANTIATE)
+#undef VERLA_INSTANTIATE
 
 }  // namespace verla::bench

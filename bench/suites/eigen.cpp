@@ -6,7 +6,7 @@
 namespace verla::bench {
 namespace {
 
-std::vector<std::string> default_cases(DeviceKind kind) {
+std::vector<std::string> eigen_cases(DeviceKind kind) {
   const std::vector<std::string> on_cpu{"float64:200000x3", "float64:50000x8", "float64:2000x32",
                                         "float64:64x128",   "float64:500",     "float64:2000"};
   const std::vector<std::string> on_gpu{
@@ -28,7 +28,7 @@ std::vector<std::string> default_cases(DeviceKind kind) {
 }
 
 template <class T>
-std::vector<Contender> peers_on(Rig& rig, const EigenJob<T>& job) {
+std::vector<Contender> eigen_peers(Rig& rig, const EigenJob<T>& job) {
 #ifdef VERLA_BENCH_CUDA
   if (rig.queue().device().kind == DeviceKind::cuda) return cusolver_peers(rig, job);
 #endif
@@ -36,7 +36,7 @@ std::vector<Contender> peers_on(Rig& rig, const EigenJob<T>& job) {
 }
 
 template <class T>
-Result run_typed(Rig& rig, const Case& wanted, const RaceOptions& race_options) {
+Result race_eigen(Rig& rig, const Case& wanted, const RaceOptions& race_options) {
   const Queue& queue = rig.queue();
   const Index n = wanted.shape.back();
   const Index count = wanted.shape.size() == 2 ? wanted.shape.front() : 1;
@@ -57,22 +57,22 @@ Result run_typed(Rig& rig, const Case& wanted, const RaceOptions& race_options) 
         [&, check] { expect_status(reports, check ? Status::ok : Status::unchecked); }};
   };
   const Race race{[&] { queue.copy<T>(input, a).wait(); }, solver("Verla", true), solver("Verla unchecked", false),
-                  peers_on<T>(rig, {a, w, with_vectors})};
+                  eigen_peers<T>(rig, {a, w, with_vectors})};
   Result result = run_race(rig, race, race_options);
   result.scratch_bytes = scratch_bytes;
   result.input_bytes = n * n * count * Index{sizeof(T)};
   return result;
 }
 
-Result run(Rig& rig, const Case& wanted, const RaceOptions& options) {
+Result run_eigen(Rig& rig, const Case& wanted, const RaceOptions& options) {
   if (wanted.shape.empty() || wanted.shape.size() > 2) wanted.reject("the shape N or COUNTxN");
-  return wanted.with_type([&]<class T>() { return run_typed<T>(rig, wanted, options); });
+  return wanted.with_type([&]<class T>() { return race_eigen<T>(rig, wanted, options); });
 }
 
 }  // namespace
 
 Suite eigen_suite() {
-  return {{"eigh", "eigvalsh"}, "eigh|eigvalsh:DTYPE:[COUNTx]N[:gaussian|low-rank|clustered]", default_cases, run};
+  return {{"eigh", "eigvalsh"}, "eigh|eigvalsh:DTYPE:[COUNTx]N[:gaussian|low-rank|clustered]", eigen_cases, run_eigen};
 }
 
 }  // namespace verla::bench

@@ -1,4 +1,4 @@
-// The back end's matrix product, which has no public entry point. Its peer on the CPU is gemm.
+// The back end's matrix product. Its peer on the CPU is gemm.
 #include <cmath>
 
 #include "api/queue_state.hpp"
@@ -10,7 +10,7 @@
 namespace verla::bench {
 namespace {
 
-using namespace detail;
+using detail::Native;
 
 /// Entries of the result that are compared with sums taken in double precision.
 constexpr int sampled_entries = 64;
@@ -18,7 +18,7 @@ constexpr int sampled_entries = 64;
 /// The limit on such an entry's error, in units of depth·ε: Gaussian entries give less than 2.
 constexpr double error_limit = 16;
 
-std::vector<std::string> default_cases(DeviceKind kind) {
+std::vector<std::string> product_cases(DeviceKind kind) {
   if (kind != DeviceKind::cpu) return {};
   return {"multiply:float32:2000x2000x2000:nn",   "multiply:float64:2000x2000x2000:nn",
           "multiply:complex64:2000x2000x2000:nn", "multiply:complex128:2000x2000x2000:nn",
@@ -33,7 +33,7 @@ struct Factor {
         stored(gaussian_matrices<T>(queue, form == 'n' ? rows : cols, form == 'n' ? cols : rows, 1, seed)),
         host(stored.to_host()) {}
 
-  [[nodiscard]] Operand<Native<T>> operand() const {
+  [[nodiscard]] detail::Operand<Native<T>> operand() const {
     const auto view = column_major(reinterpret_cast<Native<T>*>(stored.data), stored.rows, stored.cols);
     return form == 'n' ? plain(view) : adjoint(view);
   }
@@ -52,10 +52,10 @@ template <class T>
 void verify_sample(const Factor<T>& a, const Factor<T>& b, const Matrix<T>& c, Index depth) {
   const std::vector<T> host = c.to_host();
   for (int sample = 0; sample < sampled_entries; ++sample) {
-    const auto at = static_cast<Index>(scramble(sample) % host.size());
+    const auto at = static_cast<Index>(detail::scramble(sample) % host.size());
     std::complex<double> error = -host[at];
     for (Index k = 0; k < depth; ++k) error += a(at % c.rows, k) * b(k, at / c.rows);
-    if (!(std::abs(error) <= error_limit * static_cast<double>(depth) * epsilon<Real<T>>)) {
+    if (!(std::abs(error) <= error_limit * static_cast<double>(depth) * detail::epsilon<Real<T>>)) {
       throw Error("the product is wrong");
     }
   }
@@ -76,7 +76,7 @@ std::function<void()> gemm_call(const OpenBlas& library, const Factor<T>& a, con
 }
 
 template <class T>
-Result run_typed(Rig& rig, const Case& wanted, const std::string& forms, const RaceOptions& options) {
+Result race_product(Rig& rig, const Case& wanted, const std::string& forms, const RaceOptions& options) {
   const Queue& queue = rig.queue();
   const Index depth = wanted.shape[2];
   const Matrix<T> junk = gaussian_matrices<T>(queue, wanted.shape[0], wanted.shape[1], 1, 0);
@@ -84,11 +84,11 @@ Result run_typed(Rig& rig, const Case& wanted, const std::string& forms, const R
   const Factor<T> a(queue, forms[0], c.rows, depth, 1);
   const Factor<T> b(queue, forms[1], depth, c.cols, 2);
 
-  const Multiply<Native<T>> job{a.operand(), b.operand(),
-                                column_major(reinterpret_cast<Native<T>*>(c.data), c.rows, c.cols)};
-  Stream& stream = queue.state().stream();
+  const detail::Multiply<Native<T>> job{a.operand(), b.operand(),
+                                        column_major(reinterpret_cast<Native<T>*>(c.data), c.rows, c.cols)};
+  detail::Stream& stream = queue.state().stream();
   const auto multiply = [&] {
-    const std::shared_ptr<Signal> product = stream.submit({}, [&] { stream.run(job); });
+    const std::shared_ptr<detail::Signal> product = stream.submit({}, [&] { stream.run(job); });
     if (queue.device().kind == DeviceKind::cpu) product->wait();  // the queue does not know of this work
   };
   const auto verify = [&] { verify_sample(a, b, c, depth); };
@@ -99,11 +99,11 @@ Result run_typed(Rig& rig, const Case& wanted, const std::string& forms, const R
   return run_race(rig, race, options);
 }
 
-Result run(Rig& rig, const Case& wanted, const RaceOptions& options) {
+Result run_product(Rig& rig, const Case& wanted, const RaceOptions& options) {
   const std::string forms = wanted.input.empty() ? "nn" : wanted.input;
   if (wanted.shape.size() != 3) wanted.reject("the shape MxNxK");
   if (forms.size() != 2 || forms.find_first_not_of("nc") != std::string::npos) wanted.reject("nn, nc, cn or cc");
-  return wanted.with_type([&]<class T>() { return run_typed<T>(rig, wanted, forms, options); });
+  return wanted.with_type([&]<class T>() { return race_product<T>(rig, wanted, forms, options); });
 }
 
 }  // namespace
@@ -111,8 +111,8 @@ Result run(Rig& rig, const Case& wanted, const RaceOptions& options) {
 Suite product_suite() {
   return {{"multiply"},
           "multiply:DTYPE:MxNxK[:nn|nc|cn|cc], where c marks a factor as conjugate-transposed",
-          default_cases,
-          run};
+          product_cases,
+          run_product};
 }
 
 }  // namespace verla::bench

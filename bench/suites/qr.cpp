@@ -10,7 +10,7 @@
 namespace verla::bench {
 namespace {
 
-std::vector<std::string> default_cases(DeviceKind kind) {
+std::vector<std::string> qr_cases(DeviceKind kind) {
   const std::vector<std::string> on_cpu{"qr:float64:50000x8x8", "qr:float64:2000x32x32", "qr:float64:2000x2000",
                                         "qr:float64:200000x64"};
   const std::vector<std::string> on_gpu{
@@ -25,7 +25,7 @@ std::vector<std::string> default_cases(DeviceKind kind) {
 }
 
 template <class T>
-std::vector<Contender> peers_on(Rig& rig, const QrJob<T>& job) {
+std::vector<Contender> qr_peers(Rig& rig, const QrJob<T>& job) {
 #ifdef VERLA_BENCH_CUDA
   if (rig.queue().device().kind == DeviceKind::cuda) return cusolver_peers(rig, job);
 #endif
@@ -33,7 +33,7 @@ std::vector<Contender> peers_on(Rig& rig, const QrJob<T>& job) {
 }
 
 template <class T>
-Result run_typed(Rig& rig, const Case& wanted, const RaceOptions& race_options) {
+Result race_qr(Rig& rig, const Case& wanted, const RaceOptions& race_options) {
   const Queue& queue = rig.queue();
   const Index count = wanted.shape.size() == 3 ? wanted.shape.front() : 1;
   const Index m = wanted.shape[wanted.shape.size() - 2];
@@ -57,20 +57,20 @@ Result run_typed(Rig& rig, const Case& wanted, const RaceOptions& race_options) 
         [&, check] { expect_status(reports, check ? Status::ok : Status::unchecked); }};
   };
   Race race{[&] { queue.copy<T>(input, a).wait(); }, solver("Verla", true), solver("Verla unchecked", false), {}};
-  if (!race_options.no_peers) race.peers = peers_on<T>(rig, {a, tau, forms_q ? MatrixView<T>(r) : MatrixView<T>{}});
+  if (!race_options.no_peers) race.peers = qr_peers<T>(rig, {a, tau, forms_q ? MatrixView<T>(r) : MatrixView<T>{}});
   Result result = run_race(rig, race, race_options);
   result.scratch_bytes = scratch_bytes;
   result.input_bytes = m * n * count * Index{sizeof(T)};
   return result;
 }
 
-Result run(Rig& rig, const Case& wanted, const RaceOptions& options) {
+Result run_qr(Rig& rig, const Case& wanted, const RaceOptions& options) {
   if (wanted.shape.size() != 2 && wanted.shape.size() != 3) wanted.reject("the shape MxN or COUNTxMxN");
-  return wanted.with_type([&]<class T>() { return run_typed<T>(rig, wanted, options); });
+  return wanted.with_type([&]<class T>() { return race_qr<T>(rig, wanted, options); });
 }
 
 }  // namespace
 
-Suite qr_suite() { return {{"geqrf", "qr"}, "geqrf|qr:DTYPE:[COUNTx]MxN[:gaussian|low-rank]", default_cases, run}; }
+Suite qr_suite() { return {{"geqrf", "qr"}, "geqrf|qr:DTYPE:[COUNTx]MxN[:gaussian|low-rank]", qr_cases, run_qr}; }
 
 }  // namespace verla::bench

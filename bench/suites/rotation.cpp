@@ -13,9 +13,9 @@ namespace {
 constexpr Index sampled_pairs = 1000;
 
 /// The limit on such a pair's error, in units of ε·(|x| + |y|).
-constexpr double error_limit = 8;
+constexpr double pair_error_limit = 8;
 
-std::vector<std::string> default_cases(DeviceKind /*kind*/) { return {"rot:complex64:33554432"}; }
+std::vector<std::string> rotation_cases(DeviceKind /*kind*/) { return {"rot:complex64:33554432"}; }
 
 /// Some rows of a matrix of two columns, on the host.
 template <class T>
@@ -34,14 +34,14 @@ void verify_sample(const std::vector<T>& before, const std::vector<T>& after, do
     const Wide y = before[size + i];
     const double error =
         std::abs(c * x + s * y - Wide(after[i])) + std::abs(c * y - std::conj(s) * x - Wide(after[size + i]));
-    if (!(error <= error_limit * std::numeric_limits<Real<T>>::epsilon() * (std::abs(x) + std::abs(y)))) {
+    if (!(error <= pair_error_limit * std::numeric_limits<Real<T>>::epsilon() * (std::abs(x) + std::abs(y)))) {
       throw Error("the rotation is wrong");
     }
   }
 }
 
 template <class T>
-std::vector<Contender> peers_on(Rig& rig, const RotationJob<T>& job, const std::function<void()>& verify) {
+std::vector<Contender> rotation_peers(Rig& rig, const RotationJob<T>& job, const std::function<void()>& verify) {
   const std::string name = type_letter<T> + std::string("rot");
 #ifdef VERLA_BENCH_CUDA
   if (rig.queue().device().kind == DeviceKind::cuda) return {{"cuBLAS " + name, cublas_rotation(rig, job), verify}};
@@ -56,7 +56,7 @@ std::vector<Contender> peers_on(Rig& rig, const RotationJob<T>& job, const std::
 }
 
 template <class T>
-Result run_typed(Rig& rig, Index size, const RaceOptions& options) {
+Result race_rotation(Rig& rig, Index size, const RaceOptions& options) {
   const Queue& queue = rig.queue();
   const Matrix<T> input = gaussian_matrices<T>(queue, size, 2, 1, 0);
   const Matrix<T> pairs(queue, size, 2);
@@ -68,20 +68,20 @@ Result run_typed(Rig& rig, Index size, const RaceOptions& options) {
   const Race race{[&] { queue.copy<T>(input, pairs).wait(); },
                   {"Verla", [&] { rot(queue, job.x, job.y, job.c, job.s); }, verify},
                   {},
-                  peers_on(rig, job, verify)};
+                  rotation_peers(rig, job, verify)};
   Result result = run_race(rig, race, options);
   result.input_bytes = 2 * size * Index{sizeof(T)};
   return result;
 }
 
-Result run(Rig& rig, const Case& wanted, const RaceOptions& options) {
+Result run_rotation(Rig& rig, const Case& wanted, const RaceOptions& options) {
   if (wanted.shape.size() != 1) wanted.reject("the shape N");
   if (!wanted.input.empty()) wanted.reject("nothing after the shape");
-  return wanted.with_type([&]<class T>() { return run_typed<T>(rig, wanted.shape[0], options); });
+  return wanted.with_type([&]<class T>() { return race_rotation<T>(rig, wanted.shape[0], options); });
 }
 
 }  // namespace
 
-Suite rotation_suite() { return {{"rot"}, "rot:DTYPE:N", default_cases, run}; }
+Suite rotation_suite() { return {{"rot"}, "rot:DTYPE:N", rotation_cases, run_rotation}; }
 
 }  // namespace verla::bench

@@ -17,7 +17,7 @@ using sparse::Type;
 const std::vector<std::string> routines{"row-sums", "column-sums", "kept-column-sums", "row-norms",
                                         "spmv",     "spmv-t",      "make-csr",         "csr-to-csc"};
 
-std::vector<std::string> default_cases(DeviceKind kind) {
+std::vector<std::string> sparse_cases(DeviceKind kind) {
   const std::string shape = kind == DeviceKind::cpu ? ":524288x16777216:" : ":2097152x67108864:";
   std::vector<std::string> names;
   for (const char* rows : {"equal", "power"}) {
@@ -180,7 +180,7 @@ Result race_on(Rig& rig, const std::string& routine, const HostCsr& host, const 
   return result;
 }
 
-Result run(Rig& rig, const Case& wanted, const RaceOptions& options) {
+Result run_sparse(Rig& rig, const Case& wanted, const RaceOptions& options) {
   if (wanted.shape.size() != 2 || !std::in_range<std::int32_t>(std::max(wanted.shape[0], wanted.shape[1])))
     wanted.reject("the shape NxENTRIES, both below 2^31");
   if (!wanted.input.empty() && wanted.input != "equal" && wanted.input != "power") wanted.reject("equal or power");
@@ -196,7 +196,7 @@ Suite sparse_suite() {
   return {
       routines,
       "row-sums|column-sums|kept-column-sums|row-norms|spmv|spmv-t|make-csr|csr-to-csc:DTYPE:NxENTRIES[:equal|power]",
-      default_cases, run};
+      sparse_cases, run_sparse};
 }
 
 }  // namespace verla::bench

@@ -115,7 +115,10 @@ bool holds_number(const Table& table, std::size_t row) {
 Table read_table(InputFile& file, char separator) {
   Table table;
   while (const auto line = file.next_line()) {
-    if (is_matrix_market(line->substr(0, 64))) file.refuse("a Matrix Market banner must be the first line of the file");
+    // Otherwise a banner behind quotes or colour codes would pass for a title, and the coordinates for a matrix.
+    const std::string_view start = line->substr(0, 64);
+    if (is_matrix_market(start.substr(std::min(start.size(), start.find('%')))))
+      file.refuse("a Matrix Market banner must be the first line of the file, with nothing before it");
     const std::string_view text = without_comment(*line);
     const bool names_separator = table.rows.empty() && text.starts_with("sep=");
     if (!names_separator && text.find_first_not_of(" \t,;\"") != std::string_view::npos) {

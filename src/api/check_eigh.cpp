@@ -50,5 +50,6 @@ BatchReport check_eigh(const Queue& queue, MatrixView<T> a, VectorInput<Real<T>>
   template BatchReport check_eigh<const T>(const Queue&, MatrixView<const T>, VectorInput<Real<T>>, MatrixInput<T>, \
                                            const CheckEighOptions&);
 VERLA_FOR_EACH_PUBLIC_SCALAR(VERLA_INSTANTIATE)
+#undef VERLA_INSTANTIATE
 
 }  // namespace verla

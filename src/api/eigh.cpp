@@ -57,5 +57,6 @@ Spectrum<std::remove_const_t<T>> eigvalsh(const Queue& queue, MatrixView<T> a, c
   template Spectrum<T> eigvalsh<T>(const Queue&, MatrixView<T>, const EighOptions&);            \
   template Spectrum<T> eigvalsh<const T>(const Queue&, MatrixView<const T>, const EighOptions&);
 VERLA_FOR_EACH_PUBLIC_SCALAR(VERLA_INSTANTIATE)
+#undef VERLA_INSTANTIATE
 
 }  // namespace verla

@@ -154,5 +154,6 @@ Index factor_qr_scratch_size(const Queue& queue, QrMode mode, Index rows, Index 
   template Index unmqr_scratch_size<T>(const Queue&, Side, Index, Index, Index, Index);                          \
   template Index factor_qr_scratch_size<T>(const Queue&, QrMode, Index, Index, Index);
 VERLA_FOR_EACH_PUBLIC_SCALAR(VERLA_INSTANTIATE)
+#undef VERLA_INSTANTIATE
 
 }  // namespace verla

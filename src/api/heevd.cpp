@@ -74,5 +74,6 @@ Index heevd_values_scratch_size(const Queue& queue, Index n, Index count) {
   template Index heevd_scratch_size<T>(const Queue&, Index, Index);                                                  \
   template Index heevd_values_scratch_size<T>(const Queue&, Index, Index);
 VERLA_FOR_EACH_PUBLIC_SCALAR(VERLA_INSTANTIATE)
+#undef VERLA_INSTANTIATE
 
 }  // namespace verla

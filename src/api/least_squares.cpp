@@ -91,5 +91,6 @@ Index gelsy_scratch_size(const Queue& queue, Index rows, Index cols, Index right
                           VectorView<Real<T>>, const GelsyOptions&);                                               \
   template Index gelsy_scratch_size<T>(const Queue&, Index, Index, Index, Index);
 VERLA_FOR_EACH_PUBLIC_SCALAR(VERLA_INSTANTIATE)
+#undef VERLA_INSTANTIATE
 
 }  // namespace verla

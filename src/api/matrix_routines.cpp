@@ -73,5 +73,6 @@ Event trsm(const Queue& queue, Triangle triangle, std::type_identity_t<T> alpha,
   template Event gemm<T>(const Queue&, T, MatrixInput<T>, MatrixInput<T>, T, MatrixView<T>, const GemmOptions&); \
   template Event trsm<T>(const Queue&, Triangle, T, MatrixInput<T>, MatrixView<T>, const TrsmOptions&);
 VERLA_FOR_EACH_PUBLIC_SCALAR(VERLA_INSTANTIATE)
+#undef VERLA_INSTANTIATE
 
 }  // namespace verla

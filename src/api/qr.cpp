@@ -120,5 +120,7 @@ BatchReport check_qr(const Queue& queue, MatrixView<T> a, MatrixInput<T> q, Matr
   template BatchReport check_qr<T>(const Queue&, MatrixView<T>, MatrixInput<T>, MatrixInput<T>, const CheckQrOptions&);
 #define VERLA_INSTANTIATE(T) VERLA_INSTANTIATE_READABLE(T) VERLA_INSTANTIATE_READABLE(const T)
 VERLA_FOR_EACH_PUBLIC_SCALAR(VERLA_INSTANTIATE)
+#undef VERLA_INSTANTIATE_READABLE
+#undef VERLA_INSTANTIATE
 
 }  // namespace verla

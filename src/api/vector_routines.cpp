@@ -80,13 +80,13 @@ Event submit_reduction(const char* routine, const Queue& queue, VectorView<const
 }
 
 template <class T>
-using Part = Real<Computed<T>>;
+using PartOf = Real<Computed<T>>;
 
 template <class T>
 using ComputedVectors = VectorView<Computed<T>>;
 
 template <class T>
-using PartVectors = VectorView<Part<T>>;
+using PartVectors = VectorView<PartOf<T>>;
 
 template <class T>
 using Unqualified = std::remove_const_t<T>;
@@ -94,12 +94,12 @@ using Unqualified = std::remove_const_t<T>;
 }  // namespace
 
 template <StoredScalar T>
-Event rot(const Queue& queue, VectorView<T> x, VectorView<T> y, Part<T> c, Computed<T> s, const Ordering& ordering) {
+Event rot(const Queue& queue, VectorView<T> x, VectorView<T> y, PartOf<T> c, Computed<T> s, const Ordering& ordering) {
   return submit_update("rot", queue, x, y, Rotate<Native<T>>{{}, c, coefficient(s), 1}, ordering);
 }
 
 template <StoredScalar T>
-Event reflect(const Queue& queue, VectorView<T> x, VectorView<T> y, Part<T> c, Computed<T> s,
+Event reflect(const Queue& queue, VectorView<T> x, VectorView<T> y, PartOf<T> c, Computed<T> s,
               const Ordering& ordering) {
   return submit_update("reflect", queue, x, y, Rotate<Native<T>>{{}, c, coefficient(s), -1}, ordering);
 }
@@ -138,17 +138,17 @@ Event dotc(const Queue& queue, VectorView<T> x, VectorInput<T> y, ComputedVector
 
 template <ReadableStoredScalar T>
 Event nrm2(const Queue& queue, VectorView<T> x, PartVectors<T> result, const Ordering& ordering) {
-  return submit_reduction<SquareTotal<Part<T>>, Unqualified<T>>("nrm2", queue, x, x, false, result, ordering);
+  return submit_reduction<SquareTotal<PartOf<T>>, Unqualified<T>>("nrm2", queue, x, x, false, result, ordering);
 }
 
 template <ReadableStoredScalar T>
 Event asum(const Queue& queue, VectorView<T> x, PartVectors<T> result, const Ordering& ordering) {
-  return submit_reduction<SizeTotal<Part<T>>, Unqualified<T>>("asum", queue, x, x, false, result, ordering);
+  return submit_reduction<SizeTotal<PartOf<T>>, Unqualified<T>>("asum", queue, x, x, false, result, ordering);
 }
 
 template <ReadableStoredScalar T>
 Event iamax(const Queue& queue, VectorView<T> x, VectorView<Index> result, const Ordering& ordering) {
-  return submit_reduction<LargestEntry<Part<T>>, Unqualified<T>>("iamax", queue, x, x, false, result, ordering);
+  return submit_reduction<LargestEntry<PartOf<T>>, Unqualified<T>>("iamax", queue, x, x, false, result, ordering);
 }
 
 template <StoredScalar T>
@@ -183,21 +183,23 @@ Event rotg(const Queue& queue, VectorInput<T> a, VectorInput<T> b, PartVectors<T
   template Event asum<T>(const Queue&, VectorView<T>, PartVectors<T>, const Ordering&);                     \
   template Event iamax<T>(const Queue&, VectorView<T>, VectorView<Index>, const Ordering&);
 
-#define VERLA_INSTANTIATE(T)                                                                                    \
-  template Event rot<T>(const Queue&, VectorView<T>, VectorView<T>, Part<T>, Computed<T>, const Ordering&);     \
-  template Event reflect<T>(const Queue&, VectorView<T>, VectorView<T>, Part<T>, Computed<T>, const Ordering&); \
-  template Event axpy<T>(const Queue&, Computed<T>, VectorInput<T>, VectorView<T>, const Ordering&);            \
-  template Event scal<T>(const Queue&, Computed<T>, VectorView<T>, const Ordering&);                            \
-  template Event copy<T>(const Queue&, VectorInput<T>, VectorView<T>, const Ordering&);                         \
-  template Event swap<T>(const Queue&, VectorView<T>, VectorView<T>, const Ordering&);                          \
-  template Rotation<T> rotg<T>(T, T);                                                                           \
-  template Event rotg<T>(const Queue&, VectorInput<T>, VectorInput<T>, PartVectors<T>, ComputedVectors<T>,      \
-                         VectorView<T>, const Ordering&);                                                       \
-  VERLA_INSTANTIATE_REDUCTIONS(T)                                                                               \
+#define VERLA_INSTANTIATE(T)                                                                                      \
+  template Event rot<T>(const Queue&, VectorView<T>, VectorView<T>, PartOf<T>, Computed<T>, const Ordering&);     \
+  template Event reflect<T>(const Queue&, VectorView<T>, VectorView<T>, PartOf<T>, Computed<T>, const Ordering&); \
+  template Event axpy<T>(const Queue&, Computed<T>, VectorInput<T>, VectorView<T>, const Ordering&);              \
+  template Event scal<T>(const Queue&, Computed<T>, VectorView<T>, const Ordering&);                              \
+  template Event copy<T>(const Queue&, VectorInput<T>, VectorView<T>, const Ordering&);                           \
+  template Event swap<T>(const Queue&, VectorView<T>, VectorView<T>, const Ordering&);                            \
+  template Rotation<T> rotg<T>(T, T);                                                                             \
+  template Event rotg<T>(const Queue&, VectorInput<T>, VectorInput<T>, PartVectors<T>, ComputedVectors<T>,        \
+                         VectorView<T>, const Ordering&);                                                         \
+  VERLA_INSTANTIATE_REDUCTIONS(T)                                                                                 \
   VERLA_INSTANTIATE_REDUCTIONS(const T)
 VERLA_FOR_EACH_PUBLIC_SCALAR(VERLA_INSTANTIATE)
 VERLA_INSTANTIATE(Float16)
 VERLA_INSTANTIATE(BFloat16)
 VERLA_INSTANTIATE(Complex32)
+#undef VERLA_INSTANTIATE_REDUCTIONS
+#undef VERLA_INSTANTIATE
 
 }  // namespace verla

@@ -53,7 +53,7 @@ inline constexpr int tile_length = 32 * strip_length;
 
 /// The items of level 0 are the entries, and those of each further level are the tiles of the one below, up to a
 /// level of one tile. An item of a further level ends a segment if the tile holds an end: the first that it holds.
-struct Level {
+struct TileLevel {
   Index items = 0;
   std::uint16_t* ends = nullptr;  ///< For each strip, a bit for each item that ends a segment.
   Index* firsts = nullptr;        ///< For each tile, and one more, the number of ends before it.
@@ -76,7 +76,7 @@ struct Segments {
   Index* stops = nullptr;  ///< For each segment, one past its last entry.
   Index* lines = nullptr;  ///< For each segment, its line. Null if no line is empty.
   int depth = 0;
-  Level levels[most_levels]{};
+  TileLevel levels[most_levels]{};
 
   [[nodiscard]] VERLA_INLINE Index line(Index segment) const { return lines == nullptr ? segment : lines[segment]; }
   [[nodiscard]] VERLA_INLINE Index stop(Index segment) const { return stops == nullptr ? entries : stops[segment]; }
@@ -206,7 +206,7 @@ struct ListSegment {
 
 /// Lists the ends of the level above `below`, given the prefix sums of the marks of its tiles.
 struct ListTileEnd {
-  Level below;
+  TileLevel below;
   const Index* ranks;
   Index* stops;
   Index* segments;
@@ -220,7 +220,7 @@ struct ListTileEnd {
 
 /// Fills a level's `ends` and `firsts` from its *count stops. For every strip of its tiles, and one more.
 struct DescribeStrip {
-  Level level;
+  TileLevel level;
   const Index* stops;
   const Index* count;
 

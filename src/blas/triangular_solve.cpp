@@ -53,5 +53,6 @@ void solve_triangular(Stream& stream, Triangle triangle, Operand<T> a, bool unit
 
 #define VERLA_INSTANTIATE(T) template void solve_triangular(Stream&, Triangle, Operand<T>, bool, MatrixView<T>);
 VERLA_FOR_EACH_SCALAR(VERLA_INSTANTIATE)
+#undef VERLA_INSTANTIATE
 
 }  // namespace verla::detail

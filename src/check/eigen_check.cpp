@@ -52,5 +52,6 @@ void GivenFactorCheck<T>::run(Stream& stream, const ClaimedEigensystem<T>& claim
   template class EigenCheck<T>; \
   template class GivenFactorCheck<T>;
 VERLA_FOR_EACH_SCALAR(VERLA_INSTANTIATE)
+#undef VERLA_INSTANTIATE
 
 }  // namespace verla::detail

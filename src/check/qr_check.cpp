@@ -68,5 +68,6 @@ FactorEvidence<T> PackedQrCheck<T>::measure(Stream& stream, MatrixView<const T> 
   template class ExplicitQrCheck<T>; \
   template class PackedQrCheck<T>;
 VERLA_FOR_EACH_SCALAR(VERLA_INSTANTIATE)
+#undef VERLA_INSTANTIATE
 
 }  // namespace verla::detail

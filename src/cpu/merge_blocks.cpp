@@ -12,7 +12,7 @@ namespace verla::detail::cpu {
 namespace {
 
 /// Roots, weights or vectors that a thread takes at once.
-constexpr Index run_length = 64;
+constexpr Index merge_run = 64;
 
 /// A pass over the poles is bound by one division for each, and a root takes about five passes.
 constexpr double cycles_per_pole = 2;
@@ -105,7 +105,7 @@ class Merge {
 
   template <class Work>
   void for_each_run(Index items, double passes, Work work) const {
-    threads_.for_each_run(1, items, run_length, cost(items, passes, cycles_per_pole),
+    threads_.for_each_run(1, items, merge_run, cost(items, passes, cycles_per_pole),
                           [&](Index /*member*/, Index first, Index length) { work(first, first + length); });
   }
 

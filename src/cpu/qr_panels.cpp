@@ -21,7 +21,7 @@ constexpr Index line = 64 / sizeof(T);
 constexpr Index strip_width = 8;
 
 /// Real multiply-adds in a cycle, roughly.
-constexpr double products_per_cycle = 4;
+constexpr double panel_products_per_cycle = 4;
 
 template <class T>
 Columns<T> columns_of(MatrixView<T> a) {
@@ -153,7 +153,7 @@ class Panel {
 /// Calls work(index, memory) for `count` panels of at most this size, with memory for a Panel.
 template <class T, class Work>
 void for_each_panel(const Processor& cpu, Index count, Index rows, Index cols, Work work) {
-  const double cycles = cost(rows, cols, cycles_per_entry + cost(cols, parts<T>, parts<T>) / products_per_cycle);
+  const double cycles = cost(rows, cols, cycles_per_entry + cost(cols, parts<T>, parts<T>) / panel_products_per_cycle);
   const Index threads = lesser<Index>(count, cpu.threads.worthwhile(cost(count, cycles)));
   const Index size = Panel<T>::stride_for(greater(rows, cols)) * (cols + strip_width);
   const AlignedArray<T> memory = aligned_array<T>(threads * size);

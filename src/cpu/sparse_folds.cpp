@@ -94,7 +94,7 @@ struct Leftover {
 
 /// The segments that end in a piece.
 std::pair<Index, Index> segments_of(const Segments& segments, Index piece) {
-  const Level& level = segments.levels[0];
+  const TileLevel& level = segments.levels[0];
   const Index next = lesser(level.tiles(), (piece + 1) * tiles_per_piece);
   if (level.firsts == nullptr) return {0, next == level.tiles() ? 1 : 0};
   return {level.firsts[piece * tiles_per_piece], level.firsts[next]};

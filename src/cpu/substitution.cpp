@@ -9,7 +9,7 @@ namespace verla::detail::cpu {
 namespace {
 
 /// Right-hand sides that are solved side by side, so that their divisions overlap and their updates fill SIMD lanes.
-constexpr int strip_width = 8;
+constexpr int sides_at_once = 8;
 
 /// Solves the first member, whose b has `Width` columns.
 template <int Width, class T>
@@ -38,10 +38,10 @@ void substitute_forward(const Processor& cpu, const SubstituteForward<T>& job) {
       return SubstituteForward<T>{
           {job.a.view.member(member), job.a.conjugated}, job.unit_diagonal, job.b.member(member).columns(col, cols)};
     };
-    if (width == strip_width) return substitute_strip<strip_width>(strip(first, width));
+    if (width == sides_at_once) return substitute_strip<sides_at_once>(strip(first, width));
     for (Index j = first; j < first + width; ++j) substitute_strip<1>(strip(j, 1));
   };
-  cpu.threads.for_each_run(job.b.count, job.b.cols, strip_width, cost(job.b.rows, job.b.rows), solve);
+  cpu.threads.for_each_run(job.b.count, job.b.cols, sides_at_once, cost(job.b.rows, job.b.rows), solve);
 }
 
 }  // namespace

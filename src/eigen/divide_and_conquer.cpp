@@ -75,5 +75,6 @@ void divide_and_conquer(Stream& stream, const Tridiagonal<R>& t, VectorView<R> v
                                    const DivideWork<R>&);
 VERLA_INSTANTIATE(float)
 VERLA_INSTANTIATE(double)
+#undef VERLA_INSTANTIATE
 
 }  // namespace verla::detail

@@ -145,5 +145,6 @@ void HermitianSolver<T>::solve(Stream& stream, const HermitianProblem<T>& proble
 
 #define VERLA_INSTANTIATE(T) template class HermitianSolver<T>;
 VERLA_FOR_EACH_SCALAR(VERLA_INSTANTIATE)
+#undef VERLA_INSTANTIATE
 
 }  // namespace verla::detail

@@ -29,5 +29,6 @@ void tridiagonalize(Stream& stream, const Reduction<T>& reduction, const Reducti
 
 #define VERLA_INSTANTIATE(T) template void tridiagonalize(Stream&, const Reduction<T>&, const ReductionWork<T>&);
 VERLA_FOR_EACH_SCALAR(VERLA_INSTANTIATE)
+#undef VERLA_INSTANTIATE
 
 }  // namespace verla::detail

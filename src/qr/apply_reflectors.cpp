@@ -60,5 +60,6 @@ void ReflectorWork<T>::form_columns(Stream& stream, const BlockReflector<T>& blo
 
 #define VERLA_INSTANTIATE(T) template class ReflectorWork<T>;
 VERLA_FOR_EACH_SCALAR(VERLA_INSTANTIATE)
+#undef VERLA_INSTANTIATE
 
 }  // namespace verla::detail

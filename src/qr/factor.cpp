@@ -180,5 +180,6 @@ void solve(Scratch& scratch, const Context& context, const ClaimedQr<T>& problem
   template void solve(Scratch&, const Context&, const ExplicitQr<T>&); \
   template void solve(Scratch&, const Context&, const ClaimedQr<T>&);
 VERLA_FOR_EACH_SCALAR(VERLA_INSTANTIATE)
+#undef VERLA_INSTANTIATE
 
 }  // namespace verla::detail

@@ -186,5 +186,6 @@ void solve(Scratch& scratch, const Context& context, const ApplyQ<T>& problem) {
   template void solve(Scratch&, const Context&, const FormQ<T>&); \
   template void solve(Scratch&, const Context&, const ApplyQ<T>&);
 VERLA_FOR_EACH_SCALAR(VERLA_INSTANTIATE)
+#undef VERLA_INSTANTIATE
 
 }  // namespace verla::detail

@@ -100,5 +100,6 @@ void Householder<T>::form_q(Stream& stream, MatrixView<const T> v, MatrixView<T>
   template class TallPanel<T>; \
   template class Householder<T>;
 VERLA_FOR_EACH_SCALAR(VERLA_INSTANTIATE)
+#undef VERLA_INSTANTIATE
 
 }  // namespace verla::detail

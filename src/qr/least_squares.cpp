@@ -205,5 +205,6 @@ void solve(Scratch& scratch, const Context& context, const LeastSquaresProblem<T
 
 #define VERLA_INSTANTIATE(T) template void solve(Scratch&, const Context&, const LeastSquaresProblem<T>&);
 VERLA_FOR_EACH_SCALAR(VERLA_INSTANTIATE)
+#undef VERLA_INSTANTIATE
 
 }  // namespace verla::detail

@@ -63,5 +63,6 @@ void solve(Scratch& scratch, const Context& context, const PivotedQr<T>& problem
 
 #define VERLA_INSTANTIATE(T) template void solve(Scratch&, const Context&, const PivotedQr<T>&);
 VERLA_FOR_EACH_SCALAR(VERLA_INSTANTIATE)
+#undef VERLA_INSTANTIATE
 
 }  // namespace verla::detail

@@ -5,7 +5,7 @@
 namespace verla::detail::sparse {
 namespace {
 
-Index strips_of(const Level& level) { return level.tiles() * (tile_length / strip_length) + 1; }
+Index strips_of(const TileLevel& level) { return level.tiles() * (tile_length / strip_length) + 1; }
 
 }  // namespace
 
@@ -33,7 +33,7 @@ Segments carve_segments(Scratch& scratch, Index entries, Index capacity, bool wi
   segments.stops = scratch.array<Index>(lesser(entries, capacity));
   if (with_lines) segments.lines = scratch.array<Index>(lesser(entries, capacity));
   for (int index = 0; index < segments.depth; ++index) {
-    Level& level = segments.levels[index];
+    TileLevel& level = segments.levels[index];
     level.ends = scratch.array<std::uint16_t>(strips_of(level));
     level.firsts = scratch.array<Index>(level.tiles() + 1);
     if (index > 0) level.segments = scratch.array<Index>(level.items);
@@ -57,8 +57,8 @@ void Segmenter::run(Stream& stream, const Boundaries& boundaries, const Segments
            DescribeStrip{segments.levels[0], segments.stops, ranks + boundaries.candidates});
 
   for (int index = 1; index < segments.depth; ++index) {
-    const Level& below = segments.levels[index - 1];
-    const Level& level = segments.levels[index];
+    const TileLevel& below = segments.levels[index - 1];
+    const TileLevel& level = segments.levels[index];
     rank({level.items, {below.firsts, true}});  // a tile holds an end if the count of ends rises across it
     for_each(stream, level.items, ListTileEnd{below, ranks, tile_stops_, level.segments});
     for_each(stream, strips_of(level), DescribeStrip{level, tile_stops_, ranks + level.items});

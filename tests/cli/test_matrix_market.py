@@ -84,6 +84,8 @@ def test_duplicates_are_added(verla: Verla) -> None:
         ("%%MatrixMarket matrix array quaternion general\n", "line 1: the banner's field is 'quaternion'"),
         ("%%MatrixMarket matrix array pattern general\n", "line 1: a pattern needs the coordinate layout"),
         ("% title\n" + GENERAL + "3 3 2\n3 1 1\n2 1 1\n", "line 2: a Matrix Market banner must be the first line"),
+        ("\x1b[32m" + GENERAL + "3 3 2\n3 1 1\n2 1 1\n", "line 1: a Matrix Market banner must be the first line"),
+        ('"' + GENERAL.strip() + '"\n3 3 2\n3 1 1\n2 1 1\n', "line 1: a Matrix Market banner must be the first line"),
     ],
 )
 def test_faults_are_named_with_their_line(verla: Verla, text: str, cause: str) -> None:

@@ -82,6 +82,7 @@ void multiply_tiled(Stream& stream, const Multiply<T>& job) {
 
 #define VERLA_INSTANTIATE(T) template void multiply_tiled(Stream&, const Multiply<T>&);
 VERLA_FOR_EACH_SCALAR(VERLA_INSTANTIATE)
+#undef VERLA_INSTANTIATE
 
 void provide_multiply(Stream& stream) {
   for_each_scalar([&]<class T>() { stream.provide(multiply_tiled<T>); });

@@ -7,7 +7,7 @@ namespace verla::detail::gpu {
 namespace {
 
 constexpr int warps = 8;
-constexpr int slots = max_qr_panel_width / warps;
+constexpr int warp_columns = max_qr_panel_width / warps;
 static_assert(max_qr_panel_width == warp_size);
 
 /// A group owns a chunk, which becomes [B; 0] − V·M with M = t·V₁ᴴ·B, where V₁ is the top of V. All three factors of
@@ -26,31 +26,32 @@ struct ExpandKernel {
   ChunkedPanel<T> job;
 
   /// The entries of a square that this thread owns: row `lane` of the warp's four columns.
-  VERLA_DEVICE static void load(const Group& group, const MatrixView<T>& from, T (&entries)[slots]) {
+  VERLA_DEVICE static void load(const Group& group, const MatrixView<T>& from, T (&entries)[warp_columns]) {
     VERLA_UNROLL
-    for (int slot = 0; slot < slots; ++slot) {
+    for (int slot = 0; slot < warp_columns; ++slot) {
       const int j = slot * warps + warp_of(group);
       entries[slot] = lane_of(group) < from.rows && j < from.cols ? from(lane_of(group), j) : T{};
     }
   }
 
-  VERLA_DEVICE static void share(const Group& group, const T (&entries)[slots], Square& square) {
+  VERLA_DEVICE static void share(const Group& group, const T (&entries)[warp_columns], Square& square) {
     VERLA_UNROLL
-    for (int slot = 0; slot < slots; ++slot) square[slot * warps + warp_of(group)][lane_of(group)] = entries[slot];
+    for (int slot = 0; slot < warp_columns; ++slot)
+      square[slot * warps + warp_of(group)][lane_of(group)] = entries[slot];
   }
 
   /// right = left·right
-  VERLA_DEVICE static void multiply(const Group& group, Shared& shared, bool conjugated, const T (&left)[slots],
-                                    T (&right)[slots]) {
+  VERLA_DEVICE static void multiply(const Group& group, Shared& shared, bool conjugated, const T (&left)[warp_columns],
+                                    T (&right)[warp_columns]) {
     share(group, left, shared.left);
     share(group, right, shared.right);
     group.sync();
     VERLA_UNROLL
-    for (int slot = 0; slot < slots; ++slot) right[slot] = T{};
+    for (T& entry : right) entry = T{};
     for (int k = 0; k < warp_size; ++k) {
       const T entry = conjugate_if(conjugated, shared.left[k][lane_of(group)]);
       VERLA_UNROLL
-      for (int slot = 0; slot < slots; ++slot)
+      for (int slot = 0; slot < warp_columns; ++slot)
         right[slot] = add_product(right[slot], entry, shared.right[slot * warps + warp_of(group)][k]);
     }
     group.sync();
@@ -63,10 +64,10 @@ struct ExpandKernel {
     const MatrixView<T> stacked = job.square_of(job.stack, b, part);
     if (part == 0) return copy_square<threads>(group, stacked, v);
 
-    T top[slots];
-    T factor[slots];
-    T original[slots];
-    T product[slots];
+    T top[warp_columns];
+    T factor[warp_columns];
+    T original[warp_columns];
+    T product[warp_columns];
     load(group, v.block(0, 0, lesser(v.rows, v.cols), v.cols).transposed(), top);
     load(group, job.square_of(job.factors, b, part), factor);
     load(group, stacked, original);

@@ -193,7 +193,7 @@ struct FoldTile {
   }
 
   VERLA_DEVICE void operator()(const Group& group, Shared& shared) const {
-    const Level& level = job.segments.levels[0];
+    const TileLevel& level = job.segments.levels[0];
     const Index columns = job.results.output.layout.cols;
     // Groups work inwards from both ends. Where lines are sorted by length, long ones, which wait for memory, then
     // run beside short ones, which wait for their factors or their results.
@@ -243,7 +243,7 @@ struct FoldCarries {
   };
 
   FoldLines job;
-  Level level;
+  TileLevel level;
   Carries<Value> below;
   Carries<Value> above;  ///< Null at the top.
 
@@ -309,7 +309,7 @@ void fold_levels(Stream& stream, const FoldLines& job) {
   auto* free = reinterpret_cast<Value*>(job.workspace);
   Carries<Value> below;
   for (int index = 0; index < job.segments.depth; ++index) {
-    const Level& level = job.segments.levels[index];
+    const TileLevel& level = job.segments.levels[index];
     const Index size = (level.tiles() + 1) * columns;
     const auto above = level.tiles() > 1 ? Carries<Value>{free, free + size, level.tiles() + 1} : Carries<Value>{};
     if (index == 0) {
