@@ -39,12 +39,13 @@ def clang_flags(command: str) -> tuple[str, ...]:
 
 
 def read_groups(build: Path, only: list[Path]) -> list[Group]:
-    """The files by top folder and flags, largest group first. A file that CMake has already grouped stands alone."""
+    """The files by top folder and flags, largest group first. Examples, and what CMake has grouped, stand alone."""
     entries = json.loads((build / "compile_commands.json").read_text())
     files: dict[tuple[str, tuple[str, ...]], list[Path]] = defaultdict(list)
     for file, command in sorted((Path(entry["file"]), entry["command"]) for entry in entries):
         if not only or any(file.is_relative_to(path) for path in only):
-            component = str(file) if file.is_relative_to(build) else file.relative_to(ROOT).parts[0]
+            alone = file.is_relative_to(build) or file.is_relative_to(ROOT / "examples")
+            component = str(file) if alone else file.relative_to(ROOT).parts[0]
             files[component, clang_flags(command)].append(file)
     # Each kernel is read in full over the emulator's layer, so one is enough to read CUDA's.
     groups = [

@@ -120,6 +120,7 @@ Event copy(const Queue& queue, VectorInput<T> x, VectorView<T> y, const Ordering
 }
 
 template <StoredScalar T>
+// NOLINTNEXTLINE(bugprone-exception-escape): the swap of BLAS, not of the language
 Event swap(const Queue& queue, VectorView<T> x, VectorView<T> y, const Ordering& ordering) {
   return submit_update("swap", queue, x, y, Exchange<Native<T>>{}, ordering);
 }

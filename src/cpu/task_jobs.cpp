@@ -9,7 +9,7 @@ namespace verla::detail::cpu {
 namespace {
 
 /// A thread takes tasks that go through about this many entries at once.
-constexpr Index entries_per_run = 16 * Run::length;
+constexpr Index task_entries_per_run = 16 * Run::length;
 
 /// What starting a task costs, in entries.
 constexpr Index task_overhead = 16;
@@ -46,8 +46,8 @@ void run_tasks(const Processor& cpu, const Job& job) {
     const Job own = job;  // no store through a view can change a local copy, so its fields stay in registers
     for (Index item = first; item < first + items; ++item) own.run(Crew{}, b, item);
   };
-  cpu.threads.for_each_run(grid.count, grid.items, divide_up(entries_per_run, entries), cost(entries, cycles_per_entry),
-                           run);
+  cpu.threads.for_each_run(grid.count, grid.items, divide_up(task_entries_per_run, entries),
+                           cost(entries, cycles_per_entry), run);
 }
 
 }  // namespace

@@ -71,7 +71,7 @@ void total_runs(const Processor& cpu, const RunTotals<Total>& to, Index size, In
 
 template <class Total, class S>
 void total_entries(const Processor& cpu, const TotalEntries<Total, S>& job) {
-  total_runs(cpu, job.to, job.x.size, entries_in_total_run<S>,
+  total_runs(cpu, job.to, job.x.size, entries_per_run<S>,
              [&](Total& total, Index b, Index i) { job.add(total, b, i); });
 }
 
