@@ -35,7 +35,7 @@ struct Factor {
 
   [[nodiscard]] detail::Operand<Native<T>> operand() const {
     const auto view = column_major(reinterpret_cast<Native<T>*>(stored.data), stored.rows, stored.cols);
-    return form == 'n' ? plain(view) : adjoint(view);
+    return form == 'n' ? detail::plain(view) : detail::adjoint(view);
   }
 
   std::complex<double> operator()(Index i, Index j) const {
