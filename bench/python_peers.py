@@ -96,7 +96,7 @@ def main() -> None:
     parser.add_argument("bench", type=Path, help="the verla-bench program")
     parser.add_argument("cases", nargs="*", default=CASES, help="cases of qr, row-sums or column-sums")
     parser.add_argument("--turns", type=int, default=3, help="turns that each gets")
-    arguments = parser.parse_args()
+    arguments = parser.parse_intermixed_args()
     threads = len(os.sched_getaffinity(0))
     print(f"NumPy {np.__version__}, SciPy {scipy.__version__}, {threads} threads, medians")
     print(f"{'case':<44}{'Verla ms':>10}{'peer ms':>10}{'ratio':>10}")

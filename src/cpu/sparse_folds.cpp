@@ -148,20 +148,25 @@ void fold_lines(const Processor& cpu, const FoldLines& job) {
   for (Index column = 0; column < columns; ++column) join_pieces(job, leftovers + column * pieces, pieces, column);
 }
 
-/// Adds the entries from `begin` to `end` into `sums`.
+/// Adds the entries from `begin` to `end` into `sums`. Those rarely fit in a core's cache, so each is fetched early.
 template <class T>
 void scatter(const SumAcross& job, Index begin, Index end, Total<T>* sums) {
   const Terms terms = job.terms;
   const Indices minor = job.minor;
+  const auto add = [=](Index k, Summed<T> term) {
+    constexpr Index lookahead = 64;  // entries, enough to cover a miss that goes to memory
+    __builtin_prefetch(sums + minor[lesser(k + lookahead, end - 1)], 1);
+    sums[minor[k]] += to_total<T>(term);
+  };
   if (!terms.has_factors()) {
-    for (Index k = begin; k < end; ++k) sums[minor[k]] += to_total<T>(terms.plain_value<T>(k));
+    for (Index k = begin; k < end; ++k) add(k, terms.plain_value<T>(k));
     return;
   }
   const Segments& segments = job.segments;
   for (Index segment = segments.levels[0].firsts[begin / tile_length]; begin < end; ++segment) {
     const Index line = segments.line(segment);
     const Index stop = lesser(end, segments.stop(segment));
-    for (; begin < stop; ++begin) sums[minor[begin]] += to_total<T>(terms.plain_product<T>(begin, line, 0));
+    for (; begin < stop; ++begin) add(begin, terms.plain_product<T>(begin, line, 0));
   }
 }
 
