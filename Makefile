@@ -36,7 +36,7 @@ test: $(VENV)/test.txt
 	@$(call configure,release,$(BUILD),-DVERLA_TESTS=ON)
 	cmake --build $(BUILD) -j $(JOBS)
 	ctest --test-dir $(BUILD) -j $(JOBS) --output-on-failure --no-tests=error
-	VERLA_BIN=$(abspath $(BUILD))/bin/verla $(VENV)/bin/pytest -q tests/cli
+	VERLA_BIN=$(abspath $(BUILD))/bin/verla $(VENV)/bin/pytest -q -n $(JOBS) tests/cli
 	@test -n "$(VERLA_TEST_DATA)" || echo "VERLA_TEST_DATA is not set, so the tests on public matrices were skipped."
 
 lint: $(VENV)/lint.txt

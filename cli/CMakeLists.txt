@@ -48,7 +48,7 @@ add_executable(verla_cli
   formats/table.cpp
   formats/text.cpp
   formats/writer.cpp)
-set_target_properties(verla_cli PROPERTIES OUTPUT_NAME verla)
+set_target_properties(verla_cli PROPERTIES OUTPUT_NAME verla UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 7)
 target_include_directories(verla_cli PRIVATE ${CMAKE_CURRENT_SOURCE_DIR} ${VERLA_LIBZIP_INCLUDE})
 target_link_libraries(verla_cli PRIVATE
   verla::verla CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json HDF5::HDF5 ZLIB::ZLIB ${VERLA_LIBZIP})

@@ -8,6 +8,7 @@ read as one translation unit. Their private names must therefore differ.
 import argparse
 import json
 import os
+import re
 import shlex
 import shutil
 import subprocess
@@ -38,11 +39,19 @@ def clang_flags(command: str) -> tuple[str, ...]:
     return tuple(flags)
 
 
+def sources_of(entry: dict[str, str]) -> list[tuple[Path, str]]:
+    """The file and its command line. Outside the suite, a unity file stands for its members, to be grouped anew."""
+    file = Path(entry["file"])
+    if file.parent.name != "Unity" or not file.stem.split("_")[1].isdigit():
+        return [(file, entry["command"])]
+    return [(Path(name), entry["command"]) for name in re.findall(r'#include "(.+)"', file.read_text())]
+
+
 def read_groups(build: Path, only: list[Path]) -> list[Group]:
     """The files by top folder and flags, largest group first. Examples, and what CMake has grouped, stand alone."""
     entries = json.loads((build / "compile_commands.json").read_text())
     files: dict[tuple[str, tuple[str, ...]], list[Path]] = defaultdict(list)
-    for file, command in sorted((Path(entry["file"]), entry["command"]) for entry in entries):
+    for file, command in sorted(source for entry in entries for source in sources_of(entry)):
         if not only or any(file.is_relative_to(path) for path in only):
             alone = file.is_relative_to(build) or file.is_relative_to(ROOT / "examples")
             component = str(file) if alone else file.relative_to(ROOT).parts[0]

@@ -65,6 +65,7 @@ foreach(group numerics support blas eigen qr sparse other)
   set_source_files_properties(${${group}_sources} PROPERTIES UNITY_GROUP ${group})
 endforeach()
 # The tests themselves only call other code, so optimising them further would cost time and save none.
-target_compile_options(verla-tests PRIVATE -Og)
+# Nor is it they that the sanitizers are to watch.
+target_compile_options(verla-tests PRIVATE -Og $<$<CONFIG:Sanitize>:-fno-sanitize=all>)
 
 include(checks.cmake)
