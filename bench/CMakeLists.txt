@@ -21,6 +21,7 @@ add_executable(verla-bench
   suites/sparse.cpp
   suites/qr.cpp)
 set_target_properties(verla-bench PROPERTIES UNITY_BUILD ON)
+target_compile_options(verla-bench PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)  # which unity files trip
 target_include_directories(verla-bench PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(verla-bench PRIVATE
   verla::verla verla_internal CLI11::CLI11 nlohmann_json::nlohmann_json OpenMP::OpenMP_CXX ${CMAKE_DL_LIBS})
