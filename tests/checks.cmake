@@ -11,7 +11,7 @@ function(add_suite backend shards)
 endfunction()
 
 add_suite(emulator 5)
-add_suite(cpu 3)
+add_suite(cpu 7)
 
 set(libraries $<TARGET_FILE:verla>)
 if(TARGET verla_cuda)

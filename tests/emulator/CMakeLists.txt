@@ -3,7 +3,6 @@ find_package(Boost CONFIG REQUIRED COMPONENTS context)
 include(${PROJECT_SOURCE_DIR}/src/gpu/kernels/sources.cmake)
 
 add_library(verla_emulator STATIC emulator.cpp scheduler.cpp ${verla_kernel_sources})
-set_target_properties(verla_emulator PROPERTIES UNITY_BUILD ON)
 target_compile_definitions(verla_emulator PUBLIC VERLA_WORK_GROUP_LAYER="emulator/layer.hpp")
 target_compile_options(verla_emulator PRIVATE $<$<CONFIG:Release>:-O2>)  # -O3 only doubles the time to compile
 target_include_directories(verla_emulator PUBLIC ${PROJECT_SOURCE_DIR}/tests)
