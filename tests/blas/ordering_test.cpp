@@ -1,9 +1,7 @@
 // Every routine waits for a slow event of another queue, and its result is complete when its own event is.
-#include <chrono>
-#include <thread>
 
-#include "api/queue_state.hpp"
 #include "blas/routines.hpp"
+#include "support/events.hpp"
 
 namespace verla::testing {
 namespace {
@@ -13,14 +11,7 @@ class BlasOrdering : public BlasFixture {
  protected:
   using T = std::complex<float>;
 
-  [[nodiscard]] Ordering late() const {
-    return {
-        {host.state().submit({}, 0, [](std::byte*) { std::this_thread::sleep_for(std::chrono::milliseconds(40)); })}};
-  }
-
-  static void poll(const Event& event) {
-    while (!event.done()) std::this_thread::yield();
-  }
+  [[nodiscard]] Ordering late() const { return {{slow_event(host)}}; }
 
   /// What launch(a, b, after) leaves in b, when both are NaN until `after` completes.
   Dense after_late_input(const Dense& a, const Dense& b,

@@ -1,9 +1,9 @@
 // What events and queues wait for, and what they throw.
 #include <chrono>
 #include <future>
-#include <thread>
 
 #include "api/queue_state.hpp"
+#include "support/events.hpp"
 #include "support/fixture.hpp"
 
 namespace verla::testing {
@@ -18,10 +18,7 @@ class Events : public Fixture {
     return {queue, dtype, a, {.reports = false}};
   }
 
-  /// An event that completes long after a call that ignored it would have started.
-  [[nodiscard]] Event slow_event() const {
-    return host.state().submit({}, 0, [](std::byte*) { std::this_thread::sleep_for(std::chrono::milliseconds(100)); });
-  }
+  [[nodiscard]] Event late() const { return slow_event(host, std::chrono::milliseconds(100)); }
 
   const Queue host{Device::cpu()};
 };
@@ -75,14 +72,14 @@ TEST_P(Events, AnEventThatIsDoneMeansFinishedWork) {
   const Problem problem(queue, dtype, a);
   const Queue worker = open_queue(backend);
   const Event event = problem.launch(worker);
-  while (!event.done()) std::this_thread::yield();
+  poll(event);
   EXPECT_TRUE(passes(a, problem.answer()));
 }
 
 TEST_P(Events, AnEventOutlivesItsQueue) {
   const Dense a = generator.random(both_paths.back());
   const Problem problem(queue, dtype, a);
-  const Event event = problem.launch(open_queue(backend), {slow_event()});
+  const Event event = problem.launch(open_queue(backend), {late()});
   event.wait();
   EXPECT_TRUE(passes(a, problem.answer()));
 }
@@ -93,7 +90,7 @@ TEST_P(Events, ACallWaitsForInputThatAnotherQueueIsStillWriting) {
     const GuardedArray source(queue, dtype, a);
     const Problem problem(queue, dtype, Dense(n, n, 1, not_a_number));
     const Queue writer = open_queue(backend);
-    const Event written = writer.copy<double>(source.view<double>(), problem.input().view<double>(), {{slow_event()}});
+    const Event written = writer.copy<double>(source.view<double>(), problem.input().view<double>(), {{late()}});
     problem.launch(queue, {written}).wait();
     EXPECT_TRUE(passes(a, problem.answer()));
   }
@@ -105,7 +102,7 @@ TEST_P(Events, CallsOnOneQueueRunInOrder) {
   {
     // Its memory must last until the copy has run, although the array does not.
     const GuardedArray source(queue, dtype, a);
-    queue.copy<double>(source.view<double>(), problem.input().view<double>(), {{slow_event()}});
+    queue.copy<double>(source.view<double>(), problem.input().view<double>(), {{late()}});
   }
   problem.launch(queue);
   EXPECT_TRUE(passes(a, problem.answer()));

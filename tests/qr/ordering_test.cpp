@@ -1,11 +1,9 @@
 // A finished event means finished work, and the same input gives the same bits.
-#include <chrono>
 #include <future>
-#include <thread>
 
-#include "api/queue_state.hpp"
 #include "cpu/module.hpp"
 #include "qr/fixture.hpp"
+#include "support/events.hpp"
 
 namespace verla::testing {
 namespace {
@@ -21,10 +19,9 @@ class QrOrdering : public QrFixture {
     const QrProblem source(queue, dtype, call);
     const QrProblem problem(queue, dtype, blank);
 
-    const Event slow =
-        host.state().submit({}, 0, [](std::byte*) { std::this_thread::sleep_for(std::chrono::milliseconds(40)); });
+    const Event slow = slow_event(host);
     const Event finished = problem.launch(second, {problem.take_inputs(first, source, {{slow}})});
-    while (!finished.done()) std::this_thread::yield();
+    poll(finished);
     EXPECT_TRUE(slow.done()) << call.describe();
     EXPECT_TRUE(same_bits(problem.answer(), expected)) << call.describe();
   }

@@ -1,9 +1,7 @@
 // Sparse calls wait for a slow event of another queue, and their results are complete when their own events are.
-#include <chrono>
-#include <thread>
 
-#include "api/queue_state.hpp"
 #include "sparse/harness.hpp"
+#include "support/events.hpp"
 
 namespace verla::testing::sparsity {
 namespace {
@@ -27,11 +25,10 @@ class SparseOrdering : public SparseFixture {
     const auto values = on_device(Floats(3, NAN));
     const auto result = on_device(Floats(2 * result_cols, NAN));
     const auto a = sparse::Matrix::borrow(queue, sparse::csr(2, 2, offsets, columns, values));
-    const Event slow =
-        host.state().submit({}, 0, [](std::byte*) { std::this_thread::sleep_for(std::chrono::milliseconds(40)); });
+    const Event slow = slow_event(host);
     const Event written = writer.copy<float>(source, values, {{slow}});
     const Event computed = launch(a, column_major(result.data, 2, result_cols), {.after = {written}});
-    while (!computed.done()) std::this_thread::yield();
+    poll(computed);
     return result.to_host();
   }
 
