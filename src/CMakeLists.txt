@@ -61,6 +61,6 @@ target_link_options(verla PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE
 set_target_properties(verla PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
 
 add_subdirectory(cpu)
-if(CMAKE_CUDA_COMPILER AND VERLA_CUDA)
+if(VERLA_CUDA)
   add_subdirectory(gpu/cuda)
 endif()

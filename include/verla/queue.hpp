@@ -48,6 +48,10 @@ class VERLA_API Event {
 
 struct QueueOptions {
   int threads = 0;  ///< For a CPU queue; 0 takes OpenMP's default. The results do not depend on it.
+
+  /// For a CPU queue: each call does its work on the caller's thread before it returns, which saves tiny problems
+  /// the change of thread.
+  bool blocking = false;
 };
 
 struct Ordering {
@@ -59,6 +63,9 @@ class VERLA_API Queue {
  public:
   /// Throws DeviceError, with the reason, if the device is missing.
   explicit Queue(Device device, QueueOptions options = {});
+
+  /// A queue over a stream of that device's runtime, for code that lacks the runtime's header. See cuda::wrap.
+  static Queue wrap(Device device, void* native_stream);
 
   /// For back ends: a queue over a stream of their making.
   explicit Queue(std::shared_ptr<detail::Stream> stream);

@@ -109,6 +109,12 @@ DeviceInfo describe(Device device) {
 
 std::string_view version() { return VERLA_VERSION; }
 
+Queue Queue::wrap(Device device, void* native_stream) {
+  if (device.kind == DeviceKind::cpu) throw InvalidArgument("Queue::wrap: expected a GPU, got cpu");
+  describe(device);
+  return Queue(load(device.kind).module.load()->wrap(native_stream, device.index));
+}
+
 namespace detail {
 
 std::shared_ptr<Stream> open_stream(Device device, const QueueOptions& options) {
@@ -117,7 +123,7 @@ std::shared_ptr<Stream> open_stream(Device device, const QueueOptions& options) 
     throw InvalidArgument("Queue: expected 0 to 4096 threads, got " + std::to_string(options.threads));
   }
   describe(device);
-  if (device.kind == DeviceKind::cpu) return cpu::open_stream(options.threads, cpu::best_instruction_set());
+  if (device.kind == DeviceKind::cpu) return cpu::open_stream(options, cpu::best_instruction_set());
   return load(device.kind).module.load()->open(device.index, options);
 }
 
@@ -125,7 +131,7 @@ VERLA_API Queue wrap_native_stream(DeviceKind kind, void* stream) {
   const Loaded& loaded = load(kind);
   const Module* const module = loaded.module;
   if (module == nullptr) throw DeviceError("cannot wrap a " + loaded.info.name + " stream: " + loaded.info.problem);
-  return Queue(module->wrap(stream));
+  return Queue(module->wrap(stream, std::nullopt));
 }
 
 bool is_hidden_from_host(const void* address) {

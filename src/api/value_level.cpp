@@ -9,7 +9,7 @@ namespace {
 /// or its baseline instructions if it was the CPU that failed.
 Queue recovery_queue(const Queue& failed) {
   const bool cpu_failed = failed.device().kind == DeviceKind::cpu;
-  auto stream = cpu::open_stream(0, cpu_failed ? cpu::InstructionSet::baseline : cpu::best_instruction_set());
+  auto stream = cpu::open_stream({}, cpu_failed ? cpu::InstructionSet::baseline : cpu::best_instruction_set());
   Tuning& tuning = stream->tuning;
   tuning.fused_order = tuning.qr_fused_order = 0;
   for (Index* size : {&tuning.panel_width, &tuning.leaf_order, &tuning.reflector_block, &tuning.qr_panel_width})

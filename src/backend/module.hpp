@@ -2,6 +2,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <vector>
 
 #include "backend/stream.hpp"
@@ -19,8 +20,8 @@ struct Module {
 
   std::shared_ptr<Stream> (*open)(int index, const QueueOptions& options);
 
-  /// A stream over the runtime's own kind of queue.
-  std::shared_ptr<Stream> (*wrap)(void* native);
+  /// A stream over the runtime's own kind of queue. Without the index of its device, the runtime is asked.
+  std::shared_ptr<Stream> (*wrap)(void* native, std::optional<int> index);
 
   /// Whether the address is in this runtime's device memory, which the host cannot touch.
   bool (*hides)(const void* address);

@@ -60,10 +60,11 @@ InstructionSet best_instruction_set() {
 #endif
 }
 
-std::shared_ptr<Stream> open_stream(int threads, InstructionSet instructions) {
+std::shared_ptr<Stream> open_stream(const QueueOptions& options, InstructionSet instructions) {
   if (instructions > best_instruction_set()) throw DeviceError("this processor lacks " + name_of(instructions));
-  const int count = threads > 0 ? threads : default_thread_count();
-  auto stream = std::make_shared<CpuStream>(Processor{Threads(count), &kernel_table(instructions)}, tuning_for(count));
+  const int count = options.threads > 0 ? options.threads : default_thread_count();
+  auto stream = std::make_shared<CpuStream>(Processor{Threads(count), &kernel_table(instructions)}, tuning_for(count),
+                                            options.blocking);
   provide_basic_jobs(*stream);
   provide_bisection(*stream);
   provide_check_jobs(*stream);

@@ -57,8 +57,10 @@ std::exception_ptr attempt(const Signals& after, const std::function<void()>& wo
 
 }  // namespace
 
-CpuStream::CpuStream(const Processor& processor, const Tuning& table)
-    : Stream(Device::cpu(), table), processor_(processor) {}
+CpuStream::CpuStream(const Processor& processor, const Tuning& table, bool blocking)
+    : Stream(Device::cpu(), table), processor_(processor) {
+  if (!blocking) worker_.emplace();
+}
 
 const Processor& processor_of(const Stream& stream) { return static_cast<const CpuStream&>(stream).processor(); }
 
@@ -70,7 +72,13 @@ std::shared_ptr<Signal> CpuStream::submit(const Signals& after, std::function<vo
     completion->complete(std::move(failure));
   };
   pool_->begin_work();
-  worker_.post(std::move(task));
+  if (worker_) {
+    worker_->post(std::move(task));
+  } else {
+    const std::lock_guard lock(running_);
+    const IeeeMode mode;
+    task();
+  }
   return completion;
 }
 

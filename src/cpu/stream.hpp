@@ -1,7 +1,10 @@
-// The CPU's stream: a worker thread runs submitted work in order, and each job spreads over OpenMP threads.
+// The CPU's stream: a worker thread, or else the caller, runs submitted work in order, and each job spreads over OpenMP
+// threads.
 #pragma once
 
 #include <memory>
+#include <mutex>
+#include <optional>
 
 #include "backend/stream.hpp"
 #include "cpu/jobs.hpp"
@@ -12,7 +15,7 @@ namespace verla::detail::cpu {
 
 class CpuStream final : public Stream {
  public:
-  CpuStream(const Processor& processor, const Tuning& table);
+  CpuStream(const Processor& processor, const Tuning& table, bool blocking);
 
   [[nodiscard]] const Processor& processor() const { return processor_; }
 
@@ -28,7 +31,8 @@ class CpuStream final : public Stream {
  private:
   Processor processor_;
   std::shared_ptr<MemoryPool> pool_ = std::make_shared<MemoryPool>();  // tallies may outlive the stream
-  Worker worker_;  // last, so that its work ends before anything else is destroyed
+  std::mutex running_;                                                 // without a worker, makes callers take turns
+  std::optional<Worker> worker_;  // last, so that its work ends before anything else is destroyed
 };
 
 }  // namespace verla::detail::cpu

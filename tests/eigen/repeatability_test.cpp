@@ -82,7 +82,7 @@ TEST_P(Processor, EveryInstructionSetThatItHasPasses) {
   for (const InstructionSet set : {InstructionSet::baseline, InstructionSet::avx2, InstructionSet::avx512}) {
     if (set > detail::cpu::best_instruction_set()) break;
     SCOPED_TRACE(static_cast<int>(set));
-    queue = Queue(detail::cpu::open_stream(0, set));
+    queue = Queue(detail::cpu::open_stream({}, set));
     EXPECT_TRUE(solves(small));
     EXPECT_TRUE(solves(medium));
     EXPECT_TRUE(solves(large, {.input = Layout::row_major, .output = Layout::padded_rows}));

@@ -1,4 +1,5 @@
 // What events and queues wait for, and what they throw.
+#include <cfenv>
 #include <chrono>
 #include <future>
 
@@ -136,6 +137,21 @@ TEST_P(CpuEvents, ACallReturnsBeforeItsWorkCanStart) {
   gate.set_value();
   event.wait();
   EXPECT_TRUE(passes(a, problem.answer()));
+}
+
+TEST_P(CpuEvents, ABlockingQueueFinishesBeforeItReturnsWithTheSameBits) {
+  const Queue blocking(Device::cpu(), {.blocking = true});
+  for (const Index n : both_paths) {
+    const Dense a = generator.random(n, 3);
+    const Problem problem(blocking, dtype, a);
+    std::fesetround(FE_UPWARD);
+    const bool done = problem.launch(blocking).done();
+    const int rounding = std::fegetround();
+    std::fesetround(FE_TONEAREST);
+    EXPECT_TRUE(done);
+    EXPECT_EQ(rounding, FE_UPWARD);
+    EXPECT_TRUE(same_bits(problem.answer(), solve(a)));
+  }
 }
 
 VERLA_INSTANTIATE(CpuEvents, targets({Dtype::float64}, {Backend::cpu}));

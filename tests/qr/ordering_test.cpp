@@ -165,7 +165,7 @@ TEST_P(QrProcessor, EveryInstructionSetThatItHasPasses) {
   for (const InstructionSet set : {InstructionSet::baseline, InstructionSet::avx2, InstructionSet::avx512}) {
     if (set > detail::cpu::best_instruction_set()) break;
     SCOPED_TRACE(static_cast<int>(set));
-    queue = Queue(detail::cpu::open_stream(0, set));
+    queue = Queue(detail::cpu::open_stream({}, set));
     for (const QrShape shape : effort<QrShapes>({{8, 8}, {32, 19}, {13, 30}, {67, 45}}, {}, both_qr_paths)) {
       EXPECT_TRUE(factors(stack(cut_families(generator, shape))));
     }

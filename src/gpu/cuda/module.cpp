@@ -13,7 +13,11 @@ std::vector<DeviceInfo> list_devices() {
   cudaDriverGetVersion(&driver);
   if (driver == 0) throw DeviceError("no NVIDIA driver is installed");
   int count = 0;
-  demand(cudaGetDeviceCount(&count), "looking for GPUs");
+  const cudaError_t counted = cudaGetDeviceCount(&count);
+  if (counted == cudaErrorInitializationError) {
+    throw DeviceError("CUDA does not start. If this process was forked from one that used CUDA, spawn it instead");
+  }
+  demand(counted, "looking for GPUs");
 
   constexpr int least_capability = 75;
   std::vector<DeviceInfo> devices;
@@ -34,14 +38,19 @@ std::shared_ptr<Stream> open(int index, const QueueOptions& /*options*/) {
   return std::make_shared<CudaStream>(index, std::nullopt);
 }
 
-std::shared_ptr<Stream> wrap(void* native) {
-  auto* const stream = static_cast<cudaStream_t>(native);
+int device_of([[maybe_unused]] cudaStream_t stream) {
   int index = 0;
 #if CUDART_VERSION >= 12080
   demand(cudaStreamGetDevice(stream, &index), "finding a stream's device");
 #else
   demand(cudaGetDevice(&index), "finding the current device");
 #endif
+  return index;
+}
+
+std::shared_ptr<Stream> wrap(void* native, std::optional<int> known_index) {
+  auto* const stream = static_cast<cudaStream_t>(native);
+  const int index = known_index ? *known_index : device_of(stream);
   const DeviceScope scope(index);
   return std::make_shared<CudaStream>(index, stream);
 }
