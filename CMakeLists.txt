@@ -6,12 +6,16 @@ option(VERLA_CLI "Build the verla command if its dependencies are found" ${PROJE
 option(VERLA_TESTS "Build the tests if their dependencies are found" ${PROJECT_IS_TOP_LEVEL})
 option(VERLA_BENCH "Build verla-bench if its dependencies are found" ${PROJECT_IS_TOP_LEVEL})
 option(VERLA_EXAMPLES "Build the examples" ${PROJECT_IS_TOP_LEVEL})
+option(VERLA_PYTHON "Build the Python extension module, as pip does" OFF)
 
 include(GNUInstallDirs)
 include(cmake/settings.cmake)
 
 add_subdirectory(src)
 include(cmake/install.cmake)
+if(VERLA_PYTHON)
+  add_subdirectory(bindings/python)
+endif()
 foreach(component cli tests bench examples)
   string(TOUPPER ${component} name)
   if(VERLA_${name})

@@ -4,14 +4,16 @@ BUILD ?= build
 JOBS ?= $(shell nproc)
 CMAKE_OPTIONS ?=
 VENV := .venv
+PIP := $(VENV)/bin/pip --quiet --disable-pip-version-check
 LLVM := 19
 
 BUILD_PACKAGES := g++ cmake ninja-build
+PYTHON_PACKAGES := python3-dev ccache
 COMMAND_PACKAGES := libcli11-dev libfmt-dev nlohmann-json3-dev libhdf5-dev zlib1g-dev libzip-dev
 SUITE_PACKAGES := libgtest-dev librapidcheck-dev libboost-context-dev
 LINT_PACKAGES := clang-format-$(LLVM) clang-tidy-$(LLVM) libomp-$(LLVM)-dev
 ALL_PACKAGES := $(BUILD_PACKAGES) $(COMMAND_PACKAGES) $(SUITE_PACKAGES)
-SOURCES = $(shell find include src cli tests bench examples -name '*.[ch]pp' -o -name '*.cu' -o -name '*.cuh')
+SOURCES = $(shell find include src bindings cli tests bench examples -name '*.[ch]pp' -o -name '*.cu' -o -name '*.cuh')
 
 # Tests run in other folders.
 ifneq ($(VERLA_TEST_DATA),)
@@ -22,7 +24,16 @@ endif
 # $(call configure,PRESET,FOLDER,OPTIONS), with the CUDA module only for the GPUs that are present.
 configure = cuda=$$(scripts/cuda_options.sh) && cmake --preset $(1) -B $(2) $$cuda $(3) $(CMAKE_OPTIONS)
 
-.PHONY: demo test lint format sanitize bench clean
+# pip compiles the library again, as it does for a user. The cache makes that take seconds.
+test package: export CXX := $(CXX)
+test package: export CCACHE_DIR := $(abspath $(BUILD))/ccache
+test package: export CCACHE_DEPEND := 1
+test package: export CMAKE_CXX_COMPILER_LAUNCHER := ccache
+test package: export CMAKE_CUDA_COMPILER_LAUNCHER := ccache
+
+PYTEST = OMP_WAIT_POLICY=passive $(VENV)/bin/pytest -q -n $(JOBS)
+
+.PHONY: demo test package test-frameworks lint lint-python format sanitize bench clean
 .NOTPARALLEL:
 
 demo:
@@ -32,20 +43,34 @@ demo:
 	$(BUILD)/bin/verla-demo
 
 test: $(VENV)/test.txt
-	@scripts/install_packages.sh $(ALL_PACKAGES) qemu-user
+	@scripts/install_packages.sh $(ALL_PACKAGES) $(PYTHON_PACKAGES) qemu-user
 	@$(call configure,release,$(BUILD),-DVERLA_TESTS=ON)
 	cmake --build $(BUILD) -j $(JOBS)
 	ctest --test-dir $(BUILD) -j $(JOBS) --output-on-failure --no-tests=error
-	VERLA_BIN=$(abspath $(BUILD))/bin/verla $(VENV)/bin/pytest -q -n $(JOBS) tests/cli
+	VERLA_BIN=$(abspath $(BUILD))/bin/verla $(PYTEST) tests/cli
+	@$(MAKE) --no-print-directory package lint-python
+	$(PYTEST) tests/python --ignore tests/python/frameworks
 	@test -n "$(VERLA_TEST_DATA)" || echo "VERLA_TEST_DATA is not set, so the tests on public matrices were skipped."
 
-lint: $(VENV)/lint.txt
-	@scripts/install_packages.sh $(ALL_PACKAGES) $(LINT_PACKAGES)
-	@clang-format-$(LLVM) --dry-run --Werror $(SOURCES)
+package: $(VENV)/package.txt
+	@scripts/install_packages.sh $(BUILD_PACKAGES) $(PYTHON_PACKAGES)
+	rm -rf $(BUILD)/dist
+	cuda=$$(scripts/cuda_options.sh) && CMAKE_ARGS="$$cuda $(CMAKE_OPTIONS)" CMAKE_BUILD_PARALLEL_LEVEL=$(JOBS) \
+	  $(PIP) wheel --no-build-isolation --no-deps --wheel-dir $(BUILD)/dist .
+	$(PIP) install --force-reinstall --no-deps $(BUILD)/dist/*.whl
+
+test-frameworks: $(VENV)/test.txt $(VENV)/frameworks.txt package
+	VERLA_TEST_FRAMEWORKS=$${VERLA_TEST_FRAMEWORKS:-torch,jax} $(PYTEST) tests/python
+
+lint-python: $(VENV)/lint.txt
 	$(VENV)/bin/ruff check
 	$(VENV)/bin/ruff format --check
 	$(VENV)/bin/mypy
-	cmake --preset lint $(CMAKE_OPTIONS)
+
+lint: lint-python $(VENV)/package.txt
+	@scripts/install_packages.sh $(ALL_PACKAGES) $(PYTHON_PACKAGES) $(LINT_PACKAGES)
+	@clang-format-$(LLVM) --dry-run --Werror $(SOURCES)
+	cmake --preset lint -DVERLA_PYTHON=ON -DPython_EXECUTABLE=$(abspath $(VENV))/bin/python $(CMAKE_OPTIONS)
 	$(VENV)/bin/python scripts/tidy.py build-lint --clang-tidy clang-tidy-$(LLVM) --jobs $(JOBS)
 
 format: $(VENV)/lint.txt
@@ -76,5 +101,5 @@ $(VENV)/bin/pip:
 # The copy records which list of requirements is installed.
 $(VENV)/%.txt: requirements/%.txt | $(VENV)/bin/pip
 	@echo "Installing into $(VENV): $$(xargs < $<)"
-	@$(VENV)/bin/pip install --quiet --disable-pip-version-check -r $<
+	@$(PIP) install --no-compile -r $<
 	@cp $< $@

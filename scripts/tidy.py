@@ -52,6 +52,8 @@ def read_groups(build: Path, only: list[Path]) -> list[Group]:
     entries = json.loads((build / "compile_commands.json").read_text())
     files: dict[tuple[str, tuple[str, ...]], list[Path]] = defaultdict(list)
     for file, command in sorted(source for entry in entries for source in sources_of(entry)):
+        if "nanobind" in file.parts:
+            continue
         if not only or any(file.is_relative_to(path) for path in only):
             alone = file.is_relative_to(build) or file.is_relative_to(ROOT / "examples")
             component = str(file) if alone else file.relative_to(ROOT).parts[0]

@@ -1,0 +1,51 @@
+"""Times one 3×3 eigh from Python, with Verla's check on, against the framework's own on each device that is present."""
+
+import functools
+import importlib.util
+import statistics
+import sys
+import timeit
+from collections.abc import Callable, Iterator
+
+import numpy as np
+import verla
+
+TURNS, CALLS = 15, 200
+
+Case = tuple[str, Callable[[], object], Callable[[], object]]
+
+
+def cases(dtype: str) -> Iterator[Case]:
+    """Both contenders wait for the GPU, to learn whether they failed."""
+    x = np.random.default_rng(0).standard_normal((3, 3))
+    a = (x + x.T).astype(dtype)
+    yield "numpy.linalg.eigh", functools.partial(verla.eigh, a), functools.partial(np.linalg.eigh, a)
+    if importlib.util.find_spec("torch"):
+        import torch
+
+        for device in ["cpu", "cuda"] if torch.cuda.is_available() else ["cpu"]:
+            t = torch.from_numpy(a).to(device)
+            yield (
+                f"torch.linalg.eigh on {device}",
+                functools.partial(verla.eigh, t),
+                functools.partial(torch.linalg.eigh, t),
+            )
+
+
+def median_microseconds(*contenders: Callable[[], object]) -> list[float]:
+    """The contenders take turns, after one to warm up."""
+    turns = [[timeit.timeit(contender, number=CALLS) for contender in contenders] for _ in range(1 + TURNS)]
+    return [statistics.median(seconds) / CALLS * 1e6 for seconds in zip(*turns[1:], strict=True)]
+
+
+def main() -> int:
+    print(f"{'Peer':28}{'Type':>10}{'Verla, µs':>12}{'Peer, µs':>12}{'Ratio':>8}")
+    for dtype in ("float32", "float64"):
+        for name, *contenders in cases(dtype):
+            ours, theirs = median_microseconds(*contenders)
+            print(f"{name:28}{dtype:>10}{ours:12.1f}{theirs:12.1f}{theirs / ours:8.2f}")
+    return 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())

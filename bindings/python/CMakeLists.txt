@@ -1,0 +1,21 @@
+# The extension module, and what a wheel holds beside the package's Python files. pyproject.toml drives this.
+find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module)
+execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir
+  OUTPUT_VARIABLE nanobind_ROOT OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
+find_package(nanobind CONFIG REQUIRED)
+
+nanobind_add_module(_core NB_SUPPRESS_WARNINGS
+  core/array.cpp
+  core/blas.cpp
+  core/factorizations.cpp
+  core/module.cpp
+  core/sparse.cpp)
+target_link_libraries(_core PRIVATE verla::verla)
+set_target_properties(_core PROPERTIES UNITY_BUILD ON INSTALL_RPATH $ORIGIN)
+
+# A wheel cannot hold symbolic links, so the library's one name is its soname.
+set_target_properties(verla PROPERTIES VERSION ${PROJECT_VERSION_MAJOR})
+install(TARGETS _core verla LIBRARY DESTINATION verla COMPONENT python NAMELINK_SKIP)
+if(TARGET verla_cuda)
+  install(TARGETS verla_cuda LIBRARY DESTINATION verla COMPONENT python)
+endif()

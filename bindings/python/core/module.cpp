@@ -1,0 +1,102 @@
+// The extension module's errors, enumerations, devices, queues and arrays.
+#include "module.hpp"
+
+namespace verla::python {
+namespace {
+
+/// Sets an error of the class that `payload` is, with the index and the status of each failed matrix.
+void translate_failures(const std::exception_ptr& thrown, void* payload) {
+  try {
+    std::rethrow_exception(thrown);
+  } catch (const NumericalError& error) {
+    nb::list failures;
+    for (const auto& [index, report] : error.failures()) failures.append(nb::make_tuple(index, report.status));
+    PyErr_SetObject(static_cast<PyObject*>(payload), failures.ptr());
+  } catch (const InvalidArgument& error) {
+    PyErr_SetString(PyExc_ValueError, error.what());
+  } catch (const OutOfMemory& error) {
+    PyErr_SetString(PyExc_MemoryError, error.what());
+  }
+}
+
+void bind_errors(nb::module_& module) {
+  const nb::exception<DeviceError> device_error(module, "DeviceError", PyExc_RuntimeError);
+  device_error.attr("__doc__") = "A device is missing, or its driver reported a failure.";
+  const nb::exception<NumericalError> numerical_error(module, "NumericalError");
+  nb::register_exception_translator(translate_failures, numerical_error.ptr());  // the last is tried first
+}
+
+void bind_enumerations(nb::module_& module) {
+  bind_named(module, "Status", Status::check_failed, nb::is_arithmetic(), "The verdict on one matrix.");
+  nb::enum_<Triangle>(module, "Triangle")
+      .value("both", Triangle::both)
+      .value("lower", Triangle::lower)
+      .value("upper", Triangle::upper);
+  nb::enum_<Side>(module, "Side").value("left", Side::left).value("right", Side::right);
+  nb::enum_<Form>(module, "Form")
+      .value("plain", Form::plain)
+      .value("transposed", Form::transposed)
+      .value("conjugated", Form::conjugated)
+      .value("adjoint", Form::adjoint);
+}
+
+void bind_devices(nb::module_& module) {
+  module.def("version", version);
+  module.def("device_name", [](std::string_view name) { return Device::parse(name).name(); });
+  module.def("backends", [] {
+    nb::list all;
+    for (const BackendInfo& backend : backends()) {
+      nb::list devices;
+      for (const DeviceInfo& info : backend.devices)
+        devices.append(nb::make_tuple(info.device.name(), info.description, info.memory_bytes));
+      all.append(nb::make_tuple(backend.name, devices, backend.problem));
+    }
+    return all;
+  });
+}
+
+void bind_queues(nb::module_& module) {
+  nb::class_<HeldEvent>(module, "Event")
+      .def(
+          "wait", [](const HeldEvent& event) { event->wait(); }, WithoutGil())
+      .def("done", [](const HeldEvent& event) { return event->done(); });
+  nb::class_<HeldQueue>(module, "Queue")
+      .def_static("open", [](std::string_view device) { return HeldQueue(Queue(Device::parse(device))); })
+      .def_static("serial", [] { return HeldQueue(Queue(Device::cpu(), {.threads = 1, .blocking = true})); })
+      .def_static("wrap",
+                  [](std::string_view device, std::uintptr_t stream) {
+                    return HeldQueue(Queue::wrap(Device::parse(device), std::bit_cast<void*>(stream)));
+                  })
+      .def("follow", [](const HeldQueue& queue, const HeldEvent& event) {
+        queue->copy<float>(VectorView<float>{}, VectorView<float>{}, {.after = {*event}});
+      });
+}
+
+void bind_arrays(nb::module_& module) {
+  nb::class_<Array>(module, "Array")
+      .def_static("of", Array::of)
+      .def_static("entrywise", Array::entrywise)
+      .def("twin", [](const Array& array, const HeldQueue& queue) { return array.twin(*queue); });
+  module.def(
+      "copy",
+      [](const HeldQueue& queue, const Array& from, const Array& to) {
+        return HeldEvent(copy_array(*queue, from, to));
+      },
+      WithoutGil());
+}
+
+}  // namespace
+}  // namespace verla::python
+
+NB_MODULE(_core, module) {
+  using namespace verla::python;
+  nb::set_leak_warnings(false);  // other threads, and forked children, still hold queues at exit
+  bind_errors(module);
+  bind_enumerations(module);
+  bind_devices(module);
+  bind_queues(module);
+  bind_arrays(module);
+  bind_factorizations(module);
+  bind_blas(module);
+  bind_sparse(module);
+}

@@ -1,0 +1,1 @@
+"""Lazy results for Dask arrays, with Verla on each worker. Imported when the first one is passed."""

@@ -1,0 +1,95 @@
+"""TSQR: the QR of a matrix in blocks of rows, by a tree of checked factorizations."""
+
+import itertools
+from dataclasses import dataclass
+
+import dask
+import dask.array as da
+import numpy as np
+
+from .. import _qr, lapack
+from .._errors import LinAlgError, failure_error
+from .._types import Array
+from .batches import meta_like
+
+
+@dataclass(frozen=True)
+class Work:
+    """What every task is told."""
+
+    routine: str
+    check: bool
+    device: object
+
+
+@dataclass(frozen=True)
+class Node:
+    """Rows `first` to `last` of the matrix: a block, or the stacked R factors of its children."""
+
+    first: int
+    last: int
+    height: int
+    """The rows of its own R."""
+    r: Array
+    reflectors: Array
+    children: tuple["Node", ...]
+
+
+def factor(work: Work, first: int, last: int, with_q: bool, *parts: Array) -> tuple[Array, Array]:
+    """R, and the reflectors if Q is wanted."""
+    block = parts[0] if len(parts) == 1 else np.concatenate(parts)
+    try:
+        if not with_q:
+            return _qr.qr(block, "r", device=work.device, check=work.check), None
+        packed, tau = lapack.geqrf(block, device=work.device, check=work.check)
+    except LinAlgError as error:
+        message = f"{failure_error(work.routine, error.failures)}, in rows {first} to {last - 1}"
+        raise LinAlgError(message, error.failures) from None
+    return np.triu(packed[: len(tau)]), (packed, tau)
+
+
+def expand(work: Work, reflectors: tuple[Array, Array], above: Array) -> Array:
+    """A node's Q times its rows of the Q above it, or for the root its Q alone."""
+    packed, tau = reflectors
+    if above is None:
+        return lapack.ungqr(packed, tau, device=work.device, check=work.check)
+    padded = np.pad(above, ((0, len(packed) - len(above)), (0, 0)))
+    return lapack.unmqr(packed, tau, padded, device=work.device, check=work.check)
+
+
+def build_tree(work: Work, a: Array, with_q: bool) -> Node:
+    columns = a.shape[1]
+
+    def node(first: int, last: int, rows: int, parts: list[Array], children: tuple[Node, ...]) -> Node:
+        r, reflectors = dask.delayed(factor, pure=True, nout=2)(work, first, last, with_q, *parts)
+        return Node(first, last, min(rows, columns), r, reflectors, children)
+
+    bounds = itertools.pairwise([0, *itertools.accumulate(a.chunks[0])])
+    blocks = a.rechunk({1: -1}).to_delayed().ravel()
+    level = [node(first, last, last - first, [block], ()) for (first, last), block in zip(bounds, blocks, strict=True)]
+    fan_in = max(2, max(a.chunks[0]) // max(columns, 1))  # so that a stack is no larger than a block
+    while len(level) > 1:
+        groups = [tuple(level[i : i + fan_in]) for i in range(0, len(level), fan_in)]
+        level = [node(g[0].first, g[-1].last, sum(c.height for c in g), [c.r for c in g], g) for g in groups]
+    return level[0]
+
+
+def blocks_of_q(work: Work, node: Node, above: Array) -> list[tuple[int, Array]]:
+    """The number of rows and the lazy Q of each block under the node."""
+    q = dask.delayed(expand, pure=True)(work, node.reflectors, above)
+    if not node.children:
+        return [(node.last - node.first, q)]
+    bounds = itertools.pairwise([0, *itertools.accumulate(child.height for child in node.children)])
+    shares = zip(node.children, bounds, strict=True)
+    return [block for child, (first, last) in shares for block in blocks_of_q(work, child, q[first:last])]
+
+
+def tsqr(work: Work, a: Array, dtype: str, with_q: bool) -> list[Array]:
+    """Q, in the chunks of `a`, and R. Without `with_q`, Q has no columns."""
+    root = build_tree(work, a, with_q)
+    meta = meta_like(a, 2, dtype)
+    r = da.from_delayed(root.r, (root.height, a.shape[1]), meta=meta)
+    if not with_q:
+        return [a[:, :0].astype(dtype), r]
+    blocks = [da.from_delayed(q, (rows, root.height), meta=meta) for rows, q in blocks_of_q(work, root, None)]
+    return [da.concatenate(blocks), r]

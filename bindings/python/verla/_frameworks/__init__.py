@@ -1,0 +1,58 @@
+"""Tells the frameworks' arrays apart. None is imported until the caller has done so."""
+
+import functools
+import importlib
+import sys
+from collections.abc import Callable
+from typing import ParamSpec, TypeVar
+
+import numpy as np
+
+from .base import Framework
+from .for_numpy import NUMPY
+
+__all__ = ["NUMPY", "framework_of", "is_dask", "is_torch", "untraced"]
+
+Parameters = ParamSpec("Parameters")
+Result = TypeVar("Result")
+
+
+def is_instance(value: object, module: str, name: str) -> bool:
+    return module in sys.modules and isinstance(value, getattr(sys.modules[module], name, ()))
+
+
+def is_torch(value: object) -> bool:
+    return is_instance(value, "torch", "Tensor")
+
+
+def is_dask(value: object) -> bool:
+    return is_instance(value, "dask.array", "Array")
+
+
+@functools.cache
+def load(name: str) -> Framework:
+    framework: Framework = importlib.import_module(f".for_{name}", __name__).FRAMEWORK
+    return framework
+
+
+def framework_of(value: object) -> Framework:
+    """NumPy stands for lists, numbers and whatever else it can convert."""
+    if type(value) is not np.ndarray:
+        for module, name in (("torch", "Tensor"), ("cupy", "ndarray"), ("jax", "Array")):
+            if is_instance(value, module, name):
+                return load(module)
+    return NUMPY
+
+
+def untraced(function: Callable[Parameters, Result]) -> Callable[Parameters, Result]:
+    """Makes torch.compile run a function as it is, since a trace cannot see what the library writes."""
+
+    @functools.wraps(function)
+    def run(*args: Parameters.args, **kwargs: Parameters.kwargs) -> Result:
+        compiling = "torch._dynamo" in sys.modules and sys.modules["torch"].compiler.is_compiling()
+        chosen: Callable[Parameters, Result] = (
+            sys.modules["torch"].compiler.disable(function) if compiling else function
+        )
+        return chosen(*args, **kwargs)
+
+    return run

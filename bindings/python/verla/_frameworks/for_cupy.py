@@ -1,0 +1,49 @@
+from collections.abc import Callable
+
+import cupy
+
+from .._devices import LEGACY_STREAM
+from .._types import Array, Shape
+from .base import Framework, Place
+from .for_numpy import NUMPY
+
+
+class Cupy(Framework):
+    name = "CuPy"
+
+    def adopt(self, routine: str, value: object, like: Array) -> Array:
+        if isinstance(value, cupy.ndarray):
+            return value
+        with like.device:
+            return cupy.asarray(NUMPY.adopt(routine, value, None))
+
+    def place(self, array: Array) -> Place:
+        index = array.device.id
+        return f"cuda:{index}", cupy.cuda.get_current_stream(index).ptr or LEGACY_STREAM
+
+    def empty(self, shape: Shape, dtype: str, like: Array) -> Array:
+        with like.device:
+            return cupy.empty(shape, dtype)
+
+    def arrange(self, array: Array, dtype: str, shape: Shape, packed: Shape) -> Array:
+        with array.device:
+            return cupy.broadcast_to(array.astype(dtype, copy=False), shape).reshape(packed)
+
+    def contiguous(self, array: Array) -> Array:
+        with array.device:
+            return cupy.ascontiguousarray(array)
+
+    def export(self, array: Array, stream: int | None) -> object:
+        with array.device:
+            return array.__dlpack__(stream=stream)
+
+    def scratch(self, like: Array, held: list[object]) -> Callable[[int], int]:
+        def allocate(size: int) -> int:
+            memory = self.empty((size,), "uint8", like)
+            held.append(memory)
+            return int(memory.data.ptr)
+
+        return allocate
+
+
+FRAMEWORK = Cupy()

@@ -1,0 +1,69 @@
+from collections.abc import Callable
+
+import numpy as np
+import torch
+from torch.autograd import forward_ad
+
+from .. import _core
+from .._devices import LEGACY_STREAM
+from .._types import Array, Shape
+from .base import HOST, Framework, Place
+from .for_numpy import NUMPY
+
+
+def is_differentiated(tensor: Array) -> bool:
+    return (tensor.requires_grad and torch.is_grad_enabled()) or forward_ad.unpack_dual(tensor).tangent is not None
+
+
+class Torch(Framework):
+    name = "PyTorch"
+
+    def adopt(self, routine: str, value: Array, like: Array) -> Array:
+        if not isinstance(value, torch.Tensor):
+            return torch.tensor(np.array(NUMPY.adopt(routine, value, None)), device=like.device)
+        if value.layout != torch.strided:
+            raise TypeError(f"{routine}: expected a dense tensor, got {value.layout}; use its to_dense()")
+        if is_differentiated(value):
+            raise NotImplementedError(f"{routine} has no gradient: detach the tensor, or call it under torch.no_grad()")
+        return value
+
+    def place(self, array: Array) -> Place:
+        if array.is_cpu:
+            return HOST
+        if not array.is_cuda:
+            raise _core.DeviceError(f"expected a tensor on the CPU or a CUDA device, got one on {array.device}")
+        index = array.get_device()
+        return f"cuda:{index}", torch.cuda.current_stream(index).cuda_stream or LEGACY_STREAM
+
+    def empty(self, shape: Shape, dtype: str, like: Array) -> Array:
+        return torch.empty(shape, dtype=getattr(torch, dtype), device=like.device)
+
+    def arrange(self, array: Array, dtype: str, shape: Shape, packed: Shape) -> Array:
+        return array.to(getattr(torch, dtype)).broadcast_to(shape).reshape(packed)
+
+    def contiguous(self, array: Array) -> Array:
+        return array.contiguous()
+
+    def export(self, array: Array, stream: int | None) -> object:
+        # The work goes on torch's own current stream, so there is no other to order. DLPack has no lazy conjugate.
+        return torch.utils.dlpack.to_dlpack(array.detach().resolve_conj().resolve_neg())
+
+    def obstacle(self, array: Array) -> str:
+        return "a lazily conjugated or negated view" if array.is_conj() or array.is_neg() else ""
+
+    def changed(self, array: Array) -> None:
+        torch.autograd.graph.increment_version(array)  # so that a backward pass that saved it refuses to run
+
+    def scratch(self, like: Array, held: list[object]) -> Callable[[int], int]:
+        def allocate(size: int) -> int:
+            memory = self.empty((size,), "uint8", like)
+            held.append(memory)
+            return int(memory.data_ptr())
+
+        return allocate
+
+    def deliver(self, array: Array, transposed: bool, pending: _core.Event | None) -> Array:
+        return array.mT.detach() if transposed else array  # autograd forbids changing a view that an operator made
+
+
+FRAMEWORK = Torch()

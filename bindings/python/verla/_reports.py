@@ -1,0 +1,38 @@
+"""The verdict on each matrix of a batch, as arrays."""
+
+from typing import NamedTuple
+
+from ._core import Status
+from ._frameworks import is_torch
+from ._types import Array
+
+WORDS = 3
+"""A report is stored as three int32: its status, and the bits of its two figures."""
+
+FIRST_SUCCESS, LAST_SUCCESS = int(Status.ok), int(Status.unchecked)
+
+
+class Report(NamedTuple):
+    """Arrays with the shape of the batch, on the input's device. A figure that was not measured is NaN."""
+
+    status: Array
+    """int32 values of `verla.Status`. Zero is `not_run`, which is no success."""
+    residual: Array
+    """The backward error, relative to the norm of the matrix."""
+    orthogonality: Array
+    """The loss of orthogonality of the computed basis."""
+
+    @property
+    def succeeded(self) -> Array:
+        """True where the outputs hold an answer. Elsewhere they hold NaN."""
+        return (self.status >= FIRST_SUCCESS) & (self.status <= LAST_SUCCESS)
+
+
+def unpack(words: Array) -> Report:
+    if is_torch(words):
+        import torch
+
+        figures = words.view(torch.float32)
+    else:
+        figures = words.view("float32")
+    return Report(words[..., 0], figures[..., 1], figures[..., 2])

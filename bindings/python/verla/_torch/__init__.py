@@ -1,0 +1,1 @@
+"""eigh and QR as PyTorch operators. Imported when the first tensor is passed."""

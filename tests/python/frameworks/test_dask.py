@@ -1,0 +1,130 @@
+"""Dask arrays, in this process and on a cluster of two."""
+
+import os
+import signal
+
+import dask
+import dask.array as da
+import numpy as np
+import pytest
+import verla
+from distributed import Client, LocalCluster, Nanny
+from support import assert_close, assert_eigensystem, assert_factors, gaussian, hermitian
+
+
+def computed(results):
+    """Each as it was declared to be."""
+    arrays = dask.compute(*results)
+    assert [(x.shape, x.dtype) for x in arrays] == [(x.shape, x.dtype) for x in results]
+    return arrays
+
+
+@pytest.fixture(scope="module")
+def cluster():
+    with LocalCluster(
+        n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None, worker_class=Nanny
+    ) as started:
+        yield started
+
+
+@pytest.fixture
+def client(cluster):
+    with Client(cluster) as connected:
+        connected.wait_for_workers(2, timeout=60)
+        yield connected
+
+
+def test_nothing_runs_until_it_is_computed():
+    def refuse():
+        raise AssertionError("it ran")
+
+    a = da.concatenate([da.from_delayed(dask.delayed(refuse)(), (2, 3, 3), float)] * 2)
+    results = [*verla.eigh(a), *verla.qr(a), *verla.lstsq(a, a), *verla.qr(a.reshape(12, 3))]
+    assert all(isinstance(x, da.Array) for x in results)
+    assert results[0].chunks == ((2, 2), (3,))
+
+
+@pytest.mark.parametrize("chunks", [(2, 3, -1, -1), (3, 1, 2, 4)], ids=str)
+def test_a_batch_has_the_bits_that_it_has_in_memory(dtype, chunks):
+    a = hermitian((3, 4, 5, 5), dtype)
+    for routine in (
+        verla.eigh,
+        verla.qr,
+        lambda a: [verla.eigvalsh(a, "U"), verla.qr(a[..., :3], "r")],
+        lambda a: verla.qr(a[..., :3], "complete"),
+        lambda a: verla.lstsq(a[..., :3], a[0, 0]),
+        lambda a: verla.lstsq(a[..., :3], a[..., 4]),
+        lambda a: [*verla.eigh_ex(a).report, *verla.qr_ex(a).report],
+        lambda a: verla.eigh(a[0, 0]),
+    ):
+        for got, expected in zip(computed(routine(da.from_array(a, chunks))), routine(a), strict=True):
+            assert np.array_equal(got, expected)
+
+
+def test_results_of_different_options_do_not_share_their_tasks():
+    a = da.from_array(np.array([[[0, 1], [2, 0]]]))
+    lower, upper = computed([verla.eigvalsh(a, "L"), verla.eigvalsh(a, "U")])
+    assert_close(lower, [[-2, 2]])
+    assert_close(upper, [[-1, 1]])
+
+
+@pytest.mark.parametrize("chunks", [(50, -1), (13, 4), ((3, 0, 1, 196), -1)], ids=str)
+def test_tsqr_in_any_chunks(dtype, chunks):
+    a, b = gaussian((200, 6), dtype), gaussian((200, 2), dtype, seed=1)
+    tall = da.from_array(a, chunks)
+    result = verla.qr(tall)
+    q, r = computed(result)
+    assert_factors(a, q, r)
+    assert_close(abs(verla.qr(tall, "r").compute()), abs(r))
+    for sides in (b, b[:, 0]):
+        for got, expected in zip(computed(verla.lstsq(tall, sides)), verla.lstsq(a, sides), strict=True):
+            assert_close(np.asarray(got, dtype), expected)
+
+
+def test_tall_least_squares_finds_the_rank():
+    a = gaussian((3000, 2)) @ gaussian((2, 5), seed=1)
+    x, _, rank, _ = computed(verla.lstsq(da.from_array(a, (100, 5)), a[:, 0]))
+    assert rank == 2
+    assert_close(x, np.linalg.pinv(a, 1e-10) @ a[:, 0])
+
+
+def test_what_dask_cannot_do_is_said():
+    tall = da.ones((9, 2), chunks=3)
+    with pytest.raises(ValueError, match="complete"):
+        verla.qr(tall, "complete")
+    with pytest.raises(ValueError, match="compute_chunk_sizes"):
+        verla.qr(tall[tall[:, 0] > 0])
+    with pytest.raises(TypeError, match="got a Dask array"):
+        verla.pivoted_qr(tall)
+
+
+def test_a_cluster_solves_a_batch_and_names_a_failure_globally(client):
+    a = hermitian((6, 4, 8, 8))
+    assert_eigensystem(a, *computed(verla.eigh(da.from_array(a, (2, 2, 8, 8)))))
+    a[5, 3, 0, 0] = np.nan
+    with pytest.raises(verla.LinAlgError, match=r"matrix \(5, 3\) is non_finite_input") as raised:
+        verla.eigvalsh(da.from_array(a, (2, 2, 8, 8))).compute()
+    assert raised.value.indices == [(5, 3)]
+    with pytest.raises(verla.LinAlgError, match=r"non_finite_input .* in rows 160 to 191"):
+        verla.qr(da.from_array(a.reshape(-1, 8), (32, 8)), "r").compute()
+
+
+def test_a_worker_killed_midway_changes_no_bit(client, tmp_path):
+    a, b = gaussian((4000, 8)), gaussian((4000,), seed=1)
+    tall = da.from_array(a, (250, 8))
+    expected = dask.compute(*verla.qr(tall), verla.lstsq(tall, b).solution, scheduler="synchronous")
+    assert_factors(a, *expected[:2])
+    victim = tmp_path / "victim"
+
+    def die_once(block, block_id):
+        """R is known by now, and the worker holds reflectors that other blocks of Q still need."""
+        if block_id == (5, 0) and not victim.exists():
+            victim.write_text(str(os.getpid()))
+            os.kill(os.getpid(), signal.SIGKILL)
+        return block
+
+    before = set(client.run(os.getpid).values())
+    q, r = verla.qr(tall)
+    results = dask.compute(q.map_blocks(die_once, meta=a[:0, :0]), r, verla.lstsq(tall, b).solution)
+    assert int(victim.read_text()) in before - set(client.run(os.getpid).values())
+    assert all(map(np.array_equal, results, expected))
