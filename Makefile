@@ -14,6 +14,7 @@ SUITE_PACKAGES := libgtest-dev librapidcheck-dev libboost-context-dev
 LINT_PACKAGES := clang-format-$(LLVM) clang-tidy-$(LLVM) libomp-$(LLVM)-dev
 ALL_PACKAGES := $(BUILD_PACKAGES) $(COMMAND_PACKAGES) $(SUITE_PACKAGES)
 SOURCES = $(shell find include src bindings cli tests bench examples -name '*.[ch]pp' -o -name '*.cu' -o -name '*.cuh')
+PACKAGE_SOURCES := pyproject.toml CMakeLists.txt $(shell find cmake include src bindings/python -type f ! -name '*.pyc')
 
 # Tests run in other folders.
 ifneq ($(VERLA_TEST_DATA),)
@@ -52,12 +53,15 @@ test: $(VENV)/test.txt
 	$(PYTEST) tests/python --ignore tests/python/frameworks
 	@test -n "$(VERLA_TEST_DATA)" || echo "VERLA_TEST_DATA is not set, so the tests on public matrices were skipped."
 
-package: $(VENV)/package.txt
+package: $(VENV)/verla-installed
+
+$(VENV)/verla-installed: $(VENV)/package.txt $(PACKAGE_SOURCES)
 	@scripts/install_packages.sh $(BUILD_PACKAGES) $(PYTHON_PACKAGES)
 	rm -rf $(BUILD)/dist
 	cuda=$$(scripts/cuda_options.sh) && CMAKE_ARGS="$$cuda $(CMAKE_OPTIONS)" CMAKE_BUILD_PARALLEL_LEVEL=$(JOBS) \
 	  $(PIP) wheel --no-build-isolation --no-deps --wheel-dir $(BUILD)/dist .
 	$(PIP) install --force-reinstall --no-deps $(BUILD)/dist/*.whl
+	@touch $@
 
 test-frameworks: $(VENV)/test.txt $(VENV)/frameworks.txt package
 	VERLA_TEST_FRAMEWORKS=$${VERLA_TEST_FRAMEWORKS:-torch,jax} $(PYTEST) tests/python

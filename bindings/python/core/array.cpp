@@ -29,7 +29,9 @@ struct Axis {
 };
 
 Axis axis_of(const Tensor& tensor, std::size_t axis) {
-  return {static_cast<Index>(tensor.shape(axis)), tensor.stride(axis)};
+  // CuPy 14 divides a negative stride by the item size as an unsigned number. In bytes it wraps back.
+  const auto bytes = static_cast<Index>(static_cast<std::uint64_t>(tensor.stride(axis)) * tensor.itemsize());
+  return {static_cast<Index>(tensor.shape(axis)), bytes / static_cast<Index>(tensor.itemsize())};
 }
 
 /// Whether `outer` carries on where `inner` ends, so that one stride walks both.
@@ -76,7 +78,7 @@ std::vector<Array> Array::entrywise(const std::vector<Tensor>& sources) {
   const Tensor& first = sources.at(0);
   std::vector<std::size_t> order(first.ndim());
   std::iota(order.begin(), order.end(), 0);
-  std::ranges::sort(order, {}, [&](std::size_t axis) { return std::abs(first.stride(axis)); });
+  std::ranges::sort(order, {}, [&](std::size_t axis) { return std::abs(axis_of(first, axis).stride); });
 
   // Axes go into the vector until one of the arrays has a gap there, and then into the batch.
   std::vector<std::array<Axis, 2>> walks(sources.size());

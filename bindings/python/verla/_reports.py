@@ -30,9 +30,9 @@ class Report(NamedTuple):
 
 def unpack(words: Array) -> Report:
     if is_torch(words):
-        import torch
+        from ._torch.engine import as_floats
 
-        figures = words.view(torch.float32)
+        figures = as_floats(words)
     else:
         figures = words.view("float32")
     return Report(words[..., 0], figures[..., 1], figures[..., 2])

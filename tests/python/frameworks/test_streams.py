@@ -2,7 +2,6 @@
 
 import gc
 import time
-import weakref
 
 import numpy as np
 import pytest
@@ -95,14 +94,13 @@ def test_an_input_lives_until_its_work_ends_and_no_longer(a):
     with cupy.cuda.using_allocator(pool.malloc):
         source = cupy.asarray(a)
     cupy.cuda.Device().synchronize()
-    alive = weakref.ref(source)
     with stream:
         verla.eigh_ex(source)
         spin((1,), (1,), (SLOW_CYCLES,))
         w, v, _ = verla.eigh_ex(source)
     del source
     gc.collect()
-    assert alive() is not None
+    assert pool.used_bytes() >= a.nbytes
     stream.synchronize()
     assert_eigensystem(a, w.get(), v.get())
     deadline = time.monotonic() + 10
@@ -129,6 +127,17 @@ def test_a_call_that_waits_refuses_a_capture():
     with pytest.raises(ValueError, match="captured in a CUDA graph"), torch.cuda.graph(torch.cuda.CUDAGraph()):
         verla.eigh(static)
     assert_close(verla.eigvalsh(static).cpu().numpy(), [1, 1, 1])
+
+
+def test_cupys_reversed_and_misaligned_views():
+    x = cupy.arange(4.0)
+    verla.rotate(x[1::-1], x[2:], 0, 1)
+    assert x.tolist() == [3, 2, -1, 0]
+    a = hermitian((3, 3), "complex128")
+    between = cupy.asarray(np.pad(a.view(float), ((0, 0), (0, 1))))[:, :6].view("complex128")
+    assert_eigensystem(a, *(x.get() for x in verla.eigh(between)))
+    with pytest.raises(TypeError, match="misaligned"):
+        verla.rotate(between[0], between[1], 0, 1)
 
 
 def test_a_gradient_crosses_to_the_gpu_and_back():

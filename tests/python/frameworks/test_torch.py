@@ -114,8 +114,9 @@ def test_a_gradient_that_does_not_exist_is_not_finite():
     assert not gradient(lambda a: verla.eigh(a).eigenvectors[1, 0], torch.eye(2, requires_grad=True)).isfinite().all()
 
 
-@pytest.mark.parametrize("backend", ["aot_eager", *(["inductor"] if HAS_GPU else [])])
-def test_compile_takes_the_whole_graph(device, backend):
+def test_compile_takes_the_whole_graph(device):
+    backend = "inductor" if device == "cuda" else "aot_eager"  # for the CPU, inductor compiles C++ for over a minute
+
     def loss(a):
         return spectral_loss(verla.eigh, a) + qr_loss(verla.qr_ex, a) + verla.eigvalsh(a, "U").square().sum()
 

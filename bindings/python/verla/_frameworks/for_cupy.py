@@ -8,6 +8,11 @@ from .base import Framework, Place
 from .for_numpy import NUMPY
 
 
+def is_addressable(array: Array) -> bool:
+    """A complex view of real numbers may lie between whole elements, and CuPy's DLPack would round its strides."""
+    return array.dtype.kind != "c" or not any(offset % array.itemsize for offset in (array.data.ptr, *array.strides))
+
+
 class Cupy(Framework):
     name = "CuPy"
 
@@ -35,7 +40,12 @@ class Cupy(Framework):
 
     def export(self, array: Array, stream: int | None) -> object:
         with array.device:
+            if not is_addressable(array):  # a GPU can load only its parts
+                array = cupy.stack([array.real, array.imag], -1).view(array.dtype)[..., 0]
             return array.__dlpack__(stream=stream)
+
+    def obstacle(self, array: Array) -> str:
+        return "" if is_addressable(array) else "a misaligned array"
 
     def scratch(self, like: Array, held: list[object]) -> Callable[[int], int]:
         def allocate(size: int) -> int:

@@ -42,6 +42,26 @@ class Transformable(torch.autograd.Function):  # type: ignore[misc]
         return *derivatives.qr_tangents(first, second, tangent), None
 
 
+class AsFloats(torch.autograd.Function):  # type: ignore[misc]
+    """A view of int32 as float32, for which vmap has no rule in PyTorch 2.11."""
+
+    @staticmethod
+    def forward(words: Tensor) -> Tensor:
+        return words.view(torch.float32).clone()
+
+    @staticmethod
+    def setup_context(ctx: Any, _inputs: tuple[Tensor], output: Tensor) -> None:
+        ctx.mark_non_differentiable(output)
+
+    @staticmethod
+    def vmap(_info: object, dims: tuple[int], words: Tensor) -> tuple[Tensor, int]:
+        return AsFloats.apply(words), dims[0]
+
+
+def as_floats(words: Tensor) -> Tensor:
+    return AsFloats.apply(words) if is_transformed(words) else words.view(torch.float32)
+
+
 def is_transformed(a: Tensor) -> bool:
     return torch._C._are_functorch_transforms_active() or forward_ad.unpack_dual(a).tangent is not None
 
