@@ -49,12 +49,13 @@ struct Tridiagonal {
 /// in rows ≤ j, then 1, then the tail. Column n − 1 has τ = 0 and no reflector, and becomes zero.
 ///
 /// The rest of the matrix is left for the caller to update, by A −= V·Wᴴ + W·Vᴴ. For that, `panel` (n × 3·width)
-/// receives [V W V] in its rows from first + width on; the rows above are workspace.
+/// receives [V W V] in its rows from first + width on; the rows above are workspace. A last panel of at most
+/// the resident order needs neither that nor `work`.
 template <class T>
 struct ReducePanel {
   MatrixView<T> matrix;
   Index first;
-  Index width;  ///< At most max_panel_width, and at most ⌈n / 2⌉.
+  Index width;  ///< At most max_panel_width and ⌈n / 2⌉; or all that is left, up to the resident order.
   MatrixView<T> panel;
   Tridiagonal<Real<T>> tridiagonal;
   VectorView<T> tau;

@@ -4,8 +4,7 @@
 #include <array>
 
 #include "backend/qr_jobs.hpp"
-#include "cpu/jobs.hpp"
-#include "cpu/memory_pool.hpp"
+#include "cpu/bundles.hpp"
 #include "cpu/tiles.hpp"
 #include "numerics/reflector.hpp"
 #include "numerics/scaling.hpp"
@@ -73,22 +72,7 @@ class SmallFactorizations {
   static Index formed_cols(const FactorSmall<T>& job) { return job.q.data != nullptr ? job.q.cols : job.input.cols; }
   [[nodiscard]] bool stores_q() const { return job_.q.data != nullptr; }
 
-  static Bundle<T> ones() {
-    Bundle<T> x{};
-    std::fill_n(x.part[0], lanes, R{1});
-    return x;
-  }
-
-  static Bundle<R> squares(const Bundle<T>* x, Index size) {
-    Bundle<R> sums{};
-    for (Index i = 0; i < size; ++i) {
-#pragma omp simd
-      for (Index lane = 0; lane < lanes; ++lane) sums.part[0][lane] += squared_modulus(x[i][lane]);
-    }
-    return sums;
-  }
-
-  [[nodiscard]] Bundle<R> tail_squares(Index j) const { return squares(&packed_(j, j) + 1, m_ - j - 1); }
+  [[nodiscard]] Bundle<R> tail_squares(Index j) const { return bundle_squares(&packed_(j, j) + 1, m_ - j - 1); }
 
   /// Surveys the matrices and scales their columns. One that is not finite spoils only its own lane.
   void load(MatrixView<const T> input) {
@@ -111,22 +95,9 @@ class SmallFactorizations {
   }
 
   void eliminate(Index j, Index count) {
-    Bundle<T>* column = &packed_(j, j);
-    const Bundle<R> tail = tail_squares(j);
-    Bundle<T> tail_factor{};
-    Bundle<T> adjoint_tau{};
-    tau_[j] = {};
-    for (Index lane = 0; lane < count; ++lane) {
-      const Reflector<T> reflector = make_reflector(column[0][lane], tail[lane]);
-      column[0].set(lane, make_scalar<T>(reflector.beta));
-      tau_[j].set(lane, reflector.tau);
-      adjoint_tau.set(lane, conjugate(reflector.tau));
-      tail_factor.set(lane, reflector.tail_factor);
-    }
-    for (Index i = 1; i < m_ - j; ++i) {
-#pragma omp simd
-      for (Index lane = 0; lane < lanes; ++lane) column[i].set(lane, tail_factor[lane] * column[i][lane]);
-    }
+    tau_[j] = make_bundle_reflectors(&packed_(j, j), m_ - j, count);
+    Bundle<T> adjoint_tau;
+    for (Index lane = 0; lane < lanes; ++lane) adjoint_tau.set(lane, conjugate(tau_[j][lane]));
     reflect(j, adjoint_tau, packed_, j + 1);
   }
 
@@ -137,20 +108,20 @@ class SmallFactorizations {
 
   void form_q() {
     fill(formed_, Bundle<T>{});
-    for (Index j = 0; j < formed_.cols; ++j) formed_(j, j) = ones();
+    for (Index j = 0; j < formed_.cols; ++j) formed_(j, j) = bundle_of_ones<T>();
     apply_q();
   }
 
   /// Leaves the squares of each column of A and of A − Q·R, and of the loss of orthogonality.
   void measure() {
-    for (Index j = 0; j < n_; ++j) column_squares_[j] = squares(&a_(0, j), m_);
+    for (Index j = 0; j < n_; ++j) column_squares_[j] = bundle_squares(&a_(0, j), m_);
     lost_ = {};
     if (stores_q()) {
       compare_with_stored_q();
     } else {
       compare_with_reflectors();
     }
-    for (Index j = 0; j < n_; ++j) residual_squares_[j] = squares(&a_(0, j), m_);
+    for (Index j = 0; j < n_; ++j) residual_squares_[j] = bundle_squares(&a_(0, j), m_);
   }
 
   void compare_with_stored_q() {
@@ -161,9 +132,9 @@ class SmallFactorizations {
     for (Index j = 0; j < formed_.cols; ++j) {
       PerColumn<T> overlap;
       std::fill_n(overlap.begin(), j, Bundle<T>{});
-      overlap[j] = ones();
+      overlap[j] = bundle_of_ones<T>();
       kernels_.subtract_bundle_product({formed_.columns(0, j + 1).transposed(), true}, &formed_(0, j), overlap.data());
-      const Bundle<R> above = squares(overlap.data(), j);
+      const Bundle<R> above = bundle_squares(overlap.data(), j);
       for (Index lane = 0; lane < lanes; ++lane) {
         lost_.part[0][lane] += 2 * above[lane] + squared_modulus(overlap[j][lane]);
       }
@@ -253,15 +224,9 @@ template <class T>
 void factor_small(const Processor& cpu, const FactorSmall<T>& job) {
   using Group = SmallFactorizations<T>;
   const MatrixView<const T>& a = job.input;
-  const Index groups = divide_up(a.count, Group::lanes);
   const double cycles_per_matrix = cost(a.rows, a.cols, parts<T>, 4 * cycles_per_entry);
-  const Index threads = lesser<Index>(groups, cpu.threads.worthwhile(cost(a.count, cycles_per_matrix)));
-  const Index size = Group::memory_for(job);
-  const AlignedArray<Bundle<T>> memory = aligned_array<Bundle<T>>(threads * size);
-  deal_pieces(groups, static_cast<int>(threads), [&](Index group, Index thread) {
-    const Index first = group * Group::lanes;
-    Group(cpu, job, memory.get() + thread * size).solve(first, lesser(Group::lanes, a.count - first));
-  });
+  for_each_bundle<T>(cpu, a.count, cycles_per_matrix, Group::memory_for(job),
+                     [&](Index first, Index count, Bundle<T>* memory) { Group(cpu, job, memory).solve(first, count); });
 }
 
 }  // namespace

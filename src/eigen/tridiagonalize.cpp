@@ -8,9 +8,10 @@ template <class T>
 void tridiagonalize(Stream& stream, const Reduction<T>& reduction, const ReductionWork<T>& work) {
   const Index n = reduction.matrix.rows;
   const Index full_width = work.panel.cols / 3;
-  for (Index first = 0; first < n; first += full_width) {
-    const Index width = lesser(full_width, n - first);
-    const auto panel = work.panel.columns(0, 3 * width);
+  for (Index first = 0, width = 0; first < n; first += width) {
+    const bool resident = n - first <= work.resident;
+    width = resident ? n - first : lesser(full_width, n - first - work.resident);
+    const auto panel = work.panel.columns(0, resident ? 0 : 3 * width);
     stream.run(
         ReducePanel<T>{reduction.matrix, first, width, panel, reduction.tridiagonal, reduction.tau, work.columns});
 

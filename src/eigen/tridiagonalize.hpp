@@ -26,12 +26,14 @@ struct Reduction {
 
 template <class T>
 struct ReductionWork {
+  Index resident;  ///< The columns of the last panel, if it needs no workspace.
   MatrixView<T> panel;
   MatrixView<T> columns;
 
   ReductionWork(Scratch& scratch, const Tuning& tuning, Index n, Index count)
-      : panel(scratch.matrices<T>(n, 3 * lesser(tuning.panel_width, divide_up(n, 2)), count)),
-        columns(scratch.matrices<T>(n, panel_work_columns, count)) {}
+      : resident(lesser<Index>(tuning.resident_order, max_resident_order<T>)),
+        panel(scratch.matrices<T>(n, 3 * lesser(tuning.panel_width, divide_up(n, 2)), n > resident ? count : 0)),
+        columns(scratch.matrices<T>(n, panel_work_columns, n > resident ? count : 0)) {}
 };
 
 template <class T>

@@ -9,16 +9,29 @@ namespace verla::detail {
 /// LAPACK's bound. Wilkinson's shift needs fewer than two on average.
 inline constexpr int max_sweeps_per_eigenvalue = 30;
 
+/// What the recurrences need beyond arithmetic. With other such functions they work on SIMD vectors.
+template <class R>
+struct ScalarFunctions {
+  using Element = R;
+
+  VERLA_INLINE static R absolute(R x) { return std::abs(x); }
+  VERLA_INLINE static R with_sign_of(R positive, R x) { return std::copysign(positive, x); }
+  VERLA_INLINE static R root(R x) { return std::sqrt(x); }
+  VERLA_INLINE static R inverse_root(R x) { return inverse_sqrt(x); }
+};
+
 /// Whether e, between the diagonal entries d0 and d1, is below a rounding error of them or of the scaled matrix.
 /// The floor keeps graded matrices converging from either end. NaN is negligible, so it ends the iteration.
-template <class R>
-VERLA_INLINE bool is_negligible(R e, R d0, R d1) {
-  return !(std::abs(e) > epsilon<R> / 4 * greater(std::abs(d0) + std::abs(d1), R{1} / 4));
+template <class R, class F = ScalarFunctions<R>>
+VERLA_INLINE auto is_negligible(R e, R d0, R d1) {
+  using Element = typename F::Element;
+  const R size = F::absolute(d0) + F::absolute(d1);
+  return !(F::absolute(e) > epsilon<Element> / 4 * (size < Element{0.25} ? Element{0.25} - R{} : size));
 }
 
 /// One sweep over an unreduced block first..last. Call step for i = last − 1 down to first, then store top_diagonal
 /// in d[first], top_off_diagonal in e[first] and zero in e[last].
-template <class R>
+template <class R, class F = ScalarFunctions<R>>
 class QlSweep {
  public:
   /// Columns (x, y) = (i, i + 1) of the eigenvectors become (c·x − s·y, s·x + c·y).
@@ -32,7 +45,7 @@ class QlSweep {
   /// Takes d[first], d[first + 1], e[first] and d[last], and shifts by Wilkinson's rule.
   VERLA_INLINE QlSweep(R d0, R d1, R e0, R d_last) {
     const R ratio = (d1 - d0) / (2 * e0);
-    pivot_ = d_last - d0 + e0 / (ratio + std::copysign(std::sqrt(ratio * ratio + 1), ratio));
+    pivot_ = d_last - d0 + e0 / (ratio + F::with_sign_of(F::root(ratio * ratio + 1), ratio));
   }
 
   /// Takes d[i], d[i + 1] and e[i] as they were before the sweep.
@@ -41,11 +54,11 @@ class QlSweep {
     const R carried = c_ * e0;
     const R squares = bulge * bulge + pivot_ * pivot_;
     // A bulge whose square underflows is far below a rounding error, and is dropped.
-    const bool rotates = squares >= smallest_safe_square<R>;
-    const R inverse = inverse_sqrt(rotates ? squares : R{1});
+    const auto rotates = squares >= smallest_safe_square<typename F::Element>;
+    const R inverse = F::inverse_root(rotates ? squares : one());
     const R length = rotates ? squares * inverse : pivot_;
-    s_ = rotates ? bulge * inverse : R{0};
-    c_ = rotates ? pivot_ * inverse : R{1};
+    s_ = rotates ? bulge * inverse : R{};
+    c_ = rotates ? pivot_ * inverse : one();
 
     const R lower = d1 - transfer_;
     const R mixed = (d0 - lower) * s_ + 2 * c_ * carried;
@@ -57,10 +70,21 @@ class QlSweep {
   [[nodiscard]] VERLA_INLINE R top_diagonal(R d0) const { return d0 - transfer_; }
   [[nodiscard]] VERLA_INLINE R top_off_diagonal() const { return pivot_; }
 
+  /// Puts the lanes that have not `begun` back to the `start` of their sweep.
+  template <class Mask>
+  VERLA_INLINE void restart_unless(Mask begun, const QlSweep& start) {
+    c_ = begun ? c_ : start.c_;
+    s_ = begun ? s_ : start.s_;
+    transfer_ = begun ? transfer_ : start.transfer_;
+    pivot_ = begun ? pivot_ : start.pivot_;
+  }
+
  private:
-  R c_ = 1;
-  R s_ = 1;
-  R transfer_ = 0;  // what the last rotation moved from one diagonal entry to the next
+  VERLA_INLINE static R one() { return 1 - R{}; }
+
+  R c_ = one();
+  R s_ = one();
+  R transfer_{};  // what the last rotation moved from one diagonal entry to the next
   R pivot_;
 };
 

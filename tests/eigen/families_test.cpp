@@ -35,8 +35,8 @@ class Orders : public Fixture {
   /// The neighbours of every power of two, three times a power of two, and entry of the tuning table.
   [[nodiscard]] std::set<Index> boundaries(Index largest) const {
     const detail::Tuning& table = tuning_of(queue);
-    Sizes edges{table.fused_order,    table.panel_width,     table.leaf_order,  2 * table.panel_width,
-                2 * table.leaf_order, table.reflector_block, table.worker_order};
+    Sizes edges{table.fused_order,    table.panel_width,     table.leaf_order,   2 * table.panel_width,
+                2 * table.leaf_order, table.reflector_block, table.worker_order, table.thread_join_order};
     for (Index power = 2; power <= largest; power *= 2) edges.insert(edges.end(), {power, power / 2 * 3});
     std::set<Index> orders;
     for (const Index edge : edges) {
@@ -47,7 +47,13 @@ class Orders : public Fixture {
 };
 
 TEST_P(Orders, EverySmallOrderPasses) {
-  for (Index n = 0; n <= effort(70, 34, 3); ++n) EXPECT_TRUE(solves(generator.random(n, 3)));
+  for (Index n = 0; n <= effort(70, 34, 5); ++n) EXPECT_TRUE(solves(generator.random(n, 3)));
+}
+
+TEST_P(Orders, TheWidestLastPanelPassesAloneAndAfterAnother) {
+  const Index widest = dispatch(dtype, []<class T>() { return detail::max_resident_order<T>; });
+  for (const Index n : effort<Sizes>({widest, widest + 1}, {widest + 1}, {backend == Backend::cuda ? widest + 1 : 33}))
+    EXPECT_TRUE(solves(generator.random(n)));
 }
 
 TEST_P(Orders, EverySmallOrderPassesWithTinyBlocks) {
@@ -62,6 +68,7 @@ TEST_P(Orders, EachSideOfEveryTileAndCrossoverPasses) {
 TEST_P(Orders, TheLargestBlocksThatKernelsAllowPass) {
   detail::Tuning& table = tuning_of(queue);
   table.panel_width = detail::max_panel_width;
+  table.resident_order = 0;
   table.leaf_order = detail::max_leaf_order;
   table.reflector_block = detail::max_reflector_block;
   EXPECT_TRUE(solves(generator.random(effort(detail::max_reflector_block + 3, 131, 67))));
@@ -69,7 +76,7 @@ TEST_P(Orders, TheLargestBlocksThatKernelsAllowPass) {
 
 TEST_P(Orders, BlocksOfOnePass) {
   detail::Tuning& table = tuning_of(queue);
-  table.fused_order = table.piece_bytes = 0;
+  table.fused_order = table.piece_bytes = table.resident_order = table.thread_join_order = 0;
   table.panel_width = table.leaf_order = table.reflector_block = 1;
   EXPECT_TRUE(solves(generator.random(effort(19, 9, 5), 2)));
 }

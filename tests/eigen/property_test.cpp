@@ -17,6 +17,8 @@ class Property : public WithProperties<Fixture> {
     table.fused_order = choose(0, 1) * fused_order;
     table.panel_width = choose(1, 20);
     table.leaf_order = choose(1, 20);
+    table.resident_order = std::min(resident_order, choose(0, 40));
+    table.thread_join_order = choose(0, 40);
     table.reflector_block = choose(1, 40);
     table.piece_bytes = choose(0, 200'000);
   }
@@ -30,6 +32,7 @@ class Property : public WithProperties<Fixture> {
   }
 
   const Index fused_order = tuning_of(queue).fused_order;
+  const Index resident_order = tuning_of(queue).resident_order;
 };
 
 TEST_P(Property, AnyFamiliesPassInAnyLayoutWithAnyBlocks) {

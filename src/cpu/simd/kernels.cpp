@@ -5,6 +5,7 @@
 // nothing from the standard library, and no member function of a view.
 #include "cpu/simd/kernels.hpp"
 
+#include "cpu/simd/bundle_eigen.hpp"
 #include "cpu/simd/bundles.hpp"
 #include "cpu/simd/matrix_product.hpp"
 #include "cpu/simd/panel_product.hpp"
@@ -24,11 +25,12 @@ constexpr ScalarKernels<T> scalar_table{pack<T>,
                                         inner_products<T>,
                                         combine_columns<T>,
                                         reflect_bundles<T>,
+                                        reflect_hermitian_bundles<T>,
                                         subtract_bundle_product<T>};
 
 template <class R>
-constexpr RealKernels<R> real_table{product_shape<R>, multiply_strip<R>, secular_sum<R>,
-                                    exact_weights<R>, secular_vector<R>, sturm_counts<R>};
+constexpr RealKernels<R> real_table{product_shape<R>,  multiply_strip<R>, secular_sum<R>,        exact_weights<R>,
+                                    secular_vector<R>, sturm_counts<R>,   diagonalize_bundles<R>};
 
 }  // namespace
 

@@ -83,6 +83,9 @@ struct ScalarKernels {
   /// c −= τ·v·vᴴ·c in each lane. v₀ is taken as 1.
   void (*reflect_bundles)(const Bundle<T>* v, const Bundle<T>& tau, const Columns<Bundle<T>>& c);
 
+  /// a = Hᴴ·a·H in each lane, on the lower triangle of a Hermitian a of order ≤ max_fused_order. v₀ is stored.
+  void (*reflect_hermitian_bundles)(const Bundle<T>* v, const Bundle<T>& tau, const Columns<Bundle<T>>& a);
+
   /// y −= a·x in each lane.
   void (*subtract_bundle_product)(const Operand<Bundle<T>>& a, const Bundle<T>* x, Bundle<T>* y);
 };
@@ -104,6 +107,10 @@ struct RealKernels {
 
   /// counts[k] = count_eigenvalues(d, e, n, points[k]) for k < count.
   void (*sturm_counts)(const R* d, const R* e, Index n, const R* points, Index count, Index* counts);
+
+  /// The QL iteration in each lane, on a tridiagonal matrix with as many rows as `basis` has columns. It leaves the
+  /// eigenvalues in d, in no order, and turns the basis with them. A lane of the result is zero if it converged.
+  Bundle<R> (*diagonalize_bundles)(Bundle<R>* d, Bundle<R>* e, const Columns<Bundle<R>>& basis);
 };
 
 struct KernelTable : ScalarKernels<float>,

@@ -43,6 +43,23 @@ void solve_leaves(Stream& stream, const SolveLeaves<R>& job) {
   launch_warp_per_item(stream, job.level.blocks, job.level.values.count, SolveLeaf<R>{job});
 }
 
+/// Who works on one row of a join: a warp, or for a short join one thread, which needs no shuffles.
+template <int Width>
+struct RowCrew {
+  const Group& group;
+
+  [[nodiscard]] VERLA_DEVICE int lane() const { return group.thread() % Width; }
+
+  template <class T, class Op = Plus>
+  [[nodiscard]] VERLA_DEVICE T reduce(T value, Op op = {}) const {
+    if constexpr (Width == 1) {
+      return value;
+    } else {
+      return group.template reduce<Width>(value, op);
+    }
+  }
+};
+
 /// The join that a row of a matrix belongs to.
 template <class R>
 struct Join {
@@ -59,26 +76,27 @@ struct Join {
 
   [[nodiscard]] VERLA_DEVICE int active() const { return work.deflations->active; }
 
-  /// The place of value(position) among value(0..size − 1), counted by a warp.
-  template <class Value>
-  [[nodiscard]] VERLA_DEVICE int rank(const Group& group, Value value) const {
+  /// The place of value(position) among value(0..size − 1), counted by a crew.
+  template <int Width, class Value>
+  [[nodiscard]] VERLA_DEVICE int rank(RowCrew<Width> crew, Value value) const {
     const R mine = value(position);
     int before = 0;
-    for (int k = lane_of(group); k < size; k += warp_size) before += precedes(value(k), k, mine, position) ? 1 : 0;
-    return warp_sum(group, before);
+    for (int k = crew.lane(); k < size; k += Width) before += precedes(value(k), k, mine, position) ? 1 : 0;
+    return crew.reduce(before);
   }
 };
 
-/// A warp owns a pole, and puts it in its sorted place.
-template <class R>
+/// A crew owns a pole, and puts it in its sorted place.
+template <int Width, class R>
 struct SortPole {
   MergeBlocks<R> job;
 
   VERLA_DEVICE void operator()(const Group& group, Index b, Index row) const {
+    const RowCrew<Width> crew{group};
     const Join<R> join(job, b, row);
     const R* const values = &job.halves.values.member(b)[row - join.position];
-    const int rank = join.rank(group, [&](int k) { return values[k]; });
-    if (lane_of(group) == 0) join.work.sorted[rank] = job.pole(b, join.block, join.position);
+    const int rank = join.rank(crew, [&](int k) { return values[k]; });
+    if (crew.lane() == 0) join.work.sorted[rank] = job.pole(b, join.block, join.position);
   }
 };
 
@@ -94,36 +112,38 @@ struct DeflateJoin {
   }
 };
 
-/// A warp owns a root. Its lanes share out the sums, and all take the same steps.
-template <class R>
+/// A crew owns a root. Its lanes share out the sums, and all take the same steps.
+template <int Width, class R>
 struct FindRoot {
   MergeBlocks<R> job;
 
   VERLA_DEVICE void operator()(const Group& group, Index b, Index row) const {
+    const RowCrew<Width> crew{group};
     const Join<R> join(job, b, row);
     if (join.position >= join.active()) return;
     const DeflatedProblem<R>& problem = join.work.deflated;
     const auto sum = [&](int first, int end, SecularRoot<R> at) {
       SecularSum<R> part;
-      for (int k = first + lane_of(group); k < end; k += warp_size)
+      for (int k = first + crew.lane(); k < end; k += Width)
         part.add(problem.weights[k], at.distance_to(problem.values[k]));
-      return SecularSum<R>{warp_sum(group, part.value), warp_sum(group, part.slope)};
+      return SecularSum<R>{crew.reduce(part.value), crew.reduce(part.slope)};
     };
     SecularRoot<R> root{};
     const bool converged =
         find_secular_root(problem.values, join.active(), join.position, join.work.deflations->total_weight, sum, root);
-    if (lane_of(group) != 0) return;
+    if (crew.lane() != 0) return;
     join.work.roots[join.position] = root;
     if (!converged) mark_unconverged(job.surveys[b]);
   }
 };
 
-/// A warp owns a pole of the deflated problem: it recomputes its coupling, and ranks its eigenvalue.
-template <class R>
+/// A crew owns a pole of the deflated problem: it recomputes its coupling, and ranks its eigenvalue.
+template <int Width, class R>
 struct SettlePole {
   MergeBlocks<R> job;
 
   VERLA_DEVICE void operator()(const Group& group, Index b, Index row) const {
+    const RowCrew<Width> crew{group};
     const Join<R> join(job, b, row);
     const MergeWork<R>& work = join.work;
     const R* const poles = work.deflated.values;
@@ -131,13 +151,13 @@ struct SettlePole {
     const int i = join.position;
 
     R weight = 1;
-    for (int k = lane_of(group); i < active && k < active; k += warp_size) {
+    for (int k = crew.lane(); i < active && k < active; k += Width) {
       weight *= exact_weight_factor(poles[i], poles[k], work.roots[k], k == i);
     }
-    weight = group.reduce<warp_size>(weight, Times{});
+    weight = crew.reduce(weight, Times{});
     const auto eigenvalue = [&](int k) { return k < active ? work.roots[k].value() : poles[k]; };
-    const int rank = join.rank(group, eigenvalue);
-    if (lane_of(group) != 0) return;
+    const int rank = join.rank(crew, eigenvalue);
+    if (crew.lane() != 0) return;
 
     work.row_poles[work.deflated.rows[i]] = poles[i];
     work.row_couplings[work.deflated.rows[i]] =
@@ -180,14 +200,19 @@ struct WriteMixingColumn {
   }
 };
 
-template <class R>
-void merge_blocks(Stream& stream, const MergeBlocks<R>& job) {
+template <int Width, class R>
+void solve_joins(Stream& stream, const MergeBlocks<R>& job) {
   const Index n = job.level.values.size;
   const Index count = job.level.values.count;
-  launch_warp_per_item(stream, n, count, SortPole<R>{job});
+  launch_per_item<Width>(stream, n, count, SortPole<Width, R>{job});
   launch_thread_per_item(stream, job.level.blocks, count, DeflateJoin<R>{job});
-  launch_warp_per_item(stream, n, count, FindRoot<R>{job});
-  launch_warp_per_item(stream, n, count, SettlePole<R>{job});
+  launch_per_item<Width>(stream, n, count, FindRoot<Width, R>{job});
+  launch_per_item<Width>(stream, n, count, SettlePole<Width, R>{job});
+}
+
+template <class R>
+void merge_blocks(Stream& stream, const MergeBlocks<R>& job) {
+  (job.level.order <= stream.tuning.thread_join_order ? solve_joins<1, R> : solve_joins<warp_size, R>)(stream, job);
   launch_warp_per_item(stream, job.mixing.cols, job.mixing.count, WriteMixingColumn<R>{job});
 }
 

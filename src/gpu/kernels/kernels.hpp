@@ -11,6 +11,8 @@ inline constexpr Tuning default_tuning{
     .leaf_order = max_leaf_order,
     .reflector_block = 128,
     .piece_bytes = Index{1} << 30,  // enough matrices of any order to fill a GPU
+    .resident_order = max_resident_order<float>,
+    .thread_join_order = 128,
 };
 
 void provide_data_movement(Stream& stream);

@@ -1,10 +1,11 @@
-// Reduces a panel to tridiagonal form with two kernels a column.
+// Reduces a panel, other than the last, to tridiagonal form with two kernels a column.
 //
 // Within a panel the true matrix is A − V·Wᴴ − W·Vᴴ. For its column x and the reflector (v, τ) of that column,
 //   y = A·v, p = Vᴴ·v, q = Wᴴ·v                                        are dot products with columns: the first kernel;
 //   w = τ·(y − V·q − W·p) − ½·|τ|²·(vᴴ·y − 2·Re pᴴ·q)·v, and the next x   go row by row: the second.
 #include "backend/eigen_jobs.hpp"
 #include "gpu/kernels/kernels.hpp"
+#include "gpu/kernels/resident_reduction.hpp"
 #include "gpu/kernels/work_group.hpp"
 #include "numerics/reflector.hpp"
 
@@ -100,8 +101,8 @@ struct DotColumns {
       result = (item - rest) % 2 == 0 ? &at.p(k) : &at.q(k);
     }
 
-    const T head = rest > 0 ? x[j + 1] : T{};
-    const T first_term = rest > 0 ? conjugate(column[j + 1]) : T{};
+    const T head = x[j + 1];
+    const T first_term = conjugate(column[j + 1]);
     const auto mine = sum_tail<warp_size>(lane_of(group), column, x, static_cast<int>(j + 2), static_cast<int>(at.n()));
     const TailSums<T> sums{warp_sum(group, mine.dot), warp_sum(group, mine.squares)};
     if (lane_of(group) != 0) return;
@@ -198,6 +199,7 @@ template <class T>
 void reduce_panel(Stream& stream, const ReducePanel<T>& job) {
   const Index n = job.matrix.rows;
   const Index count = job.matrix.count;
+  if (job.first + job.width == n) return reduce_resident(stream, job);
   launch_thread_per_item(stream, n - job.first, count, FetchFirstColumn<T>{job});
   for (Index j = job.first; j < job.first + job.width; ++j) {
     launch_warp_per_item(stream, (n - j - 1) + 2 * (j - job.first) + 1, count, DotColumns<T>{job, j});

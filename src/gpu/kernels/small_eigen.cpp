@@ -1,11 +1,12 @@
-// The whole checked eigensolve of a matrix of order ≤ 32, in one kernel and without scratch.
+// The whole checked eigensolve of a matrix of order 5 to 32, in one kernel and without scratch.
 //
-// A team of 4 to 32 lanes owns a matrix, and lane i keeps row i in registers: first of A, then of Q, then of V. What
+// A team of 8 to 32 lanes owns a matrix, and lane i keeps row i in registers: first of A, then of Q, then of V. What
 // all lanes need passes through shared memory, between a barrier that publishes it and one that frees it for reuse.
 #include "backend/eigen_jobs.hpp"
 #include "gpu/kernels/kernels.hpp"
 #include "gpu/kernels/team_ql.hpp"
 #include "gpu/kernels/team_rows.hpp"
+#include "gpu/kernels/tiny_eigen.hpp"
 #include "numerics/reflector.hpp"
 
 namespace verla::detail::gpu {
@@ -184,7 +185,8 @@ class SmallSolve {
 
 template <class T>
 void solve_small(Stream& stream, const SolveSmall<T>& job) {
-  launch_teams<SmallSolve, T>(stream, job.values.size, job.values.count, job);
+  if (job.values.size <= max_tiny_order) return solve_tiny(stream, job);
+  launch_teams<SmallSolve, T, 2 * max_tiny_order>(stream, job.values.size, job.values.count, job);
 }
 
 }  // namespace

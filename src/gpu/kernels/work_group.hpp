@@ -127,16 +127,20 @@ struct ItemKernel {
   }
 };
 
+template <int Width, class Body>
+void launch_per_item(Stream& stream, Index items, Index count, const Body& body) {
+  using Kernel = ItemKernel<Width, Body>;
+  launch(stream, divide_up(items * count, Kernel::threads / Width), Kernel{body, items, count});
+}
+
 template <class Body>
 void launch_thread_per_item(Stream& stream, Index items, Index count, const Body& body) {
-  using Kernel = ItemKernel<1, Body>;
-  launch(stream, divide_up(items * count, Kernel::threads), Kernel{body, items, count});
+  launch_per_item<1>(stream, items, count, body);
 }
 
 template <class Body>
 void launch_warp_per_item(Stream& stream, Index items, Index count, const Body& body) {
-  using Kernel = ItemKernel<warp_size, Body>;
-  launch(stream, divide_up(items * count, Kernel::threads / warp_size), Kernel{body, items, count});
+  launch_per_item<warp_size>(stream, items, count, body);
 }
 
 /// Copies a matrix of at most 32 rows, a warp to a column.
