@@ -64,6 +64,15 @@ struct ReducePanel {
 
 inline constexpr Index panel_work_columns = 4;
 
+/// c = Q·c, or c = Qᴴ·c, for the reflectors that ReducePanel leaves in a matrix of at most the unblocked order.
+template <class T>
+struct ReflectColumns {
+  MatrixView<const T> reflectors;
+  VectorView<const T> tau;
+  MatrixView<T> c;
+  bool adjoint;
+};
+
 /// The ascending eigenvalues of each tridiagonal matrix, by bisection.
 template <class R>
 struct BisectEigenvalues {

@@ -10,6 +10,7 @@ inline constexpr int max_fused_order = 32;
 inline constexpr int max_leaf_order = 32;
 inline constexpr int max_panel_width = 64;
 inline constexpr int max_reflector_block = 256;
+inline constexpr int max_unblocked_order = 256;
 inline constexpr int max_qr_panel_width = 32;
 inline constexpr int max_gpu_qr_column_bytes = 4096;  ///< Of a panel that one group holds in registers.
 
@@ -20,15 +21,16 @@ inline constexpr int max_resident_order = sizeof(T) == 4   ? 256
                                                            : 128;
 
 struct Tuning {
-  Index fused_order = 0;        ///< Eigenproblems up to this order are solved by one primitive.
-  Index panel_width = 1;        ///< Columns reduced to tridiagonal form between updates of the trailing matrix.
-  Index leaf_order = 1;         ///< Divide and conquer stops dividing at this order.
-  Index reflector_block = 1;    ///< Reflectors applied at once.
-  Index piece_bytes = 0;        ///< A batch is solved in pieces that need about this much scratch, or one at a time.
-  Index workers = 1;            ///< Pieces that can run side by side,
-  Index worker_order = 0;       ///< for matrices up to this order. Larger ones share the whole device.
-  Index resident_order = 0;     ///< The last panel of a reduction may be this wide, up to max_resident_order.
-  Index thread_join_order = 0;  ///< Up to this order, one GPU thread finds each root of a join, and not a warp.
+  Index fused_order = 0;       ///< Eigenproblems up to this order are solved by one primitive.
+  Index panel_width = 1;       ///< Columns reduced to tridiagonal form between updates of the trailing matrix.
+  Index leaf_order = 1;        ///< Divide and conquer stops dividing at this order.
+  Index reflector_block = 1;   ///< Reflectors applied at once.
+  Index piece_bytes = 0;       ///< A batch is solved in pieces that need about this much scratch, or one at a time.
+  Index workers = 1;           ///< Pieces that can run side by side,
+  Index worker_order = 0;      ///< for matrices up to this order. Larger ones share the whole device.
+  Index resident_order = 0;    ///< The last panel of a reduction may be this wide, up to max_resident_order.
+  Index unblocked_order = 0;   ///< Up to this order, its reflectors are applied one by one.
+  Index thread_join_rows = 0;  ///< With this many rows in a batch, a GPU gives each root of a short join one thread.
 
   Index qr_fused_order = max_fused_order;           ///< QR with no more rows or columns than this is one primitive.
   Index qr_panel_width = max_qr_panel_width;        ///< Columns that one primitive factors,

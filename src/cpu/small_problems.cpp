@@ -2,6 +2,7 @@
 // divide and conquer. A matrix has one lane to itself from start to end.
 #include <array>
 #include <atomic>
+#include <utility>
 
 #include "backend/eigen_jobs.hpp"
 #include "cpu/bundles.hpp"
@@ -56,8 +57,9 @@ void solve_leaves(const Processor& cpu, const SolveLeaves<R>& job) {
   for_each_bundle<R>(cpu, level.values.count * level.blocks, ql_cycles(order), order * order, solve);
 }
 
-/// Members first..first + count − 1 of a batch, from the caller's memory to checked answers.
-template <class T>
+/// Members first..first + count − 1 of a batch, from the caller's memory to checked answers. `Order` is their
+/// order, if it is so small that loops would take longer than their bodies, and otherwise zero.
+template <class T, Index Order>
 class SmallProblems {
  public:
   using R = Real<T>;
@@ -65,14 +67,7 @@ class SmallProblems {
   static constexpr Index matrices = 3;
 
   SmallProblems(const Processor& cpu, const SolveSmall<T>& job, Index first, Index count, Bundle<T>* memory)
-      : cpu_(cpu),
-        job_(job),
-        first_(first),
-        count_(count),
-        n_(job.values.size),
-        a_(column_major(memory, n_, n_)),
-        reduced_(column_major(memory + n_ * n_, n_, n_)),
-        v_(column_major(memory + 2 * n_ * n_, n_, n_)) {}
+      : cpu_(cpu), job_(job), first_(first), count_(count), memory_(memory) {}
 
   void solve() {
     load();
@@ -80,29 +75,37 @@ class SmallProblems {
     const bool with_vectors = job_.vectors.data != nullptr || job_.check;
     if (with_vectors) form_basis();
     // A real rotation treats the two parts of a complex basis as further rows.
-    const Index height = n_ * parts<T>;
+    const Index height = n() * parts<T>;
     unconverged_ = cpu_.real_kernels<R>().diagonalize_bundles(
-        d_.data(), e_.data(), {reinterpret_cast<Bundle<R>*>(v_.data), with_vectors ? height : 0, n_, height});
+        d_.data(), e_.data(), {reinterpret_cast<Bundle<R>*>(basis().data), with_vectors ? height : 0, n(), height});
     if (job_.check) measure();
     for (Index lane = 0; lane < count_; ++lane) conclude(lane);
   }
 
  private:
+  [[nodiscard]] Index n() const { return Order > 0 ? Order : job_.values.size; }
+  [[nodiscard]] MatrixView<Bundle<T>> square(Index k) const { return column_major(memory_ + k * n() * n(), n(), n()); }
+  [[nodiscard]] MatrixView<Bundle<T>> scaled() const { return square(0); }  // the check leaves A − V·Λ·Vᴴ
+  [[nodiscard]] MatrixView<Bundle<T>> reduced() const { return square(1); }
+  [[nodiscard]] MatrixView<Bundle<T>> basis() const { return square(2); }
+
   /// The lower triangles. A matrix that is refused stays zero.
   void load() {
-    std::fill_n(a_.data, n_ * n_, Bundle<T>{});
+    std::fill_n(scaled().data, n() * n(), Bundle<T>{});
     for (Index lane = 0; lane < count_; ++lane) {
       const HermitianInput<T> input = job_.input.member(first_ + lane);
       Survey<R> survey{};
-      for_each_entry(0, n_, 0, n_, [&](Index i, Index j) { input.inspect(i, j, survey); });
+      for_each_entry(0, n(), 0, n(), [&](Index i, Index j) { input.inspect(i, j, survey); });
       surveys_[lane] = survey;
       if (survey.input_status() != Status::ok) continue;
       const Scaling<R> scaling(survey.largest);
-      for (Index j = 0; j < n_; ++j) {
-        for (Index i = j; i < n_; ++i) a_(i, j).set(lane, input.entry(i, j, scaling));
+      for (Index j = 0; j < n(); ++j) {
+        for (Index i = j; i < n(); ++i) scaled()(i, j).set(lane, input.entry(i, j, scaling));
       }
     }
-    for (Index j = 0; j < n_; ++j) std::copy_n(&a_(j, j), n_ - j, &reduced_(j, j));
+    for (Index j = 0; j < n(); ++j) {
+      for (Index i = j; i < n(); ++i) reduced()(i, j) = scaled()(i, j);
+    }
   }
 
   static Bundle<R> real_parts(const Bundle<T>& x) {
@@ -111,25 +114,28 @@ class SmallProblems {
     return part;
   }
 
+  /// The last would only make its one entry real.
+  [[nodiscard]] Index reflectors() const { return n() - (is_complex<T> ? 1 : 2); }
+
   /// Leaves reflector j under the diagonal of column j.
   void tridiagonalize() {
-    for (Index j = 0; j + 1 < n_; ++j) {
-      const Index rest = n_ - j - 1;
-      Bundle<T>* const v = &reduced_(j + 1, j);
+    for (Index j = 0; j < reflectors(); ++j) {
+      const Index rest = n() - j - 1;
+      Bundle<T>* const v = &reduced()(j + 1, j);
       tau_[j] = make_bundle_reflectors(v, rest, count_);
-      e_[j] = real_parts(v[0]);
-      v[0] = bundle_of_ones<T>();
-      cpu_.kernels<T>().reflect_hermitian_bundles(v, tau_[j], {&reduced_(j + 1, j + 1), rest, rest, n_});
+      const Bundle<T> beta = std::exchange(v[0], bundle_of_ones<T>());
+      cpu_.kernels<T>().reflect_hermitian_bundles(v, tau_[j], {&reduced()(j + 1, j + 1), rest, rest, n()});
+      v[0] = beta;
     }
-    e_[n_ - 1] = {};
-    for (Index j = 0; j < n_; ++j) d_[j] = real_parts(reduced_(j, j));
+    for (Index j = 0; j < n(); ++j) e_[j] = j + 1 < n() ? real_parts(reduced()(j + 1, j)) : Bundle<R>{};
+    for (Index j = 0; j < n(); ++j) d_[j] = real_parts(reduced()(j, j));
   }
 
   void form_basis() {
-    set_identity(v_);
-    for (Index j = n_ - 2; j >= 0; --j) {
-      const Index rest = n_ - j - 1;
-      cpu_.kernels<T>().reflect_bundles(&reduced_(j + 1, j), tau_[j], {&v_(j + 1, j + 1), rest, rest, n_});
+    set_identity(basis());
+    for (Index j = reflectors() - 1; j >= 0; --j) {
+      const Index rest = n() - j - 1;
+      cpu_.kernels<T>().reflect_bundles(&reduced()(j + 1, j), tau_[j], {&basis()(j + 1, j + 1), rest, rest, n()});
     }
   }
 
@@ -137,20 +143,20 @@ class SmallProblems {
   void measure() {
     const auto subtract_product = cpu_.kernels<T>().subtract_bundle_product;
     matrix_ = residual_ = lost_ = {};
-    for (Index j = 0; j < n_; ++j) {
-      const Index height = n_ - j;
+    for (Index j = 0; j < n(); ++j) {
+      const Index height = n() - j;
       SmallVector<T> x;
-      for (Index k = 0; k < n_; ++k) {
+      for (Index k = 0; k < n(); ++k) {
 #pragma omp simd
-        for (Index lane = 0; lane < lanes; ++lane) x[k].set(lane, d_[k][lane] * conjugate(v_(j, k)[lane]));
+        for (Index lane = 0; lane < lanes; ++lane) x[k].set(lane, d_[k][lane] * conjugate(basis()(j, k)[lane]));
       }
-      add_column(matrix_, &a_(j, j), height);
-      subtract_product({v_.block(j, 0, height, n_)}, x.data(), &a_(j, j));
-      add_column(residual_, &a_(j, j), height);
+      add_column(matrix_, &scaled()(j, j), height);
+      subtract_product({basis().block(j, 0, height, n())}, x.data(), &scaled()(j, j));
+      add_column(residual_, &scaled()(j, j), height);
 
       std::fill_n(x.begin(), height, Bundle<T>{});
       x[0] = bundle_of_ones<T>();
-      subtract_product({v_.columns(j, height).transposed(), true}, &v_(0, j), x.data());
+      subtract_product({basis().columns(j, height).transposed(), true}, &basis()(0, j), x.data());
       add_column(lost_, x.data(), height);
     }
   }
@@ -168,25 +174,25 @@ class SmallProblems {
     const Scaling<R> scaling(survey.largest);
     std::array<Bits<R>, max_fused_order> keys;
     bool in_range = true;
-    for (Index j = 0; j < n_; ++j) {
+    for (Index j = 0; j < n(); ++j) {
       keys[j] = sort_key(d_[j][lane]);
       in_range = in_range && is_finite(scaling.undo(d_[j][lane]));
     }
     const Index b = first_ + lane;
-    job_.reports[b] = job_.check
-                          ? judge(survey, {matrix_[lane], residual_[lane], lost_[lane], R(n_), 1, 0}, n_, n_, in_range)
-                          : judge_unmeasured(survey, in_range);
+    job_.reports[b] =
+        job_.check ? judge(survey, {matrix_[lane], residual_[lane], lost_[lane], R(n()), 1, 0}, n(), n(), in_range)
+                   : judge_unmeasured(survey, in_range);
 
     const bool solved = succeeded(job_.reports[b].status);
-    for (Index j = 0; j < n_; ++j) {
+    for (Index j = 0; j < n(); ++j) {
       Index rank = 0;
       for (Index k = 0; k < j; ++k) rank += keys[k] <= keys[j] ? 1 : 0;
-      for (Index k = j + 1; k < n_; ++k) rank += keys[k] < keys[j] ? 1 : 0;
+      for (Index k = j + 1; k < n(); ++k) rank += keys[k] < keys[j] ? 1 : 0;
       job_.values.member(b)[rank] = solved ? scaling.undo(d_[j][lane]) : not_a_number<R>();
       if (job_.vectors.data == nullptr) continue;
       const VectorView<T> vector = job_.vectors.member(b).column(rank);
-      const Bundle<T>* const column = &v_(0, j);
-      for (Index i = 0; i < n_; ++i) vector[i] = solved ? column[i][lane] : not_a_number<T>();
+      const Bundle<T>* const column = &basis()(0, j);
+      for (Index i = 0; i < n(); ++i) vector[i] = solved ? column[i][lane] : not_a_number<T>();
     }
   }
 
@@ -194,10 +200,7 @@ class SmallProblems {
   const SolveSmall<T>& job_;
   Index first_;
   Index count_;
-  Index n_;
-  MatrixView<Bundle<T>> a_;  // scaled; the check leaves A − V·Λ·Vᴴ
-  MatrixView<Bundle<T>> reduced_;
-  MatrixView<Bundle<T>> v_;
+  Bundle<T>* memory_;
   SmallVector<T> tau_;
   SmallVector<R> d_;
   SmallVector<R> e_;
@@ -208,12 +211,16 @@ class SmallProblems {
   Bundle<R> lost_;  // and of the loss of orthogonality
 };
 
-template <class T>
+template <class T, Index Order = 3>
 void solve_small(const Processor& cpu, const SolveSmall<T>& job) {
+  using Problems = SmallProblems<T, Order>;
   const Index n = job.values.size;
+  if constexpr (Order > 0) {
+    if (n != Order) return solve_small < T, Order == 2 ? 0 : Order - 1 > (cpu, job);
+  }
   for_each_bundle<T>(
-      cpu, job.values.count, 2 * ql_cycles(n), SmallProblems<T>::matrices * n * n,
-      [&](Index first, Index count, Bundle<T>* memory) { SmallProblems<T>(cpu, job, first, count, memory).solve(); });
+      cpu, job.values.count, 2 * ql_cycles(n), Problems::matrices * n * n,
+      [&](Index first, Index count, Bundle<T>* memory) { Problems(cpu, job, first, count, memory).solve(); });
 }
 
 }  // namespace

@@ -28,12 +28,13 @@ class BlockedSolver {
         count_(count),
         surveys_(scratch.array<Survey<R>>(count)),
         scaled_values_(scratch.vectors<R>(n_, count)),
-        reduction_(scratch, n_, count),
+        reduction_(scratch, tuning, n_, count),
         check_(scratch, probes, count),
         reduction_work_(scratch.transient<ReductionWork<T>>(tuning, n_, count)),
         vector_work_(scratch.transient<VectorWork<T>>(tuning, n_, with_vectors ? count : 0)),
         reflector_work_(scratch.transient<ReflectorWork<T>>(tuning, reflector_block(tuning, n_ - 1), n_,
-                                                            with_vectors ? n_ : Index{2} * probe_count, count)) {}
+                                                            with_vectors ? n_ : Index{2} * probe_count,
+                                                            reduction_.unblocked ? 0 : count)) {}
 
   /// `stage` is told the name of each stage as it starts.
   template <class Stage>

@@ -11,14 +11,17 @@ struct Reduction {
   MatrixView<T> matrix;  ///< A going in; the reflectors of Q coming out.
   Tridiagonal<Real<T>> tridiagonal;
   VectorView<T> tau;
+  bool unblocked;  ///< Whether `apply` does without its workspace.
 
-  Reduction(Scratch& scratch, Index n, Index count)
+  Reduction(Scratch& scratch, const Tuning& tuning, Index n, Index count)
       : matrix(scratch.matrices<T>(n, n, count)),
         tridiagonal{scratch.vectors<Real<T>>(n, count), scratch.vectors<Real<T>>(n, count)},
-        tau(scratch.vectors<T>(n, count)) {}
+        tau(scratch.vectors<T>(n, count)),
+        unblocked(n <= tuning.unblocked_order) {}
 
   /// c = Q·c or c = Qᴴ·c. Q leaves the first row alone.
   void apply(Stream& stream, Apply which, MatrixView<T> c, const ReflectorWork<T>& work) const {
+    if (unblocked) return stream.run(ReflectColumns<T>{matrix, tau, c, which != Apply::q});
     const Index rest = matrix.rows - 1;
     work.apply_all(stream, which, {matrix.block(1, 0, rest, rest), tau.slice(0, rest)}, c.block(1, 0, rest, c.cols));
   }

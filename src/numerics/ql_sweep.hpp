@@ -16,7 +16,6 @@ struct ScalarFunctions {
 
   VERLA_INLINE static R absolute(R x) { return std::abs(x); }
   VERLA_INLINE static R with_sign_of(R positive, R x) { return std::copysign(positive, x); }
-  VERLA_INLINE static R root(R x) { return std::sqrt(x); }
   VERLA_INLINE static R inverse_root(R x) { return inverse_sqrt(x); }
 };
 
@@ -44,27 +43,26 @@ class QlSweep {
 
   /// Takes d[first], d[first + 1], e[first] and d[last], and shifts by Wilkinson's rule.
   VERLA_INLINE QlSweep(R d0, R d1, R e0, R d_last) {
-    const R ratio = (d1 - d0) / (2 * e0);
-    pivot_ = d_last - d0 + e0 / (ratio + F::with_sign_of(F::root(ratio * ratio + 1), ratio));
+    const R half_gap = (d1 - d0) / 2;
+    const R squares = half_gap * half_gap + e0 * e0;
+    pivot_ = d_last - d0 + e0 * e0 / (half_gap + F::with_sign_of(squares * F::inverse_root(squares), half_gap));
   }
 
   /// Takes d[i], d[i + 1] and e[i] as they were before the sweep.
   VERLA_INLINE Step step(R d0, R d1, R e0) {
     const R bulge = s_ * e0;
     const R carried = c_ * e0;
-    const R squares = bulge * bulge + pivot_ * pivot_;
-    // A bulge whose square underflows is far below a rounding error, and is dropped.
-    const auto rotates = squares >= smallest_safe_square<typename F::Element>;
-    const R inverse = F::inverse_root(rotates ? squares : one());
-    const R length = rotates ? squares * inverse : pivot_;
-    s_ = rotates ? bulge * inverse : R{};
-    c_ = rotates ? pivot_ * inverse : one();
+    const R pivot = pivot_ + F::with_sign_of(least_pivot - R{}, pivot_);
+    const R squares = bulge * bulge + pivot * pivot;
+    const R inverse = F::inverse_root(squares);
+    s_ = bulge * inverse;
+    c_ = pivot * inverse;
 
     const R lower = d1 - transfer_;
     const R mixed = (d0 - lower) * s_ + 2 * c_ * carried;
     transfer_ = s_ * mixed;
     pivot_ = c_ * mixed - carried;
-    return {c_, s_, lower + transfer_, length};
+    return {c_, s_, lower + transfer_, squares * inverse};
   }
 
   [[nodiscard]] VERLA_INLINE R top_diagonal(R d0) const { return d0 - transfer_; }
@@ -80,6 +78,9 @@ class QlSweep {
   }
 
  private:
+  /// Far below a rounding error of the matrix, but with a square that is safe, so that no rotation needs a branch.
+  static constexpr typename F::Element least_pivot = sizeof(typename F::Element) == 4 ? 0x1p-50 : 0x1p-480;
+
   VERLA_INLINE static R one() { return 1 - R{}; }
 
   R c_ = one();

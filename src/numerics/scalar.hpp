@@ -199,11 +199,15 @@ VERLA_INLINE bool precedes(R x, int i, R y, int j) {
 template <class R>
 VERLA_INLINE R inverse_sqrt(R x) {
 #ifdef __CUDA_ARCH__
+  // The hardware's estimates, without the library's branches for numbers that are not normal.
+  R y;
   if constexpr (sizeof(R) == 4) {
-    const R y = rsqrtf(x);  // two units off, and biased: one Newton step mends both
+    asm("rsqrt.approx.ftz.f32 %0, %1;" : "=f"(y) : "f"(x));  // two units off, and biased: one Newton step mends both
     return fmaf(fmaf(-x * y, y, 1.0F), 0.5F * y, y);
   } else {
-    return rsqrt(x);
+    asm("rsqrt.approx.ftz.f64 %0, %1;" : "=d"(y) : "d"(x));  // twenty bits, which a step of third order makes sixty
+    const R error = fma(-x * y, y, 1.0);
+    return fma(fma(0.375, error, 0.5), error * y, y);
   }
 #else
   return 1 / std::sqrt(x);

@@ -44,12 +44,17 @@ TEST_P(BrokenStage, AStageThatDidNotRunIsCaught) {
   for (const Index n : orders()) {
     take_blocked_path(n);
     const Dense a = matrix(n);
-    for (const Fault fault : {no_survey, no_load, no_reduction, no_product, no_leaves, no_merge, no_triangular_factor,
-                              no_probes, no_probe_of_input, no_probe_of_factor, no_probe_of_values}) {
+    for (const Fault fault : {no_survey, no_load, no_reduction, no_leaves, no_merge, no_probes, no_probe_of_input,
+                              no_probe_of_factor, no_probe_of_values}) {
       expect_caught(a, fault, true);
     }
     for (const Fault fault : {no_load, no_reduction, no_bisection, no_probes}) expect_caught(a, fault, false);
     expect_caught(a, no_conclusion, true, Status::not_run);
+    if (n <= tuning_of(queue).unblocked_order) {
+      for (const bool vectors : {true, false}) expect_caught(a, no_reflection, vectors);
+    }
+    tuning_of(queue).unblocked_order = 0;
+    for (const Fault fault : {no_product, no_triangular_factor}) expect_caught(a, fault, true);
   }
 }
 

@@ -36,7 +36,7 @@ class Orders : public Fixture {
   [[nodiscard]] std::set<Index> boundaries(Index largest) const {
     const detail::Tuning& table = tuning_of(queue);
     Sizes edges{table.fused_order,    table.panel_width,     table.leaf_order,   2 * table.panel_width,
-                2 * table.leaf_order, table.reflector_block, table.worker_order, table.thread_join_order};
+                2 * table.leaf_order, table.reflector_block, table.worker_order, table.unblocked_order};
     for (Index power = 2; power <= largest; power *= 2) edges.insert(edges.end(), {power, power / 2 * 3});
     std::set<Index> orders;
     for (const Index edge : edges) {
@@ -68,7 +68,7 @@ TEST_P(Orders, EachSideOfEveryTileAndCrossoverPasses) {
 TEST_P(Orders, TheLargestBlocksThatKernelsAllowPass) {
   detail::Tuning& table = tuning_of(queue);
   table.panel_width = detail::max_panel_width;
-  table.resident_order = 0;
+  table.resident_order = table.unblocked_order = 0;
   table.leaf_order = detail::max_leaf_order;
   table.reflector_block = detail::max_reflector_block;
   EXPECT_TRUE(solves(generator.random(effort(detail::max_reflector_block + 3, 131, 67))));
@@ -76,7 +76,7 @@ TEST_P(Orders, TheLargestBlocksThatKernelsAllowPass) {
 
 TEST_P(Orders, BlocksOfOnePass) {
   detail::Tuning& table = tuning_of(queue);
-  table.fused_order = table.piece_bytes = table.resident_order = table.thread_join_order = 0;
+  table.fused_order = table.piece_bytes = table.resident_order = table.unblocked_order = table.thread_join_rows = 0;
   table.panel_width = table.leaf_order = table.reflector_block = 1;
   EXPECT_TRUE(solves(generator.random(effort(19, 9, 5), 2)));
 }

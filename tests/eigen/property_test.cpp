@@ -18,7 +18,8 @@ class Property : public WithProperties<Fixture> {
     table.panel_width = choose(1, 20);
     table.leaf_order = choose(1, 20);
     table.resident_order = std::min(resident_order, choose(0, 40));
-    table.thread_join_order = choose(0, 40);
+    table.unblocked_order = choose(0, 1) * unblocked_order;
+    table.thread_join_rows = choose(0, 100);
     table.reflector_block = choose(1, 40);
     table.piece_bytes = choose(0, 200'000);
   }
@@ -33,6 +34,7 @@ class Property : public WithProperties<Fixture> {
 
   const Index fused_order = tuning_of(queue).fused_order;
   const Index resident_order = tuning_of(queue).resident_order;
+  const Index unblocked_order = tuning_of(queue).unblocked_order;
 };
 
 TEST_P(Property, AnyFamiliesPassInAnyLayoutWithAnyBlocks) {

@@ -72,6 +72,7 @@ Restore plant(Stream& stream, Fault fault) {
     case Fault::no_leaves:            return omit<SolveLeaves<R>>(stream);
     case Fault::no_merge:             return omit<MergeBlocks<R>>(stream);
     case Fault::no_triangular_factor: return omit<FormTriangularFactor<T>>(stream);
+    case Fault::no_reflection:        return omit<ReflectColumns<T>>(stream);
     case Fault::no_bisection:         return omit<BisectEigenvalues<R>>(stream);
     case Fault::no_probes:            return omit<DrawProbes<T>>(stream);
     case Fault::no_probe_of_input:    return omit<ProbeHermitian<T>>(stream);

@@ -18,6 +18,7 @@ enum class Fault : std::uint8_t {
   no_leaves,
   no_merge,
   no_triangular_factor,
+  no_reflection,
   no_bisection,
   no_probes,
   no_probe_of_input,

@@ -50,14 +50,20 @@ struct LaneFunctions {
 
   VERLA_INLINE static V absolute(V x) { return x < 0 ? -x : x; }
   VERLA_INLINE static V with_sign_of(V positive, V x) { return x < 0 ? -positive : positive; }
-  VERLA_INLINE static V inverse_root(V x) { return 1 / root(x); }
-  VERLA_INLINE static V root(V x) {
+  VERLA_INLINE static V inverse_root(V x) {
 #if defined(__AVX512F__)
-    if constexpr (sizeof(R) == 4) return _mm512_maskz_sqrt_ps(0xffff, x);
-    if constexpr (sizeof(R) == 8) return _mm512_maskz_sqrt_pd(0xff, x);
+    // An estimate of 14 bits and Newton's steps take half the time of a root and a division.
+    V y;
+    if constexpr (sizeof(R) == 4) {
+      y = _mm512_maskz_rsqrt14_ps(0xffff, x);
+    } else {
+      y = _mm512_maskz_rsqrt14_pd(0xff, x);
+      y += (1 - x * y * y) * (y / 2);
+    }
+    return y + (1 - x * y * y) * (y / 2);
 #else
     for (int i = 0; i < lanes_in<V>; ++i) x[i] = sizeof(R) == 4 ? __builtin_sqrtf(x[i]) : __builtin_sqrt(x[i]);
-    return x;
+    return 1 / x;
 #endif
   }
 };

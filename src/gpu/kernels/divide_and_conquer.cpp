@@ -14,9 +14,19 @@ VERLA_DEVICE void mark_unconverged(Survey<R>& survey) {
 /// A warp owns a leaf, and a lane one of its rows.
 template <class R>
 struct SolveLeaf {
+  static constexpr int threads = 2 * warp_size;
+  static constexpr int warps = threads / warp_size;
+  struct Shared {
+    QlMemory<warp_size, R> of_warp[warps];
+  };
+
   SolveLeaves<R> job;
 
-  VERLA_DEVICE void operator()(const Group& group, Index b, Index block) const {
+  VERLA_DEVICE void operator()(const Group& group, Shared& shared) const {
+    const Index member = group.index() * warps + warp_of(group);
+    if (member >= job.vectors.count) return;
+    const Index b = member / job.level.blocks;
+    const Index block = member % job.level.blocks;
     const Team<warp_size> team(group);
     const Tridiagonal<R> t = job.tridiagonal.member(b);
     const int n = job.level.rows_of(block);
@@ -27,10 +37,10 @@ struct SolveLeaf {
     leaf.set_identity(team);
     if (i < n) leaf.d = torn_diagonal(t, job.level.order, row);
     if (i + 1 < n) leaf.e = t.off_diagonal[row];
-    if (!leaf.diagonalize(team, n)) mark_unconverged(job.surveys[b]);
+    if (!leaf.diagonalize(team, shared.of_warp[warp_of(group)], n)) mark_unconverged(job.surveys[b]);
 
     if (i < n) job.level.values.member(b)[row] = leaf.d;
-    const MatrixView<R> vectors = job.vectors.member(b * job.level.blocks + block);
+    const MatrixView<R> vectors = job.vectors.member(member);
     VERLA_UNROLL
     for (int k = 0; k < warp_size; ++k) {
       if (i < vectors.rows && k < vectors.cols) vectors(i, k) = i < n ? leaf.row[k] : R{0};
@@ -40,7 +50,7 @@ struct SolveLeaf {
 
 template <class R>
 void solve_leaves(Stream& stream, const SolveLeaves<R>& job) {
-  launch_warp_per_item(stream, job.level.blocks, job.level.values.count, SolveLeaf<R>{job});
+  launch(stream, divide_up(job.vectors.count, SolveLeaf<R>::warps), SolveLeaf<R>{job});
 }
 
 /// Who works on one row of a join: a warp, or for a short join one thread, which needs no shuffles.
@@ -100,14 +110,15 @@ struct SortPole {
   }
 };
 
-/// One thread owns a join, because each decision depends on the one before.
+/// One thread owns a join, because each decision depends on the one before. It has a warp to itself, since the threads
+/// of different joins would share neither their branches nor their cache lines.
 template <class R>
 struct DeflateJoin {
   MergeBlocks<R> job;
 
-  VERLA_DEVICE void operator()(const Group& /*group*/, Index b, Index block) const {
+  VERLA_DEVICE void operator()(const Group& group, Index b, Index block) const {
     const Join<R> join(job, b, block * job.level.order);
-    if (join.size > 0)
+    if (join.size > 0 && lane_of(group) == 0)
       *join.work.deflations = deflate(join.work.sorted, join.size, job.rho(b, block), join.work.deflated);
   }
 };
@@ -205,14 +216,16 @@ void solve_joins(Stream& stream, const MergeBlocks<R>& job) {
   const Index n = job.level.values.size;
   const Index count = job.level.values.count;
   launch_per_item<Width>(stream, n, count, SortPole<Width, R>{job});
-  launch_thread_per_item(stream, job.level.blocks, count, DeflateJoin<R>{job});
+  launch_warp_per_item(stream, job.level.blocks, count, DeflateJoin<R>{job});
   launch_per_item<Width>(stream, n, count, FindRoot<Width, R>{job});
   launch_per_item<Width>(stream, n, count, SettlePole<Width, R>{job});
 }
 
 template <class R>
 void merge_blocks(Stream& stream, const MergeBlocks<R>& job) {
-  (job.level.order <= stream.tuning.thread_join_order ? solve_joins<1, R> : solve_joins<warp_size, R>)(stream, job);
+  constexpr Index short_join = 128;
+  const bool plenty = job.level.values.size * job.level.values.count >= stream.tuning.thread_join_rows;
+  (job.level.order <= short_join && plenty ? solve_joins<1, R> : solve_joins<warp_size, R>)(stream, job);
   launch_warp_per_item(stream, job.mixing.cols, job.mixing.count, WriteMixingColumn<R>{job});
 }
 

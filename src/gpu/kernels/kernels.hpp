@@ -12,7 +12,8 @@ inline constexpr Tuning default_tuning{
     .reflector_block = 128,
     .piece_bytes = Index{1} << 30,  // enough matrices of any order to fill a GPU
     .resident_order = max_resident_order<float>,
-    .thread_join_order = 128,
+    .unblocked_order = max_unblocked_order,
+    .thread_join_rows = 49152,
 };
 
 void provide_data_movement(Stream& stream);
@@ -21,6 +22,7 @@ void provide_triangular_factor(Stream& stream);
 void provide_hermitian_input(Stream& stream);
 void provide_small_eigen(Stream& stream);
 void provide_panel_reduction(Stream& stream);
+void provide_reflect_columns(Stream& stream);
 void provide_divide_and_conquer(Stream& stream);
 void provide_bisection(Stream& stream);
 void provide_probes(Stream& stream);
@@ -41,6 +43,7 @@ inline void provide_kernels(Stream& stream) {
   provide_hermitian_input(stream);
   provide_small_eigen(stream);
   provide_panel_reduction(stream);
+  provide_reflect_columns(stream);
   provide_divide_and_conquer(stream);
   provide_bisection(stream);
   provide_probes(stream);

@@ -22,6 +22,7 @@ struct TeamMemory {
   T tau[Width];
   Real<T> values[Width];
   int ranks[Width];
+  QlMemory<Width, Real<T>> ql;
 };
 
 template <int Width, class T>
@@ -29,6 +30,9 @@ class SmallSolve {
  public:
   using R = Real<T>;
   using Memory = TeamMemory<Width, T>;
+
+  /// The chain of rotations leaves a warp waiting most of the time, which only other warps can fill.
+  static constexpr int resident_warps = sizeof(T) == 4 ? 32 : Width * sizeof(T) <= 256 ? 16 : 8;
 
   /// A team past the end of the batch keeps its warp company on a matrix of zeros.
   VERLA_DEVICE SmallSolve(const Group& group, TeamMemory<Width, T>& memory, const SolveSmall<T>& job, Index b)
@@ -46,7 +50,7 @@ class SmallSolve {
     const R row_squares = load(scaling, survey.input_status() == Status::ok);
     tridiagonalize();
     form_basis();
-    survey.unconverged = state_.diagonalize(team_, n_) ? 0 : 1;
+    survey.unconverged = state_.diagonalize(team_, memory_.ql, n_) ? 0 : 1;
     const int rank = publish();
 
     const R value = scaling.undo(state_.d);

@@ -10,6 +10,7 @@ set(verla_kernel_sources
   probes.cpp
   qr_expansion.cpp
   qr_panel.cpp
+  reflect_columns.cpp
   resident_reduction.cpp
   small_eigen.cpp
   small_qr.cpp

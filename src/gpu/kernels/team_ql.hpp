@@ -1,4 +1,4 @@
-// The implicit QL iteration on a tridiagonal matrix that is spread over a team's registers.
+// The implicit QL iteration on a tridiagonal matrix, by a team that keeps a basis in its registers.
 #pragma once
 
 #include "gpu/kernels/work_group.hpp"
@@ -6,11 +6,27 @@
 
 namespace verla::detail::gpu {
 
-/// Lane i owns d[i], e[i] and row i of a basis. Every lane follows the whole chain of rotations, and applies it to
-/// its own row. Teams of one warp take their steps together, and a team with nothing to do in a step sits it out.
+template <int Width, class R>
+struct alignas(16) QlMemory {
+  struct alignas(2 * sizeof(R)) Turn {
+    R c;
+    R s;
+  };
+  struct alignas(2 * sizeof(R)) Entry {
+    R d;
+    R e;
+  };
+
+  Turn turns[Width];
+  Entry entries[Width];
+};
+
+/// Lane i owns d[i], e[i] and row i of a basis. The rotations of a sweep each depend on the one before, so one lane
+/// finds them in a short loop, and then all apply them. Teams of one warp take their sweeps together.
 template <int Width, class T>
 struct TeamTridiagonal {
   using R = Real<T>;
+  using Memory = QlMemory<Width, R>;
 
   R d = 0;
   R e = 0;  ///< Zero from lane n − 1 on.
@@ -22,50 +38,64 @@ struct TeamTridiagonal {
   }
 
   /// Leaves the eigenvalues in d, in no order, and the basis times the eigenvectors in `row`. Says if it converged.
-  VERLA_DEVICE bool diagonalize(const Team<Width>& team, int n) {
+  /// The barriers hand the matrix to all lanes, then to the first, and then its rotations to all.
+  VERLA_DEVICE bool diagonalize(const Team<Width>& team, Memory& memory, int n) {
+    const int i = team.lane();
+    memory.entries[i] = {d, e};
     for (int sweeps = 0;; ++sweeps) {
-      const bool joined = !is_negligible(e, d, team.from(team.lane() + 1, d));
-      if (!joined) e = 0;
+      team.sync();
+      d = memory.entries[i].d;
+      const bool joined = !is_negligible(memory.entries[i].e, d, memory.entries[lesser(i + 1, Width - 1)].d);
+      if (!joined) memory.entries[i].e = 0;
+      memory.turns[i] = {1, 0};
       const unsigned joints = team.ballot(joined);
       // The topmost unreduced block; first = last if there is none.
       const int first = joints == 0 ? 0 : lowest_bit(joints);
       const int last = first + lowest_bit(~(joints >> first));
-      const unsigned steps = team.ballot_of_any_team(first <= team.lane() && team.lane() < last);
-      if (steps == 0 || sweeps == max_sweeps_per_eigenvalue * n) return joints == 0;
-      sweep(team, first, last, steps);
+      const unsigned steps = team.ballot_of_any_team(first <= i && i < last);
+      if (steps == 0 || sweeps == max_sweeps_per_eigenvalue * n) {
+        // Turns by nothing, taken for another team's sake, may have changed the sign of a zero.
+        VERLA_UNROLL
+        for (T& entry : row) entry += T{};
+        return joints == 0;
+      }
+      team.sync();
+      if (i == 0 && first < last) chase(memory, first, last);
+      team.sync();
+      turn_row(memory, steps);
     }
   }
 
  private:
-  VERLA_DEVICE void sweep(const Team<Width>& team, int first, int last, unsigned steps) {
-    const R old_d = d;
-    const R old_e = e;
-    const R d_top = team.from(first, old_d);
-    const R d_second = team.from(first + 1, old_d);
-    const R e_top = team.from(first, old_e);
-    R d_below = team.from(last, old_d);
-    QlSweep<R> chain(d_top, d_second, e_top, d_below);
-    VERLA_UNROLL
-    for (int i = Width - 2; i >= 0; --i) {
-      if ((steps >> i & 1U) == 0) continue;
-      const R d_here = team.from(i, old_d);
-      const R e_here = team.from(i, old_e);
-      if (Width < warp_size && (i < first || i >= last)) continue;
-      const auto step = chain.step(d_here, d_below, e_here);
-      d_below = d_here;
-      const T left = row[i];
-      row[i] = step.c * left - step.s * row[i + 1];
-      row[i + 1] = step.s * left + step.c * row[i + 1];
-      if (team.lane() == i + 1) {
-        d = step.diagonal;
-        e = step.off_diagonal;
-      }
+  VERLA_DEVICE static void chase(Memory& memory, int first, int last) {
+    auto* const entries = memory.entries;
+    R d_below = entries[last].d;
+    auto here = entries[last - 1];
+    QlSweep<R> chain(entries[first].d, entries[first + 1].d, entries[first].e, d_below);
+    for (int i = last - 1; i >= first; --i) {
+      const auto next = entries[greater(i - 1, 0)];
+      const auto step = chain.step(here.d, d_below, here.e);
+      entries[i + 1] = {step.diagonal, step.off_diagonal};
+      memory.turns[i] = {step.c, step.s};
+      d_below = here.d;
+      here = next;
     }
-    if (team.lane() == last) {
-      e = 0;
-    } else if (team.lane() == first) {
-      d = chain.top_diagonal(old_d);
-      e = chain.top_off_diagonal();
+    entries[first] = {chain.top_diagonal(d_below), chain.top_off_diagonal()};
+    entries[last].e = 0;
+  }
+
+  VERLA_DEVICE void turn_row(const Memory& memory, unsigned steps) {
+    constexpr int chunk = Width <= 8 ? 4 : 8;
+    VERLA_UNROLL
+    for (int start = Width - chunk; start >= 0; start -= chunk) {
+      if ((steps >> start & ((1U << chunk) - 1)) == 0) continue;
+      VERLA_UNROLL
+      for (int i = lesser(start + chunk, Width - 1) - 1; i >= start; --i) {
+        const auto [c, s] = memory.turns[i];
+        const T left = row[i];
+        row[i] = c * left - s * row[i + 1];
+        row[i + 1] = s * left + c * row[i + 1];
+      }
     }
   }
 };

@@ -14,9 +14,9 @@ struct alignas(16) SharedLine {
 
 /// Calls visit(k), with k known at compile time, for at least first..end − 1. The loop runs in chunks, and skips those
 /// that lie outside.
-template <int Width, class Visit>
+template <int Width, int Chunk = 8, class Visit>
 VERLA_DEVICE void for_entries(int first, int end, Visit visit) {
-  constexpr int chunk = Width < 16 ? Width : 8;
+  constexpr int chunk = lesser(Width, Chunk);
   VERLA_UNROLL
   for (int start = 0; start < Width; start += chunk) {
     if (Width > chunk && (start >= end || start + chunk <= first)) continue;
@@ -25,11 +25,16 @@ VERLA_DEVICE void for_entries(int first, int end, Visit visit) {
   }
 }
 
-/// A team of `Width` lanes owns a matrix, and runs Solver(group, memory, job, member).run() on it.
+/// A team of `Width` lanes owns a matrix, and runs Solver(group, memory, job, member).run() on it. A solver
+/// may ask for so few registers that `resident_warps` share a multiprocessor.
 template <int Width, int Threads, class Solver, class Job>
 struct TeamKernel {
   static constexpr int threads = Threads;
   static constexpr int teams = Threads / Width;
+  static constexpr int resident_groups = [] {
+    if constexpr (requires { Solver::resident_warps; }) return Solver::resident_warps * warp_size / Threads;
+    return 0;
+  }();
   struct Shared {
     typename Solver::Memory of_team[teams];
   };
