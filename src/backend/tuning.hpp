@@ -21,16 +21,16 @@ inline constexpr int max_resident_order = sizeof(T) == 4   ? 256
                                                            : 128;
 
 struct Tuning {
-  Index fused_order = 0;       ///< Eigenproblems up to this order are solved by one primitive.
-  Index panel_width = 1;       ///< Columns reduced to tridiagonal form between updates of the trailing matrix.
-  Index leaf_order = 1;        ///< Divide and conquer stops dividing at this order.
-  Index reflector_block = 1;   ///< Reflectors applied at once.
-  Index piece_bytes = 0;       ///< A batch is solved in pieces that need about this much scratch, or one at a time.
-  Index workers = 1;           ///< Pieces that can run side by side,
-  Index worker_order = 0;      ///< for matrices up to this order. Larger ones share the whole device.
-  Index resident_order = 0;    ///< The last panel of a reduction may be this wide, up to max_resident_order.
-  Index unblocked_order = 0;   ///< Up to this order, its reflectors are applied one by one.
-  Index thread_join_rows = 0;  ///< With this many rows in a batch, a GPU gives each root of a short join one thread.
+  Index fused_order = 0;      ///< Eigenproblems up to this order are solved by one primitive.
+  Index panel_width = 1;      ///< Columns reduced to tridiagonal form between updates of the trailing matrix.
+  Index leaf_order = 1;       ///< Divide and conquer stops dividing at this order.
+  Index reflector_block = 1;  ///< Reflectors applied at once.
+  Index piece_bytes = 0;      ///< A batch is solved in pieces that need about this much scratch, or one at a time.
+  Index workers = 1;          ///< Pieces that can run side by side,
+  Index worker_order = 0;     ///< for matrices up to this order. Larger ones share the whole device.
+  Index resident_order = 0;   ///< The last panel of a reduction may be this wide, up to max_resident_order.
+  Index unblocked_order = 0;  ///< Up to this order, its reflectors are applied one by one.
+  Index busy_threads = 0;     ///< So many keep a GPU busy. Work with fewer items gives each a whole warp.
 
   Index qr_fused_order = max_fused_order;           ///< QR with no more rows or columns than this is one primitive.
   Index qr_panel_width = max_qr_panel_width;        ///< Columns that one primitive factors,

@@ -76,7 +76,7 @@ TEST_P(Orders, TheLargestBlocksThatKernelsAllowPass) {
 
 TEST_P(Orders, BlocksOfOnePass) {
   detail::Tuning& table = tuning_of(queue);
-  table.fused_order = table.piece_bytes = table.resident_order = table.unblocked_order = table.thread_join_rows = 0;
+  table.fused_order = table.piece_bytes = table.resident_order = table.unblocked_order = table.busy_threads = 0;
   table.panel_width = table.leaf_order = table.reflector_block = 1;
   EXPECT_TRUE(solves(generator.random(effort(19, 9, 5), 2)));
 }

@@ -19,7 +19,7 @@ class Property : public WithProperties<Fixture> {
     table.leaf_order = choose(1, 20);
     table.resident_order = std::min(resident_order, choose(0, 40));
     table.unblocked_order = choose(0, 1) * unblocked_order;
-    table.thread_join_rows = choose(0, 100);
+    table.busy_threads = choose(0, 100);
     table.reflector_block = choose(1, 40);
     table.piece_bytes = choose(0, 200'000);
   }

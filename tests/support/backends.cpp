@@ -78,7 +78,7 @@ void force_tuning_down(const Queue& queue) {
   tuning.worker_order = std::min<Index>(tuning.worker_order, 32);
   tuning.resident_order = std::min<Index>(tuning.resident_order, 2);
   tuning.unblocked_order = 0;
-  tuning.thread_join_rows = 40;
+  tuning.busy_threads = 40;
   tuning.qr_fused_order = 0;
   tuning.qr_panel_width = 3;
   // The least that lets each level of TSQR shorten a panel of the widest type.

@@ -7,10 +7,10 @@
 namespace verla::detail::gpu {
 namespace {
 
-/// A team of four lanes owns an eigenvalue. They count at the quarters of its interval, which is two halvings at once.
-template <class R>
+/// A team owns an eigenvalue. Its lanes cut the interval into equal parts, which is several halvings at once.
+template <int Halvings, class R>
 struct BisectTeams {
-  static constexpr int width = 4;
+  static constexpr int width = 1 << Halvings;
   static constexpr int per_warp = warp_size / width;
 
   BisectEigenvalues<R> job;
@@ -29,22 +29,29 @@ struct BisectTeams {
     }
     R high = bisection_radius(group.reduce<warp_size>(row_sum, GreaterMagnitude{}));
     R low = -high;
-    for (int halvings = 0; halvings < bisection_steps<R>; halvings += 2) {
+    for (int halvings = 0; halvings < bisection_steps<R>; halvings += Halvings) {
       const bool is_top = team.lane() == width - 1;
       const R point = is_top ? high : low + (high - low) * (static_cast<R>(team.lane() + 1) / width);
-      const int quarter = lowest_bit(team.ballot(is_top || count_eigenvalues(d, e, n, point) > wanted));
-      const R below = team.from(greater(quarter - 1, 0), point);
-      high = team.from(quarter, point);
-      if (quarter > 0) low = below;
+      const int part = lowest_bit(team.ballot(is_top || count_eigenvalues(d, e, n, point) > wanted));
+      const R below = team.from(greater(part - 1, 0), point);
+      high = team.from(part, point);
+      if (part > 0) low = below;
     }
     if (wanted < n && team.lane() == 0) job.values.member(b)[wanted] = high;
   }
 };
 
+template <int Halvings, class R>
+void bisect_in_teams(Stream& stream, const BisectEigenvalues<R>& job) {
+  using Body = BisectTeams<Halvings, R>;
+  launch_warp_per_item(stream, divide_up(job.values.size, Body::per_warp), job.values.count, Body{job});
+}
+
+/// A wider team takes fewer rounds but does more work, so it is for a GPU that would be idle.
 template <class R>
 void bisect_eigenvalues(Stream& stream, const BisectEigenvalues<R>& job) {
-  launch_warp_per_item(stream, divide_up(job.values.size, BisectTeams<R>::per_warp), job.values.count,
-                       BisectTeams<R>{job});
+  const bool few = job.values.size * job.values.count * warp_size <= stream.tuning.busy_threads;
+  (few ? bisect_in_teams<5, R> : bisect_in_teams<2, R>)(stream, job);
 }
 
 /// A thread owns one side of an eigenvalue.

@@ -224,7 +224,7 @@ void solve_joins(Stream& stream, const MergeBlocks<R>& job) {
 template <class R>
 void merge_blocks(Stream& stream, const MergeBlocks<R>& job) {
   constexpr Index short_join = 128;
-  const bool plenty = job.level.values.size * job.level.values.count >= stream.tuning.thread_join_rows;
+  const bool plenty = job.level.values.size * job.level.values.count >= stream.tuning.busy_threads;
   (job.level.order <= short_join && plenty ? solve_joins<1, R> : solve_joins<warp_size, R>)(stream, job);
   launch_warp_per_item(stream, job.mixing.cols, job.mixing.count, WriteMixingColumn<R>{job});
 }

@@ -13,7 +13,7 @@ inline constexpr Tuning default_tuning{
     .piece_bytes = Index{1} << 30,  // enough matrices of any order to fill a GPU
     .resident_order = max_resident_order<float>,
     .unblocked_order = max_unblocked_order,
-    .thread_join_rows = 49152,
+    .busy_threads = 49152,
 };
 
 void provide_data_movement(Stream& stream);
