@@ -43,6 +43,19 @@ def test_python_runs_while_verla_works():
     assert events == ["running", "solved"]
 
 
+def test_an_interrupt_finds_no_work_still_using_the_arrays(monkeypatch):
+    start, finished = verla._core.start_eigh, []
+
+    def interrupted(*arguments):
+        finished.append(start(*arguments).done())
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(verla._core, "start_eigh", interrupted)
+    with pytest.raises(KeyboardInterrupt):
+        verla.eigh(INPUTS[1])
+    assert finished == [True]
+
+
 def test_a_forked_child_gets_the_same_bits_while_other_threads_work():
     expected = [bits(a) for a in INPUTS]
     with ThreadPoolExecutor(1) as threads:

@@ -46,8 +46,9 @@ HeldEvent start_eigh(const HeldQueue& queue, const Array& a, const Array& w, con
         .reports = reports_in(reports),
         .triangle = triangle,
         .check = check};
-    return HeldEvent(v != nullptr ? heevd<T>(*queue, a.matrices<T>(), w.vectors<Real<T>>(), v->matrices<T>(), options)
-                                  : heevd_values(*queue, a.matrices<T>(), w.vectors<Real<T>>(), options));
+    return hand_over(queue, v != nullptr
+                                ? heevd<T>(*queue, a.matrices<T>(), w.vectors<Real<T>>(), v->matrices<T>(), options)
+                                : heevd_values(*queue, a.matrices<T>(), w.vectors<Real<T>>(), options));
   });
 }
 
@@ -73,7 +74,8 @@ HeldEvent start_qr(const HeldQueue& queue, const Array& a, const Array& q, const
     const auto size = [&] {
       return factor_qr_scratch_size<T>(*queue, mode_of(a, q), a.layout.rows, a.layout.cols, a.layout.count);
     };
-    return HeldEvent(
+    return hand_over(
+        queue,
         factor_qr<T>(*queue, a.matrices<T>(), q.matrices<T>(), r.matrices<T>(),
                      {.scratch = scratch_from(allocator, size), .reports = reports_in(reports), .check = check}));
   });

@@ -80,7 +80,7 @@ void bind_arrays(nb::module_& module) {
   module.def(
       "copy",
       [](const HeldQueue& queue, const Array& from, const Array& to) {
-        return HeldEvent(copy_array(*queue, from, to));
+        return hand_over(queue, copy_array(*queue, from, to));
       },
       WithoutGil());
 }

@@ -41,6 +41,15 @@ class ForkSafe {
 using HeldQueue = ForkSafe<Queue>;
 using HeldEvent = ForkSafe<Event>;
 
+/// Work on the CPU ends before Python runs again, or a KeyboardInterrupt could free the arrays under it.
+inline HeldEvent hand_over(const HeldQueue& queue, const Event& event) {
+  try {
+    if (queue->device().kind == DeviceKind::cpu) event.wait();
+  } catch (const NumericalError&) {  // NOLINT(bugprone-empty-catch): the caller's own wait throws it again
+  }
+  return HeldEvent(event);
+}
+
 /// Binds an enumeration whose values count from 0 to `last`, under the names that to_string gives them.
 template <class Enum, class... Extra>
 void bind_named(nb::module_& module, const char* name, Enum last, const Extra&... extra) {

@@ -1,4 +1,4 @@
-// Sparse matrices. Making one waits; the calls that return an Event do not.
+// Sparse matrices. Making one waits; the calls that return an Event do not wait for a GPU.
 #include "module.hpp"
 
 namespace verla::python {
@@ -38,16 +38,16 @@ std::tuple<Index, std::string_view> describe_result(const HeldMatrix& a, Operati
 
 HeldEvent reduce_sparse(const HeldMatrix& a, const HeldQueue& queue, const Array& result, Operation operation,
                         std::optional<int> axis, Map map) {
-  return HeldEvent(reduce(*queue, *a, {operation, axis, map}, dense_output(result)));
+  return hand_over(queue, reduce(*queue, *a, {operation, axis, map}, dense_output(result)));
 }
 
 HeldEvent multiply_sparse(const HeldMatrix& a, const HeldQueue& queue, const Array& x, const Array& y,
                           Transposition op) {
-  return HeldEvent(multiply(*queue, *a, op, dense_input(x), dense_output(y)));
+  return hand_over(queue, multiply(*queue, *a, op, dense_input(x), dense_output(y)));
 }
 
 HeldEvent expand(const HeldMatrix& a, const HeldQueue& queue, const Array& dense) {
-  return HeldEvent(to_dense(*queue, *a, dense_output(dense)));
+  return hand_over(queue, to_dense(*queue, *a, dense_output(dense)));
 }
 
 HeldMatrix compress(const HeldQueue& queue, const Array& dense, Format format) {
