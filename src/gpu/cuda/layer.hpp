@@ -83,10 +83,17 @@ VERLA_DEVICE void prefetch(const void* address) { asm volatile("prefetch.global.
 VERLA_DEVICE int highest_bit(unsigned mask) { return warp_size - 1 - __clz(static_cast<int>(mask)); }
 VERLA_DEVICE int lowest_bit(unsigned mask) { return __ffs(static_cast<int>(mask)) - 1; }
 
+/// The threads that a multiprocessor holds: on Turing, and at least on all later GPUs.
+#if __CUDA_ARCH__ == 750
+inline constexpr int resident_threads = 1024;
+#else
+inline constexpr int resident_threads = 1536;
+#endif
+
 template <class Kernel>
 constexpr int resident_groups() {
   if constexpr (requires { Kernel::resident_groups; }) {
-    return Kernel::resident_groups;
+    return lesser(int{Kernel::resident_groups}, resident_threads / Kernel::threads);
   } else {
     return 0;  // the compiler's choice
   }
