@@ -34,7 +34,7 @@ test package: export CMAKE_CUDA_COMPILER_LAUNCHER := ccache
 
 PYTEST = OMP_WAIT_POLICY=passive $(VENV)/bin/pytest -q -n $(JOBS)
 
-.PHONY: demo test package test-frameworks lint lint-python format sanitize bench clean
+.PHONY: demo test package test-frameworks lint lint-python format sanitize bench tools clean
 .NOTPARALLEL:
 
 demo:
@@ -94,6 +94,10 @@ bench: $(VENV)/bench.txt
 	cmake --build $(BUILD) -j $(JOBS)
 	VERLA_OPENBLAS=$${VERLA_OPENBLAS:-$$(find $(abspath $(VENV)) -name 'libscipy_openblas*.so' -path '*/scipy_openblas32/*')} \
 	  $(BUILD)/bin/verla-bench $(BENCH_OPTIONS)
+
+# For targets that then run side by side, which apt would not allow.
+tools:
+	@scripts/install_packages.sh $(ALL_PACKAGES) $(PYTHON_PACKAGES) $(LINT_PACKAGES) qemu-user python3-venv
 
 clean:
 	rm -rf $(BUILD) build-debug build-lint build-sanitize
