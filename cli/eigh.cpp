@@ -1,7 +1,10 @@
 #include "eigh.hpp"
 
+#include <fmt/format.h>
+
 #include <cmath>
 
+#include "formats/refusal.hpp"
 #include "not_hermitian.hpp"
 #include "work.hpp"
 
@@ -35,8 +38,9 @@ struct EighCommand {
   auto solve(Solver solver) {
     const Dense<T> a = work.load<T>(input, arguments.triangle);
     try {
-      return work.solve(check_limit<T>(a.view.rows),
-                        [&] { return solver(work.queue, a.view, EighOptions{.triangle = arguments.triangle}); });
+      return work.solve(check_limit<T>(a.view.rows), [&] {
+        return solver(work.queue, a.view, EighOptions{.triangle = arguments.triangle, .subset = arguments.subset});
+      });
     } catch (const NumericalError& error) {
       for (const auto& [member, report] : error.failures()) {
         if (report.status == Status::not_hermitian) refuse_not_hermitian(input, a.view, member);
@@ -58,6 +62,22 @@ struct EighCommand {
   }
 };
 
+void require_subset(const Subset& subset, const Input& input) {
+  const auto refuse = [](const std::string& message) { throw Refusal(message, "bad_usage"); };
+  const Index n = input.header().rows;
+  if (const auto* range = std::get_if<IndexRange>(&subset)) {
+    if (0 <= range->first && range->first <= range->last && range->last < n) return;
+    refuse(fmt::format("--subset-by-index: expected 0 <= FIRST <= LAST < {}, got {} and {}", n, range->first,
+                       range->last));
+  }
+  if (const auto* interval = std::get_if<ValueInterval>(&subset)) {
+    if (!(interval->low < interval->high))
+      refuse(fmt::format("--subset-by-value: expected LOW < HIGH, got {} and {}", interval->low, interval->high));
+    if (input.header().count() != 1)
+      refuse("--subset-by-value takes a single matrix; for a stack, use --subset-by-index");
+  }
+}
+
 }  // namespace
 
 void run_eigh(const EighArguments& arguments, Options options, Summary& summary) {
@@ -68,6 +88,7 @@ void run_eigh(const EighArguments& arguments, Options options, Summary& summary)
   input.require_memory(arguments.values_only ? copies_without_vectors
                                              : copies_with_vectors + copies_to_write(options.format));
   input.require_square();
+  require_subset(arguments.subset, input);
 
   Output output(options, {&input});
   output.plan("eigenvalues", 1);

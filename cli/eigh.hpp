@@ -11,6 +11,7 @@ struct EighArguments {
   std::string path;
   Triangle triangle = Triangle::both;
   bool values_only = false;
+  Subset subset;
 };
 
 void run_eigh(const EighArguments& arguments, Options options, Summary& summary);

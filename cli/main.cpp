@@ -33,6 +33,7 @@ Examples:
 )";
 
 constexpr const char* eigh_examples = R"(  verla eigh matrix.mtx
+  verla eigh hamiltonian.mtx --subset-by-index 0 9 -o results
   verla eigh stack.npy --device cuda --dtype float32 -o results
   verla eigh from_julia.h5 --dataset H --transposed -o results --format h5
   verla eigh covariance.csv --uplo lower --values-only --json
@@ -129,11 +130,25 @@ void add_shared_options(CLI::App& command, Options& options, const char* example
   add_file_options(command, options.read, file);
 }
 
+/// An option that takes the two ends of a Kind.
+template <class Kind, class End>
+CLI::Option* add_subset(CLI::App& command, const std::string& name, Subset& subset, const std::string& help) {
+  const auto store = [&subset](const std::pair<End, End>& ends) { subset = Kind{ends.first, ends.second}; };
+  return command.add_option_function<std::pair<End, End>>(name, store, help)->delimiter(',');
+}
+
 CLI::App* add_eigh(CLI::App& app, EighArguments& arguments, Options& options) {
   CLI::App* command =
       app.add_subcommand("eigh", "Eigenvalues and eigenvectors of a Hermitian or real symmetric matrix");
   command->add_option("FILE", arguments.path, "The matrix, or a stack of matrices")->required()->type_name("");
   command->add_flag("--values-only", arguments.values_only, "Compute no eigenvectors");
+  CLI::Option* by_index = add_subset<IndexRange, Index>(*command, "--subset-by-index", arguments.subset,
+                                                        "Only eigenvalues FIRST to LAST, where 0 is the lowest");
+  by_index->type_name("FIRST LAST");
+  add_subset<ValueInterval, double>(*command, "--subset-by-value", arguments.subset,
+                                    "Only the eigenvalues above LOW and up to HIGH; -inf and inf will do")
+      ->type_name("LOW HIGH")
+      ->excludes(by_index);
   add_choice<Triangle>(
       *command, "--uplo", arguments.triangle,
       {{"lower", Triangle::lower}, {"upper", Triangle::upper}, {"l", Triangle::lower}, {"u", Triangle::upper}},

@@ -40,6 +40,7 @@ add_library(verla SHARED
   blas/triangular_solve.cpp
   check/eigen_check.cpp
   check/qr_check.cpp
+  eigen/band_reduction.cpp
   eigen/divide_and_conquer.cpp
   eigen/hermitian.cpp
   eigen/tridiagonalize.cpp

@@ -1,4 +1,4 @@
-// cuSOLVER's routes: batched Jacobi, XsyevBatched, and Xsyevd alone or in a loop.
+// cuSOLVER's routes: batched Jacobi, XsyevBatched, Xsyevd alone or in a loop, and Xsyevdx.
 #include <limits>
 #include <tuple>
 
@@ -84,6 +84,23 @@ class Routes {
     };
   }
 
+  /// Xsyevdx on a single matrix.
+  [[nodiscard]] Run lowest(Index wanted) const {
+    const auto with_range = [wanted, *this](auto routine, auto... rest) {
+      Real<T> unused_end = 0;
+      std::int64_t found = 0;
+      check(routine(solver(0), params_.get(), mode_, CUSOLVER_EIG_RANGE_I, lower, a_.rows, data_type<T>, a_.data,
+                    a_.rows, &unused_end, &unused_end, 1, wanted, &found, data_type<Real<T>>, w_.data, data_type<T>,
+                    rest...));
+    };
+    Workspace work;
+    with_range(cusolverDnXsyevdx_bufferSize, &work.device_bytes, &work.host_bytes);
+    work.allocate();
+    return [work, with_range](int* infos) {
+      with_range(cusolverDnXsyevdx, work.device.get(), work.device_bytes, work.host->data(), work.host_bytes, infos);
+    };
+  }
+
  private:
   [[nodiscard]] cusolverDnHandle_t solver(Index lane) const { return (*lanes_)[lane].solver.get(); }
 
@@ -126,6 +143,7 @@ std::vector<Contender> cusolver_peers(Rig& rig, const EigenJob<T>& job) {
   const auto add = [&](const std::string& name, auto set_up) {
     peers.push_back(enter(name, rig.queue(), count, set_up));
   };
+  if (job.lowest < n && count == 1) add("Xsyevdx", [&] { return routes.lowest(job.lowest); });
   const bool fits_batched = n * n * count <= std::numeric_limits<int>::max();
   if (fits_batched && n <= largest_jacobi_order) {
     add(is_complex<T> ? "heevjBatched" : "syevjBatched", [&] { return routes.jacobi(); });

@@ -13,6 +13,7 @@ struct EigenJob {
   MatrixView<T> a;
   VectorView<Real<T>> w;
   bool with_vectors;
+  Index lowest;  ///< How many eigenvalues are wanted.
 };
 
 /// None, unless the rig is a CPU with OpenBLAS.

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <span>
+#include <variant>
 #include <vector>
 
 #include "verla/array.hpp"
@@ -21,10 +22,26 @@ enum class Triangle : std::uint8_t {
 // The value level allocates its results on the queue's device, leaves its input alone, waits, and throws
 // NumericalError if a matrix has no trustworthy answer. Its input is in host memory or on the queue's device.
 
+/// Eigenvalues first, first + 1, …, last, where 0 is the lowest.
+struct IndexRange {
+  Index first;
+  Index last;
+};
+
+/// The eigenvalues in (low, high], of a single matrix. Either end may be infinite.
+struct ValueInterval {
+  double low;
+  double high;
+};
+
+/// By default the whole spectrum.
+using Subset = std::variant<std::monostate, IndexRange, ValueInterval>;
+
 struct EighOptions {
   Triangle triangle = Triangle::both;
   bool check = true;
   std::uint64_t seed = default_seed;
+  Subset subset{};
 };
 
 template <Scalar T>
@@ -80,6 +97,12 @@ template <ReadableScalar T>
 VERLA_API Event heevd_values(const Queue& queue, MatrixView<T> a, VectorView<Real<T>> w,
                              const HeevdOptions& options = {});
 
+/// The w.size eigenvalues from number `first` on, and their eigenvectors unless `v` has no columns. Nothing may
+/// overlap.
+template <Scalar T>
+VERLA_API Event heevd_subset(const Queue& queue, MatrixInput<T> a, Index first, VectorView<Real<T>> w, MatrixView<T> v,
+                             const HeevdOptions& options = {});
+
 /// Bytes of scratch that suffice for heevd on `count` matrices of order n on this queue, whatever the options.
 template <Scalar T>
 VERLA_API Index heevd_scratch_size(const Queue& queue, Index n, Index count = 1);
@@ -87,5 +110,9 @@ VERLA_API Index heevd_scratch_size(const Queue& queue, Index n, Index count = 1)
 /// The same for heevd_values.
 template <Scalar T>
 VERLA_API Index heevd_values_scratch_size(const Queue& queue, Index n, Index count = 1);
+
+/// The same for heevd_subset, where `v` has this many columns.
+template <Scalar T>
+VERLA_API Index heevd_subset_scratch_size(const Queue& queue, Index n, Index vectors, Index count = 1);
 
 }  // namespace verla

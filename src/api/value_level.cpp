@@ -12,6 +12,7 @@ Queue recovery_queue(const Queue& failed) {
   auto stream = cpu::open_stream({}, cpu_failed ? cpu::InstructionSet::baseline : cpu::best_instruction_set());
   Tuning& tuning = stream->tuning;
   tuning.fused_order = tuning.qr_fused_order = 0;
+  tuning.band_order = tuning.band_vectors_order = INT64_MAX;
   for (Index* size : {&tuning.panel_width, &tuning.leaf_order, &tuning.reflector_block, &tuning.qr_panel_width})
     *size = divide_up(*size, 2);
   return Queue(std::move(stream));

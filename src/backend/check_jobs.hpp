@@ -73,11 +73,12 @@ struct VerifyEigenvalues {
   Tridiagonal<R> tridiagonal;
   VectorView<const R> values;
   Survey<R>* surveys;
-
   /// Bisection and a Sturm count are each exact for a matrix within a few ε of T, whatever its order.
+  R tolerance = limit_factor * epsilon<R>;
+
   [[nodiscard]] VERLA_INLINE R placement_margin(Index b) const {
     const VectorView<const R> w = values.member(b);
-    return limit_factor * epsilon<R> * greater(R{1}, greater(std::abs(w[0]), std::abs(w[w.size - 1])));
+    return tolerance * greater(R{1}, greater(std::abs(w[0]), std::abs(w[w.size - 1])));
   }
 };
 
@@ -107,6 +108,7 @@ struct ConcludeEigen {
   VectorView<const R> scaled_values;
   VectorView<R> values;
   Report* reports;
+  Evidence<T> subset{};  ///< Of some eigenvectors. Its errors are added; it has no row_squares, and may have no rows.
 
   /// Each of the n given eigenvalues may be off by the spacing of subnormal numbers.
   [[nodiscard]] VERLA_INLINE R allowance(const Scaling<R>& scaling) const {

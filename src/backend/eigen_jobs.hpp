@@ -9,7 +9,7 @@
 
 namespace verla::detail {
 
-/// Everything for matrices of order ≤ max_fused_order, with no scratch: survey, solve, exact check, report, and NaN
+/// Everything for matrices that the back end fuses, with no scratch: survey, solve, exact check, report, and NaN
 /// for a failure. `vectors` is the input itself, apart from it, or null if only the values are wanted.
 template <class T>
 struct SolveSmall {
@@ -64,6 +64,18 @@ struct ReducePanel {
 
 inline constexpr Index panel_work_columns = 4;
 
+/// As ReducePanel for any width that leaves a column over, but it also updates the rest of the matrix. Only a back end
+/// with `cached_bytes` needs it.
+template <class T>
+struct ReduceColumns {
+  MatrixView<T> matrix;
+  Index first;
+  Index width;
+  Tridiagonal<Real<T>> tridiagonal;
+  VectorView<T> tau;
+  MatrixView<T> work;
+};
+
 /// c = Q·c, or c = Qᴴ·c, for the reflectors that ReducePanel leaves in a matrix of at most the unblocked order.
 template <class T>
 struct ReflectColumns {
@@ -113,6 +125,7 @@ struct SolveLeaves {
 };
 
 /// Workspace of MergeBlocks. Every array has n entries for each matrix, and a block uses those of its own rows.
+/// Writing vectors needs neither `sorted` nor the values, weights and couplings of `deflated`.
 template <class R>
 struct MergeWork {
   Pole<R>* sorted;
@@ -120,33 +133,41 @@ struct MergeWork {
   SecularRoot<R>* roots;
   R* row_poles;              ///< By row: its pole, if it is active,
   R* row_couplings;          ///< and the z for which the roots are exact; zero for a deflated row.
-  int* ranks;                ///< By position in `deflated`: the place of its eigenvalue in ascending order.
-  Deflation<R>* deflations;  ///< The first entry of a block's rows is that block's.
+  int* positions;            ///< Of the eigenvalues in `deflated`, in ascending order.
+  Deflation<R>* deflations;  ///< Only one for each block.
 
-  [[nodiscard]] VERLA_INLINE MergeWork from(Index at) const {
+  [[nodiscard]] VERLA_INLINE MergeWork from(Index at, Index block) const {
     return {sorted + at,
             {deflated.values + at, deflated.rows + at, deflated.weights + at, deflated.couplings + at,
              deflated.rotations + at},
             roots + at,
             row_poles + at,
             row_couplings + at,
-            ranks + at,
-            deflations + at};
+            positions + at,
+            deflations + block};
   }
 };
 
 /// Joins pairs of solved blocks. With Z the two halves' eigenvectors side by side on a diagonal, a joined block is
 /// Z·(diag(d) + ρ·z·zᵀ)·Zᵀ. This writes the ascending eigenvalues of the middle factor to `level.values`, and its
-/// eigenvectors, padded with zeros, to member b·blocks + k of `mixing`. The caller multiplies Z by them.
+/// eigenvectors from `first_vector` on, padded with zeros, to member b·blocks + k of `mixing`. The caller multiplies Z
+/// by them.
 template <class R>
 struct MergeBlocks {
   Tridiagonal<R> tridiagonal;
   Level<R> halves;
   MatrixView<const R> half_vectors;
   Level<R> level;
-  MatrixView<R> mixing;  ///< Square, and at least as large as the largest block really is.
+  MatrixView<R> mixing;  ///< At least as high as the largest block really is. It may have no columns.
   MergeWork<R> work;
   Survey<R>* surveys;
+  Index first_vector = 0;
+  bool solved = false;  ///< Whether the same join has just been run, so that only more vectors are wanted.
+
+  [[nodiscard]] VERLA_INLINE MergeWork<R> work_of(Index b, Index block) const {
+    return work.from(level.rows_of(block) == 0 ? 0 : b * level.values.size + block * level.order,
+                     b * level.blocks + block);
+  }
 
   /// The off-diagonal entry that joins the halves of a block; zero if the second is empty.
   [[nodiscard]] VERLA_INLINE R joint(Index b, Index block) const {

@@ -29,7 +29,8 @@ inline Index checked_product(std::initializer_list<Index> sizes) {
 
 class Scratch {
  public:
-  /// Every array starts on this boundary, so results do not depend on how the caller's scratch is aligned.
+  /// Scratch starts on this boundary, so results do not depend on how the caller's is aligned. So does every array but
+  /// a short one, for which the padding would count.
   static constexpr Index alignment = 256;
 
   /// Measures.
@@ -45,8 +46,11 @@ class Scratch {
 
   template <class T>
   T* array(Index length, Index count = 1) {
+    const Index bytes = checked_product({length, count, sizeof(T)});
+    const Index boundary = bytes < 16 * alignment ? 16 : alignment;
+    used_ = divide_up(used_, boundary) * boundary;
     T* const taken = base_ == nullptr ? nullptr : reinterpret_cast<T*>(base_ + used_);
-    used_ += divide_up(checked_product({length, count, sizeof(T)}), alignment) * alignment;
+    used_ += bytes;
     peak_ = greater(peak_, used_);
     return taken;
   }

@@ -121,4 +121,13 @@ class Stream {
   std::unordered_map<std::type_index, void (*)()> primitives_;
 };
 
+/// Tells a stream, if there is one, which stage begins.
+struct StageNames {
+  Stream* stream = nullptr;
+
+  void operator()(std::string_view name) const {
+    if (stream != nullptr) stream->begin_stage(name);
+  }
+};
+
 }  // namespace verla::detail

@@ -3,36 +3,45 @@
 namespace verla::detail {
 
 template <class T>
-EigenCheck<T>::EigenCheck(Scratch& scratch, MatrixView<const T> probes, Index count)
-    : probes_{probes.data, probes.rows, probes.cols, probes.row_stride, probes.col_stride, count, 0},
-      expected_(scratch.matrices<T>(probes.rows, probe_count, count)),
-      results_(scratch.matrices<T>(probes.rows, Index{2} * probe_count, count)),
-      between_(scratch.matrices<T>(probes.rows, probe_count, count)),
-      row_squares_(scratch.vectors<R>(probes.rows, count)) {}
-
-template <class T>
-void EigenCheck<T>::probe_input(Stream& stream, const HermitianInput<T>& input, const Survey<R>* surveys) const {
-  stream.run(ProbeHermitian<T>{input, surveys, probes_, expected_, row_squares_});
-}
+EigenCheck<T>::EigenCheck(Scratch& scratch, const ProbedInput<T>& input)
+    : input_(input),
+      results_(scratch.matrices<T>(input.probes.rows, Index{2} * probe_count, input.probes.count)),
+      between_(scratch.matrices<T>(input.probes.rows, probe_count, input.probes.count)) {}
 
 template <class T>
 void EigenCheck<T>::probe_vectors(Stream& stream, VectorView<const R> values, MatrixView<const T> vectors,
                                   const Survey<R>* surveys) const {
-  stream.run(ProbeMatrix<T>{adjoint(vectors), probes_, between_});
+  stream.run(ProbeMatrix<T>{adjoint(vectors), input_.probes, between_});
   stream.run(ProbeTridiagonal<T>{values, {}, surveys, between_, returned()});
   stream.run(ProbeMatrix<T>{plain(vectors), returned(), rebuilt()});
 
-  stream.run(ProbeMatrix<T>{plain(vectors), probes_, between_});
+  stream.run(ProbeMatrix<T>{plain(vectors), input_.probes, between_});
   stream.run(ProbeMatrix<T>{adjoint(vectors), between_, returned()});
 }
 
 template <class T>
-void EigenCheck<T>::probe_reduction(Stream& stream, const Reduction<T>& reduction, const ReflectorWork<T>& work) const {
-  const Tridiagonal<R>& t = reduction.tridiagonal;
-  stream.run(CopyStrided{raw(probes_), raw(returned())});
-  reduction.apply(stream, Apply::q_adjoint, returned(), work);
+void EigenCheck<T>::probe_reduction(Stream& stream, const Tridiagonal<R>& t, const ReductionBasis<T>& q) const {
+  stream.run(CopyStrided{raw(input_.probes), raw(returned())});
+  q.apply(stream, Apply::q_adjoint, returned());
   stream.run(ProbeTridiagonal<T>{t.diagonal, t.off_diagonal, nullptr, returned(), rebuilt()});
-  reduction.apply(stream, Apply::q, results_, work);
+  q.apply(stream, Apply::q, results_);
+}
+
+template <class T>
+Evidence<T> SubsetCheck<T>::probe(Stream& stream, const HermitianInput<T>& a, const Survey<Real<T>>* surveys,
+                                  VectorView<const Real<T>> values, MatrixView<const T> vectors) const {
+  const auto block = [&](Index k, Index rows) { return blocks_.block(0, k * probe_count, rows, probe_count); };
+  const auto x = input_.probes.block(0, 0, vectors.cols, probe_count);
+  const auto mixed = block(0, vectors.rows);
+  const auto expected = block(1, vectors.rows);
+  const auto rebuilt = block(2, vectors.rows);
+  const auto returned = block(3, vectors.cols);
+  stream.run(ProbeMatrix<T>{plain(vectors), x, mixed});
+  stream.run(ProbeHermitian<T>{a, surveys, mixed, expected, input_.row_squares});
+  stream.run(ProbeTridiagonal<T>{values, {}, nullptr, x, returned});
+  stream.run(ProbeMatrix<T>{plain(vectors), returned, rebuilt});
+  stream.run(ProbeMatrix<T>{adjoint(vectors), mixed, returned});
+  return {x, returned, expected, rebuilt, {}};
 }
 
 template <class T>
@@ -43,13 +52,14 @@ void GivenFactorCheck<T>::run(Stream& stream, const ClaimedEigensystem<T>& claim
   stream.zero_bytes(surveys_, checked_product({count, sizeof(*surveys_)}));
   stream.run(DrawProbes<T>{probes_, seed});
   stream.run(SurveyHermitian<T>{claim.input, surveys_});
-  check_.probe_input(stream, claim.input, surveys_);
+  probed_.take(stream, claim.input, surveys_);
   check_.probe_vectors(stream, claim.values, claim.vectors, surveys_);
   stream.run(ConcludeEigen<T>{probes_.rows, count, surveys_, true, check_.evidence(), {}, {}, reports});
 }
 
-#define VERLA_INSTANTIATE(T)    \
-  template class EigenCheck<T>; \
+#define VERLA_INSTANTIATE(T)     \
+  template class EigenCheck<T>;  \
+  template class SubsetCheck<T>; \
   template class GivenFactorCheck<T>;
 VERLA_FOR_EACH_SCALAR(VERLA_INSTANTIATE)
 #undef VERLA_INSTANTIATE

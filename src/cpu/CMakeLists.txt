@@ -1,6 +1,8 @@
 target_sources(verla PRIVATE
+  apply_chase.cpp
   basic_jobs.cpp
   bisection.cpp
+  bulge_chase.cpp
   check_jobs.cpp
   input_jobs.cpp
   memory_pool.cpp

@@ -116,19 +116,23 @@ void probe_tridiagonal(const Processor& cpu, const ProbeTridiagonal<T>& job) {
 }
 
 template <class T>
-Measurement<Real<T>> measure(const Evidence<T>& evidence, Index b, Index order, Real<T> allowance) {
+Measurement<Real<T>> measure(const ConcludeEigen<T>& job, Index b, Real<T> allowance) {
   using Sum = WideSum<Real<T>>;
   Sum matrix;
   Sum residual;
   Sum orthogonality;
   Sum probe;
-  for (Index i = 0; i < order; ++i) matrix.add(evidence.row_squares.member(b)[i]);
-  for_each_entry(0, order, 0, probe_count, [&](Index i, Index k) {
-    const T x = evidence.probes.member(b)(i, k);
-    residual.add(squared_modulus(evidence.expected.member(b)(i, k) - evidence.rebuilt.member(b)(i, k)));
-    orthogonality.add(squared_modulus(evidence.returned.member(b)(i, k) - x));
-    probe.add(squared_modulus(x));
-  });
+  for (Index i = 0; i < job.order; ++i) matrix.add(job.evidence.row_squares.member(b)[i]);
+  for (const Evidence<T>& seen : {job.evidence, job.subset}) {
+    for_each_entry(0, seen.expected.rows, 0, probe_count, [&](Index i, Index k) {
+      residual.add(squared_modulus(seen.expected.member(b)(i, k) - seen.rebuilt.member(b)(i, k)));
+    });
+    for_each_entry(0, seen.probes.rows, 0, probe_count, [&](Index i, Index k) {
+      const T x = seen.probes.member(b)(i, k);
+      orthogonality.add(squared_modulus(seen.returned.member(b)(i, k) - x));
+      probe.add(squared_modulus(x));
+    });
+  }
   return {matrix.value(), residual.value(), orthogonality.value(), probe.value(), probe_count, allowance};
 }
 
@@ -148,8 +152,7 @@ void conclude_eigen(const Processor& cpu, const ConcludeEigen<T>& job) {
         in_range = in_range && is_finite(value);
       }
     }
-    job.reports[b] = job.check ? judge(survey, measure(job.evidence, b, job.order, job.allowance(scaling)), job.order,
-                                       job.order, in_range)
+    job.reports[b] = job.check ? judge(survey, measure(job, b, job.allowance(scaling)), job.order, job.order, in_range)
                                : judge_unmeasured(survey, in_range);
   });
 }

@@ -1,7 +1,7 @@
 // The primitives that bring the caller's Hermitian matrices into the solver.
 #include <mutex>
 
-#include "backend/eigen_jobs.hpp"
+#include "backend/band_jobs.hpp"
 #include "cpu/jobs.hpp"
 #include "cpu/tiles.hpp"
 
@@ -41,12 +41,25 @@ void load_hermitian(const Processor& cpu, const LoadHermitian<T>& job) {
   cpu.threads.for_each_run(job.matrix.count, n, tile_order, cost(n, cycles_per_entry), load);
 }
 
+template <class T>
+void complete_hermitian(const Processor& cpu, const CompleteHermitian<T>& job) {
+  const auto mirror = [&](Index b, Index first, Index width) {
+    const MatrixView<T> a = job.matrix.member(b);
+    const auto copy = [=](Index i, Index j) { a(i, j) = conjugate(a(j, i)); };
+    for_each_entry(0, first, first, width, copy);
+    for (Index j = first; j < first + width; ++j) for_each_entry(first, j, j, 1, copy);
+  };
+  cpu.threads.for_each_run(job.matrix.count, job.matrix.rows, tile_order, cost(job.matrix.rows, cycles_per_entry),
+                           mirror);
+}
+
 }  // namespace
 
 void provide_input_jobs(Stream& stream) {
   for_each_scalar([&]<class T>() {
     provide<SurveyHermitian<T>, survey_hermitian<T>>(stream);
     provide<LoadHermitian<T>, load_hermitian<T>>(stream);
+    provide<CompleteHermitian<T>, complete_hermitian<T>>(stream);
   });
 }
 

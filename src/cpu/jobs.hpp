@@ -31,8 +31,10 @@ void provide(Stream& stream) {
 }
 
 // One for each source file.
+void provide_apply_chase(Stream& stream);
 void provide_basic_jobs(Stream& stream);
 void provide_bisection(Stream& stream);
+void provide_bulge_chase(Stream& stream);
 void provide_check_jobs(Stream& stream);
 void provide_input_jobs(Stream& stream);
 void provide_merge_blocks(Stream& stream);

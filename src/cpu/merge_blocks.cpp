@@ -32,21 +32,27 @@ class Merge {
         b_(b),
         block_(block),
         size_(job.level.rows_of(block)),
-        work_(job.work.from(b * job.level.values.size + block * job.level.order)),
+        work_(job.work_of(b, block)),
         problem_(work_.deflated) {}
 
   /// For a block that is not empty.
-  void run(MatrixView<R> vectors) {
+  void solve() {
     sort_poles();
-    deflation_ = deflate(work_.sorted, size_, job_.rho(b_, block_), problem_);
+    *work_.deflations = deflation_ = deflate(work_.sorted, size_, job_.rho(b_, block_), problem_);
     for_each_run(deflation_.active, passes_per_root, [&](Index first, Index end) { find_roots(first, end); });
     std::fill_n(work_.row_poles, size_, distant_pole<R>);
     std::fill_n(work_.row_couplings, size_, R{0});
     for_each_run(deflation_.active, 1, [&](Index first, Index end) { recompute_couplings(first, end); });
     sort_eigenvalues();
-    for_each_run(size_, 1, [&](Index first, Index end) {
-      for (Index j = first; j < end; ++j) write_eigenpair(j, &vectors(0, j));
-    });
+  }
+
+  void write_vectors(MatrixView<R> vectors) {
+    deflation_ = *work_.deflations;
+    threads_.for_each_run(1, vectors.cols, merge_run, cost(size_, cycles_per_pole),
+                          [&](Index /*member*/, Index first, Index length) {
+                            for (Index j = first; j < first + length; ++j)
+                              write_vector(work_.positions[job_.first_vector + j], &vectors(0, j));
+                          });
   }
 
  private:
@@ -82,17 +88,16 @@ class Merge {
     return position < deflation_.active ? work_.roots[position].value() : problem_.values[position];
   }
 
-  /// Leaves in `ranks` the inverse of what its name says: the position of each eigenvalue, in ascending order.
   void sort_eigenvalues() {
-    std::iota(work_.ranks, work_.ranks + size_, 0);
-    std::sort(work_.ranks, work_.ranks + size_, [&](int x, int y) {
+    std::iota(work_.positions, work_.positions + size_, 0);
+    std::sort(work_.positions, work_.positions + size_, [&](int x, int y) {
       return std::pair(sort_key(eigenvalue(x)), x) < std::pair(sort_key(eigenvalue(y)), y);
     });
+    for (int j = 0; j < size_; ++j)
+      job_.level.values.member(b_)[block_ * job_.level.order + j] = eigenvalue(work_.positions[j]);
   }
 
-  void write_eigenpair(Index j, R* vector) const {
-    const int position = work_.ranks[j];
-    job_.level.values.member(b_)[block_ * job_.level.order + j] = eigenvalue(position);
+  void write_vector(int position, R* vector) const {
     const int unit_row = position < deflation_.active ? -1 : problem_.rows[position];
     if (unit_row < 0) {
       kernels_.secular_vector(work_.row_poles, work_.row_couplings, size_, work_.roots[position], vector);
@@ -128,9 +133,13 @@ void merge_blocks(const Processor& cpu, const MergeBlocks<R>& job) {
   cpu.threads.for_each_problem(job.level.values.count * blocks, cycles, [&](Index member) {
     const MatrixView<R> vectors = job.mixing.member(member);
     const Index size = job.level.rows_of(member % blocks);
-    fill(vectors.block(size, 0, order - size, size), R{0});
-    fill(vectors.columns(size, order - size), R{0});
-    if (size > 0) Merge<R>(cpu, job, member / blocks, member % blocks).run(vectors);
+    const Index cols = std::clamp<Index>(size - job.first_vector, 0, vectors.cols);
+    fill(vectors.block(size, 0, order - size, cols), R{0});
+    fill(vectors.columns(cols, vectors.cols - cols), R{0});
+    if (size == 0) return;
+    Merge<R> merge(cpu, job, member / blocks, member % blocks);
+    if (!job.solved) merge.solve();
+    merge.write_vectors(vectors.columns(0, cols));
   });
 }
 

@@ -36,6 +36,9 @@ Tuning tuning_for(int threads) {
           .piece_bytes = 0,
           .workers = threads,
           .worker_order = 512,
+          .band_order = 1000,
+          .band_vectors_order = 3000,
+          .band_delay = 96,
           .qr_fused_order = max_fused_order,
           .qr_panel_width = max_qr_panel_width,
           .qr_column_bytes = 16384,  // a panel takes half of an L2 cache of 1 MiB
@@ -65,8 +68,10 @@ std::shared_ptr<Stream> open_stream(const QueueOptions& options, InstructionSet 
   const int count = options.threads > 0 ? options.threads : default_thread_count();
   auto stream = std::make_shared<CpuStream>(Processor{Threads(count), &kernel_table(instructions)}, tuning_for(count),
                                             options.blocking);
+  provide_apply_chase(*stream);
   provide_basic_jobs(*stream);
   provide_bisection(*stream);
+  provide_bulge_chase(*stream);
   provide_check_jobs(*stream);
   provide_input_jobs(*stream);
   provide_merge_blocks(*stream);

@@ -5,16 +5,29 @@
 namespace verla::detail {
 namespace {
 
+/// The arrays that last until a join's vectors are formed.
 template <class R>
-MergeWork<R> carve_merge_work(Scratch& scratch, Index n, Index count) {
-  return {scratch.array<Pole<R>>(n, count),
-          {scratch.array<R>(n, count), scratch.array<int>(n, count), scratch.array<R>(n, count),
-           scratch.array<R>(n, count), scratch.array<DeflatingRotation<R>>(n, count)},
+MergeWork<R> carve_merge_work(Scratch& scratch, Index n, Index joins, Index count) {
+  return {nullptr,
+          {nullptr, scratch.array<int>(n, count), nullptr, nullptr, scratch.array<DeflatingRotation<R>>(n, count)},
           scratch.array<SecularRoot<R>>(n, count),
           scratch.array<R>(n, count),
           scratch.array<R>(n, count),
           scratch.array<int>(n, count),
-          scratch.array<Deflation<R>>(n, count)};
+          scratch.array<Deflation<R>>(joins, count)};
+}
+
+/// The others take this many numbers for each row, from the place where the join's vectors will go.
+constexpr Index borrowed_per_row = 6;
+
+template <class R>
+MergeWork<R> borrow(MergeWork<R> work, R* memory, Index rows) {
+  static_assert(sizeof(Pole<R>) == (borrowed_per_row - 3) * sizeof(R));
+  work.deflated.values = memory;
+  work.deflated.weights = memory + rows;
+  work.deflated.couplings = memory + 2 * rows;
+  work.sorted = reinterpret_cast<Pole<R>*>(memory + 3 * rows);
+  return work;
 }
 
 /// joined = diag(first half, second half)·mixing, for every pair of halves.
@@ -34,47 +47,58 @@ void mix_halves(Stream& stream, MatrixView<const R> halves, MatrixView<R> mixing
 }  // namespace
 
 template <class R>
-DivideWork<R>::DivideWork(Scratch& scratch, const Tuning& tuning, Index n, Index count) {
-  while (divide_up(n, Index{1} << depth) > tuning.leaf_order) ++depth;
-  leaf_order = divide_up(n, Index{1} << depth);
-  const Index padded = leaf_order << depth;
+DivideAndConquer<R>::DivideAndConquer(Scratch& scratch, const Tuning& tuning, Index n, Index count) {
+  while (divide_up(n, Index{1} << depth_) > tuning.leaf_order) ++depth_;
+  leaf_order_ = divide_up(n, Index{1} << depth_);
+  const Index padded = leaf_order_ << depth_;
   const Index half = checked_product({padded, padded / 2});
-  vectors = {scratch.array<R>(half, count), scratch.array<R>(depth > 1 ? half / 2 : 0, count)};
-  mixing = scratch.array<R>(greater(half, n * n), count);
-  other_values = scratch.vectors<R>(n, count);
-  merge = carve_merge_work<R>(scratch, n, count);
+  const auto take = [&](Index size) { return scratch.array<R>(greater(size, borrowed_per_row * n), count); };
+  mixing_ = take(half);
+  vectors_ = {take(half), depth_ > 1 ? take(half / 2) : nullptr};
+  other_values_ = scratch.vectors<R>(n, count);
+  merge_ = carve_merge_work<R>(scratch, n, Index{1} << (depth_ - 1), count);
 }
 
 template <class R>
-void divide_and_conquer(Stream& stream, const Tridiagonal<R>& t, VectorView<R> values, MatrixView<R> z,
-                        Survey<R>* surveys, const DivideWork<R>& work) {
+MergeBlocks<R> DivideAndConquer<R>::find_values(Stream& stream, const Tridiagonal<R>& t, VectorView<R> values,
+                                                Survey<R>* surveys) const {
   // `height` counts down to the root, which is level 0.
   const auto level_at = [&](int height) {
-    return Level<R>{work.leaf_order << (work.depth - height), Index{1} << height,
-                    height % 2 == 0 ? values : work.other_values};
+    return Level<R>{leaf_order_ << (depth_ - height), Index{1} << height, height % 2 == 0 ? values : other_values_};
   };
-  const auto vectors_at = [&](int height) {
+  const auto blocks_at = [&](R* memory, int height) {
     const Level<R> level = level_at(height);
-    if (height == 0) return z;
-    return column_major(work.vectors[(height - 1) % 2], level.order, level.order, level.blocks * z.count);
+    return column_major(memory, level.order, level.order, level.blocks * values.count);
+  };
+  const auto vectors_at = [&](int height) { return blocks_at(vectors_[(height - 1) % 2], height); };
+  const auto join = [&](int height, MatrixView<R> mixing) {
+    const auto work = borrow(merge_, height > 0 ? vectors_at(height).data : mixing_, values.size * values.count);
+    const MergeBlocks<R> job{t, level_at(height + 1), vectors_at(height + 1), level_at(height), mixing, work, surveys};
+    stream.run(job);
+    return job;
   };
 
-  stream.run(SolveLeaves<R>{t, level_at(work.depth), vectors_at(work.depth), surveys});
-  for (int height = work.depth - 1; height >= 0; --height) {
-    const MatrixView<R> halves = vectors_at(height + 1);
-    const MatrixView<R> joined = vectors_at(height);
-    const auto mixing = column_major(work.mixing, joined.rows, joined.cols, joined.count);
-    stream.run(MergeBlocks<R>{t, level_at(height + 1), halves, level_at(height), mixing, work.merge, surveys});
-    mix_halves<R>(stream, halves, mixing, joined);
+  stream.run(SolveLeaves<R>{t, level_at(depth_), vectors_at(depth_), surveys});
+  for (int height = depth_ - 1; height > 0; --height) {
+    const MergeBlocks<R> joined = join(height, blocks_at(mixing_, height));
+    mix_halves<R>(stream, joined.half_vectors, joined.mixing, vectors_at(height));
+  }
+  return join(0, column_major(mixing_, values.size, 0, values.count));
+}
+
+template <class R>
+void DivideAndConquer<R>::form_vectors(Stream& stream, MergeBlocks<R> last_join, Index first, MatrixView<R> z) const {
+  const Index most = divide_up(z.rows, 2);
+  last_join.solved = true;
+  for (Index done = 0; done < z.cols; done += most) {
+    last_join.first_vector = first + done;
+    last_join.mixing = column_major(mixing_, z.rows, lesser(most, z.cols - done), z.count);
+    stream.run(last_join);
+    mix_halves<R>(stream, last_join.half_vectors, last_join.mixing, z.columns(done, last_join.mixing.cols));
   }
 }
 
-#define VERLA_INSTANTIATE(R)                                                                                 \
-  template struct DivideWork<R>;                                                                             \
-  template void divide_and_conquer(Stream&, const Tridiagonal<R>&, VectorView<R>, MatrixView<R>, Survey<R>*, \
-                                   const DivideWork<R>&);
-VERLA_INSTANTIATE(float)
-VERLA_INSTANTIATE(double)
-#undef VERLA_INSTANTIATE
+template class DivideAndConquer<float>;
+template class DivideAndConquer<double>;
 
 }  // namespace verla::detail

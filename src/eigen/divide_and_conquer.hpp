@@ -1,7 +1,7 @@
 // Cuppen's divide and conquer for real symmetric tridiagonal matrices: T = Z·diag(w)·Zᵀ.
 //
 // T is torn into 2^depth blocks of one order, and neighbours are joined level by level. Deflation goes into the
-// square mixing matrix of a join, so every product has a size that is known before any number is seen.
+// mixing matrix of a join, so every product has a size that is known before any number is seen.
 #pragma once
 
 #include <array>
@@ -13,20 +13,23 @@
 namespace verla::detail {
 
 template <class R>
-struct DivideWork {
-  int depth = 1;  ///< At least one join, because it is a join that sorts the eigenvalues.
-  Index leaf_order;
-  std::array<R*, 2> vectors;  ///< The levels take turns. Each stores only its diagonal blocks.
-  R* mixing;
-  VectorView<R> other_values;
-  MergeWork<R> merge;
+class DivideAndConquer {
+ public:
+  DivideAndConquer(Scratch& scratch, const Tuning& tuning, Index n, Index count);
 
-  DivideWork(Scratch& scratch, const Tuning& tuning, Index n, Index count);
+  /// Writes the ascending eigenvalues, and returns the last join, whose vectors are still to be formed.
+  MergeBlocks<R> find_values(Stream& stream, const Tridiagonal<R>& t, VectorView<R> values, Survey<R>* surveys) const;
+
+  /// Writes eigenvectors first, first + 1, … to `z`, which may have any strides.
+  void form_vectors(Stream& stream, MergeBlocks<R> last_join, Index first, MatrixView<R> z) const;
+
+ private:
+  int depth_ = 1;  // at least one join, because it is a join that sorts the eigenvalues
+  Index leaf_order_;
+  R* mixing_;                  // for a lower level, or for half of the last join's vectors
+  std::array<R*, 2> vectors_;  // the levels take turns, and each stores only its diagonal blocks
+  VectorView<R> other_values_;
+  MergeWork<R> merge_;
 };
-
-/// Writes the ascending eigenvalues, and the eigenvectors to `z`, which may have any strides.
-template <class R>
-void divide_and_conquer(Stream& stream, const Tridiagonal<R>& t, VectorView<R> values, MatrixView<R> z,
-                        Survey<R>* surveys, const DivideWork<R>& work);
 
 }  // namespace verla::detail

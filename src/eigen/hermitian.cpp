@@ -10,100 +10,118 @@ namespace {
 /// What the eigenvectors of the tridiagonal matrix need. They are real, so a complex solve holds them apart.
 template <class T>
 struct VectorWork {
-  DivideWork<Real<T>> divide;
+  DivideAndConquer<Real<T>> divide;
   MatrixView<Real<T>> real_vectors;
 
-  VectorWork(Scratch& scratch, const Tuning& tuning, Index n, Index count)
-      : divide(scratch, tuning, n, count), real_vectors(scratch.matrices<Real<T>>(n, is_complex<T> ? n : 0, count)) {}
+  VectorWork(Scratch& scratch, const Tuning& tuning, const EigenSizes& sizes)
+      : divide(scratch, tuning, sizes.n, sizes.vectors > 0 ? sizes.count : 0),
+        real_vectors(scratch.matrices<Real<T>>(sizes.n, is_complex<T> ? sizes.vectors : 0, sizes.count)) {}
 };
 
-/// The blocked solve of one piece of a batch.
+/// The blocked solve of one piece of a batch. It writes all eigenvalues.
 template <class T>
 class BlockedSolver {
  public:
   using R = Real<T>;
 
-  BlockedSolver(Scratch& scratch, const Tuning& tuning, MatrixView<const T> probes, Index count, bool with_vectors)
-      : n_(probes.rows),
-        count_(count),
-        surveys_(scratch.array<Survey<R>>(count)),
-        scaled_values_(scratch.vectors<R>(n_, count)),
-        reduction_(scratch, tuning, n_, count),
-        check_(scratch, probes, count),
-        reduction_work_(scratch.transient<ReductionWork<T>>(tuning, n_, count)),
-        vector_work_(scratch.transient<VectorWork<T>>(tuning, n_, with_vectors ? count : 0)),
-        reflector_work_(scratch.transient<ReflectorWork<T>>(tuning, reflector_block(tuning, n_ - 1), n_,
-                                                            with_vectors ? n_ : Index{2} * probe_count,
-                                                            reduction_.unblocked ? 0 : count)) {}
+  BlockedSolver(Scratch& scratch, const Tuning& tuning, MatrixView<const T> probes, const EigenSizes& sizes)
+      : sizes_(sizes),
+        surveys_(scratch.array<Survey<R>>(sizes.count)),
+        scaled_values_(scratch.vectors<R>(sizes.n, sizes.count)),
+        reduction_(scratch, tuning, sizes.n, sizes.count, sizes.vectors),
+        probed_(scratch, probes, sizes.count),
+        tridiagonalizer_(scratch.transient<Tridiagonalizer<T>>(tuning, reduction_)),
+        vector_work_(scratch.transient<VectorWork<T>>(tuning, sizes)),
+        check_(scratch, probed_),
+        subset_check_(scratch, probed_, sizes.subset && sizes.vectors > 0 ? sizes.count : 0),
+        basis_(scratch, tuning, reduction_, greater(sizes.vectors, Index{2} * probe_count)) {}
 
-  /// `stage` is told the name of each stage as it starts.
-  template <class Stage>
-  void solve(Stream& stream, const HermitianProblem<T>& problem, Report* reports, Stage stage) const {
-    const bool with_vectors = problem.vectors.data != nullptr;
+  void solve(Stream& stream, HermitianProblem<T> problem, Report* reports, StageNames stage) const {
     stage("scale");
     load(stream, problem.input);
     if (problem.check) {
       stage("check");
-      check_.probe_input(stream, problem.input, surveys_);
+      probed_.take(stream, problem.input, surveys_);
     }
-    stage("tridiagonalize");
-    tridiagonalize(stream, reduction_, reduction_work_);
-    if (with_vectors) {
+    tridiagonalizer_.run(stream, stage);
+    if (sizes_.vectors > 0) {
       stage("divide and conquer");
-      solve_tridiagonal(stream, problem.vectors);
-      stage("back-transform");
-      reduction_.apply(stream, Apply::q, problem.vectors, reflector_work_);
+      solve_tridiagonal(stream, problem);
+      if (problem.vectors.cols > 0) basis_.apply(stream, Apply::q, problem.vectors, stage);
     } else {
       stage("bisection");
       stream.run(BisectEigenvalues<R>{reduction_.tridiagonal, scaled_values_});
     }
     stage("check");
-    if (problem.check) probe_answer(stream, problem.vectors);
     conclude(stream, problem, reports);
   }
 
  private:
   void load(Stream& stream, const HermitianInput<T>& input) const {
-    stream.zero_bytes(surveys_, checked_product({count_, sizeof(Survey<R>)}));
+    stream.zero_bytes(surveys_, checked_product({sizes_.count, sizeof(Survey<R>)}));
     stream.run(SurveyHermitian<T>{input, surveys_});
     stream.run(LoadHermitian<T>{input, surveys_, reduction_.matrix});
   }
 
-  void solve_tridiagonal(Stream& stream, MatrixView<T> vectors) const {
+  /// Waits for the eigenvalues, and leaves the problem the vectors of its interval.
+  void narrow(Stream& stream, HermitianProblem<T>& problem, ValueInterval interval) const {
+    Survey<R> survey{};
+    std::vector<R> values(sizes_.n);
+    stream.copy_bytes(surveys_, &survey, sizeof(survey));
+    stream.copy_bytes(scaled_values_.data, values.data(), sizes_.n * Index{sizeof(R)});
+    stream.drain();
+    for (R& value : values) value = Scaling<R>(survey.largest).undo(value);
+    const auto [first, last] = range_of(interval, values);
+    problem.first = first;
+    problem.vectors = problem.vectors.columns(first, last + 1 - first);
+  }
+
+  void solve_tridiagonal(Stream& stream, HermitianProblem<T>& problem) const {
     const auto& [divide, real_vectors] = vector_work_;
+    const MergeBlocks<R> last_join = divide.find_values(stream, reduction_.tridiagonal, scaled_values_, surveys_);
+    if (problem.interval) narrow(stream, problem, *problem.interval);
     if constexpr (is_complex<T>) {
-      divide_and_conquer(stream, reduction_.tridiagonal, scaled_values_, real_vectors, surveys_, divide);
-      stream.run(CopyReal<T>{real_vectors, vectors});
+      const auto z = real_vectors.columns(0, problem.vectors.cols);
+      divide.form_vectors(stream, last_join, problem.first, z);
+      if (z.cols > 0) stream.run(CopyReal<T>{z, problem.vectors});
     } else {
-      divide_and_conquer(stream, reduction_.tridiagonal, scaled_values_, vectors, surveys_, divide);
+      divide.form_vectors(stream, last_join, problem.first, problem.vectors);
     }
   }
 
-  void probe_answer(Stream& stream, MatrixView<T> vectors) const {
-    if (vectors.data != nullptr) {
-      check_.probe_vectors(stream, scaled_values_, vectors);
-    } else {
-      check_.probe_reduction(stream, reduction_, reflector_work_);
-      stream.run(VerifyEigenvalues<R>{reduction_.tridiagonal, scaled_values_, surveys_});
-    }
-  }
-
+  /// Short of all vectors, the reduction and Sturm counts vouch for the eigenvalues and their places.
   void conclude(Stream& stream, const HermitianProblem<T>& problem, Report* reports) const {
-    stream.run(ConcludeEigen<T>{n_, count_, surveys_, problem.check, check_.evidence(), scaled_values_, problem.values,
-                                reports});
+    const Index n = sizes_.n;
+    const MatrixView<T>& vectors = problem.vectors;
+    ConcludeEigen<T> job{
+        n, sizes_.count, surveys_, problem.check, check_.evidence(), scaled_values_, problem.values, reports};
+    if (problem.check && vectors.cols == n) {
+      check_.probe_vectors(stream, scaled_values_, vectors);
+    } else if (problem.check) {
+      check_.probe_reduction(stream, reduction_.tridiagonal, basis_);
+      VerifyEigenvalues<R> verification{reduction_.tridiagonal, scaled_values_, surveys_};
+      if (sizes_.vectors > 0) verification.tolerance = error_limit<R>(n);
+      stream.run(verification);
+      if (vectors.cols > 0) {
+        job.subset = subset_check_.probe(stream, problem.input, surveys_,
+                                         scaled_values_.slice(problem.first, vectors.cols), vectors);
+      }
+    }
+    stream.run(job);
     stream.run(PoisonFailures<R>{reports, as_columns(problem.values)});
-    if (problem.vectors.data != nullptr) stream.run(PoisonFailures<T>{reports, problem.vectors});
+    if (vectors.cols > 0) stream.run(PoisonFailures<T>{reports, vectors});
   }
 
-  Index n_;
-  Index count_;
+  EigenSizes sizes_;
   Survey<R>* surveys_;
   VectorView<R> scaled_values_;
   Reduction<T> reduction_;
-  EigenCheck<T> check_;
-  ReductionWork<T> reduction_work_;  // these three share their memory
+  ProbedInput<T> probed_;
+  Tridiagonalizer<T> tridiagonalizer_;  // this, the next, and all after that share their memory
   VectorWork<T> vector_work_;
-  ReflectorWork<T> reflector_work_;
+  EigenCheck<T> check_;
+  SubsetCheck<T> subset_check_;
+  ReductionBasis<T> basis_;
 };
 
 template <class T>
@@ -117,18 +135,38 @@ HermitianProblem<T> piece_of(HermitianProblem<T> problem, Index first, Index siz
 }  // namespace
 
 template <class T>
-HermitianSolver<T>::HermitianSolver(Scratch& scratch, const Tuning& tuning, Index n, Index count, bool with_vectors)
-    : tuning_(tuning) {
-  if (n <= tuning.fused_order) return;
+HermitianSolver<T>::HermitianSolver(Scratch& scratch, const Tuning& tuning, EigenSizes sizes)
+    : tuning_(tuning), sizes_(sizes), fused_(tuning.fuses<T>(sizes.n, sizes.count, sizes.vectors > 0)) {
+  const auto [n, count, vectors, subset] = sizes;
+  if (subset) all_values_ = scratch.vectors<Real<T>>(n, count);
+  if (subset && vectors > 0 && tuning.fuses<T>(n, INT64_MAX, true)) all_vectors_ = scratch.matrices<T>(n, n, count);
+  if (tuning.fuses<T>(n, 1, vectors > 0)) return;
   probes_ = scratch.matrices<T>(n, probe_count, 1);
-  pieces_.emplace(scratch, tuning, n, count, [&](Scratch& piece, Index size) {
-    return BlockedSolver<T>(piece, tuning, probes_, size, with_vectors);
+  // The same scratch serves a smaller batch, which may not be fused.
+  pieces_.emplace(scratch, tuning, n, fused_ ? tuning.busy_batch(n) : count, [&](Scratch& piece, Index size) {
+    return BlockedSolver<T>(piece, tuning, probes_, {sizes.n, size, sizes.vectors, sizes.subset});
   });
 }
 
 template <class T>
 void HermitianSolver<T>::solve(Stream& stream, const HermitianProblem<T>& problem, Report* reports) const {
-  if (!pieces_) {
+  if (!sizes_.subset) return solve_for_all_values(stream, problem, reports);
+  const bool all_vectors = fused_ && sizes_.vectors > 0;
+  HermitianProblem<T> wider = problem;
+  wider.values = all_values_;
+  if (all_vectors) wider.vectors = all_vectors_;
+  solve_for_all_values(stream, wider, reports);
+  const auto values = as_columns(problem.values);
+  if (!values.empty())
+    stream.run(CopyStrided{raw(as_columns(all_values_.slice(problem.first, values.rows))), raw(values)});
+  if (all_vectors)
+    stream.run(CopyStrided{raw(all_vectors_.columns(problem.first, sizes_.vectors)), raw(problem.vectors)});
+}
+
+template <class T>
+void HermitianSolver<T>::solve_for_all_values(Stream& stream, const HermitianProblem<T>& problem,
+                                              Report* reports) const {
+  if (fused_) {
     stream.begin_stage("fused solve");
     stream.run(SolveSmall<T>{problem.input, problem.values, problem.vectors, reports, problem.check});
     return;
@@ -137,10 +175,8 @@ void HermitianSolver<T>::solve(Stream& stream, const HermitianProblem<T>& proble
   stream.begin_stage(in_sequence ? "scale" : "batched solve");
   if (problem.check) stream.run(DrawProbes<T>{probes_, problem.seed});
   pieces_->for_each(stream, [&](Index first, Index size, Scratch& scratch) {
-    const BlockedSolver<T> solver(scratch, tuning_, probes_, size, problem.vectors.data != nullptr);
-    solver.solve(stream, piece_of(problem, first, size), reports + first, [&](std::string_view name) {
-      if (in_sequence) stream.begin_stage(name);
-    });
+    const BlockedSolver<T> solver(scratch, tuning_, probes_, {sizes_.n, size, sizes_.vectors, sizes_.subset});
+    solver.solve(stream, piece_of(problem, first, size), reports + first, {in_sequence ? &stream : nullptr});
   });
 }
 

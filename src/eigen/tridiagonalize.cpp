@@ -1,19 +1,50 @@
 #include "eigen/tridiagonalize.hpp"
 
-#include "backend/basic_jobs.hpp"
-
 namespace verla::detail {
 
 template <class T>
-void tridiagonalize(Stream& stream, const Reduction<T>& reduction, const ReductionWork<T>& work) {
+Tridiagonalizer<T>::Tridiagonalizer(Scratch& scratch, const Tuning& tuning, const Reduction<T>& reduction)
+    : reduction_(reduction),
+      resident_(lesser<Index>(tuning.resident_order, max_resident_order<T>)),
+      cached_bytes_(tuning.cached_bytes) {
   const Index n = reduction.matrix.rows;
-  const Index full_width = work.panel.cols / 3;
+  const Index count = reduction.matrix.count;
+  if (reduction.two_stages) {
+    first_stage_.emplace(scratch, tuning, n, count);
+    progress_ = scratch.vectors<std::uint32_t>(n + 1, count);
+  } else {
+    panel_ = scratch.matrices<T>(n, 3 * lesser(tuning.panel_width, divide_up(n, 2)), n > resident_ ? count : 0);
+    columns_ = scratch.matrices<T>(n, panel_work_columns, n > resident_ ? count : 0);
+  }
+}
+
+template <class T>
+void Tridiagonalizer<T>::run(Stream& stream, const StageNames& stage) const {
+  if (!first_stage_) {
+    stage("tridiagonalize");
+    return reduce_in_one_stage(stream);
+  }
+  stage("reduce to band");
+  first_stage_->run(stream, reduction_.padded, reduction_.tau);
+  stage("chase bulges");
+  stream.zero_bytes(progress_.data, checked_product({progress_.size, progress_.count, sizeof(std::uint32_t)}));
+  stream.run(ChaseBulges<T>{first_stage_->band, reduction_.chase, reduction_.tridiagonal, progress_});
+}
+
+template <class T>
+void Tridiagonalizer<T>::reduce_in_one_stage(Stream& stream) const {
+  const MatrixView<T>& a = reduction_.matrix;
+  const Index n = a.rows;
   for (Index first = 0, width = 0; first < n; first += width) {
-    const bool resident = n - first <= work.resident;
-    width = resident ? n - first : lesser(full_width, n - first - work.resident);
-    const auto panel = work.panel.columns(0, resident ? 0 : 3 * width);
-    stream.run(
-        ReducePanel<T>{reduction.matrix, first, width, panel, reduction.tridiagonal, reduction.tau, work.columns});
+    const bool resident = n - first <= resident_;
+    width = resident ? n - first : n - first - resident_;
+    if (!resident && checked_product({n - first, n - first, a.count, sizeof(T)}) <= cached_bytes_) {
+      stream.run(ReduceColumns<T>{a, first, width, reduction_.tridiagonal, reduction_.tau, columns_});
+      continue;
+    }
+    if (!resident) width = lesser(width, panel_.cols / 3);
+    const auto panel = panel_.columns(0, resident ? 0 : 3 * width);
+    stream.run(ReducePanel<T>{a, first, width, panel, reduction_.tridiagonal, reduction_.tau, columns_});
 
     // A −= V·Wᴴ + W·Vᴴ, as the one product [V W]·[W V]ᴴ.
     const Index next = first + width;
@@ -21,14 +52,41 @@ void tridiagonalize(Stream& stream, const Reduction<T>& reduction, const Reducti
     if (rest == 0) break;
     stream.run(Multiply<T>{.a = plain(panel.block(next, 0, rest, 2 * width)),
                            .b = adjoint(panel.block(next, width, rest, 2 * width)),
-                           .c = reduction.matrix.block(next, next, rest, rest),
+                           .c = a.block(next, next, rest, rest),
                            .alpha = -1,
                            .beta = 1,
                            .hermitian = true});
   }
 }
 
-#define VERLA_INSTANTIATE(T) template void tridiagonalize(Stream&, const Reduction<T>&, const ReductionWork<T>&);
+template <class T>
+ReductionBasis<T>::ReductionBasis(Scratch& scratch, const Tuning& tuning, const Reduction<T>& reduction, Index cols)
+    : reduction_(reduction),
+      work_(scratch, tuning,
+            reduction.two_stages ? tuning.band_delay : reflector_block(tuning, reduction.matrix.rows - 1),
+            reduction.matrix.rows, cols, reduction.unblocked ? 0 : reduction.matrix.count),
+      chase_work_(scratch.vectors<double>(reduction.two_stages ? chase_work_size(tuning, reduction.matrix.rows) : 0,
+                                          reduction.matrix.count)) {}
+
+template <class T>
+void ReductionBasis<T>::apply(Stream& stream, Apply which, MatrixView<T> c, const StageNames& stage) const {
+  const Reduction<T>& q = reduction_;
+  const bool forward = which == Apply::q;
+  if (q.two_stages && forward) {
+    stage("undo the chase");
+    stream.run(ApplyChase<T>{q.chase, c, false, chase_work_});
+  }
+  stage("back-transform");
+  if (q.unblocked) return stream.run(ReflectColumns<T>{q.matrix, q.tau, c, !forward});
+  const Index top = q.two_stages ? band_width : 1;  // rows that the first stage leaves alone
+  if (const Index rest = c.rows - top; rest > 0)
+    work_.apply_all(stream, which, {q.matrix.block(top, 0, rest, rest), q.tau.slice(0, rest)}, rows_from(c, top));
+  if (q.two_stages && !forward) stream.run(ApplyChase<T>{q.chase, c, true, chase_work_});
+}
+
+#define VERLA_INSTANTIATE(T)         \
+  template class Tridiagonalizer<T>; \
+  template class ReductionBasis<T>;
 VERLA_FOR_EACH_SCALAR(VERLA_INSTANTIATE)
 #undef VERLA_INSTANTIATE
 

@@ -1,45 +1,66 @@
-// Blocked Householder reduction of Hermitian matrices to real tridiagonal form: A = Q·T·Qᴴ.
+// Householder reduction of Hermitian matrices to real tridiagonal form, in one stage or two: A = Q·T·Qᴴ.
 #pragma once
 
-#include "backend/eigen_jobs.hpp"
-#include "qr/apply_reflectors.hpp"
+#include <optional>
+
+#include "eigen/band_reduction.hpp"
 
 namespace verla::detail {
 
 template <class T>
 struct Reduction {
-  MatrixView<T> matrix;  ///< A going in; the reflectors of Q coming out.
+  bool two_stages;
+  MatrixView<T> padded;
+  MatrixView<T> matrix;  ///< A going in; the reflectors of the first stage coming out.
   Tridiagonal<Real<T>> tridiagonal;
   VectorView<T> tau;
-  bool unblocked;  ///< Whether `apply` does without its workspace.
+  ChaseReflectors<T> chase;
+  bool unblocked;  ///< Whether Q is applied without workspace.
 
-  Reduction(Scratch& scratch, const Tuning& tuning, Index n, Index count)
-      : matrix(scratch.matrices<T>(n, n, count)),
+  /// `vectors` is how many eigenvectors will be wanted.
+  Reduction(Scratch& scratch, const Tuning& tuning, Index n, Index count, Index vectors)
+      : two_stages(tuning.takes_two_stages(n, vectors)),
+        padded(scratch.matrices<T>(two_stages ? n + band_width : n, n, count)),
+        matrix(padded.block(0, 0, n, n)),
         tridiagonal{scratch.vectors<Real<T>>(n, count), scratch.vectors<Real<T>>(n, count)},
         tau(scratch.vectors<T>(n, count)),
-        unblocked(n <= tuning.unblocked_order) {}
-
-  /// c = Q·c or c = Qᴴ·c. Q leaves the first row alone.
-  void apply(Stream& stream, Apply which, MatrixView<T> c, const ReflectorWork<T>& work) const {
-    if (unblocked) return stream.run(ReflectColumns<T>{matrix, tau, c, which != Apply::q});
-    const Index rest = matrix.rows - 1;
-    work.apply_all(stream, which, {matrix.block(1, 0, rest, rest), tau.slice(0, rest)}, c.block(1, 0, rest, c.cols));
-  }
+        chase{n, scratch.vectors<T>(two_stages ? chase.stored_before(n, chase.steps(n, 0)) : 0, count)},
+        unblocked(!two_stages && n <= tuning.unblocked_order) {}
 };
 
+/// Makes a Reduction. Each stage is announced to `stage`.
 template <class T>
-struct ReductionWork {
-  Index resident;  ///< The columns of the last panel, if it needs no workspace.
-  MatrixView<T> panel;
-  MatrixView<T> columns;
+class Tridiagonalizer {
+ public:
+  Tridiagonalizer(Scratch& scratch, const Tuning& tuning, const Reduction<T>& reduction);
 
-  ReductionWork(Scratch& scratch, const Tuning& tuning, Index n, Index count)
-      : resident(lesser<Index>(tuning.resident_order, max_resident_order<T>)),
-        panel(scratch.matrices<T>(n, 3 * lesser(tuning.panel_width, divide_up(n, 2)), n > resident ? count : 0)),
-        columns(scratch.matrices<T>(n, panel_work_columns, n > resident ? count : 0)) {}
+  void run(Stream& stream, const StageNames& stage) const;
+
+ private:
+  void reduce_in_one_stage(Stream& stream) const;
+
+  Reduction<T> reduction_;
+  Index resident_;  // the columns of the last panel, if it needs no workspace
+  Index cached_bytes_;
+  MatrixView<T> panel_;
+  MatrixView<T> columns_;
+  std::optional<BandReduction<T>> first_stage_;
+  VectorView<std::uint32_t> progress_;
 };
 
+/// Multiplies matrices of at most `cols` columns by the Q of a Reduction.
 template <class T>
-void tridiagonalize(Stream& stream, const Reduction<T>& reduction, const ReductionWork<T>& work);
+class ReductionBasis {
+ public:
+  ReductionBasis(Scratch& scratch, const Tuning& tuning, const Reduction<T>& reduction, Index cols);
+
+  /// c = Q·c or c = Qᴴ·c.
+  void apply(Stream& stream, Apply which, MatrixView<T> c, const StageNames& stage = {}) const;
+
+ private:
+  Reduction<T> reduction_;
+  ReflectorWork<T> work_;
+  VectorView<double> chase_work_;
+};
 
 }  // namespace verla::detail

@@ -59,7 +59,7 @@ class QlSweep {
     c_ = pivot * inverse;
 
     const R lower = d1 - transfer_;
-    const R mixed = (d0 - lower) * s_ + 2 * c_ * carried;
+    const R mixed = ((d0 - lower) * bulge + pivot * (2 * carried)) * inverse;  // all but one product overlap the root
     transfer_ = s_ * mixed;
     pivot_ = c_ * mixed - carried;
     return {c_, s_, lower + transfer_, squares * inverse};

@@ -18,7 +18,11 @@ class BrokenStage : public Fixture {
   /// A blocked solve of order 8 needs tiny blocks.
   void take_blocked_path(Index n) {
     queue = open_queue(backend);
+    tuning_of(queue).fused_order = 0;
     if (n <= detail::max_fused_order) force_tuning_down(queue);
+    // The faults are planted in the first panel of one stage.
+    tuning_of(queue).cached_bytes = 0;
+    tuning_of(queue).band_order = tuning_of(queue).band_vectors_order = n + 1;
   }
 
   void expect_caught(const Dense& a, Fault fault, bool vectors, std::optional<Status> expected = {}) const {
@@ -55,6 +59,20 @@ TEST_P(BrokenStage, AStageThatDidNotRunIsCaught) {
     }
     tuning_of(queue).unblocked_order = 0;
     for (const Fault fault : {no_product, no_triangular_factor}) expect_caught(a, fault, true);
+  }
+}
+
+TEST_P(BrokenStage, AStageOfAnotherReductionThatDidNotRunIsCaught) {
+  using enum Fault;
+  force_tuning_down(queue);
+  for (const bool vectors : {true, false}) {
+    if (backend != Backend::cpu) expect_caught(matrix(7), no_column_reduction, vectors);
+  }
+  queue = open_queue(backend);
+  force_two_stages(queue);
+  const Dense a = matrix(effort(100, 36, 5));
+  for (const Fault fault : {no_band, no_chase, no_undoing_of_chase}) {
+    for (const bool vectors : {true, false}) expect_caught(a, fault, vectors);
   }
 }
 

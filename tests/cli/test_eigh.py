@@ -41,6 +41,41 @@ def test_dtype_never_loses_the_matrix(verla: Verla, text: str, cause: str) -> No
     verla.refuses(verla.file(text), "--dtype", "float32", saying=[cause])
 
 
+@pytest.mark.parametrize(
+    ("words", "expected"),
+    [
+        ("--subset-by-index 1 2", [-24, -23]),
+        ("--subset-by-index=0,0", [-25]),
+        ("--subset-by-value -inf -23.5", [-25, -24]),
+        ("--subset-by-value -1.5,1e-3", [-1, 0]),
+        ("--subset-by-value 100 inf", []),
+    ],
+)
+def test_a_subset_is_all_that_is_written(verla: Verla, words: str, expected: list[int]) -> None:
+    q = np.linalg.qr(hermitian(60)).Q
+    a = q * np.arange(-25, 35) @ q.T
+    result = verla.eigh(*words.split(), verla.file(a), "-o", "out")
+    w, v = verla.written("eigenvalues"), verla.written("eigenvectors")
+    assert result["eigenvalues"] == w.tolist() == pytest.approx(expected, abs=1e-12)
+    assert v.shape == (60, len(expected))
+    np.testing.assert_allclose(a @ v, v * w, atol=1e-12)
+
+
+@pytest.mark.parametrize(
+    ("words", "cause"),
+    [
+        ("--subset-by-index 1 4", "FIRST <= LAST < 4, got 1 and 4"),
+        ("--subset-by-index 0.5 1", "--subset-by-index"),
+        ("--subset-by-index 1", "--subset-by-index"),
+        ("--subset-by-value 2 1", "LOW < HIGH"),
+        ("--subset-by-value 1 2", "a single matrix"),
+        ("--subset-by-value 1 2 --subset-by-index 0 1", "excludes"),
+    ],
+)
+def test_a_bad_subset_is_refused(verla: Verla, words: str, cause: str) -> None:
+    verla.refuses(verla.file(hermitian(4, stack=(2,))), *words.split(), saying=[cause])
+
+
 def test_values_only_writes_no_vectors(verla: Verla) -> None:
     a = hermitian(40, "complex128", (2,))
     result = verla.eigh(verla.file(a), "--values-only", "-o", "out")

@@ -33,7 +33,9 @@ class LongRuns : public Fixture {};
 
 // A missing barrier in rocSOLVER gave right values with orthonormal but wrong vectors, now and then.
 TEST_P(LongRuns, NearlySingularBatchesOfChangingSizeAllPass) {
+  const Index fused_order = tuning_of(queue).fused_order;
   for (Index call = 0; call < effort(2000, 12, 2); ++call) {
+    tuning_of(queue).fused_order = call % 2 * fused_order;
     const Index n = 40 + call % 9;
     std::vector<Dense> members(1 + call % effort(7, 3, 2));
     for (Dense& member : members) member = generator.low_rank(n, n / 2) + identity(n) * 1e-13;

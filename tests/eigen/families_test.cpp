@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <set>
 
+#include "gpu/kernels/kernels.hpp"
 #include "support/fixture.hpp"
 
 namespace verla::testing {
@@ -20,12 +21,24 @@ class Families : public Fixture {
 };
 
 TEST_P(Families, PassAloneAndInAMixedBatch) {
-  for (const Index n : effort<Sizes>({2, 3, 8, 32, 48, 200}, {3, 8, 32, 48}, {8, 34})) expect_alone_and_batched(n);
+  for (const Index n : effort<Sizes>({2, 3, 8, 31, 32, 48, 70, 200}, {3, 8, 32, 48}, {8, 34}))
+    expect_alone_and_batched(n);
+}
+
+TEST_P(Families, PassAsIfInALargeBatch) {
+  tuning_of(queue).busy_threads = 0;
+  for (const Index n : effort<Sizes>({8, 32, largest_fused_order(tuning_of(queue), dtype)}, {13}, {8}))
+    EXPECT_TRUE(solves(stack(generator.families(n))));
 }
 
 TEST_P(Families, PassWithTinyBlocks) {
   force_tuning_down(queue);
   for (const Index n : effort<Sizes>({2, 8, 32, 48, 100}, {8, 26}, {8})) expect_alone_and_batched(n);
+}
+
+TEST_P(Families, PassInTwoStages) {
+  force_two_stages(queue);
+  for (const Index n : effort<Sizes>({8, 48, 200}, {35}, {4})) EXPECT_TRUE(solves(stack(generator.families(n))));
 }
 
 VERLA_INSTANTIATE(Families, targets());
@@ -35,8 +48,14 @@ class Orders : public Fixture {
   /// The neighbours of every power of two, three times a power of two, and entry of the tuning table.
   [[nodiscard]] std::set<Index> boundaries(Index largest) const {
     const detail::Tuning& table = tuning_of(queue);
-    Sizes edges{table.fused_order,    table.panel_width,     table.leaf_order,   2 * table.panel_width,
-                2 * table.leaf_order, table.reflector_block, table.worker_order, table.unblocked_order};
+    Sizes edges{largest_fused_order(table, dtype),
+                table.panel_width,
+                table.leaf_order,
+                2 * table.panel_width,
+                2 * table.leaf_order,
+                table.reflector_block,
+                table.worker_order,
+                table.unblocked_order};
     for (Index power = 2; power <= largest; power *= 2) edges.insert(edges.end(), {power, power / 2 * 3});
     std::set<Index> orders;
     for (const Index edge : edges) {
@@ -50,6 +69,14 @@ TEST_P(Orders, EverySmallOrderPasses) {
   for (Index n = 0; n <= effort(70, 34, 5); ++n) EXPECT_TRUE(solves(generator.random(n, 3)));
 }
 
+TEST_P(Orders, TheLargestFusedOrdersPassAloneAndSideBySide) {
+  if (backend == Backend::emulator) tuning_of(queue).fused_order = detail::gpu::default_tuning.fused_order;
+  EXPECT_TRUE(solves(generator.random(largest_fused_order(tuning_of(queue), dtype))));
+  tuning_of(queue).busy_threads = 0;  // so any batch is large, and each group takes as many matrices as fit
+  const Index largest = largest_fused_order(tuning_of(queue), dtype);
+  for (const Index n : {Index{5}, largest / 2, largest}) EXPECT_TRUE(solves(generator.random(n, 1 + 224 / n)));
+}
+
 TEST_P(Orders, TheWidestLastPanelPassesAloneAndAfterAnother) {
   const Index widest = dispatch(dtype, []<class T>() { return detail::max_resident_order<T>; });
   for (const Index n : effort<Sizes>({widest, widest + 1}, {widest + 1}, {backend == Backend::cuda ? widest + 1 : 33}))
@@ -59,6 +86,13 @@ TEST_P(Orders, TheWidestLastPanelPassesAloneAndAfterAnother) {
 TEST_P(Orders, EverySmallOrderPassesWithTinyBlocks) {
   force_tuning_down(queue);
   for (Index n = 0; n <= effort(50, 25, 4); ++n) EXPECT_TRUE(solves(generator.random(n, 3)));
+}
+
+TEST_P(Orders, EachSideOfEveryBandPassesInTwoStages) {
+  force_two_stages(queue);
+  for (const Index n : effort<Sizes>({1, 2, 3, 31, 32, 33, 34, 63, 64, 65, 66, 96, 97, 129, 161, 600},
+                                     {1, 2, 32, 33, 65, 100}, {2, backend == Backend::emulator ? 34 : 131}))
+    EXPECT_TRUE(solves(generator.random(n)));
 }
 
 TEST_P(Orders, EachSideOfEveryTileAndCrossoverPasses) {

@@ -1,4 +1,5 @@
 // Layouts, scratch and sizes beyond 32 bits. Every solve in the suite also checks the canaries round its buffers.
+#include "gpu/kernels/kernels.hpp"
 #include "support/address_space.hpp"
 #include "support/fixture.hpp"
 
@@ -53,7 +54,7 @@ TEST_P(Storage, AFailureFillsOnlyItsOwnEntriesWithNan) {
 
 // cuSOLVER 11.7.1 read its scratch before writing it.
 TEST_P(Storage, WhatScratchHoldsChangesNoBit) {
-  for (const Index n : {17, 40}) {
+  for (const Index n : backend == Backend::cuda ? Sizes{17, 40, both_paths.back()} : Sizes{17, 40}) {
     const Dense a = generator.random(n, effort(dtype == Dtype::complex64 ? 512 : 64, 3, 1));
     EXPECT_TRUE(solves(a, {.scratch = ScratchFill::zeros}));
     for (const bool vectors : {true, false}) {
@@ -84,6 +85,16 @@ TEST_P(Storage, ScratchSizesDoNotOverflow) {
       EXPECT_LE(scratch_size(queue, dtype, n, 1, vectors), 8 * matrix_bytes);
     }
     EXPECT_THROW(scratch_size(queue, dtype, Index{1} << 32, 1, vectors), OutOfMemory);
+  }
+}
+
+TEST_P(Storage, AGpusBlockSizesNeedAtMostThreeTimesTheInput) {
+  tuning_of(queue) = detail::gpu::default_tuning;
+  for (Index n = 33; n <= 50'000; n += 1 + n / 1100 * 97) {
+    for (const Index count : {1, 3, 4096}) {
+      for (const bool vectors : {true, false})
+        ASSERT_LE(scratch_size(queue, dtype, n, count, vectors), 3 * n * n * count * type.bytes) << count << "x" << n;
+    }
   }
 }
 

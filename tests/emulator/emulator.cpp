@@ -64,6 +64,7 @@ class EmulatedStream final : public detail::Stream {
  public:
   explicit EmulatedStream(std::uint64_t seed) : Stream(Device::cpu(), detail::gpu::default_tuning), random(seed) {
     tuning.busy_threads = 2048;  // so that the sizes that it can afford lie on both sides
+    tuning.fused_order = detail::max_fused_order;
     detail::gpu::provide_kernels(*this);
   }
 

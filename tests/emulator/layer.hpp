@@ -5,11 +5,13 @@
 #include <bit>
 #include <cstring>
 #include <memory>
+#include <vector>
 
 #include "emulator/scheduler.hpp"
 
 #define VERLA_DEVICE inline
 #define VERLA_UNROLL
+#define VERLA_ROLLED
 
 namespace verla::detail::gpu {
 
@@ -93,6 +95,19 @@ void atomic_add(Word* target, Word value) {
   *target += value;
 }
 
+inline std::uint32_t take_ticket(std::uint32_t* counter) { return (*counter)++; }
+inline void publish(std::uint32_t* flag, std::uint32_t count) { *flag = count; }
+
+/// Groups run one after another, so a count that is not there yet would never come.
+inline void await(const std::uint32_t* flag, std::uint32_t count) {
+  if (*flag < count) throw DeviceError("emulator: a group waits for one that has not started");
+}
+
+inline constexpr bool has_tile_product = false;
+
+template <class R>
+void tile_product(R (&sum)[2][2], const R (&x)[2][2], const R (&m)[2]) = delete;
+
 template <class T>
 T load_once(const T* address) {
   return *address;
@@ -110,6 +125,15 @@ void launch(Stream& stream, Index groups, const Kernel& kernel) {
   testing::run_groups(testing::next_launch_seed(stream), groups, Kernel::threads,
                       std::as_writable_bytes(std::span(shared.get(), 1)),
                       [&](testing::Thread& thread) { kernel(Group(thread), *shared); });
+}
+
+template <class Kernel>
+void launch(Stream& stream, Index groups, GroupSize size, const Kernel& kernel) {
+  if (size.threads % warp_size != 0 || size.threads > Kernel::threads || size.shared_bytes > max_shared_bytes)
+    throw DeviceError("emulator: a group is larger than a GPU allows");
+  std::vector<std::byte> shared(static_cast<std::size_t>(size.shared_bytes));
+  testing::run_groups(testing::next_launch_seed(stream), groups, size.threads, shared,
+                      [&](testing::Thread& thread) { kernel(Group(thread), shared.data()); });
 }
 
 }  // namespace verla::detail::gpu

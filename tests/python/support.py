@@ -95,9 +95,10 @@ def assert_orthonormal(q, limit):
     assert_small(adjoint(wide(q)) @ wide(q) - np.eye(q.shape[-1]), 1, limit, q.dtype)
 
 
-def assert_eigensystem(a, w, v):
+def assert_eigensystem(a, w, v, length=None):
     a, limit = wide(a), 50 * a.shape[-1]
-    assert (w.shape, v.shape, w.dtype) == (a.shape[:-1], a.shape, v.real.dtype)
+    length = a.shape[-1] if length is None else length
+    assert (w.shape, v.shape, w.dtype) == ((*a.shape[:-2], length), (*a.shape[:-1], length), v.real.dtype)
     assert (w[..., 1:] >= w[..., :-1]).all()
     assert_small(a @ wide(v) - wide(v) * w[..., None, :], norm1(a), limit, v.dtype)
     assert_orthonormal(v, limit)

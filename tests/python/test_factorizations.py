@@ -18,6 +18,40 @@ def test_eigh_keeps_the_batch_the_type_and_the_kind(kind, dtype, shape):
     assert_close(kind.call(verla.eigvalsh, a), result.eigenvalues)
 
 
+@pytest.mark.parametrize("n", [6, 60])
+def test_a_subset_is_that_part_of_the_spectrum(kind, dtype, n):
+    a = hermitian((2, n, n), dtype)
+    whole = np.linalg.eigvalsh(a)
+    between = [(whole[0, 0] + whole[0, 1]) / 2, (whole[0, 3] + whole[0, 4]) / 2]
+    for matrices, subset, expected in [
+        (a, {"subset_by_index": [2, n - 2]}, whole[:, 2:-1]),
+        (a[0], {"subset_by_value": between}, whole[0, 1:4]),
+        (a[0], {"subset_by_value": (1e6, np.inf)}, whole[0, :0]),
+    ]:
+        w, v = kind.call(verla.eigh, matrices, **subset)
+        assert_eigensystem(matrices, w, v, expected.shape[-1])
+        assert_close(w, expected)
+        assert_close(kind.call(verla.eigvalsh, matrices, **subset), expected)
+
+
+@pytest.mark.parametrize(
+    ("subset", "cause"),
+    [
+        ({"subset_by_index": [0, 4]}, r"0 <= first <= last < 4, got \(0, 4\)"),
+        ({"subset_by_index": [-2, -1]}, "0 <= first"),
+        ({"subset_by_index": [0.0, 1.5]}, "two integers"),
+        ({"subset_by_index": 3}, "two integers"),
+        ({"subset_by_value": [0, 1, 2]}, "two numbers"),
+        ({"subset_by_value": [np.nan, 1]}, "low < high"),
+        ({"subset_by_value": [0, 1]}, "a single matrix"),
+        ({"subset_by_index": [0, 1], "subset_by_value": [0, 1]}, "got both"),
+    ],
+)
+def test_a_bad_subset_is_refused(subset, cause):
+    with pytest.raises(ValueError, match=cause):
+        verla.eigh(hermitian((2, 4, 4)), **subset)
+
+
 @pytest.mark.parametrize("n", [4, 40])
 def test_a_named_triangle_is_all_that_is_read(kind, n):
     a = hermitian((n, n), "complex128")

@@ -79,6 +79,7 @@ void force_tuning_down(const Queue& queue) {
   tuning.resident_order = std::min<Index>(tuning.resident_order, 2);
   tuning.unblocked_order = 0;
   tuning.busy_threads = 40;
+  tuning.cached_bytes = std::min<Index>(tuning.cached_bytes, 1000);
   tuning.qr_fused_order = 0;
   tuning.qr_panel_width = 3;
   // The least that lets each level of TSQR shorten a panel of the widest type.
@@ -86,6 +87,13 @@ void force_tuning_down(const Queue& queue) {
   tuning.qr_block = 3 * tuning.qr_panel_width;
   tuning.qr_least_blocks = 1;
   tuning.long_sum_rows = 4;
+}
+
+void force_two_stages(const Queue& queue) {
+  detail::Tuning& tuning = tuning_of(queue);
+  tuning.fused_order = tuning.band_order = tuning.band_vectors_order = 0;
+  tuning.band_delay = 64;
+  tuning.chase_steps = std::min<Index>(tuning.chase_steps, 2);
 }
 
 }  // namespace verla::testing

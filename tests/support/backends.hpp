@@ -45,4 +45,7 @@ detail::Tuning& tuning_of(const Queue& queue);
 /// Makes small matrices take the blocked and recursive paths, with ragged last blocks, a few at a time.
 void force_tuning_down(const Queue& queue);
 
+/// Makes matrices of any order go through band form, with the shortest blocks that still follow one another.
+void force_two_stages(const Queue& queue);
+
 }  // namespace verla::testing

@@ -4,6 +4,8 @@
 #include <cmath>
 #include <cstring>
 
+#include "verla/blas.hpp"
+
 namespace verla::testing {
 
 Dense Dense::member(Index b) const {
@@ -41,6 +43,11 @@ Dense operator+(Dense a, const Dense& b) {
 
 Dense times_adjoint(const Dense& a, const Dense& b) {
   Dense c(a.rows, b.rows);
+  if (c.rows > largest_plain_order) {
+    const auto product = column_major(c.entries.data(), c.rows, c.cols);
+    gemm<Number>(Queue(Device::cpu()), 1, a.view(), b.view(), 0, product, {.b = Form::adjoint}).wait();
+    return c;
+  }
   for (Index j = 0; j < c.cols; ++j) {
     for (Index k = 0; k < a.cols; ++k) {
       const Number factor = std::conj(b(j, k));

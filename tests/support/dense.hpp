@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "support/dtype.hpp"
+#include "verla/view.hpp"
 
 namespace verla::testing {
 
@@ -30,6 +31,7 @@ struct Dense {
   const Number& operator()(Index i, Index j, Index b = 0) const { return entries[(b * cols + j) * rows + i]; }
 
   [[nodiscard]] Dense member(Index b) const;
+  [[nodiscard]] MatrixView<const Number> view() const { return column_major(entries.data(), rows, cols, count); }
 };
 
 /// One matrix with entry(i, j) in each place.
@@ -40,6 +42,9 @@ Dense stack(const std::vector<Dense>& parts);
 
 Dense operator*(Dense a, double factor);
 Dense operator+(Dense a, const Dense& b);
+
+/// Beyond this order, test matrices are made with the library's product and QR on the CPU. Plain loops take minutes.
+inline constexpr Index largest_plain_order = 2500;
 
 /// a·bᴴ, for single matrices.
 Dense times_adjoint(const Dense& a, const Dense& b);

@@ -24,11 +24,13 @@ Verdict within_limit(const Answer& answer, const std::vector<double>& errors, St
 }  // namespace
 
 Verdict Fixture::passes(const Dense& a, const Answer& answer, Status status) const {
-  if (answer.vectors.entries.size() != a.entries.size()) return AssertionFailure() << "the vectors have another shape";
+  if (std::ssize(answer.vectors.entries) != a.rows * answer.values.rows * a.count)
+    return AssertionFailure() << "the vectors have another shape";
   return within_limit(answer, eigh_errors(a, answer.values, answer.vectors, dtype), status);
 }
 
 Verdict Fixture::has_spectrum(const Dense& a, const Answer& answer, const Dense& expected, Status status) const {
+  if (answer.values.rows != expected.rows) return AssertionFailure() << answer.values.rows << " eigenvalues";
   return within_limit(answer, spectrum_errors(a, answer.values, expected, dtype), status);
 }
 
@@ -38,6 +40,12 @@ Verdict Fixture::solves(const Dense& a, Request request) const {
   if (Verdict verdict = passes(a, full); !verdict) return verdict;
   request.vectors = false;
   return has_spectrum(a, solve(a, request), full.values);
+}
+
+Index largest_fused_order(const detail::Tuning& tuning, Dtype dtype, Index count) {
+  Index n = 0;
+  while (dispatch(dtype, [&]<class T>() { return tuning.fuses<T>(n + 1, count, true); })) ++n;
+  return n;
 }
 
 Verdict same_bits(const Answer& first, const Answer& second) {

@@ -22,8 +22,7 @@ namespace verla::testing {
 using Verdict = ::testing::AssertionResult;
 using Sizes = std::vector<Index>;
 
-/// One order for the fused solver and one for the blocked path, on every back end.
-inline const Sizes both_paths{7, detail::max_fused_order + 3};
+Index largest_fused_order(const detail::Tuning& tuning, Dtype dtype, Index count = 1);
 
 class Fixture : public ::testing::TestWithParam<Target> {
  protected:
@@ -53,6 +52,8 @@ class Fixture : public ::testing::TestWithParam<Target> {
   const Traits type = traits(dtype);
   Queue queue = open_queue(backend);
   Generator generator{dtype};
+  /// One order for the fused solver, and one for the blocked path.
+  const Sizes both_paths{7, largest_fused_order(tuning_of(queue), dtype) + 3};
 };
 
 /// Whether the eigenvalues, eigenvectors and reports agree in every bit.

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "verla/qr.hpp"
+
 namespace verla::testing {
 namespace {
 
@@ -48,6 +50,10 @@ Dense Generator::gaussian(Index rows, Index cols, Index count) {
 /// Gram-Schmidt, twice over, which is orthogonal to rounding error.
 Dense Generator::unitary(Index n) {
   Dense q = gaussian(n, n);
+  if (n > largest_plain_order) {
+    q.entries = qr(Queue(Device::cpu()), q.view()).q.to_host();
+    return q;
+  }
   for (Index j = 0; j < n; ++j) {
     for (Index step = 0; step < 2 * j; ++step) {
       const Index k = step % j;

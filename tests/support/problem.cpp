@@ -52,6 +52,17 @@ Dense to_dense(const std::vector<T>& entries, Index rows, Index cols, Index coun
   return dense;
 }
 
+Index values_wanted(const Request& request, Index n) {
+  const auto* range = std::get_if<IndexRange>(&request.subset);
+  return range != nullptr ? range->last + 1 - range->first : n;
+}
+
+Index scratch_for(const Queue& queue, Dtype dtype, const Dense& a, const Request& request) {
+  if (request.subset.index() == 0) return scratch_size(queue, dtype, a.rows, a.count, request.vectors);
+  const Index vectors = request.vectors ? values_wanted(request, a.rows) : 0;
+  return dispatch(dtype, [&]<class T>() { return heevd_subset_scratch_size<T>(queue, a.rows, vectors, a.count); });
+}
+
 }  // namespace
 
 Answer Answer::member(Index b) const {
@@ -80,10 +91,12 @@ Problem::Problem(const Queue& queue, Dtype dtype, const Dense& a, const Request&
     : dtype_(dtype),
       request_(request),
       input_(queue, dtype, as_given(a, dtype, request.triangle), request.input),
-      values_(queue, traits(dtype).real, Dense(a.rows, 1, a.count, stale_output), request.output),
-      memory_(queue, request, a.count, scratch_size(queue, dtype, a.rows, a.count, request.vectors)) {
+      values_(queue, traits(dtype).real, Dense(values_wanted(request, a.rows), 1, a.count, stale_output),
+              request.output),
+      memory_(queue, request, a.count, scratch_for(queue, dtype, a, request)) {
   if (request.vectors && !request.in_place) {
-    vectors_.emplace(queue, dtype, Dense(a.rows, a.cols, a.count, stale_output), request.output);
+    vectors_.emplace(queue, dtype, Dense(a.rows, values_wanted(request, a.cols), a.count, stale_output),
+                     request.output);
   }
 }
 
@@ -97,6 +110,8 @@ Event Problem::launch(const Queue& queue, const std::vector<Event>& after) const
   return dispatch(dtype_, [&]<class T>() {
     const MatrixView<T> a = input_.view<T>();
     const VectorView<Real<T>> w = values_.view<Real<T>>().column(0);
+    if (const auto* range = std::get_if<IndexRange>(&request_.subset))
+      return heevd_subset<T>(queue, a, range->first, w, vectors_ ? vectors_->view<T>() : MatrixView<T>{}, options);
     if (!request_.vectors) return heevd_values(queue, a, w, options);
     return heevd<T>(queue, a, w, vectors_ ? vectors_->view<T>() : a, options);
   });
@@ -120,7 +135,7 @@ Answer solve(const Queue& queue, Dtype dtype, const Dense& a, const Request& req
 Answer solve_by_value(const Queue& queue, Dtype dtype, const Dense& a, const Request& request) {
   const Dense given = as_given(a, dtype, request.triangle);
   const GuardedArray input(queue, dtype, given, request.input);
-  const EighOptions options{request.triangle, request.check, request.seed};
+  const EighOptions options{request.triangle, request.check, request.seed, request.subset};
   Answer answer = dispatch(dtype, [&]<class T>() -> Answer {
     if (!request.vectors) {
       const auto [w, report] = eigvalsh(queue, input.view<T>(), options);

@@ -23,6 +23,7 @@ struct Request {
   bool reports = true;
   bool check = true;
   std::uint64_t seed = default_seed;
+  Subset subset{};  ///< An interval is for the value level alone.
 };
 
 struct Answer {
@@ -57,7 +58,7 @@ class Problem {
  public:
   Problem(const Queue& queue, Dtype dtype, const Dense& a, const Request& request = {});
 
-  /// Calls heevd or heevd_values on any queue of the same device, without waiting.
+  /// Calls heevd, heevd_values or heevd_subset on any queue of the same device, without waiting.
   Event launch(const Queue& queue, const std::vector<Event>& after = {}) const;
 
   /// Waits for the queue that the problem was made on. Fails the running test if a canary was overwritten.

@@ -66,20 +66,21 @@ bool is_well_formed(const Dense& values, const Dense& vectors, Index b) {
   const auto finite = [](Number x) { return std::isfinite(x.real()) && std::isfinite(x.imag()); };
   const Number* w = &values(0, 0, b);
   const Number* v = &vectors(0, 0, b);
-  return std::all_of(w, w + n, finite) && std::all_of(v, v + n * n, finite) &&
+  return std::all_of(w, w + n, finite) && std::all_of(v, v + vectors.rows * n, finite) &&
          std::is_sorted(w, w + n, [](Number x, Number y) { return x.real() < y.real(); });
 }
 
 template <class Wide, bool complex>
 double eigh_error(const Dense& a, const Dense& values, const Dense& vectors, Index b) {
   const Index n = a.rows;
-  if (n == 0) return 0;
+  const Index k = values.rows;
+  if (k == 0) return 0;
   if (!is_well_formed(values, vectors, b)) return infinity;
   std::vector<Support> bands(n);
   for (Index j = 0; j < n; ++j) bands[j] = support_of(&a(0, j, b), n);
 
-  std::vector<Wide> residuals(n);
-  std::vector<double> overlaps(n * n);
+  std::vector<Wide> residuals(k);
+  std::vector<double> overlaps(k * k);
   const auto measure_column = [&](Index j) {
     const Number* v = &vectors(0, j, b);
     const Wide value = values(j, 0, b).real();
@@ -87,20 +88,20 @@ double eigh_error(const Dense& a, const Dense& values, const Dense& vectors, Ind
     for (Index i = 0; i < n; ++i) residuals[j] += product_error<Wide, complex>(&a(0, i, b), v, bands[i], value, v[i]);
     const Support rows = support_of(v, n);
     for (Index i = 0; i <= j; ++i) {
-      overlaps[j * n + i] = overlaps[i * n + j] = product_error<Wide, complex>(&vectors(0, i, b), v, rows, i == j, 1.0);
+      overlaps[j * k + i] = overlaps[i * k + j] = product_error<Wide, complex>(&vectors(0, i, b), v, rows, i == j, 1.0);
     }
   };
-  if (a.count == 1 && n * n * n > parallel_work) {
-#pragma omp parallel for schedule(dynamic, 8)
-    for (Index j = 0; j < n; ++j) measure_column(j);
+  if (a.count == 1 && n * n * k > parallel_work) {
+#pragma omp parallel for schedule(dynamic, 2)
+    for (Index j = 0; j < k; ++j) measure_column(j);
   } else {
-    for (Index j = 0; j < n; ++j) measure_column(j);
+    for (Index j = 0; j < k; ++j) measure_column(j);
   }
 
   const long double norm = one_norm(a, b);
   auto worst = static_cast<double>(*std::ranges::max_element(residuals) / (norm > 0 ? norm : 1));
-  for (auto column = overlaps.begin(); column != overlaps.end(); column += n) {
-    worst = std::max(worst, std::accumulate(column, column + n, 0.0));
+  for (auto column = overlaps.begin(); column != overlaps.end(); column += k) {
+    worst = std::max(worst, std::accumulate(column, column + k, 0.0));
   }
   return worst;
 }
@@ -139,7 +140,7 @@ std::vector<double> spectrum_errors(const Dense& a, const Dense& values, const D
   std::vector<double> errors(a.count);
   for (Index b = 0; b < a.count; ++b) {
     const long double norm = one_norm(a, b);
-    for (Index j = 0; j < a.rows; ++j) {
+    for (Index j = 0; j < expected.rows; ++j) {
       const auto error = static_cast<double>(std::abs(values(j, 0, b) - expected(j, 0, b)) / (norm > 0 ? norm : 1));
       const bool ascends = j == 0 || values(j - 1, 0, b).real() <= values(j, 0, b).real();
       errors[b] = std::max(errors[b], ascends && std::isfinite(error) ? error / error_unit(a.rows, dtype) : infinity);

@@ -58,6 +58,14 @@ void bisect_and_repeat(Stream& stream, const detail::BisectEigenvalues<R>& job) 
   stream.copy_bytes(&job.values[middle - 1], &job.values[middle], sizeof(R));
 }
 
+template <class R, Fault fault>
+void merge_wrongly(Stream& stream, const detail::MergeBlocks<R>& job) {
+  detail::MergeBlocks<R> changed = job;
+  if (job.solved && fault == Fault::later_eigenvectors) ++changed.first_vector;
+  sound<detail::MergeBlocks<R>>(stream, changed);
+  if (job.solved && fault == Fault::lost_eigenvector) stream.zero_bytes(job.mixing.data, job.mixing.rows * sizeof(R));
+}
+
 template <class T>
 Restore plant(Stream& stream, Fault fault) {
   using namespace detail;
@@ -68,6 +76,10 @@ Restore plant(Stream& stream, Fault fault) {
     case Fault::no_survey:            return omit<SurveyHermitian<T>>(stream);
     case Fault::no_load:              return omit<LoadHermitian<T>>(stream);
     case Fault::no_reduction:         return omit<ReducePanel<T>>(stream);
+    case Fault::no_column_reduction:  return omit<ReduceColumns<T>>(stream);
+    case Fault::no_band:              return omit<ExtractBand<T>>(stream);
+    case Fault::no_chase:             return omit<ChaseBulges<T>>(stream);
+    case Fault::no_undoing_of_chase:  return omit<ApplyChase<T>>(stream);
     case Fault::no_product:           return omit<Multiply<T>>(stream);
     case Fault::no_leaves:            return omit<SolveLeaves<R>>(stream);
     case Fault::no_merge:             return omit<MergeBlocks<R>>(stream);
@@ -96,6 +108,8 @@ Restore plant(Stream& stream, Fault fault) {
     case Fault::lost_off_diagonal:    return replace(stream, reduce_and_lose<T, Fault::lost_off_diagonal>);
     case Fault::lost_reflector:       return replace(stream, reduce_and_lose<T, Fault::lost_reflector>);
     case Fault::repeated_eigenvalue:  return replace(stream, bisect_and_repeat<R>);
+    case Fault::lost_eigenvector:     return replace(stream, merge_wrongly<R, Fault::lost_eigenvector>);
+    case Fault::later_eigenvectors:   return replace(stream, merge_wrongly<R, Fault::later_eigenvectors>);
   }
   // clang-format on
   throw std::invalid_argument("no such fault");

@@ -14,6 +14,10 @@ enum class Fault : std::uint8_t {
   no_survey,
   no_load,
   no_reduction,
+  no_column_reduction,
+  no_band,
+  no_chase,
+  no_undoing_of_chase,
   no_product,
   no_leaves,
   no_merge,
@@ -43,6 +47,9 @@ enum class Fault : std::uint8_t {
   lost_off_diagonal,
   lost_reflector,
   repeated_eigenvalue,
+  lost_eigenvector,
+  // The last join gives true eigenvectors, but starts one too late.
+  later_eigenvectors,
 };
 
 enum class Duration : std::uint8_t { once, always };

@@ -52,18 +52,23 @@ HeldEvent start_eigh(const HeldQueue& queue, const Array& a, const Array& w, con
   });
 }
 
-Status solve_eigh(const HeldQueue& queue, const Array& a, const Array& w, const Array* v, Triangle triangle,
-                  bool check) {
+/// `outputs` gives w, and v if it is wanted, for a number of eigenvalues.
+Status solve_eigh(const HeldQueue& queue, const Array& a, bool with_vectors, Triangle triangle, bool check,
+                  std::optional<std::tuple<Index, Index>> by_index, std::optional<std::tuple<double, double>> by_value,
+                  const std::function<std::vector<Array>(Index)>& outputs) {
+  EighOptions options{.triangle = triangle, .check = check};
+  if (by_index) options.subset = IndexRange{std::get<0>(*by_index), std::get<1>(*by_index)};
+  if (by_value) options.subset = ValueInterval{std::get<0>(*by_value), std::get<1>(*by_value)};
   return with_scalar(a, [&]<class T>() {
-    const EighOptions options{.triangle = triangle, .check = check};
-    if (v == nullptr) {
+    if (!with_vectors) {
       const auto spectrum = eigvalsh(*queue, a.matrices<T>(), options);
-      deliver(*queue, as_columns(spectrum.eigenvalues), w);
+      deliver(*queue, as_columns(spectrum.eigenvalues), outputs(spectrum.eigenvalues.size).at(0));
       return spectrum.report.status;
     }
     const auto system = eigh(*queue, a.matrices<T>(), options);
-    deliver(*queue, as_columns(system.eigenvalues), w);
-    deliver(*queue, system.eigenvectors, *v);
+    const std::vector<Array> to = outputs(system.eigenvalues.size);
+    deliver(*queue, as_columns(system.eigenvalues), to.at(0));
+    deliver(*queue, system.eigenvectors, to.at(1));
     return system.report.status;
   });
 }
@@ -172,7 +177,7 @@ void bind_factorizations(nb::module_& module) {
   const nb::arg given;
   const auto optional = nb::arg().none();
   module.def("start_eigh", start_eigh, given, given, given, optional, optional, given, given, optional, WithoutGil());
-  module.def("solve_eigh", solve_eigh, given, given, given, optional, given, given, WithoutGil());
+  module.def("solve_eigh", solve_eigh, given, given, given, given, given, optional, optional, given, WithoutGil());
   module.def("start_qr", start_qr, given, given, given, given, optional, given, optional, WithoutGil());
   module.def("solve_qr", solve_qr, given, given, given, given, optional, given, WithoutGil());
   module.def("solve_lstsq", solve_lstsq, given, given, given, given, given, given, optional, given, WithoutGil());

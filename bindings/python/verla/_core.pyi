@@ -79,7 +79,17 @@ def start_eigh(
     scratch: _Allocator,
     /,
 ) -> Event: ...
-def solve_eigh(queue: Queue, a: Array, w: Array, v: Array | None, triangle: Triangle, check: bool, /) -> Status: ...
+def solve_eigh(
+    queue: Queue,
+    a: Array,
+    vectors: bool,
+    triangle: Triangle,
+    check: bool,
+    by_index: tuple[int, int] | None,
+    by_value: tuple[float, float] | None,
+    outputs: Callable[[int], list[Array]],
+    /,
+) -> Status: ...
 def start_qr(
     queue: Queue, a: Array, q: Array, r: Array, reports: Array | None, check: bool, scratch: _Allocator, /
 ) -> Event: ...

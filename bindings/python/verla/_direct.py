@@ -7,6 +7,7 @@ from . import _core
 from ._call import ENTRIES, MATRICES, VECTORS, Call
 from ._errors import expect_matrices
 from ._reports import WORDS
+from ._subset import Subset
 from ._types import Array, Shape, real_part
 
 TRIANGLES = {None: _core.Triangle.both, "L": _core.Triangle.lower, "U": _core.Triangle.upper}
@@ -27,7 +28,30 @@ def eigh(
     event = _core.start_eigh(call.queue, matrices, w, v, reports, triangle, check, call.scratch())
     if not wait:
         return call.results(event)
-    return call.awaited(event, batch, lambda: _core.solve_eigh(call.queue, matrices, w, v, triangle, check))
+    outputs = [w] if v is None else [w, v]
+    return call.awaited(
+        event,
+        batch,
+        lambda: _core.solve_eigh(call.queue, matrices, vectors, triangle, check, None, None, lambda _: outputs),
+    )
+
+
+def eigh_subset(
+    routine: str, a: Array, uplo: str | None, vectors: bool, check: bool, subset: Subset, device: object
+) -> list[Array]:
+    call = Call(routine, (a,), device)
+    shape = tuple(call.arrays[0].shape)
+    subset.expect_of(routine, shape)
+    batch, dtype = shape[:-2], call.solving_type()
+    matrices = call.input(call.arrays[0], dtype, MATRICES, batch)
+
+    def outputs(found: int) -> list[_core.Array]:
+        w = call.output((*batch, found), real_part(dtype), VECTORS)
+        return [w, call.output((*shape[:-1], found), dtype, MATRICES)] if vectors else [w]
+
+    return call.checked(
+        batch, lambda: _core.solve_eigh(call.queue, matrices, vectors, TRIANGLES[uplo], check, *subset, outputs)
+    )
 
 
 def factor_shapes(shape: Shape, mode: str) -> tuple[Shape, Shape]:

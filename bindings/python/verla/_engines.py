@@ -9,7 +9,7 @@ from ._frameworks import is_dask, is_torch
 
 
 def engine_for(a: object) -> ModuleType:
-    """A module whose `eigh` and `qr` take what those of `_direct` do."""
+    """A module whose `eigh`, `eigh_subset` and `qr` take what those of `_direct` do."""
     if type(a) is not np.ndarray:
         if is_torch(a):
             from ._torch import engine as torch_engine

@@ -1,6 +1,7 @@
 // The list of the jobs that are written once, for a back end to register.
 #pragma once
 
+#include "backend/tasks/band_tasks.hpp"
 #include "backend/tasks/column_tasks.hpp"
 #include "backend/tasks/conclusion_tasks.hpp"
 
@@ -11,10 +12,10 @@ template <class Visitor>
 void for_each_task_job(Visitor visit) {
   const auto visit_all = [&]<class... Jobs>() { (visit.template operator()<Jobs>(), ...); };
   for_each_scalar([&]<class T>() {
-    visit_all.template
-    operator()<SurveyColumns<T>, ScaleColumns<T>, UnscaleColumns<T>, SumSquares<T>, SumMembers<T>, MoveAboveBlocks<T>,
-               FillDiagonal<T>, Unpack<T>, StartPivoting<T>, ChoosePivot<T>, ApplyPivot<T>, GatherRows<T>,
-               CopyMasked<T>, FormConstraints<T>, StoreSolution<T>, ConcludeFactors<T>, ConcludeLeastSquares<T>>();
+    visit_all.template operator()<SurveyColumns<T>, ScaleColumns<T>, UnscaleColumns<T>, SumSquares<T>, SumMembers<T>,
+                                  MoveAboveBlocks<T>, FillDiagonal<T>, Unpack<T>, StartPivoting<T>, ChoosePivot<T>,
+                                  ApplyPivot<T>, GatherRows<T>, CopyMasked<T>, FormConstraints<T>, StoreSolution<T>,
+                                  ConcludeFactors<T>, ConcludeLeastSquares<T>, ExtractBand<T>>();
   });
 }
 

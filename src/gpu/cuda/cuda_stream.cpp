@@ -36,22 +36,35 @@ class CudaSignal final : public Signal {
   Owned<cudaEvent_t, cudaEventDestroy> event_;
 };
 
+/// The second of two stages is undone in double precision, which is too slow for that on a graphics card.
+Tuning tuning_for(int device) {
+  int slowdown = 0;
+  demand(cudaDeviceGetAttribute(&slowdown, cudaDevAttrSingleToDoublePrecisionPerfRatio, device),
+         "asking about the GPU");
+  Tuning tuning = default_tuning;
+  if (slowdown > 2) tuning.band_order = tuning.band_vectors_order = INT64_MAX;
+  return tuning;
+}
+
 }  // namespace
 
-void launch_kernel(Stream& stream, const void* function, Index groups, int threads, void* argument) {
+void launch_kernel(Stream& stream, const void* function, Index groups, int threads, int shared_bytes, void* argument) {
   if (groups > std::numeric_limits<int>::max()) throw DeviceError("a kernel needs more than 2^31 groups");
   auto& own = static_cast<CudaStream&>(stream);
   cudaLaunchAttribute early{};
   early.id = cudaLaunchAttributeProgrammaticStreamSerialization;
   early.val.programmaticStreamSerializationAllowed = 1;
-  const cudaLaunchConfig_t config{
-      dim3(static_cast<unsigned>(groups)),   dim3(static_cast<unsigned>(threads)), 0, own.native(), &early,
-      own.launches_early(function) ? 1U : 0U};
+  const cudaLaunchConfig_t config{dim3(static_cast<unsigned>(groups)),
+                                  dim3(static_cast<unsigned>(threads)),
+                                  static_cast<std::size_t>(shared_bytes),
+                                  own.native(),
+                                  &early,
+                                  own.launches_early(function) ? 1U : 0U};
   demand(cudaLaunchKernelExC(&config, function, &argument), "launching a kernel");
 }
 
 CudaStream::CudaStream(int device, std::optional<cudaStream_t> callers)
-    : Stream({DeviceKind::cuda, device}, default_tuning),
+    : Stream({DeviceKind::cuda, device}, tuning_for(device)),
       owned_(callers ? nullptr : make_stream()),
       stream_(callers.value_or(owned_.get())),
       pool_(device, stream_) {

@@ -10,8 +10,10 @@
 #define VERLA_DEVICE __device__ __forceinline__
 #ifdef __CUDA_ARCH__
 #define VERLA_UNROLL _Pragma("unroll")
+#define VERLA_ROLLED _Pragma("unroll 1")
 #else
 #define VERLA_UNROLL
+#define VERLA_ROLLED
 #endif
 
 namespace verla::detail::gpu {
@@ -67,6 +69,39 @@ VERLA_DEVICE void atomic_add(std::uint64_t* target, std::uint64_t value) {
   atomicAdd(reinterpret_cast<AtomicWord64*>(target), value);
 }
 
+VERLA_DEVICE std::uint32_t take_ticket(std::uint32_t* counter) { return atomicAdd(counter, 1U); }
+
+VERLA_DEVICE void publish(std::uint32_t* flag, std::uint32_t count) {
+  asm volatile("st.release.gpu.global.u32 [%0], %1;" : : "l"(flag), "r"(count) : "memory");
+}
+
+VERLA_DEVICE void await(const std::uint32_t* flag, std::uint32_t count) {
+  for (std::uint32_t seen = 0; seen < count;)
+    asm volatile("ld.acquire.gpu.global.u32 %0, [%1];" : "=r"(seen) : "l"(flag) : "memory");
+}
+
+#if __CUDA_ARCH__ >= 800
+inline constexpr bool has_tile_product = true;
+#else
+inline constexpr bool has_tile_product = false;
+#endif
+
+template <class R>
+VERLA_DEVICE void tile_product(R (&sum)[2][2], const R (&x)[2][2], const R (&m)[2]) {
+#if __CUDA_ARCH__ >= 900
+  asm("mma.sync.aligned.m16n8k8.row.col.f64.f64.f64.f64 {%0,%1,%2,%3}, {%4,%5,%6,%7}, {%8,%9}, {%0,%1,%2,%3};"
+      : "+d"(sum[0][0]), "+d"(sum[0][1]), "+d"(sum[1][0]), "+d"(sum[1][1])
+      : "d"(x[0][0]), "d"(x[1][0]), "d"(x[0][1]), "d"(x[1][1]), "d"(m[0]), "d"(m[1]));
+#else
+  VERLA_UNROLL
+  for (int k = 0; k < 4; ++k) {
+    asm("mma.sync.aligned.m8n8k4.row.col.f64.f64.f64.f64 {%0,%1}, {%2}, {%3}, {%0,%1};"
+        : "+d"(sum[k % 2][0]), "+d"(sum[k % 2][1])
+        : "d"(x[k % 2][k / 2]), "d"(m[k / 2]));
+  }
+#endif
+}
+
 template <class T>
 VERLA_DEVICE T load_once(const T* address) {
   if constexpr (sizeof(T) == sizeof(unsigned) && alignof(T) == sizeof(T)) {
@@ -92,29 +127,43 @@ inline constexpr int resident_threads = 1536;
 
 template <class Kernel>
 constexpr int resident_groups() {
-  if constexpr (requires { Kernel::resident_groups; }) {
-    return lesser(int{Kernel::resident_groups}, resident_threads / Kernel::threads);
-  } else {
-    return 0;  // the compiler's choice
-  }
+  return lesser(resident_groups_of<Kernel>(), resident_threads / Kernel::threads);
+}
+
+/// A kernel may have been started early, so it waits until the one before has ended and its writes are visible. Only
+/// then may the next one start, to wait in its turn.
+VERLA_DEVICE void follow_earlier_kernel() {
+#if __CUDA_ARCH__ >= 900
+  cudaGridDependencySynchronize();
+  cudaTriggerProgrammaticLaunchCompletion();
+#endif
 }
 
 template <class Kernel>
 __global__ void __launch_bounds__(Kernel::threads, resident_groups<Kernel>())
     run_kernel(const __grid_constant__ Kernel kernel) {
   __shared__ typename Kernel::Shared shared;
-#if __CUDA_ARCH__ >= 900
-  // This kernel may have been started early, so it waits until the one before has ended and its writes are visible.
-  // Only then may the next one start, to wait in its turn.
-  cudaGridDependencySynchronize();
-  cudaTriggerProgrammaticLaunchCompletion();
-#endif
+  follow_earlier_kernel();
   kernel(Group{}, shared);
 }
 
 template <class Kernel>
+__global__ void __launch_bounds__(Kernel::threads, resident_groups<Kernel>())
+    run_sized_kernel(const __grid_constant__ Kernel kernel) {
+  extern __shared__ uint4 shared_bytes[];
+  follow_earlier_kernel();
+  kernel(Group{}, reinterpret_cast<std::byte*>(shared_bytes));
+}
+
+template <class Kernel>
 void launch(Stream& stream, Index groups, Kernel kernel) {
-  launch_kernel(stream, reinterpret_cast<const void*>(run_kernel<Kernel>), groups, Kernel::threads, &kernel);
+  launch_kernel(stream, reinterpret_cast<const void*>(run_kernel<Kernel>), groups, Kernel::threads, 0, &kernel);
+}
+
+template <class Kernel>
+void launch(Stream& stream, Index groups, GroupSize size, Kernel kernel) {
+  launch_kernel(stream, reinterpret_cast<const void*>(run_sized_kernel<Kernel>), groups, size.threads,
+                size.shared_bytes, &kernel);
 }
 
 }  // namespace verla::detail::gpu

@@ -42,6 +42,6 @@ class DeviceScope {
 };
 
 /// Launches a __global__ function of one argument on a stream of this back end.
-void launch_kernel(Stream& stream, const void* function, Index groups, int threads, void* argument);
+void launch_kernel(Stream& stream, const void* function, Index groups, int threads, int shared_bytes, void* argument);
 
 }  // namespace verla::detail::gpu

@@ -1,7 +1,7 @@
 // The leaves and the joins of divide and conquer. Each kernel covers every block of a level, in every matrix.
 #include "backend/eigen_jobs.hpp"
 #include "gpu/kernels/kernels.hpp"
-#include "gpu/kernels/team_ql.hpp"
+#include "gpu/kernels/shared_ql.hpp"
 
 namespace verla::detail::gpu {
 namespace {
@@ -11,46 +11,40 @@ VERLA_DEVICE void mark_unconverged(Survey<R>& survey) {
   atomic_max(reinterpret_cast<std::uint32_t*>(&survey.unconverged), std::uint32_t{1});
 }
 
-/// A warp owns a leaf, and a lane one of its rows.
+/// A thread owns a row of a leaf. A short leaf is padded with rows that are joined to nothing.
 template <class R>
 struct SolveLeaf {
-  static constexpr int threads = 2 * warp_size;
-  static constexpr int warps = threads / warp_size;
-  struct Shared {
-    QlMemory<warp_size, R> of_warp[warps];
-  };
+  static constexpr int threads = RowPlan<R>::most_threads;
 
   SolveLeaves<R> job;
+  RowPlan<R> plan;
 
-  VERLA_DEVICE void operator()(const Group& group, Shared& shared) const {
-    const Index member = group.index() * warps + warp_of(group);
-    if (member >= job.vectors.count) return;
-    const Index b = member / job.level.blocks;
-    const Index block = member % job.level.blocks;
-    const Team<warp_size> team(group);
-    const Tridiagonal<R> t = job.tridiagonal.member(b);
+  VERLA_DEVICE void operator()(const Group& group, std::byte* shared) const {
+    const SharedRow<R> row(group, plan, shared);
+    const Index b = row.member / job.level.blocks;
+    const Index block = row.member % job.level.blocks;
+    const Index place = block * job.level.order + row.i;
     const int n = job.level.rows_of(block);
-    const int i = team.lane();
-    const Index row = block * job.level.order + i;
-
-    TeamTridiagonal<warp_size, R> leaf;
-    leaf.set_identity(team);
-    if (i < n) leaf.d = torn_diagonal(t, job.level.order, row);
-    if (i + 1 < n) leaf.e = t.off_diagonal[row];
-    if (!leaf.diagonalize(team, shared.of_warp[warp_of(group)], n)) mark_unconverged(job.surveys[b]);
-
-    if (i < n) job.level.values.member(b)[row] = leaf.d;
-    const MatrixView<R> vectors = job.vectors.member(member);
-    VERLA_UNROLL
-    for (int k = 0; k < warp_size; ++k) {
-      if (i < vectors.rows && k < vectors.cols) vectors(i, k) = i < n ? leaf.row[k] : R{0};
+    if (row.owns) {
+      const Tridiagonal<R> t = job.tridiagonal.member(b);
+      row.entries[row.i] = {row.i < n ? torn_diagonal(t, job.level.order, place) : R{0},
+                            row.i + 1 < n ? t.off_diagonal[place] : R{0}};
+      for (int k = 0; k < row.n; ++k) row[k] = k == row.i && k < n ? 1 : 0;
     }
+    group.sync();
+    diagonalize(group, row);
+    if (!row.owns) return;
+    if (!splits(row.entries[row.i].second)) mark_unconverged(job.surveys[b]);
+    if (row.i < n) job.level.values.member(b)[place] = row.entries[row.i].first;
+    const MatrixView<R> vectors = job.vectors.member(row.member);
+    in_bursts(0, row.n, [&](int k) { return row[k]; }, [&](int k, R x) { vectors(row.i, k) = x; });
   }
 };
 
 template <class R>
 void solve_leaves(Stream& stream, const SolveLeaves<R>& job) {
-  launch(stream, divide_up(job.vectors.count, SolveLeaf<R>::warps), SolveLeaf<R>{job});
+  const RowPlan<R> plan(stream.tuning, job.level.order, job.vectors.count);
+  launch(stream, plan.groups(), plan.size(), SolveLeaf<R>{job, plan});
 }
 
 /// Who works on one row of a join: a warp, or for a short join one thread, which needs no shuffles.
@@ -82,7 +76,7 @@ struct Join {
       : block(row / job.level.order),
         position(static_cast<int>(row - block * job.level.order)),
         size(job.level.rows_of(block)),
-        work(job.work.from(size == 0 ? 0 : b * job.level.values.size + row - position)) {}
+        work(job.work_of(b, block)) {}
 
   [[nodiscard]] VERLA_DEVICE int active() const { return work.deflations->active; }
 
@@ -173,7 +167,7 @@ struct SettlePole {
     work.row_poles[work.deflated.rows[i]] = poles[i];
     work.row_couplings[work.deflated.rows[i]] =
         i < active ? std::copysign(std::sqrt(weight), work.deflated.couplings[i]) : R{0};
-    work.ranks[i] = rank;
+    work.positions[rank] = i;
     job.level.values.member(b)[row - i + rank] = eigenvalue(i);
   }
 };
@@ -188,11 +182,13 @@ struct WriteMixingColumn {
     return coupling == 0 ? R{0} : coupling / root.distance_to(work.row_poles[row]);
   }
 
-  VERLA_DEVICE void operator()(const Group& group, Index member, Index position) const {
-    const Join<R> join(job, member / job.level.blocks, member % job.level.blocks * job.level.order + position);
+  VERLA_DEVICE void operator()(const Group& group, Index member, Index col) const {
+    const Join<R> join(job, member / job.level.blocks,
+                       member % job.level.blocks * job.level.order + job.first_vector + col);
     const MergeWork<R>& work = join.work;
     const bool is_padding = join.position >= join.size;
-    const bool is_root = !is_padding && join.position < join.active();
+    const int position = is_padding ? 0 : work.positions[join.position];
+    const bool is_root = !is_padding && position < join.active();
     const int unit_row = is_padding || is_root ? -1 : work.deflated.rows[position];
     const SecularRoot<R> root = is_root ? work.roots[position] : SecularRoot<R>{};
 
@@ -201,7 +197,7 @@ struct WriteMixingColumn {
       squares += squared_modulus(entry(work, root, r));
     const R unit = 1 / std::sqrt(warp_sum(group, squares));
 
-    R* const column = job.mixing.member(member).column(is_padding ? position : work.ranks[position]).data;
+    R* const column = job.mixing.member(member).column(col).data;
     for (int r = lane_of(group); r < job.mixing.rows; r += warp_size) {
       column[r] = is_root && r < join.size ? unit * entry(work, root, r) : static_cast<R>(r == unit_row);
     }
@@ -225,8 +221,9 @@ template <class R>
 void merge_blocks(Stream& stream, const MergeBlocks<R>& job) {
   constexpr Index short_join = 128;
   const bool plenty = job.level.values.size * job.level.values.count >= stream.tuning.busy_threads;
-  (job.level.order <= short_join && plenty ? solve_joins<1, R> : solve_joins<warp_size, R>)(stream, job);
-  launch_warp_per_item(stream, job.mixing.cols, job.mixing.count, WriteMixingColumn<R>{job});
+  if (!job.solved)
+    (job.level.order <= short_join && plenty ? solve_joins<1, R> : solve_joins<warp_size, R>)(stream, job);
+  if (job.mixing.cols > 0) launch_warp_per_item(stream, job.mixing.cols, job.mixing.count, WriteMixingColumn<R>{job});
 }
 
 }  // namespace

@@ -29,6 +29,7 @@ struct Conclusion {
     const Index b = group.index();
     return sum_rows(group, combine, [&](Index i) {
       R squares = 0;
+      if (i >= x.rows) return squares;
       for (int k = 0; k < probe_count; ++k)
         squares += squared_modulus(x.member(b)(i, k) - (y.data != nullptr ? y.member(b)(i, k) : T{}));
       return squares;
@@ -55,12 +56,16 @@ struct Conclusion {
     Report report = judge_unmeasured(survey, in_range);
     if (job.check) {
       const Evidence<T>& seen = job.evidence;
-      const Measurement<R> measured{sum_rows(group, combine, [&](Index i) { return seen.row_squares.member(b)[i]; }),
-                                    distance(group, combine, seen.expected, seen.rebuilt),
-                                    distance(group, combine, seen.returned, seen.probes),
-                                    distance(group, combine, seen.probes, {}),
-                                    probe_count,
-                                    job.allowance(scaling)};
+      Measurement<R> measured{sum_rows(group, combine, [&](Index i) { return seen.row_squares.member(b)[i]; }),
+                              distance(group, combine, seen.expected, seen.rebuilt),
+                              distance(group, combine, seen.returned, seen.probes),
+                              distance(group, combine, seen.probes, {}),
+                              probe_count,
+                              job.allowance(scaling)};
+      if (job.subset.probes.rows > 0) {
+        measured.residual += distance(group, combine, job.subset.expected, job.subset.rebuilt);
+        measured.orthogonality += distance(group, combine, job.subset.returned, job.subset.probes);
+      }
       report = judge(survey, measured, job.order, job.order, in_range);
     }
     if (group.thread() == 0) job.reports[b] = report;

@@ -6,7 +6,7 @@
 namespace verla::detail::gpu {
 
 inline constexpr Tuning default_tuning{
-    .fused_order = max_fused_order,
+    .fused_order = 72,
     .panel_width = 32,
     .leaf_order = max_leaf_order,
     .reflector_block = 128,
@@ -14,6 +14,10 @@ inline constexpr Tuning default_tuning{
     .resident_order = max_resident_order<float>,
     .unblocked_order = max_unblocked_order,
     .busy_threads = 49152,
+    .cached_bytes = Index{16} << 20,
+    .band_order = 3000,
+    .band_vectors_order = 3000,
+    .chase_steps = 8,
 };
 
 void provide_data_movement(Stream& stream);
@@ -22,6 +26,9 @@ void provide_triangular_factor(Stream& stream);
 void provide_hermitian_input(Stream& stream);
 void provide_small_eigen(Stream& stream);
 void provide_panel_reduction(Stream& stream);
+void provide_column_reduction(Stream& stream);
+void provide_bulge_chase(Stream& stream);
+void provide_apply_chase(Stream& stream);
 void provide_reflect_columns(Stream& stream);
 void provide_divide_and_conquer(Stream& stream);
 void provide_bisection(Stream& stream);
@@ -43,6 +50,9 @@ inline void provide_kernels(Stream& stream) {
   provide_hermitian_input(stream);
   provide_small_eigen(stream);
   provide_panel_reduction(stream);
+  provide_column_reduction(stream);
+  provide_bulge_chase(stream);
+  provide_apply_chase(stream);
   provide_reflect_columns(stream);
   provide_divide_and_conquer(stream);
   provide_bisection(stream);

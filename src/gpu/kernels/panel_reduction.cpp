@@ -82,6 +82,8 @@ VERLA_DEVICE TailSums<T> sum_tail(int thread, const T* u, const T* x, int first,
 /// scales the first into a product with v. One more warp records the reflector.
 template <class T>
 struct DotColumns {
+  static constexpr int resident_groups = 8;  // which leaves registers for a whole burst
+
   ReducePanel<T> job;
   Index j;
 

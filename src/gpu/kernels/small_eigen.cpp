@@ -1,196 +1,290 @@
-// The whole checked eigensolve of a matrix of order 5 to 32, in one kernel and without scratch.
+// The whole checked eigensolve of matrices that fit in shared memory, in one kernel and without scratch.
 //
-// A team of 8 to 32 lanes owns a matrix, and lane i keeps row i in registers: first of A, then of Q, then of V. What
-// all lanes need passes through shared memory, between a barrier that publishes it and one that frees it for reuse.
+// A matrix is in turn A, the reflectors, Q and V. Each step ends with a barrier that publishes what it wrote.
 #include "backend/eigen_jobs.hpp"
 #include "gpu/kernels/kernels.hpp"
-#include "gpu/kernels/team_ql.hpp"
-#include "gpu/kernels/team_rows.hpp"
+#include "gpu/kernels/shared_jacobi.hpp"
+#include "gpu/kernels/shared_ql.hpp"
 #include "gpu/kernels/tiny_eigen.hpp"
 #include "numerics/reflector.hpp"
 
 namespace verla::detail::gpu {
 namespace {
 
-template <int Width, class T>
-struct TeamMemory {
-  using Row = SharedLine<Width, T>;
-
-  Row tile[Width];  ///< A; then one reflector a row; then V.
-  Row v;
-  Row w;
-  T tau[Width];
-  Real<T> values[Width];
-  int ranks[Width];
-  QlMemory<Width, Real<T>> ql;
-};
-
-template <int Width, class T>
+template <class T>
 class SmallSolve {
  public:
   using R = Real<T>;
-  using Memory = TeamMemory<Width, T>;
 
-  /// The chain of rotations leaves a warp waiting most of the time, which only other warps can fill.
-  static constexpr int resident_warps = sizeof(T) == 4 ? 32 : Width * sizeof(T) <= 256 ? 16 : 8;
+  VERLA_DEVICE SmallSolve(const Group& group, const SharedRow<T>& row, const SolveSmall<T>& job)
+      : group_(group), row_(row), job_(job), n_(row.n), i_(row.i) {}
 
-  /// A team past the end of the batch keeps its warp company on a matrix of zeros.
-  VERLA_DEVICE SmallSolve(const Group& group, TeamMemory<Width, T>& memory, const SolveSmall<T>& job, Index b)
-      : team_(group),
-        memory_(memory),
-        job_(job),
-        b_(lesser(b, job.values.count - 1)),
-        n_(static_cast<int>(job.values.size)),
-        i_(team_.lane()),
-        owns_row_(b < job.values.count && i_ < n_) {}
-
-  VERLA_DEVICE void run() {
-    Survey<R> survey = inspect();
-    const Scaling<R> scaling(survey.largest);
-    const R row_squares = load(scaling, survey.input_status() == Status::ok);
-    tridiagonalize();
-    form_basis();
-    survey.unconverged = state_.diagonalize(team_, memory_.ql, n_) ? 0 : 1;
-    const int rank = publish();
-
-    const R value = scaling.undo(state_.d);
-    const bool in_range = team_.ballot(!is_finite(value)) == 0;
-    const Report report = job_.check ? judge(survey, measure(scaling, row_squares), n_, n_, in_range)
-                                     : judge_unmeasured(survey, in_range);
-    team_.sync();  // V may overwrite A, which the check has just read
-    if (owns_row_) store(report, rank, value);
+  VERLA_DEVICE void run(bool by_jacobi) {
+    step([&] { fetch(); });
+    step([&] { inspect(); });
+    step([&] { scale(); });
+    if (by_jacobi) {
+      GroupJacobi<T>(group_, row_).diagonalize();
+    } else {
+      reduce_to_tridiagonal();
+      diagonalize(group_, row_);
+    }
+    step([&] { measure(); });
+    if (row_.owns) conclude();  // only now may V overwrite A, which the check has read
   }
 
  private:
-  [[nodiscard]] VERLA_DEVICE Survey<R> inspect() const {
+  struct Column {
+    T tau;
+    T v;
+    T p;  ///< τ·A·v
+  };
+  struct Finding {
+    R matrix;
+    R residual;
+    R orthogonality;
+    int rank;  ///< Of the row's eigenvalue.
+  };
+
+  template <class Work>
+  VERLA_DEVICE void step(Work work) const {
+    if (row_.owns) work();
+    group_.sync();
+  }
+
+  [[nodiscard]] VERLA_DEVICE HermitianInput<T> input() const { return job_.input.member(row_.member); }
+
+  /// Copies what may be read so that neighbours read neighbours, which transposes a row-major matrix.
+  [[nodiscard]] VERLA_DEVICE bool is_row_major() const { return job_.input.view.col_stride == 1; }
+  VERLA_DEVICE void fetch() const {
+    const MatrixView<const T> a = is_row_major() ? input().view.transposed() : input().view;
+    const bool both = job_.input.triangle == Triangle::both;
+    const bool lower = (job_.input.triangle == Triangle::lower) != is_row_major();
+    const T* const own = &a(i_, 0);
+    in_bursts<8>(
+        0, n_, [&](int j) { return both || (lower ? j <= i_ : j >= i_) ? own[j * a.col_stride] : T{}; },
+        [&](int j, T x) { row_[j] = x; });
+  }
+
+  /// Entries (i, j) and (j, i) of the copy, as the only ones of a 2×2 matrix; or (i, i) as that of a 1×1 matrix.
+  template <class Visit>
+  VERLA_DEVICE void for_own_pairs(Visit visit) const {
+    const T diagonal = row_[i_];
+    visit(HermitianInput<T>{column_major(&diagonal, 1, 1), job_.input.triangle}, 0, i_);
+    in_bursts<2>(
+        1, row_.partners(), [&](int s) { return Pair<T>{row_[row_.partner(s)], row_.at(row_.partner(s), i_)}; },
+        [&](int s, const Pair<T>& pair) {
+          const int j = row_.partner(s);
+          const bool first_is_lower = (i_ > j) != is_row_major();
+          const T square[4] = {
+              {}, first_is_lower ? pair.first : pair.second, first_is_lower ? pair.second : pair.first};
+          visit(HermitianInput<T>{column_major(&square[0], 2, 2), job_.input.triangle}, 1, j);
+        });
+  }
+
+  VERLA_DEVICE void inspect() const {
     Survey<R> seen{};
-    for (int j = 0; owns_row_ && j < n_; ++j) job_.input.member(b_).inspect(i_, j, seen);
-    return {team_.reduce(seen.largest, GreaterMagnitude{}), team_.reduce(seen.asymmetry, GreaterMagnitude{}), 0, 0};
-  }
-
-  /// Returns the row's sum of squares.
-  VERLA_DEVICE R load(const Scaling<R>& scaling, bool accepted) {
-    T* const mine = memory_.tile[i_].at;
-    for (int j = 0; j < Width; ++j)
-      mine[j] = accepted && owns_row_ && j < n_ ? job_.input.member(b_).entry(i_, j, scaling) : T{};
-    R squares = 0;
-    for_entries<Width>(0, Width, [&](int k) {
-      state_.row[k] = mine[k];
-      squares += squared_modulus(mine[k]);
+    for_own_pairs([&](const HermitianInput<T>& pair, int last, int /*j*/) {
+      pair.inspect(last, 0, seen);
+      pair.inspect(0, last, seen);
     });
-    team_.sync();
-    return squares;
+    row_.template notes_as<Pair<R>>()[i_] = {seen.largest, seen.asymmetry};
   }
 
-  /// Each step shifts the row left, so that the column in hand is always entry 0 and registers need no run-time index.
-  VERLA_DEVICE void tridiagonalize() {
-    T(&a)[Width] = state_.row;
+  VERLA_DEVICE void scale() {
+    in_bursts(
+        0, n_, [&](int k) { return row_.template notes_as<Pair<R>>()[k]; },
+        [&](int /*k*/, Pair<R> seen) {
+          survey_.largest = greater_magnitude(survey_.largest, seen.first);
+          survey_.asymmetry = greater_magnitude(survey_.asymmetry, seen.second);
+        });
+    const Scaling<R> scaling(survey_.largest);
+    const bool accepted = survey_.input_status() == Status::ok;
+    for_own_pairs([&](const HermitianInput<T>& pair, int last, int j) {
+      const T lower = accepted ? pair.entry(last, 0, scaling) : T{};
+      row_.at(j, i_) = conjugate_if(i_ > j, lower);
+      row_[j] = conjugate_if(i_ < j, lower);
+    });
+  }
+
+  /// Leaves the tridiagonal matrix in `entries`, and Q in the matrix.
+  VERLA_DEVICE void reduce_to_tridiagonal() const {
     for (int j = 0; j < n_; ++j) {
-      if (i_ == j) state_.d = real_part(a[0]);
-      const int rest = n_ - j - 1;
-      if (rest == 0) break;
-      const T head = team_.from(j + 1, a[0]);
-      const Reflector<T> reflector = make_reflector(head, team_.reduce(i_ > j + 1 ? squared_modulus(a[0]) : R{0}));
-      const T v = i_ > j + 1 ? reflector.tail_factor * a[0] : make_scalar<T>(i_ == j + 1 ? 1 : 0);
-      const int shifted = (i_ + Width - j - 1) % Width;
-      memory_.tile[j].at[i_] = memory_.v.at[shifted] = v;
-      if (i_ == j) {
-        state_.e = reflector.beta;
-        memory_.tau[j] = reflector.tau;
-      }
-      team_.sync();
-
-      T y{};
-      for_entries<Width>(0, rest, [&](int k) {
-        if (k + 1 < Width) y = add_product(y, a[k + 1], memory_.v.at[k]);
-      });
-      const R correction = squared_modulus(reflector.tau) * team_.reduce(real_part(conjugate(v) * y)) / 2;
-      const T w = i_ > j ? reflector.tau * y - correction * v : T{};
-      memory_.w.at[shifted] = w;
-      team_.sync();
-
-      for_entries<Width>(0, rest, [&](int k) {
-        if (k + 1 < Width)
-          a[k] = add_product(add_product(a[k + 1], -v, conjugate(memory_.w.at[k])), -w, conjugate(memory_.v.at[k]));
-      });
-      team_.sync();
+      Column column{};
+      step([&] { column = multiply(j); });
+      step([&] { update(j, column); });
     }
+    for (int j = n_ - 2; j >= -1; --j) step([&] { extend_basis(j); });
+    step([&] { transpose(); });
   }
 
-  /// Row i of Q = H₀·H₁⋯.
-  VERLA_DEVICE void form_basis() {
-    state_.set_identity(team_);
-    for (int j = 0; j + 1 < n_; ++j) {
-      const auto& v = memory_.tile[j];
-      T dot{};
-      for_entries<Width>(j + 1, n_, [&](int k) { dot = add_product(dot, state_.row[k], v.at[k]); });
-      const T step = -(memory_.tau[j] * dot);
-      for_entries<Width>(j + 1, n_,
-                         [&](int k) { state_.row[k] = add_product(state_.row[k], step, conjugate(v.at[k])); });
-    }
-    team_.sync();
-  }
-
-  /// Shares V and the eigenvalues, still unsorted, and returns the place of this lane's eigenvalue.
-  VERLA_DEVICE int publish() {
-    for_entries<Width>(0, Width, [&](int k) { memory_.tile[i_].at[k] = state_.row[k]; });
-    memory_.values[i_] = state_.d;
-    team_.sync();
-    int rank = 0;
-    for (int k = 0; k < n_; ++k) rank += precedes(memory_.values[k], k, state_.d, i_) ? 1 : 0;
-    memory_.ranks[i_] = rank;
-    return rank;
-  }
-
-  /// Σⱼ |row·(row j of V)ᴴ − expected(j)|², over the team.
-  template <class Expected>
-  [[nodiscard]] VERLA_DEVICE R distance(Expected expected) const {
+  /// Every row finds the reflector of column j for itself, from row j, in the pass that multiplies by it.
+  [[nodiscard]] VERLA_DEVICE Column multiply(int j) const {
+    if (i_ < j) return {};
+    T dot{};
     R squares = 0;
-    for (int j = 0; owns_row_ && j < n_; ++j) {
-      T sum{};
-      for_entries<Width>(0, n_,
-                         [&](int k) { sum = add_product(sum, state_.row[k], conjugate(memory_.tile[j].at[k])); });
-      squares += squared_modulus(sum - expected(j));
+    in_bursts(
+        j + 2, n_, [&](int k) { return Pair<T>{row_[k], conjugate(row_.at(j, k))}; },
+        [&](int /*k*/, const Pair<T>& pair) {
+          dot = add_product(dot, pair.first, pair.second);
+          squares += squared_modulus(pair.second);
+        });
+    const Reflector<T> reflector = make_reflector(j + 1 < n_ ? conjugate(row_.at(j, j + 1)) : T{}, squares);
+    if (i_ == j) {
+      row_.entries[j] = {real_part(row_[j]), reflector.beta};
+      return {reflector.tau, {}, {}};
     }
-    return team_.reduce(squares);
+    const T v = i_ == j + 1 ? make_scalar<T>(1) : reflector.tail_factor * conjugate(row_.at(j, i_));
+    const T p = reflector.tau * add_product(row_[j + 1], reflector.tail_factor, dot);
+    row_.template notes_as<Pair<T>>()[i_] = {v, p};
+    return {reflector.tau, v, p};
   }
 
-  /// ‖V·Vᴴ − I‖ and ‖V·Λ·Vᴴ − A‖ exactly, with A read afresh.
-  VERLA_DEVICE Measurement<R> measure(const Scaling<R>& scaling, R row_squares) {
-    const R orthogonality = distance([&](int j) { return make_scalar<T>(j == i_ ? 1 : 0); });
-    for_entries<Width>(0, n_, [&](int k) { state_.row[k] = memory_.values[k] * state_.row[k]; });
-    const R residual = distance([&](int j) { return job_.input.member(b_).entry(i_, j, scaling); });
-    return {team_.reduce(row_squares), residual, orthogonality, static_cast<R>(n_), 1, 0};
+  /// A −= v·pᴴ + (p − Re(τ̄·vᴴ·p)·v)·vᴴ. Row j becomes the reflector, with τ on the diagonal.
+  VERLA_DEVICE void update(int j, const Column& own) const {
+    if (i_ < j) return;
+    row_.at(j, i_) = i_ == j ? own.tau : own.v;
+    if (i_ == j) return;
+    const Pair<T>* const others = row_.template notes_as<Pair<T>>();
+    T form{};
+    in_bursts(
+        j + 1, n_, [&](int k) { return others[k]; },
+        [&](int /*k*/, const Pair<T>& other) { form = add_product(form, conjugate(other.first), other.second); });
+    const T w = own.p - real_part(conjugate(own.tau) * form) * own.v;
+    in_bursts(
+        j + 1, n_, [&](int k) { return Pair<T, Pair<T>>{row_[k], others[k]}; },
+        [&](int k, const Pair<T, Pair<T>>& loaded) {
+          const auto [v, p] = loaded.second;
+          row_[k] = add_product(add_product(loaded.first, -own.v, conjugate(p)), -w, conjugate(v));
+        });
   }
 
-  VERLA_DEVICE void store(const Report& report, int rank, R value) const {
+  /// Q = Hⱼ·Q, where this thread's row holds column i of Q. So far Q differs from I only beyond row and column j + 1,
+  /// which is why it can take the place of the later reflectors. Step −1 has no reflector, and completes the border.
+  VERLA_DEVICE void extend_basis(int j) const {
+    if (i_ <= j) return;
+    const T tau = j < 0 ? T{} : row_.at(j, j);
+    const bool fresh = i_ == j + 1;
+    const auto load = [&](int k) { return Pair<T>{fresh ? T{} : row_[k], j < 0 ? T{} : row_.at(j, k)}; };
+    T dot = make_scalar<T>(fresh ? 1 : 0);
+    in_bursts(j + 2, n_, load,
+              [&](int /*k*/, const Pair<T>& pair) { dot = add_product(dot, conjugate(pair.second), pair.first); });
+    const T shift = -(tau * dot);
+    row_[j + 1] = make_scalar<T>(fresh ? 1 : 0) + shift;
+    in_bursts(j + 2, n_, load,
+              [&](int k, const Pair<T>& pair) { row_[k] = add_product(pair.first, shift, pair.second); });
+  }
+
+  VERLA_DEVICE void transpose() const {
+    in_bursts(
+        1, row_.partners(), [&](int s) { return Pair<T>{row_[row_.partner(s)], row_.at(row_.partner(s), i_)}; },
+        [&](int s, const Pair<T>& pair) {
+          row_[row_.partner(s)] = pair.second;
+          row_.at(row_.partner(s), i_) = pair.first;
+        });
+  }
+
+  /// This row's share of ‖A‖², ‖V·Λ·Vᴴ − A‖² and ‖V·Vᴴ − I‖², exactly, with A read afresh. All three are Hermitian.
+  VERLA_DEVICE void measure() const {
+    constexpr int block = sizeof(T) <= 8 ? 4 : 2;
+    Finding found{};
+    const R own_value = row_.entries[i_].first;
+    in_bursts(
+        0, n_, [&](int k) { return row_.entries[k].first; },
+        [&](int k, R value) { found.rank += precedes(value, k, own_value, i_) ? 1 : 0; });
+
+    const Scaling<R> scaling(survey_.largest);
+    for (int first = 0; job_.check && first < row_.partners(); first += block) {
+      int partners[block];
+      T expected[block];
+      T rebuilt[block] = {};
+      T overlap[block] = {};
+      VERLA_UNROLL
+      for (int s = 0; s < block; ++s) {
+        partners[s] = row_.partner(lesser(first + s, n_ - 1));
+        expected[s] = input().entry(i_, partners[s], scaling);
+      }
+      for (int k = 0; k < n_; ++k) {
+        const T own = row_[k];
+        const T weighted = row_.entries[k].first * own;
+        VERLA_UNROLL
+        for (int s = 0; s < block; ++s) {
+          const T other = conjugate(row_.at(partners[s], k));
+          rebuilt[s] = add_product(rebuilt[s], weighted, other);
+          overlap[s] = add_product(overlap[s], own, other);
+        }
+      }
+      VERLA_UNROLL
+      for (int s = 0; s < block; ++s) {
+        if (first + s >= row_.partners()) continue;
+        const bool diagonal = first + s == 0;
+        const R times = diagonal ? 1 : 2;
+        found.matrix += times * squared_modulus(expected[s]);
+        found.residual += times * squared_modulus(rebuilt[s] - expected[s]);
+        found.orthogonality += times * squared_modulus(overlap[s] - make_scalar<T>(diagonal ? 1 : 0));
+      }
+    }
+    row_.template notes_as<Finding>()[i_] = found;
+  }
+
+  /// Every row comes to the same report.
+  VERLA_DEVICE void conclude() {
+    const Finding* const findings = row_.template notes_as<Finding>();
+    const Scaling<R> scaling(survey_.largest);
+    Measurement<R> measured{0, 0, 0, static_cast<R>(n_), 1, 0};
+    R largest = 0;
+    for (int k = 0; k < n_; ++k) {
+      measured.matrix += findings[k].matrix;
+      measured.residual += findings[k].residual;
+      measured.orthogonality += findings[k].orthogonality;
+      largest = greater_magnitude(largest, magnitude(row_.entries[k].first));
+      if (!splits(row_.entries[k].second)) survey_.unconverged = 1;
+    }
+    const bool in_range = is_finite(scaling.undo(largest));
+    const Report report = job_.check ? judge(survey_, measured, n_, n_, in_range) : judge_unmeasured(survey_, in_range);
     const bool good = succeeded(report.status);
-    job_.values.member(b_)[rank] = good ? value : not_a_number<R>();
-    if (i_ == 0) job_.reports[b_] = report;
+    if (i_ == 0) job_.reports[row_.member] = report;
+    job_.values.member(row_.member)[findings[i_].rank] =
+        good ? scaling.undo(row_.entries[i_].first) : not_a_number<R>();
+
     if (job_.vectors.data == nullptr) return;
-    const MatrixView<T> out = job_.vectors.member(b_);
-    const bool by_rows = out.col_stride == 1;  // neighbouring lanes write neighbouring addresses
-    for (int j = 0; j < n_; ++j) {
-      const int row = by_rows ? j : i_;
-      const int col = by_rows ? i_ : j;
-      out(row, memory_.ranks[col]) = good ? memory_.tile[row].at[col] : not_a_number<T>();
-    }
+    const MatrixView<T> out = job_.vectors.member(row_.member);
+    const bool by_rows = out.col_stride == 1;  // neighbouring threads write neighbouring addresses
+    in_bursts(
+        0, n_, [&](int j) { return Pair<T, int>{by_rows ? row_.at(j, i_) : row_[j], findings[by_rows ? i_ : j].rank}; },
+        [&](int j, const Pair<T, int>& entry) {
+          out(by_rows ? j : i_, entry.second) = good ? entry.first : not_a_number<T>();
+        });
   }
 
-  Team<Width> team_;
-  TeamMemory<Width, T>& memory_;
+  const Group& group_;
+  const SharedRow<T>& row_;
   const SolveSmall<T>& job_;
-  Index b_;
   int n_;
   int i_;
-  bool owns_row_;
-  TeamTridiagonal<Width, T> state_;
+  Survey<R> survey_{};
+};
+
+template <class T>
+struct SolveInShared {
+  static constexpr int threads = RowPlan<T>::most_threads;
+  /// The chain of rotations leaves a group waiting most of the time, which only other groups can fill.
+  static constexpr int resident_groups = sizeof(T) == 4 ? 5 : sizeof(T) == 8 ? 4 : 3;
+
+  SolveSmall<T> job;
+  RowPlan<T> plan;
+
+  VERLA_DEVICE void operator()(const Group& group, std::byte* shared) const {
+    SmallSolve<T>(group, SharedRow<T>(group, plan, shared), job).run(plan.spare);
+  }
 };
 
 template <class T>
 void solve_small(Stream& stream, const SolveSmall<T>& job) {
   if (job.values.size <= max_tiny_order) return solve_tiny(stream, job);
-  launch_teams<SmallSolve, T, 2 * max_tiny_order>(stream, job.values.size, job.values.count, job);
+  RowPlan<T> plan(stream.tuning, job.values.size, job.values.count);
+  plan.spare = plan.members == 1 && plan.n <= max_jacobi_order;  // more work, but no long chain: for an idle GPU
+  launch(stream, plan.groups(), plan.size(), SolveInShared<T>{job, plan});
 }
 
 }  // namespace

@@ -1,6 +1,9 @@
 # The kernels, which each runtime compiles over its own work-group layer.
 set(verla_kernel_sources
+  apply_chase.cpp
   bisection.cpp
+  bulge_chase.cpp
+  column_reduction.cpp
   data_movement.cpp
   divide_and_conquer.cpp
   eigen_conclusion.cpp

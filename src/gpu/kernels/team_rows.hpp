@@ -25,16 +25,11 @@ VERLA_DEVICE void for_entries(int first, int end, Visit visit) {
   }
 }
 
-/// A team of `Width` lanes owns a matrix, and runs Solver(group, memory, job, member).run() on it. A solver
-/// may ask for so few registers that `resident_warps` share a multiprocessor.
+/// A team of `Width` lanes owns a matrix, and runs Solver(group, memory, job, member).run() on it.
 template <int Width, int Threads, class Solver, class Job>
 struct TeamKernel {
   static constexpr int threads = Threads;
   static constexpr int teams = Threads / Width;
-  static constexpr int resident_groups = [] {
-    if constexpr (requires { Solver::resident_warps; }) return Solver::resident_warps * warp_size / Threads;
-    return 0;
-  }();
   struct Shared {
     typename Solver::Memory of_team[teams];
   };
@@ -53,8 +48,7 @@ void launch_teams(Stream& stream, Index order, Index count, const Job& job) {
   if constexpr (Width < max_fused_order) {
     if (order > Width) return launch_teams<Solver, T, 2 * Width>(stream, order, count, job);
   }
-  constexpr std::size_t most_shared_bytes = 40U << 10U;  // every GPU gives a group this much
-  constexpr bool two_warps = sizeof(typename Solver<Width, T>::Memory) * (2 * warp_size / Width) <= most_shared_bytes;
+  constexpr bool two_warps = sizeof(typename Solver<Width, T>::Memory) * (2 * warp_size / Width) <= max_shared_bytes;
   using Kernel = TeamKernel<Width, (two_warps ? 2 : 1) * warp_size, Solver<Width, T>, Job>;
   launch(stream, divide_up(count, Kernel::teams), Kernel{job});
 }

@@ -3,21 +3,50 @@
 // The build names a runtime's implementation in VERLA_WORK_GROUP_LAYER. It defines, in verla::detail::gpu:
 //
 //   VERLA_DEVICE, VERLA_UNROLL   mark a device function, and a loop that must be unrolled to keep arrays in registers
+//   VERLA_ROLLED                 marks a loop that must not be
 //   Group                        index() among the groups and thread() within one; sync() and sync_warp(), which also
 //                                order memory; shuffle(value, lane), ballot(flag) and reduce<Width>(value, op)
-//   atomic_max, atomic_add       on unsigned integers in global memory
+//   atomic_max, atomic_add       on unsigned integers in global or shared memory
+//   take_ticket(counter)         adds one, atomically, and returns what was there
+//   publish(flag, n), await(flag, n)   a count in global memory: what was written before the first is seen after the
+//                                second, which returns once the count is at least n
+//   has_tile_product, tile_product     whether the hardware does add_tile_product of tile_product.hpp, and that
 //   load_once, prefetch          read what no thread writes, and keep it out of the cache; ask for what is needed soon
 //   lowest_bit, highest_bit      the index of such a set bit of a mask
 //   launch(stream, groups, k)    runs k(group, shared) on `groups` groups of K::threads, each with its own K::Shared
+//   launch(stream, groups, size, k)   the same for a GroupSize of at most K::threads; k gets the shared bytes
 //
 // K::resident_groups, if there is one, asks for so few registers that this many groups share a multiprocessor.
 //
 // A warp is 32 consecutive threads. All of a warp must reach each of its collectives, and all of a group each sync().
-// Groups run in any order, perhaps one at a time. Shared memory starts as junk.
+// Groups run in any order, perhaps one at a time, so one may await only what a group that has started will publish.
+// Shared memory starts as junk.
 #pragma once
 
 #include "backend/stream.hpp"
 #include "numerics/scalar.hpp"
+
+namespace verla::detail::gpu {
+
+/// Every GPU gives a group this much.
+inline constexpr int max_shared_bytes = 48 << 10;
+
+/// Zero leaves it to the compiler.
+template <class Kernel>
+constexpr int resident_groups_of() {
+  if constexpr (requires { Kernel::resident_groups; }) {
+    return Kernel::resident_groups;
+  } else {
+    return 0;
+  }
+}
+
+struct GroupSize {
+  int threads;
+  int shared_bytes;
+};
+
+}  // namespace verla::detail::gpu
 
 #include VERLA_WORK_GROUP_LAYER
 
@@ -54,6 +83,24 @@ VERLA_DEVICE T warp_sum(const Group& group, T value) {
   return group.reduce<warp_size>(value, Plus{});
 }
 
+/// The warp's sums of eight values, for a third of the shuffles that eight warp_sums take. Lane l gets sum l / 4.
+template <class T>
+VERLA_DEVICE T warp_sums(const Group& group, const T (&values)[8]) {
+  T sums[8];
+  VERLA_UNROLL
+  for (int k = 0; k < 8; ++k) sums[k] = values[k];
+  VERLA_UNROLL
+  for (int half = 4; half > 0; half /= 2) {
+    const bool upper = (lane_of(group) & 4 * half) != 0;
+    VERLA_UNROLL
+    for (int k = 0; k < half; ++k) {
+      sums[k] = (upper ? sums[k + half] : sums[k]) +
+                group.shuffle(upper ? sums[k] : sums[k + half], lane_of(group) ^ 4 * half);
+    }
+  }
+  return group.reduce<4>(sums[0], Plus{});
+}
+
 /// `Width` neighbouring lanes that work on one problem, while the rest of their warp works on others.
 template <int Width>
 class Team {
@@ -75,13 +122,6 @@ class Team {
 
   /// Bit i is the flag of this team's lane i.
   [[nodiscard]] VERLA_DEVICE unsigned ballot(bool flag) const { return (group_.ballot(flag) >> base_) & all_lanes; }
-
-  /// Bit i is set if lane i of any team in the warp raises its flag.
-  [[nodiscard]] VERLA_DEVICE unsigned ballot_of_any_team(bool flag) const {
-    unsigned flags = group_.ballot(flag);
-    for (int shift = warp_size / 2; shift >= Width; shift /= 2) flags |= flags >> shift;
-    return flags & all_lanes;
-  }
 
  private:
   static constexpr unsigned all_lanes = ~0U >> (warp_size - Width);
@@ -113,6 +153,7 @@ template <int Width, class Body>
 struct ItemKernel {
   static_assert(Width == 1 || Width == warp_size, "only whole warps may leave early from a body with collectives");
   static constexpr int threads = 128;
+  static constexpr int resident_groups = resident_groups_of<Body>();
   using Shared = NoShared;
 
   Body body;

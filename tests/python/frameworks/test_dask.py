@@ -34,6 +34,16 @@ def client(cluster):
         yield connected
 
 
+def test_a_subset_goes_by_index_alone():
+    a = hermitian((4, 6, 6))
+    lazy = da.from_array(a, chunks=(2, 3, 6))
+    w, v = computed(verla.eigh(lazy, subset_by_index=[1, 3]))
+    assert_eigensystem(a, w, v, 3)
+    assert_close(w, np.linalg.eigvalsh(a)[:, 1:4])
+    with pytest.raises(ValueError, match="use subset_by_index"):
+        verla.eigvalsh(lazy[0], subset_by_value=[0, 1])
+
+
 def test_nothing_runs_until_it_is_computed():
     def refuse():
         raise AssertionError("it ran")

@@ -46,6 +46,13 @@ def assert_derivatives(function, a):
     assert torch.autograd.gradgradcheck(function, a, fast_mode=True)
 
 
+@pytest.mark.parametrize("subset", [{"subset_by_index": [1, 2]}, {"subset_by_value": [0, 100]}], ids=str)
+def test_a_subset_has_a_gradient(device, subset):
+    a = leaf(hermitian((4, 4)), device)
+    assert_close(verla.eigvalsh(a, **subset), verla.eigvalsh(a.detach(), **subset))
+    assert torch.autograd.gradcheck(lambda x: spectral(verla.eigh, x, UPLO="L", **subset), a)
+
+
 @pytest.mark.parametrize("uplo", [None, "L", "U"])
 def test_gradcheck_of_eigh(device, double, uplo):
     a = leaf(hermitian((2, 3, 3), double), device)

@@ -9,6 +9,7 @@ import numpy as np
 from .. import _direct, _least_squares
 from .._errors import expect_matrices
 from .._reports import WORDS
+from .._subset import Subset
 from .._types import Array, name_of, real_part, solving_type
 from .batches import Output, map_batch
 from .tall import Work, tsqr
@@ -35,6 +36,21 @@ def eigh(
     outputs += [((n, n), dtype)] * vectors + [REPORTS] * (not wait)
     solve = functools.partial(_direct.eigh, routine, uplo=uplo, vectors=vectors, check=check, wait=wait, device=device)
     return map_batch(routine, solve, [a], outputs)
+
+
+def eigh_subset(
+    routine: str, a: Array, uplo: str | None, vectors: bool, check: bool, subset: Subset, device: object
+) -> list[Array]:
+    expect_known(routine, a)
+    if subset.by_index is None:
+        raise ValueError(f"{routine}: a Dask array needs the shape of its result beforehand; use subset_by_index")
+    subset.expect_of(routine, a.shape)
+    length, dtype = subset.by_index[1] + 1 - subset.by_index[0], solving_type(routine, name_of(a.dtype))
+    outputs: list[Output] = [((length,), real_part(dtype)), ((a.shape[-1], length), dtype)]
+    solve = functools.partial(
+        _direct.eigh_subset, routine, uplo=uplo, vectors=vectors, check=check, subset=subset, device=device
+    )
+    return map_batch(routine, solve, [a], outputs[: 1 + vectors])
 
 
 def qr(routine: str, a: Array, mode: str, check: bool, wait: bool, device: object) -> list[Array]:

@@ -9,6 +9,7 @@ from torch.autograd import forward_ad
 from .. import _direct
 from .._devices import resolve
 from .._errors import expect_matrices
+from .._subset import Subset
 from .._types import solving_type
 from . import derivatives, operators
 from .operators import Operator, Outputs
@@ -96,6 +97,22 @@ def eigh(
     operator = operators.eigh if wait else operators.eigh_ex
     outputs = apply(routine, operator, a, device, uplo, vectors or needs_derivative(a), check)
     return outputs[: 1 + vectors] + ([] if wait else outputs[2:])
+
+
+def eigh_subset(
+    routine: str, a: Tensor, uplo: str | None, vectors: bool, check: bool, subset: Subset, device: object
+) -> list[Tensor]:
+    if is_unobserved(a):
+        return _direct.eigh_subset(routine, a, uplo, vectors, check, subset, device)
+    subset.expect_of(routine, a.shape)
+    whole = eigh(routine, a, uplo, vectors, check, True, device)  # the derivative of one vector needs all
+    chosen: slice | Tensor = slice(None)
+    if subset.by_index is not None:
+        chosen = slice(subset.by_index[0], subset.by_index[1] + 1)
+    if subset.by_value is not None:
+        w = whole[0].flatten().double()
+        chosen = (subset.by_value[0] < w) & (w <= subset.by_value[1])
+    return [part[..., chosen] for part in whole]
 
 
 def qr(routine: str, a: Tensor, mode: str, check: bool, wait: bool, device: object) -> list[Tensor]:

@@ -1,0 +1,89 @@
+#include "eigen/band_reduction.hpp"
+
+#include "backend/tasks/band_tasks.hpp"
+
+namespace verla::detail {
+namespace {
+
+constexpr Index pair_width = Index{2} * band_width;
+
+}  // namespace
+
+template <class T>
+BandReduction<T>::BandReduction(Scratch& scratch, const Tuning& tuning, Index n, Index count)
+    : band{scratch.matrices<T>(Band<T>::height, n + band_width, count)},
+      left_(scratch.matrices<T>(n, 2 * tuning.band_delay, count)),
+      right_(scratch.matrices<T>(n, left_.cols, count)),
+      triangles_(scratch.matrices<T>(band_width, n, count)),
+      t_(scratch.matrices<T>(band_width, band_width, count)),
+      x_(scratch.matrices<T>(n, band_width, count)),
+      overlaps_(scratch.matrices<T>(left_.cols, band_width, count)),
+      panel_(scratch, tuning, n, band_width, count),
+      inner_(scratch, tuning, n, left_.cols, band_width) {}
+
+template <class T>
+void BandReduction<T>::factor_panel(Stream& stream, MatrixView<T> padded, VectorView<T> tau, Index first,
+                                    Index pending) const {
+  const Index n = padded.cols;
+  if (pending > 0) {
+    stream.run(Multiply<T>{plain(left_.block(first, 0, n - first, pending)),
+                           adjoint(right_.block(first, 0, band_width, pending)),
+                           padded.block(first, first, n - first, band_width), -1, 1});
+  }
+  const Index top = first + band_width;
+  if (n - top < band_width) stream.run(FillDiagonal<T>{padded.block(n, first, band_width, band_width), {0}});
+  panel_.factor(stream, padded.block(top, first, greater<Index>(n - top, band_width), band_width),
+                triangles_.columns(first, band_width), tau.slice(first, band_width), t_);
+}
+
+/// With X = V·t, the panel's reflectors take V·Wᴴ + W·Vᴴ from the matrix, where W = A·X − ½·V·(Xᴴ·A·X).
+template <class T>
+void BandReduction<T>::extend_update(Stream& stream, MatrixView<T> a, Index first, Index pending) const {
+  const Index top = first + band_width;
+  const Index rest = a.rows - top;
+  const auto v = a.block(top, first, rest, band_width);
+  const auto x = rows_from(x_, top);
+  const auto w = left_.block(top, pending + band_width, rest, band_width);
+  stream.run(Multiply<T>{plain(v), plain(t_), x});
+  stream.run(Multiply<T>{plain(a.block(top, top, rest, rest)), plain(x), w});
+  if (pending > 0) {
+    const auto overlaps = overlaps_.block(0, 0, pending, band_width);
+    inner_.run(stream, right_.block(top, 0, rest, pending), x, overlaps);
+    stream.run(Multiply<T>{plain(left_.block(top, 0, rest, pending)), plain(overlaps), w, -1, 1});
+  }
+  inner_.run(stream, x, w, t_);
+  stream.run(Multiply<T>{plain(v), plain(t_), w, -0.5, 1});
+  stream.run(CopyStrided{raw(v), raw(left_.block(top, pending, rest, band_width))});
+  stream.run(CopyStrided{raw(w), raw(right_.block(top, pending, rest, band_width))});
+  stream.run(CopyStrided{raw(v), raw(right_.block(top, pending + band_width, rest, band_width))});
+}
+
+template <class T>
+void BandReduction<T>::run(Stream& stream, MatrixView<T> padded, VectorView<T> tau) const {
+  const Index n = padded.cols;
+  const auto a = padded.block(0, 0, n, n);
+  Index pending = 0;
+  for (Index first = 0; first + band_width < n; first += band_width) {
+    const Index top = first + band_width;
+    const auto trailing = a.block(top, top, n - top, n - top);
+    if (pending == 0) stream.run(CompleteHermitian<T>{trailing});
+    factor_panel(stream, padded, tau, first, pending);
+    extend_update(stream, a, first, pending);
+    pending += pair_width;
+    if (pending < left_.cols && top + band_width < n) continue;
+    stream.run(Multiply<T>{.a = plain(left_.block(top, 0, n - top, pending)),
+                           .b = adjoint(right_.block(top, 0, n - top, pending)),
+                           .c = trailing,
+                           .alpha = -1,
+                           .beta = 1,
+                           .hermitian = true});
+    pending = 0;
+  }
+  stream.run(ExtractBand<T>{a, triangles_, band});
+}
+
+#define VERLA_INSTANTIATE(T) template class BandReduction<T>;
+VERLA_FOR_EACH_SCALAR(VERLA_INSTANTIATE)
+#undef VERLA_INSTANTIATE
+
+}  // namespace verla::detail

@@ -1,0 +1,34 @@
+// Blocked Householder reduction of Hermitian matrices to band form, in which all the work is matrix products.
+#pragma once
+
+#include "backend/band_jobs.hpp"
+#include "qr/householder.hpp"
+
+namespace verla::detail {
+
+template <class T>
+class BandReduction {
+ public:
+  BandReduction(Scratch& scratch, const Tuning& tuning, Index n, Index count);
+
+  /// `padded` is the loaded matrix with band_width more rows. From row band_width on it receives the reflectors.
+  void run(Stream& stream, MatrixView<T> padded, VectorView<T> tau) const;
+
+  Band<T> band;
+
+ private:
+  void factor_panel(Stream& stream, MatrixView<T> padded, VectorView<T> tau, Index first, Index pending) const;
+  void extend_update(Stream& stream, MatrixView<T> a, Index first, Index pending) const;
+
+  // The true matrix is the stored one less left·rightᴴ, where left = [V₁ W₁ V₂ W₂ …] and right = [W₁ V₁ W₂ V₂ …].
+  MatrixView<T> left_;
+  MatrixView<T> right_;
+  MatrixView<T> triangles_;
+  MatrixView<T> t_;
+  MatrixView<T> x_;
+  MatrixView<T> overlaps_;
+  TallPanel<T> panel_;
+  InnerProducts<T> inner_;
+};
+
+}  // namespace verla::detail
