@@ -15,7 +15,8 @@ import numpy as np
 import scipy
 
 CASES = [
-    *(f"eigh:float64:{shape}" for shape in ("200000x3", "50000x8", "2000x32", "64x128")),
+    *(f"eigh:float64:{shape}" for shape in ("200000x3", "50000x8", "2000x32", "64x128", "2000")),
+    "eigvalsh:float64:2000",
     *(f"qr:float64:{shape}" for shape in ("50000x8x8", "2000x32x32", "2000x2000", "200000x64")),
     *(f"{sums}:float32:524288x16777216:{rows}" for sums in ("row-sums", "column-sums") for rows in ("equal", "power")),
 ]
@@ -26,10 +27,10 @@ SETTLE_SECONDS = 0.3
 Route = Callable[[], object]
 
 
-def eigh_routes(dtype: str, shape: list[int]) -> list[Route]:
+def eigh_routes(routine: str, dtype: str, shape: list[int]) -> list[Route]:
     *batch, order = shape
     a = np.random.default_rng(0).standard_normal((*batch, order, order)).astype(dtype).swapaxes(-1, -2)
-    return [lambda: np.linalg.eigh(a, "L")]
+    return [lambda: getattr(np.linalg, routine)(a, "L")]
 
 
 def qr_routes(dtype: str, shape: list[int]) -> list[Route]:
@@ -57,8 +58,8 @@ def sum_routes(dtype: str, shape: list[int], rows: str, axis: int) -> list[Route
 def routes_of(case: str) -> list[Route]:
     routine, dtype, sizes, *rows = case.split(":")
     shape = [int(size) for size in sizes.split("x")]
-    if routine == "eigh":
-        return eigh_routes(dtype, shape)
+    if routine in ("eigh", "eigvalsh"):
+        return eigh_routes(routine, dtype, shape)
     if routine == "qr":
         return qr_routes(dtype, shape)
     return sum_routes(dtype, shape, rows[0], axis={"column-sums": 0, "row-sums": 1}[routine])
@@ -102,7 +103,7 @@ def compare(bench: Path, case: str, threads: int, turns: int) -> str:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, epilog="Both use every core that taskset leaves them.")
     parser.add_argument("bench", type=Path, help="the verla-bench program")
-    parser.add_argument("cases", nargs="*", default=CASES, help="cases of eigh, qr, row-sums or column-sums")
+    parser.add_argument("cases", nargs="*", default=CASES, help="cases of eigh, eigvalsh, qr, row-sums or column-sums")
     parser.add_argument("--turns", type=int, default=3, help="turns that each gets")
     arguments = parser.parse_intermixed_args()
     threads = len(os.sched_getaffinity(0))

@@ -14,16 +14,21 @@ inline constexpr int band_width = 32;
 /// Reflectors of this many sweeps are applied as one block.
 inline constexpr int block_sweeps = 8;
 
-/// Gives a matrix that LoadHermitian or a Hermitian Multiply wrote its upper triangle, if they left that out.
+/// A −= left·rightᴴ, and then y = A·x for band_width columns. A is Hermitian, and has as much stored as LoadHermitian
+/// writes. `left` and `right` may have no columns, and y may lie in `left`.
 template <class T>
-struct CompleteHermitian {
-  MatrixView<T> matrix;
+struct UpdateAndMultiply {
+  MatrixView<T> a;
+  MatrixView<const T> left;
+  MatrixView<const T> right;
+  MatrixView<const T> x;
+  MatrixView<T> y;
 };
 
 /// The lower triangle of a band matrix, with room for bulges below it and band_width columns of zeros after it.
 template <class T>
 struct Band {
-  static constexpr Index slack = 8;  ///< So many diagonals above the main one may be written, and are never read.
+  static constexpr Index slack = 16;  ///< What so many diagonals above the main one hold does not matter.
   static constexpr Index height = slack + Index{2} * band_width;
 
   MatrixView<T> columns;

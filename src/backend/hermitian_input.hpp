@@ -32,8 +32,13 @@ struct HermitianInput {
   /// Entry (i, j) of the scaled, exactly Hermitian matrix that is solved for the first member.
   [[nodiscard]] VERLA_INLINE T entry(Index i, Index j, const Scaling<R>& scaling) const {
     if (i == j) return make_scalar<T>(scaling.apply(real_part(view(i, i))));
+    return off_diagonal(i, j, is_named(i, j), scaling);
+  }
+
+  /// The same for i ≠ j, given is_named(i, j), which is the same for a whole run of a column.
+  [[nodiscard]] VERLA_INLINE T off_diagonal(Index i, Index j, bool named, const Scaling<R>& scaling) const {
     if (triangle == Triangle::both) return (scaling.apply(view(i, j)) + conjugate(scaling.apply(view(j, i)))) * R{0.5};
-    return scaling.apply(is_named(i, j) ? view(i, j) : conjugate(view(j, i)));
+    return scaling.apply(named ? view(i, j) : conjugate(view(j, i)));
   }
 
   [[nodiscard]] VERLA_INLINE bool is_named(Index i, Index j) const {

@@ -40,6 +40,8 @@ struct Tuning {
   Index band_delay = max_reflector_block;  ///< Columns reduced to a band between updates; a multiple of its width.
   Index chase_steps = 0;                   ///< Steps of the chase that one GPU group applies in a row.
 
+  Index thin_block = max_reflector_block;  ///< Fewer columns than the reflectors of a block take blocks down to this.
+
   Index qr_fused_order = max_fused_order;           ///< QR with no more rows or columns than this is one primitive.
   Index qr_panel_width = max_qr_panel_width;        ///< Columns that one primitive factors,
   Index qr_column_bytes = max_gpu_qr_column_bytes;  ///< if they are at most this long. Longer ones go by TSQR.

@@ -4,6 +4,7 @@ target_sources(verla PRIVATE
   bisection.cpp
   bulge_chase.cpp
   check_jobs.cpp
+  hermitian_product.cpp
   input_jobs.cpp
   memory_pool.cpp
   merge_blocks.cpp

@@ -20,6 +20,9 @@ constexpr Index blocks_in_pass = 16;
 /// A thread makes every block for itself, and so needs many columns to use it on.
 constexpr Index most_panels = 8;
 
+/// So few do not repay making the blocks at all.
+constexpr Index few_columns = 64;
+
 template <class T>
 constexpr Index panel_columns = 256 / sizeof(T);
 
@@ -108,10 +111,27 @@ void apply_to_columns(const ScalarKernels<T>& kernels, const ApplyChase<T>& job,
 }
 
 template <class T>
+void apply_one_by_one(const ScalarKernels<T>& kernels, const ApplyChase<T>& job, Index b, MatrixView<T> c) {
+  const AlignedArray<T> memory = aligned_array<T>((c.rows + band_width) * c.cols);
+  const MatrixView<T> held = column_major(memory.get(), c.rows + band_width, c.cols);
+  for_each_entry(0, held.rows, 0, c.cols, [&](Index i, Index j) { held(i, j) = i < c.rows ? c(i, j) : T{}; });
+  for_each_chase_block(c.rows, job.adjoint, [&](Index sweep, Index step, Index top) {
+    for (Index turn = 0; turn < block_sweeps; ++turn) {
+      const Index k = job.adjoint ? turn : block_sweeps - 1 - turn;
+      if (const T* const stored = job.reflectors.find(b, sweep + k, step))
+        kernels.reflect_band_rows(stored, job.adjoint, &held(top + k, 0), held.col_stride, c.cols);
+    }
+  });
+  for_each_entry(0, c.rows, 0, c.cols, [&](Index i, Index j) { c(i, j) = held(i, j); });
+}
+
+template <class T>
 void apply_chase(const Processor& cpu, const ApplyChase<T>& job) {
-  cpu.threads.for_each_run(job.c.count, job.c.cols, most_panels * panel_columns<T>, cost(job.c.rows, job.c.rows) / 4,
-                           [&](Index b, Index first, Index cols) {
-                             apply_to_columns(cpu.kernels<T>(), job, b, job.c.member(b).columns(first, cols));
+  const bool few = job.c.cols <= few_columns;
+  cpu.threads.for_each_run(job.c.count, job.c.cols, few ? divide_up(job.c.cols, 2) : most_panels * panel_columns<T>,
+                           cost(job.c.rows, job.c.rows) / 4, [&](Index b, Index first, Index cols) {
+                             (few ? apply_one_by_one<T> : apply_to_columns<T>)(cpu.kernels<T>(), job, b,
+                                                                               job.c.member(b).columns(first, cols));
                            });
 }
 

@@ -1,6 +1,8 @@
 // Eigenvalues of tridiagonal matrices from Sturm counts, a group of eigenvalues at a time across the SIMD lanes.
+#include <algorithm>
 #include <array>
 #include <atomic>
+#include <cmath>
 
 #include "backend/check_jobs.hpp"
 #include "cpu/jobs.hpp"
@@ -9,22 +11,29 @@
 namespace verla::detail::cpu {
 namespace {
 
-/// Fills every lane of the widest kernel.
-constexpr Index group_size = 64;
+/// Eigenvalues that share what their points show. The lanes stay full until most of them are found.
+constexpr Index group_size = 256;
 
 /// For one point and one row.
 constexpr double cycles_per_pivot = 1.5;
+
+/// Twice what a lone eigenvalue usually takes. After these, intervals are only cut.
+constexpr int newton_rounds = 24;
 
 template <class E>
 using Group = std::array<E, group_size>;
 
 template <class R>
-Group<Index> count_below(const Processor& cpu, const Tridiagonal<R>& t, const Group<R>& points, Index size) {
-  Group<Index> counts{};
-  cpu.real_kernels<R>().sturm_counts(t.diagonal.data, t.off_diagonal.data, t.diagonal.size, points.data(), size,
-                                     counts.data());
-  return counts;
-}
+struct SturmPoints {
+  Group<R> at;
+  Group<Index> counts;
+  Group<R> slopes;
+
+  void evaluate(const Processor& cpu, const Tridiagonal<R>& t, Index size) {
+    cpu.real_kernels<R>().sturm_counts(t.diagonal.data, t.off_diagonal.data, t.diagonal.size, at.data(), size,
+                                       counts.data(), slopes.data());
+  }
+};
 
 template <class R>
 R largest_row_sum(const Tridiagonal<R>& t) {
@@ -36,21 +45,59 @@ R largest_row_sum(const Tridiagonal<R>& t) {
   return largest;
 }
 
-/// Eigenvalue first + k stays in (low[k], high[k]]. All start from one interval, so the results ascend.
+/// Eigenvalues `below` to `through` − 1 are in (low, high].
+template <class R>
+struct Bracket {
+  R low;
+  R high;
+  Index below;
+  Index through;
+  R guess = NAN;
+};
+
+/// Finds for each eigenvalue the least point of bisection's finest grid whose count includes it, in far fewer rounds.
+/// Eigenvalues that share an interval cut it into equal parts, and one that is alone follows Newton's method.
 template <class R>
 void bisect_group(const Processor& cpu, const Tridiagonal<R>& t, Index first, VectorView<R> values) {
   const R radius = bisection_radius(largest_row_sum(t));
-  Group<R> low;
-  Group<R> high;
-  Group<R> middle;
-  low.fill(-radius);
-  high.fill(radius);
-  for (int step = 0; step < bisection_steps<R>; ++step) {
-    for (Index k = 0; k < group_size; ++k) middle[k] = (low[k] + high[k]) / 2;
-    const Group<Index> counts = count_below(cpu, t, middle, values.size);
-    for (Index k = 0; k < values.size; ++k) (counts[k] > first + k ? high : low)[k] = middle[k];
+  const R finest = std::ldexp(radius, 1 - bisection_steps<R>);
+  const auto spacing = [&](R x) { return greater(finest, std::abs(x) * (epsilon<R> * R{0.6})); };
+  const auto on_grid = [&](R x) { return std::rint(x / finest) * finest; };
+  Group<Bracket<R>> brackets;
+  std::fill_n(brackets.begin(), values.size, Bracket<R>{-radius, radius, 0, t.diagonal.size});
+  Group<Index> open;
+  SturmPoints<R> points;
+  for (int round = 0; round < newton_rounds + 2 * bisection_steps<R>; ++round) {
+    Index size = 0;
+    for (Index k = 0; k < values.size; ++k) {
+      const auto& [low, high, below, through, guess] = brackets[k];
+      const R middle = on_grid((low + high) / 2);
+      if (!(low < middle && middle < high)) continue;
+      const Index start = greater(below, first);
+      const R share =
+          static_cast<R>(first + k - start + 1) / static_cast<R>(lesser(through, first + values.size) - start + 1);
+      const R noise = 8 * spacing(guess);
+      const bool follows = through - below == 1 && round < newton_rounds && low - noise < guess && guess < high + noise;
+      R point = on_grid(follows ? guess : low + (high - low) * share);
+      if (point <= low) point = lesser(middle, on_grid(low + spacing(low)));
+      if (point >= high) point = greater(middle, on_grid(high - spacing(high)));
+      points.at[size] = point;
+      open[size++] = k;
+    }
+    if (size == 0) break;
+    points.evaluate(cpu, t, size);
+    for (Index own = 0, above = 0; own < size; ++own) {
+      Bracket<R>& bracket = brackets[open[own]];
+      while (above < size && points.counts[above] <= first + open[own]) ++above;
+      for (Index p = greater(Index{0}, above - 1); p < lesser(size, above + 1); ++p) {
+        if (!(bracket.low < points.at[p] && points.at[p] < bracket.high)) continue;
+        (p == above ? bracket.high : bracket.low) = points.at[p];
+        (p == above ? bracket.through : bracket.below) = points.counts[p];
+      }
+      bracket.guess = points.at[own] - 1 / points.slopes[own];
+    }
   }
-  for (Index k = 0; k < values.size; ++k) values[k] = high[k];
+  for (Index k = 0; k < values.size; ++k) values[k] = brackets[k].high + 0;  // never −0
 }
 
 template <class R>
@@ -59,7 +106,7 @@ void bisect_eigenvalues(const Processor& cpu, const BisectEigenvalues<R>& job) {
   const auto bisect = [&](Index b, Index first, Index size) {
     bisect_group(cpu, job.tridiagonal.member(b), first, job.values.member(b).slice(first, size));
   };
-  cpu.threads.for_each_run(job.values.count, n, group_size, cost(n, bisection_steps<R>, cycles_per_pivot), bisect);
+  cpu.threads.for_each_run(job.values.count, n, group_size, cost(n, newton_rounds / 2, cycles_per_pivot), bisect);
 }
 
 template <class R>
@@ -67,9 +114,10 @@ void verify_eigenvalues(const Processor& cpu, const VerifyEigenvalues<R>& job) {
   const Index n = job.values.size;
   const auto verify = [&](Index b, Index first, Index size) {
     const auto count_beside = [&](R offset) {
-      Group<R> points{};
-      for (Index k = 0; k < size; ++k) points[k] = job.values.member(b)[first + k] + offset;
-      return count_below(cpu, job.tridiagonal.member(b), points, size);
+      SturmPoints<R> points;
+      for (Index k = 0; k < size; ++k) points.at[k] = job.values.member(b)[first + k] + offset;
+      points.evaluate(cpu, job.tridiagonal.member(b), size);
+      return points.counts;
     };
     const Group<Index> below = count_beside(-job.placement_margin(b));
     const Group<Index> above = count_beside(job.placement_margin(b));

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <array>
 
+#include "cpu/hermitian_blocks.hpp"
 #include "cpu/jobs.hpp"
 #include "cpu/tiles.hpp"
 #include "numerics/gaussian.hpp"
@@ -55,11 +56,10 @@ void probe_hermitian(const Processor& cpu, const ProbeHermitian<T>& job) {
     const auto load_tile = [&](Index first, Index width) {
       const MatrixView<T> tile = column_major(entries.data(), rows, width);
       std::array<R, band_rows> squares{};
-      for_each_entry(0, rows, 0, width, [&](Index i, Index j) {
-        const T entry = input.entry(top + i, first + j, scaling);
-        tile(i, j) = entry;
-        squares[i] += squared_modulus(entry);
-      });
+      read_block(input, scaling, top, first, tile);
+      for (Index j = 0; j < width; ++j) {
+        for (Index i = 0; i < rows; ++i) squares[i] += squared_modulus(tile(i, j));
+      }
       for (Index i = 0; i < rows; ++i) row_squares[i].add(squares[i]);
       return plain(tile);
     };

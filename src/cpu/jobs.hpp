@@ -36,6 +36,7 @@ void provide_basic_jobs(Stream& stream);
 void provide_bisection(Stream& stream);
 void provide_bulge_chase(Stream& stream);
 void provide_check_jobs(Stream& stream);
+void provide_hermitian_product(Stream& stream);
 void provide_input_jobs(Stream& stream);
 void provide_merge_blocks(Stream& stream);
 void provide_multiply(Stream& stream);

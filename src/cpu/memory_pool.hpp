@@ -26,6 +26,20 @@ AlignedArray<T> aligned_array(Index size) {
   return AlignedArray<T>(static_cast<T*>(allocate_aligned(size * static_cast<Index>(sizeof(T)))));
 }
 
+enum class Use : std::uint8_t { left, right, result, pass };
+
+/// Memory that a thread keeps from one product to the next, since fresh pages cost as much as filling them.
+template <Use Purpose>
+void* thread_buffer(Index bytes) {
+  thread_local AlignedArray<void> memory;
+  thread_local Index capacity = 0;
+  if (bytes > capacity) {
+    memory.reset(allocate_aligned(bytes));
+    capacity = bytes;
+  }
+  return memory.get();
+}
+
 /// Keeps a few large blocks for reuse, because faulting in fresh pages costs as much as a pass of arithmetic on them.
 /// Any thread may call it.
 class MemoryPool {

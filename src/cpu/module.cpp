@@ -38,7 +38,8 @@ Tuning tuning_for(int threads) {
           .worker_order = 512,
           .band_order = 1000,
           .band_vectors_order = 3000,
-          .band_delay = 96,
+          .band_delay = 32,
+          .thin_block = 16,
           .qr_fused_order = max_fused_order,
           .qr_panel_width = max_qr_panel_width,
           .qr_column_bytes = 16384,  // a panel takes half of an L2 cache of 1 MiB
@@ -73,6 +74,7 @@ std::shared_ptr<Stream> open_stream(const QueueOptions& options, InstructionSet 
   provide_bisection(*stream);
   provide_bulge_chase(*stream);
   provide_check_jobs(*stream);
+  provide_hermitian_product(*stream);
   provide_input_jobs(*stream);
   provide_merge_blocks(*stream);
   provide_multiply(*stream);

@@ -2,6 +2,7 @@
 //
 // Threads take separate regions of c and pack for themselves, so they never wait for each other. The inner dimension
 // is cut by its size alone, and never divided among threads.
+#include <array>
 #include <cmath>
 
 #include "cpu/jobs.hpp"
@@ -17,25 +18,17 @@ constexpr Index block_cols = 2016;
 /// The side of the blocks in which a c with no unit stride is computed apart.
 constexpr Index staging_order = 192;
 
+/// Products with no more columns than this may go without packing, a run of rows at a time.
+constexpr Index narrow_cols = 32;
+constexpr Index narrow_depth = 64;
+template <class T>
+constexpr Index narrow_run = 256 / sizeof(T);
+
 /// Real multiply-adds in a cycle, roughly.
 constexpr double products_per_cycle = 8;
 
 /// Regions of a triangle differ in size, so threads need several each to end together.
 constexpr int triangle_regions_per_thread = 4;
-
-enum class Use : std::uint8_t { left, right, result };
-
-/// Memory that a thread keeps from one product to the next.
-template <Use Purpose>
-void* thread_buffer(Index bytes) {
-  thread_local AlignedArray<void> memory;
-  thread_local Index capacity = 0;
-  if (bytes > capacity) {
-    memory.reset(allocate_aligned(bytes));
-    capacity = bytes;
-  }
-  return memory.get();
-}
 
 template <Use Purpose, class T>
 MatrixView<T> thread_matrix(Index rows, Index cols) {
@@ -46,13 +39,6 @@ Index round_up(Index size, Index unit) { return divide_up(size, unit) * unit; }
 
 /// The length, a multiple of `unit`, that cuts `size` into the fewest nearly equal parts of at most `limit`.
 Index even_step(Index size, Index limit, Index unit) { return round_up(divide_up(size, divide_up(size, limit)), unit); }
-
-/// The first member, which has a row stride of 1, as a real matrix with each entry's parts one above the other.
-template <class T>
-auto as_real(MatrixView<T> a) {
-  using R = std::conditional_t<std::is_const_v<T>, const Real<T>, Real<T>>;
-  return Columns<R>{reinterpret_cast<R*>(a.data), a.rows * parts<T>, a.cols, a.col_stride * parts<T>};
-}
 
 /// c = alpha·a·b + beta·c for the first members.
 template <class T>
@@ -187,9 +173,40 @@ void multiply_staged(const Processor& cpu, const Product<T>& p) {
   }
 }
 
+/// For a b that fits in the L1 cache: a is used too few times to repay packing.
+template <class T>
+void multiply_by_small(const Processor& cpu, const Product<T>& p) {
+  const bool overwrites = equals(p.beta, 0);
+  std::array<T, narrow_cols * narrow_depth> entries;
+  const MatrixView<T> b = column_major(entries.data(), p.depth(), p.c.cols);
+  for_each_entry(0, b.rows, 0, b.cols, [&, factor = overwrites ? p.alpha : -p.alpha](Index k, Index j) {
+    b(k, j) = factor * conjugate_if(p.b.conjugated, p.b.view(k, j));
+  });
+  if (!overwrites) scale(p.c, p.beta);
+  for (Index i = 0; i < p.c.rows; i += narrow_run<T>) {
+    const Index rows = lesser(narrow_run<T>, p.c.rows - i);
+    cpu.kernels<T>().combine_columns(columns_of(p.a.view.block(i, 0, rows, b.rows)), columns_of<const T>(b),
+                                     columns_of(p.c.block(i, 0, rows, b.cols)),
+                                     overwrites ? Update::assign : Update::subtract);
+  }
+}
+
+/// For a small c of inner products of stored columns.
+template <class T>
+void multiply_into_small(const Processor& cpu, const Product<T>& p) {
+  constexpr Index run = 4 * narrow_run<T>;
+  std::array<T, narrow_cols * narrow_cols> entries;
+  const MatrixView<T> part = column_major(entries.data(), p.c.rows, p.c.cols);
+  scale(p.c, p.beta);
+  for (Index k = 0; k < p.depth(); k += run) {
+    const Product<T> terms = p.terms(k, run);
+    cpu.kernels<T>().inner_products(columns_of(terms.a.view.transposed()), columns_of(terms.b.view), columns_of(part));
+    for_each_entry(0, part.rows, 0, part.cols, [&](Index i, Index j) { p.c(i, j) += p.alpha * part(i, j); });
+  }
+}
+
 template <class T>
 void multiply_region(const Processor& cpu, const Product<T>& p) {
-  if (p.c.cols == 0) return;
   const bool overwrites = equals(p.beta, 0) && p.c.row_stride == 1 && p.depth() > 0;
   if (!overwrites) scale(p.c, p.beta);
   if (p.depth() == 0) return;
@@ -216,6 +233,17 @@ Extent region_extent(Extent c, Index regions, Extent tile) {
   return {round_up(best.rows, tile.rows), round_up(best.cols, tile.cols)};
 }
 
+/// By the whole product, so that the regions do not decide.
+template <class T>
+auto method_for(const Product<T>& p) {
+  const bool narrow = p.c.cols <= narrow_cols && p.c.row_stride == 1;
+  if (narrow && p.depth() <= narrow_depth && p.a.view.row_stride == 1 && !p.a.conjugated) return multiply_by_small<T>;
+  const bool inner =
+      p.a.view.col_stride == 1 && p.a.conjugated == is_complex<T> && p.b.view.row_stride == 1 && !p.b.conjugated;
+  return narrow && inner && p.c.rows <= narrow_cols && p.depth() > narrow_depth ? multiply_into_small<T>
+                                                                                : multiply_region<T>;
+}
+
 template <class T>
 void multiply(const Processor& cpu, const Multiply<T>& job) {
   const Product<T> whole = orient(job);
@@ -233,7 +261,8 @@ void multiply(const Processor& cpu, const Multiply<T>& job) {
   deal_pieces(c.count * regions, threads, [&](Index piece, Index /*thread*/) {
     const Index row = piece % regions % down * extent.rows;
     const Index col = piece % regions / down * extent.cols;
-    multiply_region(cpu, whole.member(piece / regions).region(row, col, extent.rows, extent.cols));
+    const Product<T> region = whole.member(piece / regions).region(row, col, extent.rows, extent.cols);
+    if (region.c.cols > 0) method_for(whole)(cpu, region);
   });
 }
 

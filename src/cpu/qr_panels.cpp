@@ -24,11 +24,6 @@ constexpr Index strip_width = 8;
 constexpr double panel_products_per_cycle = 4;
 
 template <class T>
-Columns<T> columns_of(MatrixView<T> a) {
-  return {a.data, a.rows, a.cols, a.col_stride};
-}
-
-template <class T>
 void copy_matrix(MatrixInput<T> from, MatrixView<T> to) {
   if (from.row_stride == 1 && to.row_stride == 1) {
     for (Index j = 0; j < to.cols; ++j) std::copy_n(&from(0, j), to.rows, &to(0, j));

@@ -1,6 +1,7 @@
-// Walks over the entries of a matrix in an order that suits any strides.
+// Walks over the entries of a matrix in an order that suits any strides, and hands views to the kernels.
 #pragma once
 
+#include "cpu/simd/kernels.hpp"
 #include "numerics/scalar.hpp"
 #include "verla/view.hpp"
 
@@ -21,6 +22,19 @@ void for_each_entry(Index top, Index bottom, Index left, Index width, Visit visi
       for (Index i = first; i < end; ++i) visit(i, j);
     }
   }
+}
+
+/// For a row stride of 1.
+template <class T>
+Columns<T> columns_of(MatrixView<T> a) {
+  return {a.data, a.rows, a.cols, a.col_stride};
+}
+
+/// The first member, which has a row stride of 1, as a real matrix with each entry's parts one above the other.
+template <class T>
+auto as_real(MatrixView<T> a) {
+  using R = std::conditional_t<std::is_const_v<T>, const Real<T>, Real<T>>;
+  return Columns<R>{reinterpret_cast<R*>(a.data), a.rows * parts<T>, a.cols, a.col_stride * parts<T>};
 }
 
 /// Sets every entry of the first member.

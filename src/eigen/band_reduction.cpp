@@ -1,5 +1,7 @@
 #include "eigen/band_reduction.hpp"
 
+#include <utility>
+
 #include "backend/tasks/band_tasks.hpp"
 
 namespace verla::detail {
@@ -22,14 +24,8 @@ BandReduction<T>::BandReduction(Scratch& scratch, const Tuning& tuning, Index n,
       inner_(scratch, tuning, n, left_.cols, band_width) {}
 
 template <class T>
-void BandReduction<T>::factor_panel(Stream& stream, MatrixView<T> padded, VectorView<T> tau, Index first,
-                                    Index pending) const {
+void BandReduction<T>::factor_panel(Stream& stream, MatrixView<T> padded, VectorView<T> tau, Index first) const {
   const Index n = padded.cols;
-  if (pending > 0) {
-    stream.run(Multiply<T>{plain(left_.block(first, 0, n - first, pending)),
-                           adjoint(right_.block(first, 0, band_width, pending)),
-                           padded.block(first, first, n - first, band_width), -1, 1});
-  }
   const Index top = first + band_width;
   if (n - top < band_width) stream.run(FillDiagonal<T>{padded.block(n, first, band_width, band_width), {0}});
   panel_.factor(stream, padded.block(top, first, greater<Index>(n - top, band_width), band_width),
@@ -38,14 +34,16 @@ void BandReduction<T>::factor_panel(Stream& stream, MatrixView<T> padded, Vector
 
 /// With X = V·t, the panel's reflectors take V·Wᴴ + W·Vᴴ from the matrix, where W = A·X − ½·V·(Xᴴ·A·X).
 template <class T>
-void BandReduction<T>::extend_update(Stream& stream, MatrixView<T> a, Index first, Index pending) const {
+Index BandReduction<T>::extend_update(Stream& stream, MatrixView<T> a, Index first, Index pending) const {
   const Index top = first + band_width;
   const Index rest = a.rows - top;
+  const Index applied = pending == left_.cols ? std::exchange(pending, 0) : 0;
   const auto v = a.block(top, first, rest, band_width);
   const auto x = rows_from(x_, top);
   const auto w = left_.block(top, pending + band_width, rest, band_width);
   stream.run(Multiply<T>{plain(v), plain(t_), x});
-  stream.run(Multiply<T>{plain(a.block(top, top, rest, rest)), plain(x), w});
+  stream.run(UpdateAndMultiply<T>{a.block(top, top, rest, rest), left_.block(top, 0, rest, applied),
+                                  right_.block(top, 0, rest, applied), x, w});
   if (pending > 0) {
     const auto overlaps = overlaps_.block(0, 0, pending, band_width);
     inner_.run(stream, right_.block(top, 0, rest, pending), x, overlaps);
@@ -56,6 +54,7 @@ void BandReduction<T>::extend_update(Stream& stream, MatrixView<T> a, Index firs
   stream.run(CopyStrided{raw(v), raw(left_.block(top, pending, rest, band_width))});
   stream.run(CopyStrided{raw(w), raw(right_.block(top, pending, rest, band_width))});
   stream.run(CopyStrided{raw(v), raw(right_.block(top, pending + band_width, rest, band_width))});
+  return pending + pair_width;
 }
 
 template <class T>
@@ -64,20 +63,12 @@ void BandReduction<T>::run(Stream& stream, MatrixView<T> padded, VectorView<T> t
   const auto a = padded.block(0, 0, n, n);
   Index pending = 0;
   for (Index first = 0; first + band_width < n; first += band_width) {
+    factor_panel(stream, padded, tau, first);
+    pending = extend_update(stream, a, first, pending);
     const Index top = first + band_width;
-    const auto trailing = a.block(top, top, n - top, n - top);
-    if (pending == 0) stream.run(CompleteHermitian<T>{trailing});
-    factor_panel(stream, padded, tau, first, pending);
-    extend_update(stream, a, first, pending);
-    pending += pair_width;
-    if (pending < left_.cols && top + band_width < n) continue;
-    stream.run(Multiply<T>{.a = plain(left_.block(top, 0, n - top, pending)),
-                           .b = adjoint(right_.block(top, 0, n - top, pending)),
-                           .c = trailing,
-                           .alpha = -1,
-                           .beta = 1,
-                           .hermitian = true});
-    pending = 0;
+    const auto next = a.block(top, top, n - top, lesser<Index>(band_width, n - top));
+    stream.run(Multiply<T>{plain(left_.block(top, 0, next.rows, pending)),
+                           adjoint(right_.block(top, 0, next.cols, pending)), next, -1, 1});
   }
   stream.run(ExtractBand<T>{a, triangles_, band});
 }

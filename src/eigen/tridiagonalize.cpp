@@ -1,6 +1,14 @@
 #include "eigen/tridiagonalize.hpp"
 
 namespace verla::detail {
+namespace {
+
+Index basis_block(const Tuning& tuning, Index n, bool two_stages, Index cols) {
+  const Index widest = greater(two_stages ? tuning.band_delay : 0, reflector_block(tuning, n - 1));
+  return lesser(widest, greater(tuning.thin_block, cols));
+}
+
+}  // namespace
 
 template <class T>
 Tridiagonalizer<T>::Tridiagonalizer(Scratch& scratch, const Tuning& tuning, const Reduction<T>& reduction)
@@ -62,8 +70,7 @@ void Tridiagonalizer<T>::reduce_in_one_stage(Stream& stream) const {
 template <class T>
 ReductionBasis<T>::ReductionBasis(Scratch& scratch, const Tuning& tuning, const Reduction<T>& reduction, Index cols)
     : reduction_(reduction),
-      work_(scratch, tuning,
-            reduction.two_stages ? tuning.band_delay : reflector_block(tuning, reduction.matrix.rows - 1),
+      work_(scratch, tuning, basis_block(tuning, reduction.matrix.rows, reduction.two_stages, cols),
             reduction.matrix.rows, cols, reduction.unblocked ? 0 : reduction.matrix.count),
       chase_work_(scratch.vectors<double>(reduction.two_stages ? chase_work_size(tuning, reduction.matrix.rows) : 0,
                                           reduction.matrix.count)) {}

@@ -5,6 +5,7 @@
 // nothing from the standard library, and no member function of a view.
 #include "cpu/simd/kernels.hpp"
 
+#include "cpu/simd/band.hpp"
 #include "cpu/simd/bundle_eigen.hpp"
 #include "cpu/simd/bundles.hpp"
 #include "cpu/simd/matrix_product.hpp"
@@ -24,6 +25,11 @@ constexpr ScalarKernels<T> scalar_table{pack<T>,
                                         add_probe_product<T>,
                                         inner_products<T>,
                                         combine_columns<T>,
+                                        add_row_product<T>,
+                                        multiply_square<T>,
+                                        reflect_band_rows<T>,
+                                        turn_bulge<T>,
+                                        turn_diagonal<T>,
                                         reflect_bundles<T>,
                                         reflect_hermitian_bundles<T>,
                                         subtract_bundle_product<T>};

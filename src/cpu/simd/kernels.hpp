@@ -2,6 +2,7 @@
 // A kernel runs on one thread, and its result does not depend on how its arrays are aligned.
 #pragma once
 
+#include "backend/band_jobs.hpp"
 #include "backend/basic_jobs.hpp"
 #include "numerics/secular.hpp"
 #include "numerics/verdict.hpp"
@@ -80,6 +81,21 @@ struct ScalarKernels {
   /// c = a·b, or c −= a·b. A c of one column may be a itself.
   void (*combine_columns)(const Columns<const T>& a, const Columns<const T>& b, const Columns<T>& c, Update update);
 
+  /// y += a·x, where x and y have band_width columns and are stored row after row.
+  void (*add_row_product)(const Operand<T>& a, const T* x, T* y);
+
+  /// w = τ·B·v for a square B of band_width.
+  void (*multiply_square)(const T* square, Index stride, const T* v, T tau, T* w);
+
+  /// c = H·c or c = Hᴴ·c on band_width rows, for one of the ChaseReflectors.
+  void (*reflect_band_rows)(const T* stored, bool adjoint, T* c, Index stride, Index cols);
+
+  /// B = Hᴴ·(B − w·last_vᴴ) with H = I − τ·v·vᴴ, but for the first column.
+  void (*turn_bulge)(T* square, Index stride, const T* w, const T* last_v, const T* v, T tau);
+
+  /// D = Hᴴ·D·H on the lower triangle of a Hermitian square of a Band.
+  void (*turn_diagonal)(T* square, Index stride, const T* v, T tau);
+
   /// c −= τ·v·vᴴ·c in each lane. v₀ is taken as 1.
   void (*reflect_bundles)(const Bundle<T>* v, const Bundle<T>& tau, const Columns<Bundle<T>>& c);
 
@@ -105,8 +121,8 @@ struct RealKernels {
   /// The unit vector along couplings[i] / (poles[i] − root).
   void (*secular_vector)(const R* poles, const R* couplings, Index count, SecularRoot<R> root, R* vector);
 
-  /// counts[k] = count_eigenvalues(d, e, n, points[k]) for k < count.
-  void (*sturm_counts)(const R* d, const R* e, Index n, const R* points, Index count, Index* counts);
+  /// As count_eigenvalues, at each of `count` points x. `slopes` gets Σ 1/(x − λ) over the eigenvalues, or NaN.
+  void (*sturm_counts)(const R* d, const R* e, Index n, const R* points, Index count, Index* counts, R* slopes);
 
   /// The QL iteration in each lane, on a tridiagonal matrix with as many rows as `basis` has columns. It leaves the
   /// eigenvalues in d, in no order, and turns the basis with them. A lane of the result is zero if it converged.

@@ -46,31 +46,63 @@ void inner_products(const Columns<const T>& a, const Columns<const T>& b, const 
   }
 }
 
+/// The sums of a tile of combinations take three quarters of the registers.
+inline constexpr int combined_vectors = has_32_registers ? 4 : 2;
+template <class T>
+inline constexpr int combined_columns = 6 / parts<T>;
+
+template <class T, int Vectors, int Width>
+struct Combinations {
+  Combination<T> sums[Width][Vectors];
+
+  /// Adds a column times a row of factors.
+  template <class Access>
+  VERLA_INLINE void add(const T* column, const T* factors, Index stride, Access access) {
+    Lanes<T> entries[Vectors];
+    VERLA_UNROLL for (int v = 0; v < Vectors; ++v) entries[v] = access.read(column + v * lanes<T>);
+    VERLA_UNROLL for (int j = 0; j < Width; ++j) {
+      VERLA_UNROLL for (int v = 0; v < Vectors; ++v) sums[j][v].add(entries[v], factors[j * stride]);
+    }
+  }
+
+  /// Calls write(address, sum) for each vector.
+  template <class Write>
+  VERLA_INLINE void deliver(T* corner, Index stride, bool conjugate_factors, Write write) const {
+    VERLA_UNROLL for (int j = 0; j < Width; ++j) {
+      VERLA_UNROLL for (int v = 0; v < Vectors; ++v)
+          write(corner + j * stride + v * lanes<T>, sums[j][v].value(conjugate_factors));
+    }
+  }
+};
+
 /// Takes the columns of c in groups of Width from `first` on, and what remains in narrower ones.
 template <class T, int Width>
 void combine_groups(const Columns<const T> a, const Columns<const T> b, const Columns<T> c, Update update,
                     Index first) {
+  const auto combine = [&]<int Vectors>(Index row, auto access) VERLA_INLINE_LAMBDA {
+    Combinations<T, Vectors, Width> tile{};
+    for (Index k = 0; k < a.cols; ++k)
+      tile.add(a.data + k * a.stride + row, b.data + first * b.stride + k, b.stride, access);
+    tile.deliver(c.data + first * c.stride + row, c.stride, false, [&](T* to, Lanes<T> sum) VERLA_INLINE_LAMBDA {
+      access.write(to, update == Update::subtract ? access.read(to) - sum : sum);
+    });
+  };
+  constexpr Index height = combined_vectors * lanes<T>;
   for (; first + Width <= c.cols; first += Width) {
-    for_each_vector<T>(0, c.rows, [&](Index row, auto access) VERLA_INLINE_LAMBDA {
-      Combination<T> sums[Width] = {};
-      for (Index k = 0; k < a.cols; ++k) {
-        const Lanes<T> entries = access.read(a.data + k * a.stride + row);
-        VERLA_UNROLL for (int j = 0; j < Width; ++j) sums[j].add(entries, b.data[k + (first + j) * b.stride]);
-      }
-      VERLA_UNROLL for (int j = 0; j < Width; ++j) {
-        T* to = c.data + (first + j) * c.stride + row;
-        access.write(to, update == Update::subtract ? access.read(to) - sums[j].value() : sums[j].value());
-      }
+    const Index tiled = c.rows / height * height;
+    for (Index row = 0; row < tiled; row += height) combine.template operator()<combined_vectors>(row, Whole{});
+    for_each_vector<T>(0, c.rows - tiled, [&](Index row, auto access) VERLA_INLINE_LAMBDA {
+      combine.template operator()<1>(tiled + row, access);
     });
   }
   if constexpr (Width > 1) {
-    if (first < c.cols) combine_groups<T, Width / 2>(a, b, c, update, first);
+    if (first < c.cols) combine_groups<T, Width == 6 ? 4 : (Width + 1) / 2>(a, b, c, update, first);
   }
 }
 
 template <class T>
 void combine_columns(const Columns<const T>& a, const Columns<const T>& b, const Columns<T>& c, Update update) {
-  combine_groups<T, group_width<T>>(a, b, c, update, 0);
+  combine_groups<T, combined_columns<T>>(a, b, c, update, 0);
 }
 
 }  // namespace

@@ -52,34 +52,47 @@ void secular_vector(const R* poles, const R* couplings, Index count, SecularRoot
 /// Independent recurrences that hide the latency of a division.
 inline constexpr int sturm_chains = 4;
 
-/// count_eigenvalues with one point in each lane, for at most sturm_chains vectors of points.
+/// For at most sturm_chains vectors of points. The slope is the sum of each pivot's derivative over that pivot.
 template <class R>
-void sturm_counts_side_by_side(const R* d, const R* e, Index n, const R* points, Index count, Index* counts) {
+void sturm_counts_side_by_side(const R* d, const R* e, Index n, const R* points, Index count, Index* counts,
+                               R* slopes) {
   using V = Lanes<R>;
   V x[sturm_chains] = {};
-  V pivots[sturm_chains];
+  V inverses[sturm_chains] = {};
+  V ratios[sturm_chains] = {};
+  V sums[sturm_chains] = {};
   decltype(V{} < V{}) negatives[sturm_chains] = {};
   __builtin_memcpy(&x[0], points, count * sizeof(R));
-  for (V& pivot : pivots) pivot = broadcast(R{1});
   for (Index i = 0; i < n; ++i) {
-    const R coupling = i > 0 ? e[i - 1] : R{0};
+    const R square = i > 0 ? e[i - 1] * e[i - 1] : R{0};
     VERLA_UNROLL for (int c = 0; c < sturm_chains; ++c) {
-      const V pivot = (d[i] - x[c]) - coupling * coupling / pivots[c];
+      const V taken = square * inverses[c];
+      const V pivot = (d[i] - x[c]) - taken;
       const V capped = pivot < -smallest_pivot<R> ? pivot : broadcast(-smallest_pivot<R>);
       const auto negative = pivot < smallest_pivot<R>;
-      pivots[c] = negative ? capped : pivot;
-      negatives[c] = negative ? negatives[c] + 1 : negatives[c];
+      inverses[c] = 1 / (negative ? capped : pivot);
+      negatives[c] -= negative;
+      ratios[c] = (taken * ratios[c] - 1) * inverses[c];
+      sums[c] += ratios[c];
     }
   }
-  for (Index k = 0; k < count; ++k) counts[k] = negatives[k / lanes<R>][k % lanes<R>];
+  std::remove_reference_t<decltype(negatives[0][0])> found[sturm_chains * lanes<R>];
+  R all_sums[sturm_chains * lanes<R>];
+  VERLA_UNROLL for (int c = 0; c < sturm_chains; ++c) {
+    store(found + c * lanes<R>, negatives[c]);
+    store(all_sums + c * lanes<R>, sums[c]);
+  }
+  for (Index k = 0; k < count; ++k) {
+    counts[k] = found[k];
+    slopes[k] = all_sums[k];
+  }
 }
 
 template <class R>
-void sturm_counts(const R* d, const R* e, Index n, const R* points, Index count, Index* counts) {
+void sturm_counts(const R* d, const R* e, Index n, const R* points, Index count, Index* counts, R* slopes) {
   constexpr Index width = sturm_chains * lanes<R>;
-  for (Index k = 0; k < count; k += width) {
-    sturm_counts_side_by_side(d, e, n, points + k, lesser(width, count - k), counts + k);
-  }
+  for (Index k = 0; k < count; k += width)
+    sturm_counts_side_by_side(d, e, n, points + k, lesser(width, count - k), counts + k, slopes + k);
 }
 
 }  // namespace

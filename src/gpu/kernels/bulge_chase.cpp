@@ -3,6 +3,7 @@
 // Groups draw their sweeps in order from a counter. So the sweep that one waits for belongs to a group that is running,
 // however few of them the GPU has room for.
 #include "backend/band_jobs.hpp"
+#include "backend/basic_jobs.hpp"
 #include "gpu/kernels/kernels.hpp"
 #include "gpu/kernels/work_group.hpp"
 #include "numerics/reflector.hpp"
@@ -176,14 +177,17 @@ void chase_bulges(Stream& stream, const ChaseBulges<T>& job) {
 
 /// A GPU always writes both triangles.
 template <class T>
-void complete_hermitian(Stream& /*stream*/, const CompleteHermitian<T>& /*job*/) {}
+void update_and_multiply(Stream& stream, const UpdateAndMultiply<T>& job) {
+  if (job.left.cols > 0) stream.run(Multiply<T>{plain(job.left), adjoint(job.right), job.a, -1, 1});
+  stream.run(Multiply<T>{plain(job.a), plain(job.x), job.y});
+}
 
 }  // namespace
 
 void provide_bulge_chase(Stream& stream) {
   for_each_scalar([&]<class T>() {
     stream.provide(chase_bulges<T>);
-    stream.provide(complete_hermitian<T>);
+    stream.provide(update_and_multiply<T>);
   });
 }
 
