@@ -11,10 +11,11 @@ BUILD_PACKAGES := g++ cmake ninja-build
 PYTHON_PACKAGES := python3-dev ccache
 COMMAND_PACKAGES := libcli11-dev libfmt-dev nlohmann-json3-dev libhdf5-dev zlib1g-dev libzip-dev
 SUITE_PACKAGES := libgtest-dev librapidcheck-dev libboost-context-dev
+CHECK_PACKAGES := qemu-user pkg-config liblapack-test
 LINT_PACKAGES := clang-format-$(LLVM) clang-tidy-$(LLVM) libomp-$(LLVM)-dev
 ALL_PACKAGES := $(BUILD_PACKAGES) $(COMMAND_PACKAGES) $(SUITE_PACKAGES)
-SOURCES = $(shell find include src bindings cli tests bench examples -name '*.[ch]pp' -o -name '*.cu' -o -name '*.cuh')
-PACKAGE_SOURCES := pyproject.toml CMakeLists.txt $(shell find cmake include src bindings/python -type f ! -name '*.pyc')
+SOURCES = $(shell find include src bindings cli tests bench examples -name '*.[ch]pp' -o -name '*.[ch]')
+PACKAGE_SOURCES := pyproject.toml CMakeLists.txt $(shell find cmake include src bindings/c bindings/python -type f ! -name '*.pyc')
 
 # Tests run in other folders.
 ifneq ($(VERLA_TEST_DATA),)
@@ -34,7 +35,7 @@ test package: export CMAKE_CUDA_COMPILER_LAUNCHER := ccache
 
 PYTEST = OMP_WAIT_POLICY=passive $(VENV)/bin/pytest -q -n $(JOBS)
 
-.PHONY: demo test package test-frameworks lint lint-python format sanitize bench tools clean
+.PHONY: demo test package test-frameworks test-julia lint lint-python format sanitize bench tools clean
 .NOTPARALLEL:
 
 demo:
@@ -44,7 +45,7 @@ demo:
 	$(BUILD)/bin/verla-demo
 
 test: $(VENV)/test.txt
-	@scripts/install_packages.sh $(ALL_PACKAGES) $(PYTHON_PACKAGES) qemu-user
+	@scripts/install_packages.sh $(ALL_PACKAGES) $(PYTHON_PACKAGES) $(CHECK_PACKAGES)
 	@$(call configure,release,$(BUILD),-DVERLA_TESTS=ON)
 	cmake --build $(BUILD) -j $(JOBS)
 	ctest --test-dir $(BUILD) -j $(JOBS) --output-on-failure --no-tests=error
@@ -65,6 +66,13 @@ $(VENV)/verla-installed: $(VENV)/package.txt $(PACKAGE_SOURCES)
 
 test-frameworks: $(VENV)/test.txt $(VENV)/frameworks.txt package
 	VERLA_TEST_FRAMEWORKS=$${VERLA_TEST_FRAMEWORKS:-torch,jax} $(PYTEST) tests/python
+
+test-julia:
+	@scripts/install_packages.sh $(BUILD_PACKAGES) $(SUITE_PACKAGES)
+	@$(call configure,release,$(BUILD),-DVERLA_TESTS=ON)
+	cmake --build $(BUILD) -j $(JOBS) --target verla verla_garbage_lapack
+	julia=$$(scripts/find_julia.sh $(BUILD)/julia) && VERLA_LIBRARY=$(abspath $(BUILD))/lib/libverla.so \
+	  $$julia -O0 --startup-file=no --project=bindings/julia bindings/julia/test/runtests.jl
 
 lint-python: $(VENV)/lint.txt
 	$(VENV)/bin/ruff check
@@ -97,7 +105,7 @@ bench: $(VENV)/bench.txt
 
 # For targets that then run side by side, which apt would not allow.
 tools:
-	@scripts/install_packages.sh $(ALL_PACKAGES) $(PYTHON_PACKAGES) $(LINT_PACKAGES) qemu-user python3-venv
+	@scripts/install_packages.sh $(ALL_PACKAGES) $(PYTHON_PACKAGES) $(LINT_PACKAGES) $(CHECK_PACKAGES) python3-venv
 
 clean:
 	rm -rf $(BUILD) build-debug build-lint build-sanitize

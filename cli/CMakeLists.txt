@@ -22,6 +22,7 @@ endif()
 
 add_executable(verla_cli
   devices.cpp
+  doctor.cpp
   eigh.cpp
   input.cpp
   json.cpp
@@ -48,10 +49,24 @@ add_executable(verla_cli
   formats/table.cpp
   formats/text.cpp
   formats/writer.cpp)
+add_library(verla_audit OBJECT
+  audit/audit.cpp
+  audit/child.cpp
+  audit/cusolver.cpp
+  audit/lapack.cpp
+  audit/library.cpp
+  audit/problems.cpp
+  audit/supervisor.cpp
+  audit/verla.cpp)
+set_target_properties(verla_audit PROPERTIES UNITY_BUILD ON)
+target_include_directories(verla_audit PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(verla_audit PRIVATE verla_internal fmt::fmt ${CMAKE_DL_LIBS})
+target_compile_options(verla_audit PRIVATE ${verla_cold_code})
+
 set_target_properties(verla_cli PROPERTIES OUTPUT_NAME verla UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 7)
 target_include_directories(verla_cli PRIVATE ${CMAKE_CURRENT_SOURCE_DIR} ${VERLA_LIBZIP_INCLUDE})
 target_link_libraries(verla_cli PRIVATE
-  verla::verla CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json HDF5::HDF5 ZLIB::ZLIB ${VERLA_LIBZIP})
+  verla_audit verla_specimens verla::verla CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json HDF5::HDF5 ZLIB::ZLIB ${VERLA_LIBZIP})
 
 # Parsing arguments takes no time to run, and most of the time to compile.
 set_source_files_properties(main.cpp PROPERTIES COMPILE_OPTIONS -O0)

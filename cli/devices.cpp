@@ -19,6 +19,17 @@ Json list_device(const DeviceInfo& info, Summary& summary) {
   return device;
 }
 
+template <class Action>
+auto refusing_device(const std::string& name, Action action) {
+  try {
+    return action();
+  } catch (const InvalidArgument& error) {
+    throw Refusal(fmt::format("--device: {}", error.what()), "bad_usage");
+  } catch (const DeviceError& error) {
+    throw Refusal(fmt::format("--device {}: {}", name, error.what()), "no_device");
+  }
+}
+
 }  // namespace
 
 void run_devices(Summary& summary) {
@@ -42,16 +53,14 @@ void run_devices(Summary& summary) {
   summary.json().set("backends", listed);
 }
 
+DeviceInfo find_device(const std::string& name) {
+  return refusing_device(name, [&] { return describe(Device::parse(name)); });
+}
+
 Queue open_device(const Options& options, Summary& summary) {
-  try {
-    const Queue queue{Device::parse(options.device)};
-    summary.device(describe(queue.device()));
-    return queue;
-  } catch (const InvalidArgument& error) {
-    throw Refusal(fmt::format("--device: {}", error.what()), "bad_usage");
-  } catch (const DeviceError& error) {
-    throw Refusal(fmt::format("--device {}: {}", options.device, error.what()), "no_device");
-  }
+  const DeviceInfo info = find_device(options.device);
+  summary.device(info);
+  return refusing_device(options.device, [&] { return Queue(info.device); });
 }
 
 }  // namespace verla::cli

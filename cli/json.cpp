@@ -37,6 +37,7 @@ void Json::set(const std::string& key, double number) { object_->value[key] = nu
 void Json::set(const std::string& key, Index number) { object_->value[key] = number; }
 void Json::set(const std::string& key, const std::vector<Index>& numbers) { object_->value[key] = numbers; }
 void Json::set(const std::string& key, const std::vector<std::string>& texts) { object_->value[key] = texts; }
+void Json::set(const std::string& key, const Json& object) { object_->value[key] = object.object_->value; }
 
 void Json::set(const std::string& key, const std::vector<Json>& objects) {
   Value& list = object_->value[key] = Value::array();

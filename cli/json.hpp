@@ -23,6 +23,7 @@ class Json {
   void set(const std::string& key, Index number);
   void set(const std::string& key, const std::vector<Index>& numbers);
   void set(const std::string& key, const std::vector<std::string>& texts);
+  void set(const std::string& key, const Json& object);
   void set(const std::string& key, const std::vector<Json>& objects);
 
   /// Nested lists of this shape, with the last dimension running fastest. What is not finite is spelled out in a

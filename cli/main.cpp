@@ -7,8 +7,11 @@
 #include <utility>
 #include <vector>
 
+#include "audit/audit.hpp"
 #include "devices.hpp"
+#include "doctor.hpp"
 #include "eigh.hpp"
+#include "finding.hpp"
 #include "formats/refusal.hpp"
 #include "formats/text.hpp"
 #include "lstsq.hpp"
@@ -24,6 +27,8 @@ constexpr int exit_no_answer = 1;
 constexpr int exit_refused = 2;
 
 constexpr const char* exit_status_help = "Exit status: 0 right; 1 no trustworthy answer; 2 bad usage or input.";
+
+constexpr const char* finding_status_help = "Exit status: 0 all right; 1 something is wrong; 2 bad usage.";
 
 constexpr const char* files_help =
     R"(A file is recognised by its content: Matrix Market, .npy, SciPy's .npz, HDF5, or text with
@@ -52,6 +57,11 @@ constexpr const char* lstsq_examples = R"(  verla lstsq design.csv observed.csv
 constexpr const char* reduce_examples = R"(  verla reduce matrix.mtx --op sum --axis 1
   verla reduce graph.npz --op count_nonzero --axis 0 -o results
   verla reduce matrix.mtx.gz --op max --map abs --dtype float16 --json
+)";
+
+constexpr const char* audit_examples = R"(Examples:
+  verla audit /usr/lib/x86_64-linux-gnu/liblapack.so.3
+  verla audit cusolver -o failures
 )";
 
 /// The enumerators up to `last`, by their names.
@@ -107,13 +117,8 @@ void add_dtype_option(CLI::App& command, Options& options) {
       ->type_name("TYPE");
 }
 
-void add_shared_options(CLI::App& command, Options& options, const char* examples, const std::string& file = "FILE") {
-  command.footer(std::string(files_help) + examples + '\n' + exit_status_help);
-  command.add_option("--device", options.device, "auto (the default), cpu, cuda, cuda:N, sycl or sycl:N")
-      ->type_name("NAME");
-  add_json_flag(command, options);
-
-  CLI::Option* output = command.add_option("-o,--output", options.directory, "Write the results into this folder");
+void add_output_options(CLI::App& command, Options& options, const std::string& what) {
+  CLI::Option* output = command.add_option("-o,--output", options.directory, "Write " + what + " into this folder");
   output->type_name("DIR")->check([](const std::string& path) { return path.empty() ? "the name is empty" : ""; });
   std::vector<std::pair<std::string, Format>> formats;
   for (const Format format :
@@ -124,7 +129,14 @@ void add_shared_options(CLI::App& command, Options& options, const char* example
   add_choice(command, "--format", options.format, formats, "The format that -o writes; by default npy")
       ->type_name("FORMAT")
       ->needs(output);
+}
 
+void add_shared_options(CLI::App& command, Options& options, const char* examples, const std::string& file = "FILE") {
+  command.footer(std::string(files_help) + examples + '\n' + exit_status_help);
+  command.add_option("--device", options.device, "auto (the default), cpu, cuda, cuda:N, sycl or sycl:N")
+      ->type_name("NAME");
+  add_json_flag(command, options);
+  add_output_options(command, options, "the results");
   command.add_flag("--transposed", options.read.transposed,
                    "HDF5: read and write matrices transposed, as Julia and MATLAB do");
   add_file_options(command, options.read, file);
@@ -216,6 +228,35 @@ CLI::App* add_reduce(CLI::App& app, ReduceArguments& arguments, Options& options
   return command;
 }
 
+CLI::App* add_doctor(CLI::App& app, std::string& device, Options& options) {
+  CLI::App* command = app.add_subcommand("doctor", "Test every routine and type on this machine's devices");
+  command->add_option("--device", device, "Only this one; by default all")->type_name("NAME");
+  add_json_flag(*command, options);
+  command->footer(finding_status_help);
+  return command;
+}
+
+CLI::App* add_audit(CLI::App& app, AuditArguments& arguments, Options& options) {
+  CLI::App* command = app.add_subcommand("audit", "Put another library through the hard matrices and the known faults");
+  command->add_option("LIBRARY", arguments.library, "The path of a LAPACK shared library, or cusolver")
+      ->required()
+      ->type_name("");
+  command->add_option("--device", arguments.device, "Where Verla runs beside it, and for cusolver which GPU")
+      ->type_name("NAME");
+  command->add_option("--sizes", arguments.orders, "The orders of the hard matrices; by default 8,32,48,200")
+      ->delimiter(',')
+      ->allow_extra_args(false)
+      ->check(CLI::Range(1, 2000).description(""))
+      ->type_name("N,...");
+  command->add_option("--timeout", arguments.patience, "A call that takes longer has hung; by default 30")
+      ->check(CLI::Range(0.01, 86400.0).description(""))
+      ->type_name("SECONDS");
+  add_json_flag(*command, options);
+  add_output_options(*command, options, "the smallest failing matrix of each kind");
+  command->footer(std::string(audit_examples) + '\n' + finding_status_help);
+  return command;
+}
+
 void run(std::span<char*> words, Options& options, Summary& summary) {
   CLI::App app("Checked linear algebra on GPUs and CPUs: every answer is right, or you are told that it is not.",
                "verla");
@@ -233,6 +274,10 @@ void run(std::span<char*> words, Options& options, Summary& summary) {
   CLI::App* devices = app.add_subcommand("devices", "List the devices, and say why a back end is missing");
   add_json_flag(*devices, options);
   devices->footer("");
+  std::string patient;
+  const CLI::App* doctor = add_doctor(app, patient, options);
+  AuditArguments audit_arguments;
+  const CLI::App* audit = add_audit(app, audit_arguments, options);
 
   try {
     app.parse(static_cast<int>(words.size()), words.data());
@@ -254,6 +299,10 @@ void run(std::span<char*> words, Options& options, Summary& summary) {
     run_reduce(reduce_arguments, options, summary);
   } else if (devices->parsed()) {
     run_devices(summary);
+  } else if (doctor->parsed()) {
+    run_doctor(patient, summary);
+  } else if (audit->parsed()) {
+    run_audit(audit_arguments, options, summary);
   } else {
     throw Refusal("name a subcommand\n\n" + app.help(), "bad_usage");
   }
@@ -270,6 +319,9 @@ int exit_status_of(std::span<char*> words) {
   try {
     run(words, options, summary);
     return exit_right;
+  } catch (const Finding& finding) {
+    summary.print_finding(options.json, finding.what());
+    return exit_no_answer;
   } catch (const Refusal& error) {
     return fail(exit_refused, error.status(), error.what());
   } catch (const OutOfMemory& error) {

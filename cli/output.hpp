@@ -13,7 +13,7 @@ namespace verla::cli {
 /// Results wait in a hidden folder until commit() renames them into place.
 class Output {
  public:
-  /// The results are stacked like the first of the inputs.
+  /// The results are stacked like the first of the inputs, if there is one.
   Output(const Options& options, std::vector<const Input*> inputs);
   Output(const Output&) = delete;
   Output& operator=(const Output&) = delete;
@@ -46,15 +46,18 @@ class Output {
 
  private:
   template <class T>
-  void save_as(const std::string& name, const Queue& queue, MatrixView<T> a, std::vector<Index> shape) {
+  void save_as(const std::string& name, const Queue& queue, MatrixView<T> a, const std::vector<Index>& shape) {
     if (!wanted()) return;
     std::vector<T> host(static_cast<std::size_t>(a.rows * a.cols * a.count));
     queue.copy<T>(a, row_major(host.data(), a.rows, a.cols, a.count)).wait();
-    shape.insert(shape.begin(), stack().begin(), stack().end());
-    stage(name, {host.data(), dtype_of<T>, std::move(shape)});
+    std::vector<Index> whole = stack();
+    whole.insert(whole.end(), shape.begin(), shape.end());
+    stage(name, {host.data(), dtype_of<T>, std::move(whole)});
   }
 
-  [[nodiscard]] const std::vector<Index>& stack() const { return inputs_.front()->header().stack; }
+  [[nodiscard]] std::vector<Index> stack() const {
+    return inputs_.empty() ? std::vector<Index>{} : inputs_.front()->header().stack;
+  }
   [[nodiscard]] std::string file_name(const std::string& name) const;
 
   std::vector<const Input*> inputs_;

@@ -28,4 +28,12 @@ void Progress::show(std::string_view stage) const {
   if (visible_) rewrite_line(stage);
 }
 
+StatusLine::StatusLine(std::string_view stage) : visible_(isatty(STDERR_FILENO) != 0) {
+  if (visible_) rewrite_line(stage);
+}
+
+StatusLine::~StatusLine() {
+  if (visible_) rewrite_line("");
+}
+
 }  // namespace verla::cli

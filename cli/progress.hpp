@@ -22,4 +22,16 @@ class Progress {
   bool visible_;
 };
 
+/// Shows one stage while it lives, if standard error is a terminal.
+class StatusLine {
+ public:
+  explicit StatusLine(std::string_view stage);
+  StatusLine(const StatusLine&) = delete;
+  StatusLine& operator=(const StatusLine&) = delete;
+  ~StatusLine();
+
+ private:
+  bool visible_;
+};
+
 }  // namespace verla::cli

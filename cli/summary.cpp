@@ -53,6 +53,8 @@ Summary::Summary() { json_.set("status", to_string(Status::not_run)); }
 
 void Summary::line(std::string_view label, std::string_view text) { text_ += fmt::format("{:<15}{}\n", label, text); }
 
+void Summary::row(std::string_view text) { text_.append(text.substr(0, text.find_last_not_of(' ') + 1)) += '\n'; }
+
 void Summary::input(const Input& input) {
   line("input", fmt::format("{}: {}", input.path(), input.description()));
   for (const std::string& text : input.header().notes) note(has_input_ ? located(input.path(), 0, text) : text);
@@ -133,6 +135,12 @@ void Summary::print_failure(bool as_json, std::string_view status, std::string_v
   json_.set("status", status);
   json_.set("message", message);
   if (as_json) std::puts(json_.text().c_str());
+}
+
+void Summary::print_finding(bool as_json, std::string_view message) {
+  if (!as_json) std::fputs(text_.c_str(), stdout);
+  std::fflush(stdout);
+  print_failure(as_json, "wrong", message);
 }
 
 }  // namespace verla::cli

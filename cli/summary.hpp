@@ -22,6 +22,9 @@ class Summary {
   /// A line for people.
   void line(std::string_view label, std::string_view text);
 
+  /// The same without a label.
+  void row(std::string_view text);
+
   /// The object, for a command's own keys.
   Json& json() { return json_; }
 
@@ -55,6 +58,9 @@ class Summary {
 
   /// Prints the message to standard error, and the object too if `as_json`.
   void print_failure(bool as_json, std::string_view status, std::string_view message);
+
+  /// The same after the lines for people, for a command that ran to its end and found something wrong.
+  void print_finding(bool as_json, std::string_view message);
 
  private:
   std::string text_;

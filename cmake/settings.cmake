@@ -19,6 +19,9 @@ set(CMAKE_INSTALL_RPATH $ORIGIN/../${CMAKE_INSTALL_LIBDIR})
 
 add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wno-psabi>")
 
+# For code that only calls other code: optimising it further would cost time and save none.
+set(verla_cold_code -Og)
+
 if(CMAKE_CXX_FLAGS MATCHES "-ffast-math|-Ofast|-ffinite-math-only|-funsafe-math-optimizations")
   message(FATAL_ERROR "Verla needs IEEE arithmetic to see NaN and rounding errors: remove fast-math from CXXFLAGS")
 endif()

@@ -47,8 +47,13 @@ def sources_of(entry: dict[str, str]) -> list[tuple[Path, str]]:
     return [(Path(name), entry["command"]) for name in re.findall(r'#include "(.+)"', file.read_text())]
 
 
+def component_of(file: Path) -> str:
+    top, below, *_ = file.relative_to(ROOT).parts
+    return below if top == "bindings" else top
+
+
 def read_groups(build: Path, only: list[Path]) -> list[Group]:
-    """The files by top folder and flags, largest group first. Examples, and what CMake has grouped, stand alone."""
+    """The files by component and flags, largest group first. Examples, and what CMake has grouped, stand alone."""
     entries = json.loads((build / "compile_commands.json").read_text())
     files: dict[tuple[str, tuple[str, ...]], list[Path]] = defaultdict(list)
     for file, command in sorted(source for entry in entries for source in sources_of(entry)):
@@ -56,7 +61,7 @@ def read_groups(build: Path, only: list[Path]) -> list[Group]:
             continue
         if not only or any(file.is_relative_to(path) for path in only):
             alone = file.is_relative_to(build) or file.is_relative_to(ROOT / "examples")
-            component = str(file) if alone else file.relative_to(ROOT).parts[0]
+            component = str(file) if alone else component_of(file)
             files[component, clang_flags(command)].append(file)
     # Each kernel is read in full over the emulator's layer, so one is enough to read CUDA's.
     groups = [

@@ -62,6 +62,8 @@ target_link_options(verla PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE
 set_target_properties(verla PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
 
 add_subdirectory(cpu)
+add_subdirectory(specimens)
+add_subdirectory(doctor)
 if(VERLA_CUDA)
   add_subdirectory(gpu/cuda)
 endif()

@@ -16,23 +16,15 @@ add_subdirectory(emulator)
 add_library(verla_garbage_lapack MODULE support/garbage_lapack.cpp)
 set_target_properties(verla_garbage_lapack PROPERTIES OUTPUT_NAME verla-garbage-lapack)
 target_compile_definitions(verla_garbage_lapack PUBLIC VERLA_GARBAGE_RESULT=12345.0)
-
-# The arithmetic of the tests, which has to be quick.
-add_library(verla_test_numerics OBJECT
-  support/dense.cpp
-  support/generators.cpp
-  support/householder.cpp
-  support/matrix_market.cpp
-  support/residuals.cpp)
-target_include_directories(verla_test_numerics PUBLIC .)
-target_link_libraries(verla_test_numerics PUBLIC verla OpenMP::OpenMP_CXX)
-target_compile_options(verla_test_numerics PRIVATE -O2)
+add_library(verla_faulty_lapack MODULE support/faulty_lapack.cpp)
+set_target_properties(verla_faulty_lapack PROPERTIES OUTPUT_NAME verla-faulty-lapack)
 
 set(support_sources
   support/backends.cpp
   support/fixture.cpp
   support/guarded.cpp
   support/main.cpp
+  support/matrix_market.cpp
   support/problem.cpp
   support/sabotage.cpp)
 file(GLOB blas_sources CONFIGURE_DEPENDS blas/*.cpp)
@@ -48,7 +40,8 @@ endif()
 add_executable(verla-tests ${support_sources} ${blas_sources} ${eigen_sources} ${qr_sources} ${sparse_sources}
   ${other_sources})
 target_link_libraries(verla-tests PRIVATE
-  verla_test_numerics verla_internal verla_emulator GTest::gtest rapidcheck ${CMAKE_DL_LIBS})
+  verla verla_specimens verla_emulator GTest::gtest rapidcheck ${CMAKE_DL_LIBS})
+target_include_directories(verla-tests PRIVATE . ${PROJECT_SOURCE_DIR}/bindings)
 target_compile_definitions(verla-tests PRIVATE
   $<TARGET_PROPERTY:verla_garbage_lapack,INTERFACE_COMPILE_DEFINITIONS>
   VERLA_GARBAGE_LIBRARY="$<TARGET_FILE_NAME:verla_garbage_lapack>")
@@ -59,13 +52,11 @@ if(TARGET verla_cuda)
 endif()
 
 # Most of the cost of compiling or linting a test file is in its headers, so files are compiled in groups.
-set_target_properties(verla-tests verla_test_numerics PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
-get_target_property(numerics_sources verla_test_numerics SOURCES)
-foreach(group numerics support blas eigen qr sparse other)
+set_target_properties(verla-tests PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+foreach(group support blas eigen qr sparse other)
   set_source_files_properties(${${group}_sources} PROPERTIES UNITY_GROUP ${group})
 endforeach()
-# The tests themselves only call other code, so optimising them further would cost time and save none.
-# Nor is it they that the sanitizers are to watch.
-target_compile_options(verla-tests PRIVATE -Og $<$<CONFIG:Sanitize>:-fno-sanitize=all>)
+# It is not the tests that the sanitizers are to watch.
+target_compile_options(verla-tests PRIVATE ${verla_cold_code} $<$<CONFIG:Sanitize>:-fno-sanitize=all>)
 
 include(checks.cmake)

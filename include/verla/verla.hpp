@@ -4,6 +4,7 @@
 #include "verla/array.hpp"
 #include "verla/blas.hpp"
 #include "verla/device.hpp"
+#include "verla/doctor.hpp"
 #include "verla/eigen.hpp"
 #include "verla/error.hpp"
 #include "verla/half.hpp"

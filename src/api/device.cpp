@@ -134,6 +134,11 @@ VERLA_API Queue wrap_native_stream(DeviceKind kind, void* stream) {
   return Queue(module->wrap(stream, std::nullopt));
 }
 
+std::string runtime_versions(Device device) {
+  const Module* const module = load(device.kind).module;
+  return module != nullptr ? "; " + module->versions() : "";
+}
+
 bool is_hidden_from_host(const void* address) {
   return std::ranges::any_of(all_kinds, [&](DeviceKind kind) {
     const Module* const module = slot_of(kind).module;

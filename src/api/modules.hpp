@@ -2,6 +2,7 @@
 #pragma once
 
 #include <memory>
+#include <string>
 
 #include "backend/stream.hpp"
 #include "verla/queue.hpp"
@@ -9,6 +10,9 @@
 namespace verla::detail {
 
 std::shared_ptr<Stream> open_stream(Device device, const QueueOptions& options);
+
+/// What a device that is present runs on, after a separator; empty for the CPU.
+std::string runtime_versions(Device device);
 
 /// Whether a back end that is already loaded knows the address as memory that the host cannot touch.
 bool is_hidden_from_host(const void* address);

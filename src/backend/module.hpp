@@ -3,6 +3,7 @@
 
 #include <memory>
 #include <optional>
+#include <string>
 #include <vector>
 
 #include "backend/stream.hpp"
@@ -25,6 +26,9 @@ struct Module {
 
   /// Whether the address is in this runtime's device memory, which the host cannot touch.
   bool (*hides)(const void* address);
+
+  /// Of the device compiler, the driver and the vendor's libraries, for people.
+  std::string (*versions)();
 };
 
 inline constexpr const char* module_entry_name = "verla_module";

@@ -57,11 +57,14 @@ struct Tuning {
     return n >= (vectors > n / 4 ? band_vectors_order : band_order);
   }
 
-  /// Beyond 32, QL's chain of n² rotations pays only in a large batch, or where it saves scratch for the vectors.
+  /// Beyond 32, QL's chain of n² rotations pays only in a large batch, or where the vectors would otherwise take
+  /// more than three times the input in scratch.
   template <class T>
   [[nodiscard]] constexpr bool fuses(Index n, Index count, bool with_vectors) const {
     const Index in_large_batch = sizeof(T) == 4 ? 72 : 50;
-    return n <= fused_order && n <= (count >= busy_batch(n) ? in_large_batch : with_vectors ? 48 : max_fused_order);
+    const Index for_scratch = sizeof(T) == 4 ? 41 : 37;
+    const Index in_small_batch = with_vectors ? for_scratch : max_fused_order;
+    return n <= fused_order && n <= (count >= busy_batch(n) ? in_large_batch : in_small_batch);
   }
 };
 

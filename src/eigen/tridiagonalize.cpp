@@ -46,7 +46,8 @@ void Tridiagonalizer<T>::reduce_in_one_stage(Stream& stream) const {
   for (Index first = 0, width = 0; first < n; first += width) {
     const bool resident = n - first <= resident_;
     width = resident ? n - first : n - first - resident_;
-    if (!resident && checked_product({n - first, n - first, a.count, sizeof(T)}) <= cached_bytes_) {
+    const bool cached = checked_product({n - first, n - first, a.count, sizeof(T)}) <= cached_bytes_;
+    if (cached && !resident && resident_ > 0) {  // it needs a column after its last
       stream.run(ReduceColumns<T>{a, first, width, reduction_.tridiagonal, reduction_.tau, columns_});
       continue;
     }

@@ -54,6 +54,10 @@ class Verla:
             words, cwd=self.folder, capture_output=True, errors="replace", timeout=300, check=False, **options
         )
 
+    def library(self, name: str) -> Path:
+        """A shared library of the same build."""
+        return self.binary.parents[1] / "lib" / f"lib{name}.so"
+
     def file(self, content: Array | str | bytes, name: str = "matrix") -> Path:
         """Saves an array as .npy, and anything else as it is."""
         path = self.folder / name

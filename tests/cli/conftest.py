@@ -24,3 +24,12 @@ def public_data() -> Path:
             pytest.fail(message)
         pytest.skip(message)
     return Path(folder).resolve()
+
+
+@pytest.fixture(scope="session")
+def lapack_folder() -> Path:
+    """Where Debian keeps the reference LAPACK and its test programs."""
+    folder = os.environ.get("VERLA_TEST_LAPACK") or next(Path("/usr/lib").glob("*/lapack/xeigtstd"), Path()).parent
+    if not Path(folder, "xeigtstd").is_file():
+        pytest.fail("LAPACK's test programs were not found: install liblapack-test, or set VERLA_TEST_LAPACK")
+    return Path(folder).resolve()

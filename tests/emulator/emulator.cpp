@@ -5,6 +5,7 @@
 #include <map>
 #include <mutex>
 #include <random>
+#include <utility>
 
 #include "backend/basic_jobs.hpp"
 #include "emulator/scheduler.hpp"
@@ -60,7 +61,7 @@ class Finished final : public detail::Signal {
   bool done() override { return true; }
 };
 
-class EmulatedStream final : public detail::Stream {
+class EmulatedStream : public detail::Stream {
  public:
   explicit EmulatedStream(std::uint64_t seed) : Stream(Device::cpu(), detail::gpu::default_tuning), random(seed) {
     tuning.busy_threads = 2048;  // so that the sizes that it can afford lie on both sides
@@ -90,10 +91,30 @@ class EmulatedStream final : public detail::Stream {
   std::mutex mutex_;
 };
 
+/// Puts each call's work off until the next call, or until memory is released.
+class HastyStream final : public EmulatedStream {
+ public:
+  using EmulatedStream::EmulatedStream;
+
+  std::shared_ptr<detail::Signal> submit(const detail::Signals& after, std::function<void()> work) override {
+    return EmulatedStream::submit(after, std::exchange(put_off_, std::move(work)));
+  }
+
+  void release(void* memory) noexcept override {
+    submit({}, [] {});
+    EmulatedStream::release(memory);
+  }
+
+ private:
+  std::function<void()> put_off_ = [] {};
+};
+
 }  // namespace
 
 std::uint64_t next_launch_seed(detail::Stream& stream) { return dynamic_cast<EmulatedStream&>(stream).random(); }
 
 std::shared_ptr<detail::Stream> open_emulator(std::uint64_t seed) { return std::make_shared<EmulatedStream>(seed); }
+
+std::shared_ptr<detail::Stream> open_hasty_emulator() { return std::make_shared<HastyStream>(1); }
 
 }  // namespace verla::testing

@@ -12,4 +12,7 @@ namespace verla::testing {
 /// reach only memory from an emulated queue (verla::Matrix, Vector, Buffer). It starts as NaN, as shared memory does.
 std::shared_ptr<detail::Stream> open_emulator(std::uint64_t seed);
 
+/// A faulty one, whose events complete before their work has begun.
+std::shared_ptr<detail::Stream> open_hasty_emulator();
+
 }  // namespace verla::testing

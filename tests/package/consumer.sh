@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Installs a build, moves the installation, and builds and runs a project outside the tree against it.
+# Installs a build, moves the installation, and builds and runs a CMake project and a C program against it.
 # Usage: consumer.sh CMAKE BUILD_FOLDER CONSUMER_FOLDER [CMAKE_OPTION...]
 set -euo pipefail
 cmake=$1 build=$2 consumer=$3
@@ -15,8 +15,14 @@ cp -r "$consumer" "$work/source"
 "$work/build/consumer" | tee "$work/output"
 grep -q ': ok, eigenvalues -1 1$' "$work/output"
 
+library=$(find "$work/moved" -name libverla.so)
+read -ra flags < <(PKG_CONFIG_PATH=${library%/*}/pkgconfig pkg-config --cflags --libs verla)
+cc -std=c99 -pedantic -Wall -Wextra -Werror "$consumer/../eigenvalues.c" -o "$work/in-c" "${flags[@]}"
+LD_LIBRARY_PATH=${library%/*} "$work/in-c" | tee "$work/output"
+grep -qx '0.381966 1.381966 2.618034 3.618034' "$work/output"
+[[ $(ldd "${library%.so}-lapack.so") == *"$library"* ]]
+
 if [[ -e $build/lib/libverla-cuda.so ]]; then
-  library=$(find "$work/moved" -name libverla.so)
   test -e "${library%.so}-cuda.so"
 fi
 if [[ -e $build/bin/verla ]]; then

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "qr/calls.hpp"
+#include "specimens/householder.hpp"
 #include "support/fixture.hpp"
-#include "support/householder.hpp"
 
 namespace verla::testing {
 

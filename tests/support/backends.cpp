@@ -9,6 +9,7 @@
 
 #include "api/queue_state.hpp"
 #include "emulator/emulator.hpp"
+#include "specimens/tunings.hpp"
 
 namespace verla::testing {
 namespace {
@@ -68,32 +69,8 @@ bool is_light_run() {
 
 detail::Tuning& tuning_of(const Queue& queue) { return queue.state().stream().tuning; }
 
-void force_tuning_down(const Queue& queue) {
-  detail::Tuning& tuning = tuning_of(queue);
-  tuning.fused_order = 0;
-  tuning.panel_width = 3;
-  tuning.leaf_order = 3;
-  tuning.reflector_block = 5;
-  tuning.piece_bytes = 100'000;
-  tuning.worker_order = std::min<Index>(tuning.worker_order, 32);
-  tuning.resident_order = std::min<Index>(tuning.resident_order, 2);
-  tuning.unblocked_order = 0;
-  tuning.busy_threads = 40;
-  tuning.cached_bytes = std::min<Index>(tuning.cached_bytes, 1000);
-  tuning.qr_fused_order = 0;
-  tuning.qr_panel_width = 3;
-  // The least that lets each level of TSQR shorten a panel of the widest type.
-  tuning.qr_column_bytes = 3 * tuning.qr_panel_width * traits(Dtype::complex128).bytes;
-  tuning.qr_block = 3 * tuning.qr_panel_width;
-  tuning.qr_least_blocks = 1;
-  tuning.long_sum_rows = 4;
-}
+void force_tuning_down(const Queue& queue) { specimens::force_tuning_down(tuning_of(queue)); }
 
-void force_two_stages(const Queue& queue) {
-  detail::Tuning& tuning = tuning_of(queue);
-  tuning.fused_order = tuning.band_order = tuning.band_vectors_order = 0;
-  tuning.band_delay = 64;
-  tuning.chase_steps = std::min<Index>(tuning.chase_steps, 2);
-}
+void force_two_stages(const Queue& queue) { specimens::force_two_stages(tuning_of(queue)); }
 
 }  // namespace verla::testing

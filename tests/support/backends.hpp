@@ -7,10 +7,12 @@
 #include <vector>
 
 #include "backend/tuning.hpp"
-#include "support/dtype.hpp"
+#include "specimens/dtype.hpp"
 #include "verla/queue.hpp"
 
 namespace verla::testing {
+
+using namespace specimens;
 
 enum class Backend : std::uint8_t { cpu, emulator, cuda };
 
@@ -42,10 +44,8 @@ bool is_light_run();
 /// The table of an idle queue.
 detail::Tuning& tuning_of(const Queue& queue);
 
-/// Makes small matrices take the blocked and recursive paths, with ragged last blocks, a few at a time.
+// These change the table of an idle queue, as specimens/tunings.hpp describes.
 void force_tuning_down(const Queue& queue);
-
-/// Makes matrices of any order go through band form, with the shortest blocks that still follow one another.
 void force_two_stages(const Queue& queue);
 
 }  // namespace verla::testing

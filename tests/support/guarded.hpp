@@ -7,10 +7,12 @@
 #include <span>
 #include <vector>
 
-#include "support/dense.hpp"
+#include "specimens/dense.hpp"
 #include "verla/array.hpp"
 
 namespace verla::testing {
+
+using namespace specimens;
 
 enum class Layout : std::uint8_t {
   column_major,

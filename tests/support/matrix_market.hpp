@@ -3,9 +3,11 @@
 
 #include <filesystem>
 
-#include "support/dense.hpp"
+#include "specimens/dense.hpp"
 
 namespace verla::testing {
+
+using namespace specimens;
 
 /// Reads a real symmetric or complex Hermitian matrix in coordinate form, and throws for any other file.
 Dense read_hermitian(const std::filesystem::path& file);

@@ -8,6 +8,7 @@
 #include "api/queue_state.hpp"
 #include "backend/check_jobs.hpp"
 #include "backend/qr_jobs.hpp"
+#include "backend/sparse_fold_jobs.hpp"
 #include "backend/tasks/all_tasks.hpp"
 
 namespace verla::testing {
@@ -66,6 +67,12 @@ void merge_wrongly(Stream& stream, const detail::MergeBlocks<R>& job) {
   if (job.solved && fault == Fault::lost_eigenvector) stream.zero_bytes(job.mixing.data, job.mixing.rows * sizeof(R));
 }
 
+void fold_and_lose_real_half(Stream& stream, const detail::sparse::FoldLines& job) {
+  sound<detail::sparse::FoldLines>(stream, job);
+  const auto& output = job.results.output;
+  if (output.type == sparse::Type::complex32) stream.zero_bytes(output.layout.data, sizeof(Float16));
+}
+
 template <class T>
 Restore plant(Stream& stream, Fault fault) {
   using namespace detail;
@@ -109,6 +116,7 @@ Restore plant(Stream& stream, Fault fault) {
     case Fault::lost_reflector:       return replace(stream, reduce_and_lose<T, Fault::lost_reflector>);
     case Fault::repeated_eigenvalue:  return replace(stream, bisect_and_repeat<R>);
     case Fault::lost_eigenvector:     return replace(stream, merge_wrongly<R, Fault::lost_eigenvector>);
+    case Fault::lost_real_half:       return replace(stream, fold_and_lose_real_half);
     case Fault::later_eigenvectors:   return replace(stream, merge_wrongly<R, Fault::later_eigenvectors>);
   }
   // clang-format on

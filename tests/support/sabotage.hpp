@@ -3,10 +3,12 @@
 
 #include <cstdint>
 
-#include "support/dtype.hpp"
+#include "specimens/dtype.hpp"
 #include "verla/queue.hpp"
 
 namespace verla::testing {
+
+using namespace specimens;
 
 enum class Fault : std::uint8_t {
   // A job does not run.
@@ -48,6 +50,7 @@ enum class Fault : std::uint8_t {
   lost_reflector,
   repeated_eigenvalue,
   lost_eigenvector,
+  lost_real_half,
   // The last join gives true eigenvectors, but starts one too late.
   later_eigenvectors,
 };

@@ -1,6 +1,8 @@
 // The extension module's errors, enumerations, devices, queues and arrays.
 #include "module.hpp"
 
+#include "verla/doctor.hpp"
+
 namespace verla::python {
 namespace {
 
@@ -53,6 +55,17 @@ void bind_devices(nb::module_& module) {
     }
     return all;
   });
+  module.def(
+      "doctor",
+      [](std::string_view device) {
+        const Diagnosis diagnosis = doctor(Device::parse(device));
+        std::vector<std::tuple<std::string, std::string, Index, std::string>> rows;
+        rows.reserve(diagnosis.examinations.size());
+        for (const auto& [routine, dtype, calls, fault] : diagnosis.examinations)
+          rows.emplace_back(routine, dtype, calls, fault);
+        return std::tuple(diagnosis.device.description + "; " + diagnosis.versions, rows, diagnosis.seconds);
+      },
+      WithoutGil());
 }
 
 void bind_queues(nb::module_& module) {

@@ -12,6 +12,7 @@ from . import _core, blas, lapack, sparse
 from ._checks import check_eigh, check_limit, check_qr
 from ._core import DeviceError, Status
 from ._devices import Backend, Device, backends
+from ._doctor import Diagnosis, Examination, doctor
 from ._eigen import EighExResult, EighResult, eigh, eigh_ex, eigvalsh
 from ._errors import Failure, LinAlgError
 from ._least_squares import LstsqResult, lstsq
@@ -25,8 +26,10 @@ __all__ = [
     "Backend",
     "Device",
     "DeviceError",
+    "Diagnosis",
     "EighExResult",
     "EighResult",
+    "Examination",
     "Failure",
     "LinAlgError",
     "LstsqResult",
@@ -41,6 +44,7 @@ __all__ = [
     "check_eigh",
     "check_limit",
     "check_qr",
+    "doctor",
     "eigh",
     "eigh_ex",
     "eigvalsh",

@@ -8,6 +8,8 @@ namespace {
 
 std::string dotted(int major, int minor) { return std::to_string(major) + "." + std::to_string(minor); }
 
+std::string cuda_name(int version) { return "CUDA " + dotted(version / 1000, version % 1000 / 10); }
+
 std::vector<DeviceInfo> list_devices() {
   int driver = 0;
   cudaDriverGetVersion(&driver);
@@ -26,7 +28,7 @@ std::vector<DeviceInfo> list_devices() {
     demand(cudaGetDeviceProperties(&gpu, index), "looking at a GPU");
     if (gpu.major * 10 + gpu.minor < least_capability || gpu.memoryPoolsSupported == 0) continue;
     const std::string description = std::string(gpu.name) + ", compute capability " + dotted(gpu.major, gpu.minor) +
-                                    ", CUDA " + dotted(CUDART_VERSION / 1000, CUDART_VERSION % 1000 / 10);
+                                    ", " + cuda_name(CUDART_VERSION);
     devices.push_back({{DeviceKind::cuda, index}, description, gpu.totalGlobalMem});
   }
   if (devices.empty()) throw DeviceError("no GPU has compute capability 7.5 or later and stream-ordered memory pools");
@@ -62,7 +64,19 @@ bool hides(const void* address) {
   return false;
 }
 
-constexpr Module module{VERLA_INTERFACE_VERSION, list_devices, open, wrap, hides};
+std::string versions() {
+  int driver = 0;
+  cudaDriverGetVersion(&driver);
+  const auto of_cublas = [](libraryPropertyType part) {
+    int number = 0;
+    cublasGetProperty(part, &number);
+    return number;
+  };
+  return "kernels built with " + cuda_name(CUDART_VERSION) + "; driver for " + cuda_name(driver) + "; cuBLAS " +
+         dotted(of_cublas(MAJOR_VERSION), of_cublas(MINOR_VERSION)) + "." + std::to_string(of_cublas(PATCH_LEVEL));
+}
+
+constexpr Module module{VERLA_INTERFACE_VERSION, list_devices, open, wrap, hides, versions};
 
 }  // namespace
 }  // namespace verla::detail::gpu

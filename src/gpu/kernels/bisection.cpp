@@ -50,8 +50,11 @@ void bisect_in_teams(Stream& stream, const BisectEigenvalues<R>& job) {
 /// A wider team takes fewer rounds but does more work, so it is for a GPU that would be idle.
 template <class R>
 void bisect_eigenvalues(Stream& stream, const BisectEigenvalues<R>& job) {
-  const bool few = job.values.size * job.values.count * warp_size <= stream.tuning.busy_threads;
-  (few ? bisect_in_teams<5, R> : bisect_in_teams<2, R>)(stream, job);
+  const Index lanes = 2 * stream.tuning.busy_threads / (job.values.size * job.values.count);
+  (lanes >= 32   ? bisect_in_teams<5, R>
+   : lanes >= 16 ? bisect_in_teams<4, R>
+   : lanes >= 8  ? bisect_in_teams<3, R>
+                 : bisect_in_teams<2, R>)(stream, job);
 }
 
 /// A thread owns one side of an eigenvalue.

@@ -1,10 +1,10 @@
-// The tests' own QR, straight from the definition in double precision, and their measures of an answer.
+// QR straight from the definition in double precision, and measures of an answer.
 // Every function takes single matrices.
 #pragma once
 
-#include "support/dense.hpp"
+#include "specimens/dense.hpp"
 
-namespace verla::testing {
+namespace verla::specimens {
 
 /// Factors and least-squares solutions pass if their errors are below this many error units.
 inline constexpr double qr_limit = 30;
@@ -48,4 +48,4 @@ double pivoting_error(const Dense& r, Index rows, Dtype dtype);
 /// With r = b − A·x, the largest |aⱼᴴ·r|/‖aⱼ‖ and error in ‖r‖, relative to ‖b‖ + Σ ‖aⱼ‖·|xⱼ|.
 double least_squares_error(const Dense& a, const Dense& b, const Dense& x, const Dense& residual_norms, Dtype dtype);
 
-}  // namespace verla::testing
+}  // namespace verla::specimens

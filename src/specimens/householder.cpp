@@ -1,11 +1,11 @@
-#include "support/householder.hpp"
+#include "specimens/householder.hpp"
 
 #include <algorithm>
 #include <cmath>
 
-#include "support/residuals.hpp"
+#include "specimens/residuals.hpp"
 
-namespace verla::testing {
+namespace verla::specimens {
 namespace {
 
 using WideNumber = std::complex<long double>;
@@ -141,4 +141,4 @@ double least_squares_error(const Dense& a, const Dense& b, const Dense& x, const
   return worst;
 }
 
-}  // namespace verla::testing
+}  // namespace verla::specimens

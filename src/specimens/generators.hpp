@@ -6,9 +6,9 @@
 #include <string>
 #include <vector>
 
-#include "support/dense.hpp"
+#include "specimens/dense.hpp"
 
-namespace verla::testing {
+namespace verla::specimens {
 
 struct NamedMatrix {
   std::string name;
@@ -57,4 +57,4 @@ class Generator {
 
 Dense stack(const std::vector<NamedMatrix>& named);
 
-}  // namespace verla::testing
+}  // namespace verla::specimens

@@ -1,11 +1,11 @@
-#include "support/generators.hpp"
+#include "specimens/generators.hpp"
 
 #include <algorithm>
 #include <cmath>
 
 #include "verla/qr.hpp"
 
-namespace verla::testing {
+namespace verla::specimens {
 namespace {
 
 /// Point i of n, evenly spaced from 0 to 1.
@@ -128,4 +128,4 @@ Dense stack(const std::vector<NamedMatrix>& named) {
   return stack(parts);
 }
 
-}  // namespace verla::testing
+}  // namespace verla::specimens

@@ -1,4 +1,4 @@
-// The four types as a run-time value, so that a test is compiled once and not four times.
+// The four types as a run-time value, so that a case is compiled once and not four times.
 #pragma once
 
 #include <array>
@@ -9,7 +9,7 @@
 
 #include "verla/scalar.hpp"
 
-namespace verla::testing {
+namespace verla::specimens {
 
 enum class Dtype : std::uint8_t { float32, float64, complex64, complex128 };
 
@@ -55,4 +55,4 @@ T narrow(std::complex<double> x) {
   }
 }
 
-}  // namespace verla::testing
+}  // namespace verla::specimens

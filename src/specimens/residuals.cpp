@@ -1,10 +1,10 @@
-#include "support/residuals.hpp"
+#include "specimens/residuals.hpp"
 
 #include <algorithm>
 #include <cmath>
 #include <numeric>
 
-namespace verla::testing {
+namespace verla::specimens {
 namespace {
 
 /// Below this many multiplications, starting threads costs more than it saves.
@@ -149,4 +149,4 @@ std::vector<double> spectrum_errors(const Dense& a, const Dense& values, const D
   return errors;
 }
 
-}  // namespace verla::testing
+}  // namespace verla::specimens

@@ -1,11 +1,12 @@
-// The tests' own measure of an answer: whole residuals, in a wider type, in the 1-norm, as in LAPACK's test suite.
+// A measure of an answer that shares nothing with the check: whole residuals, in a wider type, in the 1-norm, as in
+// LAPACK's test suite.
 #pragma once
 
 #include <vector>
 
-#include "support/dense.hpp"
+#include "specimens/dense.hpp"
 
-namespace verla::testing {
+namespace verla::specimens {
 
 /// An eigensystem passes if its errors are below this many times n·ε.
 inline constexpr double eigh_limit = 50;
@@ -26,4 +27,4 @@ std::vector<double> eigh_errors(const Dense& a, const Dense& values, const Dense
 /// For each member, the largest difference between two spectra of `a`, relative to ‖A‖₁, in error units.
 std::vector<double> spectrum_errors(const Dense& a, const Dense& values, const Dense& expected, Dtype dtype);
 
-}  // namespace verla::testing
+}  // namespace verla::specimens

@@ -6,10 +6,10 @@
 #include <limits>
 #include <vector>
 
-#include "support/dtype.hpp"
+#include "specimens/dtype.hpp"
 #include "verla/view.hpp"
 
-namespace verla::testing {
+namespace verla::specimens {
 
 using Number = std::complex<double>;
 
@@ -60,4 +60,4 @@ bool identical(const Dense& a, const Dense& b);
 
 bool all_nan(const Dense& a);
 
-}  // namespace verla::testing
+}  // namespace verla::specimens

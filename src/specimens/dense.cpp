@@ -1,4 +1,4 @@
-#include "support/dense.hpp"
+#include "specimens/dense.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -6,7 +6,7 @@
 
 #include "verla/blas.hpp"
 
-namespace verla::testing {
+namespace verla::specimens {
 
 Dense Dense::member(Index b) const {
   Dense one(rows, cols);
@@ -90,4 +90,4 @@ bool all_nan(const Dense& a) {
   return std::ranges::all_of(a.entries, [](Number x) { return std::isnan(x.real()); });
 }
 
-}  // namespace verla::testing
+}  // namespace verla::specimens

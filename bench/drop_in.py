@@ -1,0 +1,46 @@
+"""Times the LAPACK drop-in on host arrays, copies included, on the device that VERLA_LAPACK_DEVICE names."""
+
+import argparse
+import ctypes
+import statistics
+import time
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+ORDERS = (32, 48, 64, 96, 128, 192, 256, 384, 512, 1024)
+RUNS = 9
+
+
+def milliseconds(routine: Callable[..., object], a: np.ndarray[Any, Any], *arguments: object) -> float:
+    """The median time of a routine that overwrites `a`. LAPACK takes everything by reference."""
+    info = np.zeros(1, np.int32)
+    held = [np.asarray(each, np.int32 if isinstance(each, int) else None) for each in (*arguments, info)]
+    addresses = [ctypes.c_void_p(each.ctypes.data) for each in held]
+    original, times = a.copy(), []
+    for _ in range(RUNS):
+        a[:] = original
+        start = time.perf_counter()
+        routine(*addresses)
+        times.append(1e3 * (time.perf_counter() - start))
+        if info[0] != 0:
+            raise RuntimeError(f"info is {info[0]}")
+    a[:] = original
+    return statistics.median(times)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("library", help="the path of libverla-lapack.so")
+    library = ctypes.CDLL(parser.parse_args().library)
+    print(f"{'n':>6}{'dsyev V':>10}{'dsyev N':>10}{'dgeqrf':>10}  milliseconds")
+    for n in ORDERS:
+        a, out, work = np.random.default_rng(n).standard_normal((n, n)), np.zeros(n), np.zeros(3 * n)
+        row = [milliseconds(library.dsyev_, a, job, b"L", n, a, n, out, work, work.size) for job in (b"V", b"N")]
+        row.append(milliseconds(library.dgeqrf_, a, n, n, a, n, out, work, work.size))
+        print(f"{n:>6}" + "".join(f"{each:>10.3f}" for each in row))
+
+
+if __name__ == "__main__":
+    main()

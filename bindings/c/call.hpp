@@ -1,0 +1,113 @@
+// What the functions of the C API share: the fence for exceptions, and the reading of their arguments.
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+
+#include "api/arguments.hpp"
+#include "verla/sparse.hpp"
+#include "verla/verla.h"
+
+struct verla_queue {
+  verla::Queue queue;
+  std::string device;
+};
+
+namespace verla::c {
+
+using sparse::Type;
+
+/// A view that has been validated, and whose element type is known only at run time.
+struct Operand : sparse::DenseOutput {
+  const char* name;
+
+  [[nodiscard]] detail::RawView raw() const { return {layout, size_of(type)}; }
+
+  template <class T>
+  [[nodiscard]] MatrixView<T> as() const {
+    const auto& [data, rows, cols, row_stride, col_stride, count, batch_stride] = layout;
+    return {reinterpret_cast<T*>(data), rows, cols, row_stride, col_stride, count, batch_stride};
+  }
+};
+
+/// One call. Each reader throws InvalidArgument in its name.
+class Call {
+ public:
+  explicit Call(const char* routine) : routine_(routine) {}
+
+  /// Runs `work`, and turns what it throws into a status and this thread's message.
+  static verla_status run(const char* routine, const std::function<void(const Call&)>& work) noexcept;
+
+  [[noreturn]] void reject(const std::string& expected, const std::string& got) const {
+    detail::reject(routine_, expected, got);
+  }
+
+  template <class T>
+  T& present(const char* name, T* pointer) const {
+    if (pointer == nullptr) reject(name, "a null pointer");
+    return *pointer;
+  }
+
+  template <class Enum>
+  [[nodiscard]] Enum choice(const char* name, std::int32_t value, Enum last) const {
+    expect_between(name, value, 0, static_cast<int>(last));
+    return static_cast<Enum>(value);
+  }
+
+  /// All zero if there are none. Those of an older program end early, and those of a newer one must end in zeros.
+  template <class Options>
+  Options options(const Options* given) const {
+    Options known{};
+    if (given != nullptr) read_options(given, given->size, &known, sizeof known);
+    return known;
+  }
+
+  void expect_between(const char* name, std::int32_t value, int first, int last) const;
+  void expect_shape(const Operand& operand, Index rows, Index cols, Index count) const;
+
+  [[nodiscard]] const Queue& queue(const verla_queue* handle) const { return present("a queue", handle).queue; }
+  [[nodiscard]] Type type(std::int32_t code) const;
+  [[nodiscard]] Operand operand(const char* name, const verla_view* view, std::optional<Type> expected = {}) const;
+  [[nodiscard]] Operand vector(const char* name, const verla_view* view, std::optional<Type> expected = {}) const;
+
+  /// Calls `visit.template operator()<T>()` for the type of the operand, which must be a Scalar.
+  template <class Visitor>
+  void with_scalar(const Operand& operand, Visitor visit) const {
+    sparse::with_type(operand.type, [&]<class T>() {
+      if constexpr (Scalar<T>) {
+        visit.template operator()<T>();
+      } else {
+        reject("float32, float64, complex64 or complex128", std::string(to_string(operand.type)));
+      }
+    });
+  }
+
+  /// Throws unless the outputs can be written, and overlap neither each other nor the inputs.
+  void expect_apart(std::initializer_list<Operand> inputs, std::initializer_list<Operand> outputs) const;
+
+ private:
+  void read_options(const void* given, std::size_t given_size, void* known, std::size_t known_size) const;
+
+  const char* routine_;
+};
+
+void copy(const Queue& queue, const sparse::DenseOutput& from, const sparse::DenseOutput& to);
+
+/// An operand where the queue's jobs reach it: the caller's own memory, or an array that stands in for it.
+class Staged : public Operand {
+ public:
+  enum class Contents : std::uint8_t { read, overwritten };
+
+  Staged(const Queue& queue, const Operand& callers, Contents contents = Contents::read);
+
+  /// Gives the caller what the jobs wrote.
+  void deliver() const;
+
+ private:
+  const Queue& queue_;
+  Operand callers_;
+  std::optional<detail::Memory> memory_;
+};
+
+}  // namespace verla::c

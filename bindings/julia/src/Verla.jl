@@ -1,0 +1,21 @@
+"""
+Checked linear algebra for GPUs and CPUs: every answer is right, or you are told that it is not.
+
+Nothing is exported. `Verla.eigen`, `Verla.qr`, `Verla.sum` and the rest return what their namesakes in Julia's
+standard library do, and take a `device`: `"cpu"`, `"cuda"`, `"cuda:N"`, `"auto"` or a [`Verla.Queue`](@ref).
+"""
+module Verla
+
+import Libdl
+using LinearAlgebra: ColumnNorm, Eigen, Hermitian, NoPivot, QRCompactWY, QRPivoted, Symmetric, Transpose
+using LinearAlgebra: checksquare, diagind, tril!
+using SparseArrays: SparseMatrixCSC, SparseVector, nnz, nonzeros, rowvals, sparse
+
+include("library.jl")
+include("views.jl")
+include("eigen.jl")
+include("qr.jl")
+include("rotations.jl")
+include("sparse.jl")
+
+end

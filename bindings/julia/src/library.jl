@@ -1,0 +1,76 @@
+# libverla, its errors and its queues.
+
+"A matrix has no trustworthy answer: it is not finite or not Hermitian, or its result failed the check."
+struct NumericalError <: Exception
+    msg::String
+end
+
+"A device is missing, has too little memory, or its driver failed."
+struct DeviceError <: Exception
+    msg::String
+end
+
+Base.showerror(io::IO, e::Union{NumericalError,DeviceError}) = print(io, typeof(e), ": ", e.msg)
+
+const handle = Ref(C_NULL)
+
+function entry(name::Symbol)::Ptr{Cvoid}
+    if handle[] == C_NULL
+        try
+            handle[] = Libdl.dlopen(get(ENV, "VERLA_LIBRARY", "libverla"))
+        catch cause
+            error("set VERLA_LIBRARY to the path of libverla.so: ", sprint(showerror, cause))
+        end
+    end
+    return Libdl.dlsym(handle[], name)
+end
+
+"The exception for each `verla_status` from 1 on."
+const EXCEPTIONS = (ArgumentError, NumericalError, DeviceError, DeviceError, ErrorException)
+
+"`@verla name(argument::Type, ...)` calls `verla_name`, and throws unless it succeeds."
+macro verla(call::Expr)
+    name = QuoteNode(Symbol(:verla_, call.args[1]))
+    pointer = Expr(:$, :(entry($name)))
+    return esc(:(demand(@ccall $pointer($(call.args[2:end]...))::Cint)))
+end
+
+function demand(status::Cint)::Nothing
+    status == 0 && return nothing
+    throw(EXCEPTIONS[status](unsafe_string(@ccall $(entry(:verla_message))()::Cstring)))
+end
+
+"The version of libverla."
+version()::VersionNumber = VersionNumber(unsafe_string(@ccall $(entry(:verla_version))()::Cstring))
+
+"""
+    Queue(device)
+    Queue(device, stream::Ptr)
+
+Runs calls on one device. With a `stream`, such as a `cudaStream_t`, they follow the work that is already in it. The
+stream must outlive the queue.
+"""
+mutable struct Queue
+    handle::Ptr{Cvoid}
+
+    function Queue(device::Union{AbstractString,Symbol}, stream::Union{Ptr,Nothing}=nothing)
+        made = Ref(C_NULL)
+        if stream === nothing
+            @verla queue_create(device::Cstring, C_NULL::Ptr{Cvoid}, made::Ref{Ptr{Cvoid}})
+        else
+            @verla queue_wrap(device::Cstring, stream::Ptr{Cvoid}, made::Ref{Ptr{Cvoid}})
+        end
+        destroy = entry(:verla_queue_destroy)
+        return finalizer(queue -> @ccall($destroy(queue.handle::Ptr{Cvoid})::Cvoid), new(made[]))
+    end
+end
+
+Base.unsafe_convert(::Type{Ptr{Cvoid}}, queue::Queue) = queue.handle
+
+const Device = Union{AbstractString,Symbol,Queue}
+
+const queues = Dict{String,Queue}()
+const queues_lock = ReentrantLock()
+
+queue_of(queue::Queue)::Queue = queue
+queue_of(name::Device)::Queue = lock(() -> get!(() -> Queue(name), queues, String(name)), queues_lock)

@@ -1,0 +1,59 @@
+# QR, in LinearAlgebra's own forms.
+
+"A `verla_options`."
+struct Options
+    size::Csize_t
+    reports::Ptr{Cvoid}
+    skip_check::Int64
+end
+
+Options(check::Bool) = Options(sizeof(Options), C_NULL, !check)
+
+"""
+    qr!(Q, R, A; device="cpu", check=true)
+
+Writes the factors of `A` into arrays of yours, strided or [`RawArray`](@ref). `Q` is thin, square or `nothing`.
+"""
+function qr!(Q::Union{Operand,Nothing}, R::Operand, A::Operand; device::Device="cpu", check::Bool=true)
+    @verla qr(queue_of(device)::Ptr{Cvoid}, viewed(A)::Ptr{View}, viewed(Q)::Ptr{View}, viewed(R)::Ptr{View},
+              Options(check)::Ref{Options})
+    return Q, R
+end
+
+function packed_qr(A::AbstractVecOrMat, pivots::Union{Vector{Int64},Nothing}; device::Device="cpu", check::Bool=true)
+    factors = Matrix{working_type(eltype(A))}(reshape(A, size(A, 1), size(A, 2)))
+    tau = similar(factors, min(size(factors)...))
+    @verla geqrf(queue_of(device)::Ptr{Cvoid}, viewed(factors)::Ptr{View}, viewed(tau)::Ptr{View},
+                 viewed(pivots)::Ptr{View}, Options(check)::Ref{Options})
+    return factors, tau
+end
+
+"The triangles with which `QRCompactWY` applies `width` reflectors at a time, side by side."
+function block_triangles(factors::Matrix{T}, tau::Vector{T}, width::Int)::Matrix{T} where {T}
+    triangles = zeros(T, min(width, length(tau)), length(tau))
+    for block in Iterators.partition(eachindex(tau), width)
+        V = tril!(factors[first(block):end, block])
+        V[diagind(V)] .= 1
+        overlaps = V' * V
+        for (k, j) in enumerate(block)
+            triangles[1:k-1, j] = -tau[j] * (triangles[1:k-1, first(block):j-1] * overlaps[1:k-1, k])
+            triangles[k, j] = tau[j]
+        end
+    end
+    return triangles
+end
+
+"""
+    qr(A, pivot=NoPivot(); device="cpu", check=true)
+
+A `LinearAlgebra.QRCompactWY`, or with `ColumnNorm()` a `LinearAlgebra.QRPivoted`.
+"""
+function qr(A::AbstractVecOrMat, ::NoPivot=NoPivot(); options...)::QRCompactWY
+    factors, tau = packed_qr(A, nothing; options...)
+    return QRCompactWY(factors, block_triangles(factors, tau, 36))
+end
+
+function qr(A::AbstractVecOrMat, ::ColumnNorm; options...)::QRPivoted
+    pivots = collect(Int64, 0:size(A, 2)-1)
+    return QRPivoted(packed_qr(A, pivots; options...)..., pivots .+ 1)
+end

@@ -1,0 +1,19 @@
+# VERLA_TEST_DEVICE names the device; by default it is the CPU.
+using LinearAlgebra, Random, SparseArrays, Test, Verla
+
+const device = get(ENV, "VERLA_TEST_DEVICE", "cpu")
+Random.seed!(1)
+BLAS.set_num_threads(1)  # its idle threads would spin on the cores that Verla uses
+
+"The larger of the residual and the loss of orthogonality, in units of n·ε."
+function eigen_error(A, F)
+    a, v = ComplexF64.(Matrix(A)), ComplexF64.(F.vectors)
+    worst = max(opnorm(a * v - v * Diagonal(Float64.(F.values)), 1) / opnorm(a, 1), opnorm(v' * v - I, 1))
+    return worst / (size(A, 1) * eps(eltype(F.values)))
+end
+
+@testset "Verla" begin
+    include("faults.jl")
+    include("dense.jl")
+    include("sparse.jl")
+end

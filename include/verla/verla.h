@@ -1,0 +1,230 @@
+// Verla's C API, for C99 and later. docs/c.md describes it.
+//
+// Every call waits for its work. A view may lie in host memory or on the queue's device, and is copied there and back
+// if need be. No exception crosses this API: a call returns a status, and verla_message says what went wrong.
+#ifndef VERLA_VERLA_H
+#define VERLA_VERLA_H
+
+// NOLINTBEGIN(modernize-deprecated-headers, modernize-use-using, modernize-redundant-void-arg, performance-enum-size)
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+#pragma GCC visibility push(default)
+
+typedef enum verla_status {
+  VERLA_SUCCESS = 0,
+  VERLA_INVALID_ARGUMENT = 1,  ///< Shapes, types, overlap or a null pointer. Nothing was written.
+  VERLA_NUMERICAL_ERROR = 2,   ///< A matrix has no trustworthy answer. No output is to be used.
+  VERLA_OUT_OF_MEMORY = 3,     ///< The queue stays usable.
+  VERLA_DEVICE_ERROR = 4,      ///< A device is missing, or its driver failed.
+  VERLA_INTERNAL_ERROR = 5
+} verla_status;
+
+/// Why this thread's last call failed, or "" if it did not. The text lasts until the thread's next call.
+const char* verla_message(void);
+
+/// The library's version, as "major.minor.patch".
+const char* verla_version(void);
+
+// Queues and memory.
+
+/// Runs calls on one device. Threads may share one.
+typedef struct verla_queue verla_queue;
+
+typedef struct verla_queue_options {
+  size_t size;       ///< sizeof this struct. In all options, zero is the default of every other member.
+  int32_t threads;   ///< For the CPU; by default as many as OpenMP would start.
+  int32_t blocking;  ///< For the CPU: work on the caller's thread, which suits tiny problems.
+} verla_queue_options;
+
+/// `device` is "auto", "cpu", "cuda" or "cuda:N". Here and below, `options` may be null.
+verla_status verla_queue_create(const char* device, const verla_queue_options* options, verla_queue** queue);
+
+/// A queue whose work follows what is already in a stream of yours, such as a cudaStream_t.
+verla_status verla_queue_wrap(const char* device, void* stream, verla_queue** queue);
+
+/// "cpu", "cuda:0" and so on. The text lasts as long as the queue.
+const char* verla_queue_device(const verla_queue* queue);
+
+void verla_queue_destroy(verla_queue* queue);
+
+/// Memory on the queue's device, to be given back to the same queue.
+verla_status verla_allocate(verla_queue* queue, int64_t bytes, void** memory);
+void verla_release(verla_queue* queue, void* memory);
+
+// Views.
+
+enum verla_type {
+  VERLA_FLOAT16 = 1,
+  VERLA_BFLOAT16,
+  VERLA_COMPLEX32,
+  VERLA_FLOAT32,
+  VERLA_FLOAT64,
+  VERLA_COMPLEX64,
+  VERLA_COMPLEX128,
+  VERLA_INT32,
+  VERLA_INT64
+};
+
+/// `count` matrices. Entry (i, j) of member b is data[b * batch_stride + i * row_stride + j * col_stride].
+/// A vector is a matrix of one column.
+typedef struct verla_view {
+  void* data;
+  int32_t type;  ///< A verla_type.
+  int64_t rows;
+  int64_t cols;
+  int64_t row_stride;
+  int64_t col_stride;
+  int64_t count;
+  int64_t batch_stride;
+} verla_view;
+
+/// One packed matrix, stored by columns or by rows.
+verla_view verla_column_major(void* data, int32_t type, int64_t rows, int64_t cols);
+verla_view verla_row_major(void* data, int32_t type, int64_t rows, int64_t cols);
+
+/// Between views of one type and shape.
+verla_status verla_copy(verla_queue* queue, const verla_view* from, const verla_view* to);
+
+// Factorizations, in float32, float64, complex64 and complex128.
+
+enum verla_verdict {
+  VERLA_NOT_RUN,
+  VERLA_OK,
+  VERLA_RECOVERED,
+  VERLA_UNCHECKED,
+  VERLA_NON_FINITE_INPUT,
+  VERLA_NOT_HERMITIAN,
+  VERLA_OUT_OF_RANGE,
+  VERLA_NOT_CONVERGED,
+  VERLA_CHECK_FAILED
+};
+
+typedef struct verla_report {
+  int32_t verdict;  ///< A verla_verdict.
+  float residual;
+  float orthogonality;
+} verla_report;
+
+enum verla_triangle { VERLA_BOTH, VERLA_LOWER, VERLA_UPPER };
+enum verla_subset { VERLA_ALL, VERLA_BY_INDEX, VERLA_BY_VALUE };
+enum verla_side { VERLA_LEFT, VERLA_RIGHT };
+enum verla_form { VERLA_PLAIN, VERLA_TRANSPOSED, VERLA_CONJUGATED, VERLA_ADJOINT };
+
+typedef struct verla_options {
+  size_t size;
+  verla_report* reports;  ///< One for each matrix, in host memory.
+  int64_t skip_check;
+} verla_options;
+
+typedef struct verla_eigh_options {
+  size_t size;
+  verla_report* reports;
+  int64_t skip_check;
+  int32_t triangle;  ///< A verla_triangle.
+  int32_t subset;    ///< A verla_subset.
+  int64_t first;     ///< By index: the number of the first eigenvalue, from 0. `w` says how many.
+  double low;        ///< By value: those in (low, high], of a single matrix. `w` and `v` have room for enough.
+  double high;
+  int64_t* found;  ///< Gets the number of eigenvalues. Needed by value.
+} verla_eigh_options;
+
+/// A = V·diag(w)·Vᴴ, with w real and ascending. `v` may be null, or `a` itself.
+verla_status verla_eigh(verla_queue* queue, const verla_view* a, const verla_view* w, const verla_view* v,
+                        const verla_eigh_options* options);
+
+/// A = Q·R, with k = min(m, n). `q` is m×k, m×m or null, and `r` has as many rows as `q` has columns, or k.
+verla_status verla_qr(verla_queue* queue, const verla_view* a, const verla_view* q, const verla_view* r,
+                      const verla_options* options);
+
+/// Overwrites `a` with LAPACK's packed QR. With `pivots`, of int64, it is that of the columns that they name, from 0.
+verla_status verla_geqrf(verla_queue* queue, const verla_view* a, const verla_view* tau, const verla_view* pivots,
+                         const verla_options* options);
+
+/// Overwrites the reflectors in `a` with the first columns of their product.
+verla_status verla_ungqr(verla_queue* queue, const verla_view* a, const verla_view* tau, const verla_options* options);
+
+/// Multiplies `c` by that product, in a verla_form and from a verla_side.
+verla_status verla_unmqr(verla_queue* queue, int32_t side, int32_t form, const verla_view* a, const verla_view* tau,
+                         const verla_view* c, const verla_options* options);
+
+typedef struct verla_lstsq_options {
+  size_t size;
+  verla_report* reports;
+  int64_t skip_check;
+  const double* rcond;  ///< The share of a column's norm at which it counts as dependent.
+  int64_t* ranks;       ///< Gets one for each matrix, in host memory.
+} verla_lstsq_options;
+
+/// For each column b of B, the shortest x that minimises ‖A·x − b‖.
+verla_status verla_lstsq(verla_queue* queue, const verla_view* a, const verla_view* b, const verla_view* x,
+                         const verla_lstsq_options* options);
+
+// Rotations of two vectors, in the seven floating-point types. c and s need not satisfy c² + |s|² = 1.
+
+/// x' = c·x + s·y and y' = c·y − conj(s)·x.
+verla_status verla_rotate(verla_queue* queue, const verla_view* x, const verla_view* y, double c, double s_real,
+                          double s_imag);
+
+/// x' = c·x + s·y and y' = conj(s)·x − c·y.
+verla_status verla_reflect(verla_queue* queue, const verla_view* x, const verla_view* y, double c, double s_real,
+                           double s_imag);
+
+// Sparse matrices, in all nine types.
+
+/// A validated copy of a sparse matrix, on a queue's device.
+typedef struct verla_sparse verla_sparse;
+
+enum verla_format { VERLA_CSR, VERLA_CSC, VERLA_COO };
+
+typedef struct verla_sparse_view {
+  int32_t format;      ///< A verla_format.
+  int32_t base;        ///< What offsets and indices count from: 0 or 1.
+  int32_t index_type;  ///< VERLA_INT32 or VERLA_INT64.
+  int32_t value_type;
+  int64_t rows;
+  int64_t cols;
+  int64_t entries;
+  const void* outer;  ///< The offsets of the rows or columns; for COO, each entry's row.
+  const void* inner;  ///< Each entry's other index.
+  const void* values;
+} verla_sparse_view;
+
+verla_status verla_sparse_create(verla_queue* queue, const verla_sparse_view* arrays, verla_sparse** matrix);
+void verla_sparse_destroy(verla_sparse* matrix);
+
+enum verla_operation {
+  VERLA_SUM,
+  VERLA_PROD,
+  VERLA_MIN,
+  VERLA_MAX,
+  VERLA_MEAN,
+  VERLA_NORM1,
+  VERLA_NORM2,
+  VERLA_NORMINF,
+  VERLA_COUNT_NONZERO
+};
+enum verla_map { VERLA_IDENTITY, VERLA_ABS, VERLA_ABS2, VERLA_REAL, VERLA_IMAG, VERLA_CONJ, VERLA_EXP };
+enum verla_axis { VERLA_WHOLE_MATRIX = -1, VERLA_EACH_COLUMN = 0, VERLA_EACH_ROW = 1 };
+
+/// The verla_type of a reduction's result.
+verla_status verla_sparse_result_type(int32_t value_type, int32_t operation, int32_t map, int32_t* type);
+
+/// A verla_operation over map(A), zeros and all, along a verla_axis. `result` is a vector.
+verla_status verla_sparse_reduce(verla_queue* queue, const verla_sparse* a, int32_t operation, int32_t map,
+                                 int32_t axis, const verla_view* result);
+
+/// y = A·x, with A in any verla_form but VERLA_CONJUGATED.
+verla_status verla_sparse_multiply(verla_queue* queue, const verla_sparse* a, int32_t form, const verla_view* x,
+                                   const verla_view* y);
+
+#pragma GCC visibility pop
+#ifdef __cplusplus
+}
+#endif
+// NOLINTEND(modernize-deprecated-headers, modernize-use-using, modernize-redundant-void-arg, performance-enum-size)
+
+#endif
