@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.22)
 project(verla VERSION 0.1.0 LANGUAGES CXX DESCRIPTION "Checked linear algebra for GPUs and CPUs")
 
 option(VERLA_CUDA "Build the CUDA module if nvcc is found" ON)
+option(VERLA_SYCL "Build the SYCL module if icpx is found" ON)
 option(VERLA_LAPACK "Build libverla-lapack, the LAPACK drop-in" ON)
 option(VERLA_CLI "Build the verla command if its dependencies are found" ${PROJECT_IS_TOP_LEVEL})
 option(VERLA_TESTS "Build the tests if their dependencies are found" ${PROJECT_IS_TOP_LEVEL})
@@ -11,6 +12,7 @@ option(VERLA_PYTHON "Build the Python extension module, as pip does" OFF)
 
 include(GNUInstallDirs)
 include(cmake/settings.cmake)
+include(cmake/sycl.cmake)
 
 add_subdirectory(src)
 add_subdirectory(bindings/c)

@@ -18,6 +18,10 @@ std::vector<std::string> distinct(const Diagnosis& diagnosis, std::string Examin
   return names;
 }
 
+const char* status_of(const Examination& each) {
+  return !each.fault.empty() ? "wrong" : each.lack.empty() ? "ok" : "unable";
+}
+
 void tabulate_diagnosis(const Diagnosis& diagnosis, Summary& summary) {
   const std::vector<std::string> dtypes = distinct(diagnosis, &Examination::dtype);
   summary.row(fmt::format("{:<22}{}", "", fmt::join(dtypes, "  ")));
@@ -26,7 +30,7 @@ void tabulate_diagnosis(const Diagnosis& diagnosis, Summary& summary) {
     for (const std::string& dtype : dtypes) {
       std::string_view verdict = "-";
       for (const Examination& each : diagnosis.examinations) {
-        if (each.routine == routine && each.dtype == dtype) verdict = each.fault.empty() ? "ok" : "WRONG";
+        if (each.routine == routine && each.dtype == dtype) verdict = each.fault.empty() ? status_of(each) : "WRONG";
       }
       row += fmt::format("{:<{}}", verdict, dtype.size() + 2);
     }
@@ -44,7 +48,8 @@ Json examine_device(Device device, Summary& summary, std::vector<std::string>& f
     result.set("routine", each.routine);
     result.set("dtype", each.dtype);
     result.set("calls", each.calls);
-    result.set("status", each.fault.empty() ? "ok" : "wrong");
+    result.set("status", status_of(each));
+    if (!each.lack.empty()) result.set("lack", each.lack);
     calls += each.calls;
     if (each.fault.empty()) continue;
     result.set("fault", each.fault);
@@ -54,6 +59,9 @@ Json examine_device(Device device, Summary& summary, std::vector<std::string>& f
   summary.line(device.name(), diagnosis.device.description);
   summary.line("", diagnosis.versions);
   tabulate_diagnosis(diagnosis, summary);
+  for (const std::string& lack : distinct(diagnosis, &Examination::lack)) {
+    if (!lack.empty()) summary.line("unable", lack);
+  }
   summary.line(diagnosis.healthy() ? "all right" : "WRONG",
                fmt::format("{} calls in {:.1f} s", calls, diagnosis.seconds));
 

@@ -10,10 +10,11 @@ install(DIRECTORY ${PROJECT_SOURCE_DIR}/include/verla DESTINATION ${CMAKE_INSTAL
 install(FILES ${PROJECT_SOURCE_DIR}/LICENSE DESTINATION ${CMAKE_INSTALL_DOCDIR})
 
 # libverla loads a module from its own folder. Nobody links to one, so it is no part of the exported targets.
-if(TARGET verla_cuda)
-  set_target_properties(verla_cuda PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
-  install(TARGETS verla_cuda LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR})
-endif()
+foreach(module verla_cuda verla_sycl)
+  if(TARGET ${module})
+    install(TARGETS ${module} LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR})
+  endif()
+endforeach()
 
 # A user of the library needs no other package, so the exported targets are the whole configuration.
 install(EXPORT verla NAMESPACE verla:: FILE verlaConfig.cmake DESTINATION ${package_folder})

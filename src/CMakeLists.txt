@@ -33,6 +33,7 @@ add_library(verla SHARED
   api/report.cpp
   api/sparse_calls.cpp
   api/sparse_matrix.cpp
+  api/sparse_self_test.cpp
   api/sparse_state.cpp
   api/system.cpp
   api/value_level.cpp
@@ -66,4 +67,7 @@ add_subdirectory(specimens)
 add_subdirectory(doctor)
 if(VERLA_CUDA)
   add_subdirectory(gpu/cuda)
+endif()
+if(VERLA_SYCL)
+  add_subdirectory(gpu/sycl)
 endif()

@@ -12,6 +12,9 @@ endforeach()
 find_package(OpenMP REQUIRED COMPONENTS CXX)
 
 add_subdirectory(emulator)
+if(TARGET verla_sycl)
+  add_subdirectory(sycl)
+endif()
 
 add_library(verla_garbage_lapack MODULE support/garbage_lapack.cpp)
 set_target_properties(verla_garbage_lapack PROPERTIES OUTPUT_NAME verla-garbage-lapack)

@@ -15,6 +15,7 @@ struct Examination {
   std::string dtype;
   Index calls = 0;
   std::string fault;  ///< The first wrong element and its case, or what was thrown; empty if all were right.
+  std::string lack;   ///< Why the device cannot run some or all of the cases, which is no fault; or empty.
 };
 
 struct Diagnosis {

@@ -33,6 +33,12 @@ class VERLA_API OutOfMemory : public DeviceError {
   using DeviceError::DeviceError;
 };
 
+/// The device lacks what this call needs, such as double precision. The queue stays usable for other calls.
+class VERLA_API Unsupported : public DeviceError {
+ public:
+  using DeviceError::DeviceError;
+};
+
 /// A matrix has no trustworthy answer.
 class VERLA_API NumericalError : public Error {
  public:

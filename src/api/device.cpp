@@ -8,6 +8,7 @@
 #include <mutex>
 
 #include "api/modules.hpp"
+#include "api/queue_state.hpp"
 #include "api/system.hpp"
 #include "backend/module.hpp"
 #include "cpu/module.hpp"
@@ -64,12 +65,22 @@ const Loaded& load(DeviceKind kind) {
   return slot;
 }
 
+const detail::Module& module_to_wrap(DeviceKind kind, const char* what) {
+  const Loaded& loaded = load(kind);
+  const detail::Module* const module = loaded.module;
+  if (module == nullptr)
+    throw DeviceError("cannot wrap a " + loaded.info.name + " " + what + ": " + loaded.info.problem);
+  return *module;
+}
+
 }  // namespace
 
 Device Device::best() {
   for (const DeviceKind kind : {DeviceKind::cuda, DeviceKind::sycl}) {
-    const auto& devices = load(kind).info.devices;
-    if (!devices.empty()) return devices.front().device;
+    const Loaded& loaded = load(kind);
+    for (const DeviceInfo& info : loaded.info.devices) {
+      if (loaded.module.load()->is_gpu(info.device.index)) return info.device;
+    }
   }
   return cpu();
 }
@@ -128,10 +139,18 @@ std::shared_ptr<Stream> open_stream(Device device, const QueueOptions& options) 
 }
 
 VERLA_API Queue wrap_native_stream(DeviceKind kind, void* stream) {
-  const Loaded& loaded = load(kind);
-  const Module* const module = loaded.module;
-  if (module == nullptr) throw DeviceError("cannot wrap a " + loaded.info.name + " stream: " + loaded.info.problem);
-  return Queue(module->wrap(stream, std::nullopt));
+  return Queue(module_to_wrap(kind, "stream").wrap(stream, std::nullopt));
+}
+
+VERLA_API Event wrap_native_event(DeviceKind kind, const void* event) {
+  return QueueState::event_of(module_to_wrap(kind, "event").wrap_event(event));
+}
+
+VERLA_API const void* native_event(DeviceKind kind, const Event& event) {
+  Signal* const signal = QueueState::signal_of(event);
+  const void* const native = signal != nullptr ? signal->native(kind) : nullptr;
+  if (signal != nullptr && native == nullptr) signal->wait();
+  return native;
 }
 
 std::string runtime_versions(Device device) {

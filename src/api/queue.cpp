@@ -127,6 +127,25 @@ void QueueState::wait() {
   if (!failed.empty()) failed.front()->finish();
 }
 
+Event QueueState::event_of(std::shared_ptr<Signal> signal) {
+  Event event;
+  event.call_ = std::make_shared<Call>();
+  event.call_->signal = std::move(signal);
+  return event;
+}
+
+void QueueState::pass_once(int number, const std::function<void()>& test) {
+  const std::lock_guard lock(testing_);
+  const std::uint32_t before = passed_;
+  passed_ |= 1U << static_cast<unsigned>(number);
+  try {
+    if (passed_ != before) test();
+  } catch (...) {
+    passed_ = before;
+    throw;
+  }
+}
+
 void Release::operator()(void* memory) const noexcept { queue.state().stream().release(memory); }
 
 Memory allocate(const Queue& queue, std::initializer_list<Index> extents) {

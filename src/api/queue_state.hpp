@@ -62,6 +62,13 @@ class VERLA_API QueueState {
 
   void wait();
 
+  static Event event_of(std::shared_ptr<Signal> signal);
+  /// Null for an event that was always complete.
+  static Signal* signal_of(const Event& event) { return event.call_ != nullptr ? event.call_->signal.get() : nullptr; }
+
+  /// Runs `test` unless one with this number, below 32, has passed on this queue or is what this thread is running.
+  void pass_once(int number, const std::function<void()>& test);
+
  private:
   Event enqueue(std::shared_ptr<Call> call, const std::vector<Event>& after, Index scratch_bytes,
                 std::function<void(std::byte*)> work);
@@ -71,6 +78,8 @@ class VERLA_API QueueState {
   std::mutex mutex_;
   std::deque<std::shared_ptr<Call>> pending_;
   std::deque<std::shared_ptr<Call>> failed_;  // finished, and perhaps not yet told to the caller
+  std::recursive_mutex testing_;
+  std::uint32_t passed_ = 0;
 };
 
 }  // namespace verla::detail

@@ -2,6 +2,7 @@
 #include <string>
 #include <utility>
 
+#include "api/sparse_self_test.hpp"
 #include "api/sparse_state.hpp"
 #include "api/value_level.hpp"
 
@@ -12,6 +13,12 @@ using namespace detail::sparse;
 using detail::reject;
 using detail::Scratch;
 using detail::Stream;
+
+Matrix make_matrix(const char* routine, const Queue& queue, const View& arrays, std::vector<detail::Memory> owned) {
+  Matrix matrix(std::make_shared<const MatrixState>(routine, queue, arrays, std::move(owned)));
+  test_on_first_use(queue, arrays.values.type);
+  return matrix;
+}
 
 /// Arrays on a queue's device that a matrix will own.
 struct OwnedArrays {
@@ -30,7 +37,7 @@ struct OwnedArrays {
   [[nodiscard]] void* values() const { return memory.back().get(); }
 
   Matrix finish(const char* routine, const Queue& queue) {
-    return Matrix(std::make_shared<const MatrixState>(routine, queue, view, std::move(memory)));
+    return make_matrix(routine, queue, view, std::move(memory));
   }
 };
 
@@ -91,7 +98,7 @@ Matrix convert_as(const char* routine, const Queue& queue, const Matrix& a, cons
 }  // namespace
 
 Matrix Matrix::borrow(const Queue& queue, const View& arrays) {
-  return Matrix(std::make_shared<const MatrixState>("sparse::Matrix", queue, arrays, std::vector<detail::Memory>{}));
+  return make_matrix("sparse::Matrix", queue, arrays, {});
 }
 
 Matrix Matrix::copy(const Queue& queue, const View& arrays) {

@@ -29,6 +29,12 @@ struct Module {
 
   /// Of the device compiler, the driver and the vendor's libraries, for people.
   std::string (*versions)();
+
+  /// A runtime may also offer the CPU, which Verla's own back end serves better.
+  bool (*is_gpu)(int index);
+
+  /// A signal over one of the runtime's own events. Null where no public header asks for one.
+  std::shared_ptr<Signal> (*wrap_event)(const void* native);
 };
 
 inline constexpr const char* module_entry_name = "verla_module";

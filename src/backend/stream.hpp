@@ -28,6 +28,8 @@ class Signal {
   /// Throws what the work threw, or DeviceError.
   virtual void wait() = 0;
   virtual bool done() = 0;
+  /// The event of that runtime which stands behind it, for a caller's own work to follow; or null.
+  [[nodiscard]] virtual const void* native(DeviceKind /*runtime*/) const { return nullptr; }
 };
 
 using Signals = std::vector<std::shared_ptr<Signal>>;
@@ -67,6 +69,9 @@ class Stream {
 
   /// Whether work is being recorded for later, as in a CUDA graph, so that nothing can wait for it.
   [[nodiscard]] virtual bool is_recording() const { return false; }
+
+  /// Whether the user's driver, rather than Verla's build, made the machine code of the jobs that have run.
+  [[nodiscard]] virtual bool is_compiled_by_driver() const { return false; }
 
   /// Host memory that copy_bytes can write without waiting. It is kept until that copy has run.
   virtual std::shared_ptr<Tally> host_tally() = 0;

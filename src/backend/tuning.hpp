@@ -1,6 +1,7 @@
 // Block sizes and crossovers. Each back end fills one table; tests force it down to reach every path at small sizes.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 
 #include "verla/scalar.hpp"
@@ -50,8 +51,11 @@ struct Tuning {
   Index qr_tall_rows = 65536;  ///< From here on, forming Q is bound by memory, and takes the widest blocks.
   Index long_sum_rows = 1024;  ///< Inner products of very long columns are cut into runs of this.
 
-  /// The least batch of order n that keeps a GPU busy with a thread to each row.
-  [[nodiscard]] constexpr Index busy_batch(Index n) const { return busy_threads / (2 * n); }
+  /// The least batch of order n that counts as large: it keeps a GPU busy with a thread to each row, or for orders
+  /// just above 32, the blocked path would take longer than one chain of rotations.
+  [[nodiscard]] constexpr Index busy_batch(Index n) const {
+    return std::min(busy_threads / (2 * n), busy_threads * (n - 30) / 1536);
+  }
 
   [[nodiscard]] constexpr bool takes_two_stages(Index n, Index vectors) const {
     return n >= (vectors > n / 4 ? band_vectors_order : band_order);

@@ -27,20 +27,21 @@ void Examiner::examine(const Case& subject, const std::function<Event(Trial&)>& 
   const std::string dtype(to_string(subject.type));
   auto row = std::ranges::find_if(
       examinations_, [&](const Examination& each) { return each.routine == subject.routine && each.dtype == dtype; });
-  if (row == examinations_.end()) row = examinations_.insert(row, {subject.routine, dtype, 0, {}});
+  if (row == examinations_.end()) row = examinations_.insert(row, {subject.routine, dtype, 0, {}, {}});
   for (const Variant& variant : std::span(variants_).first(subject.order == 0 ? 1 : variants_.size())) {
     if (!row->fault.empty() || subject.order > variant.largest_order || !subject.routine.starts_with(variant.routines))
       continue;
-    const std::string fault = fault_of(variant, launch, row->calls);
+    const std::string fault = fault_of(variant, launch, *row);
     if (!fault.empty()) row->fault = fault + " (" + subject.description + "; " + variant.name + ")";
   }
 }
 
-std::string Examiner::fault_of(const Variant& variant, const std::function<Event(Trial&)>& launch, Index& calls) const {
+std::string Examiner::fault_of(const Variant& variant, const std::function<Event(Trial&)>& launch,
+                               Examination& row) const {
   std::vector<Dense> before;
   try {
     for (const Round& round : rounds) {
-      ++calls;
+      ++row.calls;
       Trial trial(variant.queue, courier_, round);
       if (std::string fault = trial.judge(launch(trial)); !fault.empty()) return fault;
       std::vector<Dense> results = trial.results();
@@ -48,6 +49,8 @@ std::string Examiner::fault_of(const Variant& variant, const std::function<Event
         return "a second call, with other junk in its scratch, gave other bits";
       before = std::move(results);
     }
+  } catch (const Unsupported& error) {
+    row.lack = error.what();
   } catch (const Error& error) {
     return error.what();
   }

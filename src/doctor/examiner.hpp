@@ -38,7 +38,7 @@ class VERLA_API Examiner {
   void examine(const Case& subject, const std::function<Event(Trial&)>& launch);
 
  private:
-  std::string fault_of(const Variant& variant, const std::function<Event(Trial&)>& launch, Index& calls) const;
+  std::string fault_of(const Variant& variant, const std::function<Event(Trial&)>& launch, Examination& row) const;
 
   std::vector<Variant> variants_;
   Queue courier_;

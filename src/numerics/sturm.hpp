@@ -9,16 +9,34 @@ namespace verla::detail {
 template <class R>
 inline constexpr R smallest_pivot = epsilon<R> * epsilon<R> * epsilon<R>;
 
+/// x/pivot. A GPU's own division also serves numbers that are not normal, and would take most of the time of a count.
+template <class R>
+VERLA_INLINE R over_pivot(R x, R pivot) {
+#ifdef __CUDA_ARCH__
+  R guess;
+  if constexpr (sizeof(R) == 4) {
+    asm("rcp.approx.ftz.f32 %0, %1;" : "=f"(guess) : "f"(pivot));
+  } else {
+    asm("rcp.approx.ftz.f64 %0, %1;" : "=d"(guess) : "d"(pivot));  // twenty bits, which third order makes sixty
+  }
+  const R error = fma(-pivot, guess, R{1});
+  return fma(x * guess, fma(error, error, error), x * guess);
+#else
+  return x / pivot;
+#endif
+}
+
 /// The number of eigenvalues ≤ x: the negative pivots of T − x·I. e[i] joins i and i + 1.
 template <class R>
 VERLA_INLINE Index count_eigenvalues(const R* d, const R* e, Index n, R x) {
-  Index count = 0;
+  int count = 0;
   R pivot = 1;
-  for (Index i = 0; i < n; ++i) {
-    const R coupling = i > 0 ? e[i - 1] : R{0};
-    pivot = (d[i] - x) - coupling * coupling / pivot;
+  R square = 0;
+  for (int i = 0; i < static_cast<int>(n); ++i) {
+    pivot = (d[i] - x) - over_pivot(square, pivot);
     if (std::abs(pivot) < smallest_pivot<R>) pivot = -smallest_pivot<R>;
     count += pivot < 0 ? 1 : 0;
+    square = e[i] * e[i];
   }
   return count;
 }

@@ -11,7 +11,7 @@ VERLA_INLINE T add_multiple(T sum, Real<T> a, T x) {
   if constexpr (is_complex<T>) {
     return {add_multiple(sum.re, a, x.re), add_multiple(sum.im, a, x.im)};
   } else {
-#ifdef __CUDA_ARCH__
+#if defined(__CUDA_ARCH__) || defined(__SYCL_DEVICE_ONLY__)
     return std::fma(a, x, sum);
 #else
     return sum + a * x;

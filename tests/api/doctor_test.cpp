@@ -23,6 +23,7 @@ class Doctor : public Fixture {
 };
 
 TEST_P(Doctor, NamesACorruptedRealPartOfAComplex32Sum) {
+  EXPECT_EQ(faults(queue, "sparse sum").size(), 0);
   const Sabotage sabotage(queue, dtype, Fault::lost_real_half);
   const std::vector<std::string> found = faults(queue, "sparse sum");
   ASSERT_EQ(found.size(), 1);

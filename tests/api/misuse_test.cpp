@@ -99,11 +99,11 @@ class GpuMisuse : public Misuse {};
 TEST_P(GpuMisuse, MemoryThatTheDeviceCannotReach) {
   std::vector<double> host(std::size_t{40} * 40 * 3);
   EXPECT_TRUE(refuses(column_major(host.data(), 40, 40, 3), w, v, {"heevd: expected a", "reach"}));
-  if (backend != Backend::cuda) return;
+  if (backend == Backend::emulator) return;
   EXPECT_TRUE(throws<InvalidArgument>([&] { heevd<double>(Queue(Device::cpu()), a, w, v); }, {"cpu", "reach"}));
 }
 
-VERLA_INSTANTIATE(GpuMisuse, targets({Dtype::float64}, {Backend::emulator, Backend::cuda}));
+VERLA_INSTANTIATE(GpuMisuse, targets({Dtype::float64}, {Backend::emulator, Backend::cuda, Backend::sycl}));
 
 }  // namespace
 }  // namespace verla::testing

@@ -66,7 +66,7 @@ TEST_P(GpuBlasMisuse, AResultInHostMemory) {
   EXPECT_TRUE(refuses([&] { nrm2(queue, x, contiguous(on_host.data(), 3)); }, {"nrm2: expected result", "reach"}));
 }
 
-VERLA_INSTANTIATE(GpuBlasMisuse, targets({Dtype::float64}, {Backend::emulator, Backend::cuda}));
+VERLA_INSTANTIATE(GpuBlasMisuse, targets({Dtype::float64}, {Backend::emulator, Backend::cuda, Backend::sycl}));
 
 }  // namespace
 }  // namespace verla::testing

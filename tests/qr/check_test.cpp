@@ -167,7 +167,7 @@ TEST_P(CheckTallQr, CatchesZerosAndUnformedRowsInAMillionRows) {
   const Index m = is_light_run() ? 2048 : 1 << 20;
   const auto [a, q, r] = claim({m, 4});
   EXPECT_EQ(status_of({a, Dense(m, 4), Dense(4, 4)}), Status::check_failed);
-  if (backend == Backend::emulator) return;
+  if (imitates_a_gpu(backend)) return;
   EXPECT_EQ(status_of({a, q, r}), Status::ok);
   EXPECT_EQ(status_of({a, leading_block(leading_block(q, m - 1024, 4), m, 4), r}), Status::check_failed);
 }

@@ -62,7 +62,7 @@ std::vector<Place> places(const std::vector<Type>& types = {all_types.begin(), a
 class SparseFixture : public ::testing::TestWithParam<Place> {
  protected:
   [[nodiscard]] Index effort(Index full, Index emulated, Index light) const {
-    return is_light_run() ? light : GetParam().backend == Backend::emulator ? emulated : full;
+    return is_light_run() ? light : imitates_a_gpu(GetParam().backend) ? emulated : full;
   }
 
   /// Entries at random places, which may coincide, with values that the type holds and adds to each other exactly.

@@ -14,7 +14,7 @@
 namespace verla::testing {
 namespace {
 
-constexpr std::array<std::string_view, 3> backend_names{"cpu", "emulator", "cuda"};
+constexpr std::array<std::string_view, 4> backend_names{"cpu", "emulator", "cuda", "sycl"};
 
 std::string environment(const char* name) {
   const char* value = std::getenv(name);
@@ -27,13 +27,17 @@ std::vector<Backend> select_backends() {
   for (std::string name; std::getline(list, name, ',');) {
     const auto* found = std::ranges::find(backend_names, name);
     if (found == backend_names.end()) {
-      throw std::invalid_argument("VERLA_TEST_BACKENDS: expected cpu, emulator or cuda, got '" + name + "'");
+      throw std::invalid_argument("VERLA_TEST_BACKENDS: expected cpu, emulator, cuda or sycl, got '" + name + "'");
     }
     selected.push_back(static_cast<Backend>(found - backend_names.begin()));
   }
   if (!selected.empty()) return selected;
-  if (Device::best().kind == DeviceKind::cuda) return {Backend::cpu, Backend::emulator, Backend::cuda};
-  return {Backend::cpu, Backend::emulator};
+  selected = {Backend::cpu, Backend::emulator};
+  for (const BackendInfo& info : backends()) {
+    if (info.name != "cpu" && !info.devices.empty())
+      selected.push_back(info.name == "cuda" ? Backend::cuda : Backend::sycl);
+  }
+  return selected;
 }
 
 }  // namespace
@@ -59,7 +63,11 @@ std::vector<Target> targets(const std::vector<Dtype>& dtypes, const std::vector<
 Queue open_queue(Backend backend) {
   static std::atomic<std::uint64_t> seed = 1;
   if (backend == Backend::emulator) return Queue(open_emulator(seed++));
-  return Queue(Device{backend == Backend::cuda ? DeviceKind::cuda : DeviceKind::cpu});
+  return Queue(Device::parse(backend_names.at(static_cast<std::size_t>(backend))));
+}
+
+bool imitates_a_gpu(Backend backend) {
+  return backend == Backend::emulator || (backend == Backend::sycl && Device::best() == Device::cpu());
 }
 
 bool is_light_run() {

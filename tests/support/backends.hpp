@@ -14,7 +14,7 @@ namespace verla::testing {
 
 using namespace specimens;
 
-enum class Backend : std::uint8_t { cpu, emulator, cuda };
+enum class Backend : std::uint8_t { cpu, emulator, cuda, sycl };
 
 /// What one instance of a test runs on.
 struct Target {
@@ -33,10 +33,14 @@ const std::vector<Backend>& selected_backends();
 
 /// Each of `dtypes` on each selected back end that is among `backends`.
 std::vector<Target> targets(const std::vector<Dtype>& dtypes = {all_dtypes.begin(), all_dtypes.end()},
-                            const std::vector<Backend>& backends = {Backend::cpu, Backend::emulator, Backend::cuda});
+                            const std::vector<Backend>& backends = {Backend::cpu, Backend::emulator, Backend::cuda,
+                                                                    Backend::sycl});
 
 /// A new queue. Each emulator queue runs its threads in another order. Throws if the back end is missing.
 Queue open_queue(Backend backend);
+
+/// Whether it runs GPU kernels on the CPU, and so is slow.
+bool imitates_a_gpu(Backend backend);
 
 /// Whether VERLA_TEST_LIGHT asks for the least work, as under a sanitizer.
 bool is_light_run();

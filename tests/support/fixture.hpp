@@ -26,11 +26,11 @@ Index largest_fused_order(const detail::Tuning& tuning, Dtype dtype, Index count
 
 class Fixture : public ::testing::TestWithParam<Target> {
  protected:
-  /// The size of a case: in full on real hardware, less on the emulator, and least in a light run.
+  /// The size of a case: in full on real hardware, less where the CPU imitates a GPU, and least in a light run.
   template <class T = Index>
   [[nodiscard]] T effort(const std::type_identity_t<T>& full, const std::type_identity_t<T>& emulated,
                          const std::type_identity_t<T>& light) const {
-    return is_light_run() ? light : backend == Backend::emulator ? emulated : full;
+    return is_light_run() ? light : imitates_a_gpu(backend) ? emulated : full;
   }
 
   [[nodiscard]] Answer solve(const Dense& a, const Request& request = {}) const {

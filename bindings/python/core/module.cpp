@@ -59,10 +59,10 @@ void bind_devices(nb::module_& module) {
       "doctor",
       [](std::string_view device) {
         const Diagnosis diagnosis = doctor(Device::parse(device));
-        std::vector<std::tuple<std::string, std::string, Index, std::string>> rows;
+        std::vector<std::tuple<std::string, std::string, Index, std::string, std::string>> rows;
         rows.reserve(diagnosis.examinations.size());
-        for (const auto& [routine, dtype, calls, fault] : diagnosis.examinations)
-          rows.emplace_back(routine, dtype, calls, fault);
+        for (const auto& [routine, dtype, calls, fault, lack] : diagnosis.examinations)
+          rows.emplace_back(routine, dtype, calls, fault, lack);
         return std::tuple(diagnosis.device.description + "; " + diagnosis.versions, rows, diagnosis.seconds);
       },
       WithoutGil());

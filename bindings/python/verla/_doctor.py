@@ -14,6 +14,8 @@ class Examination(NamedTuple):
     calls: int
     fault: str
     """The first wrong element and its case; empty if every answer was right."""
+    lack: str = ""
+    """Why the device cannot run some or all of the cases, which is no fault."""
 
 
 @dataclass(frozen=True, repr=False)
@@ -35,6 +37,7 @@ class Diagnosis:
     def __repr__(self) -> str:
         calls = sum(each.calls for each in self.examinations)
         lines = [f"verla {_core.version()}", *(f"{device}: {text}" for device, text in self.versions.items())]
+        lines += sorted({each.lack for each in self.examinations if each.lack})
         lines += [f"{each.routine} in {each.dtype} on {each.device}: {each.fault}" for each in self.faults]
         return "\n".join([*lines, f"{'all right' if self else 'WRONG'}: {calls} calls in {self.seconds:.1f} s"])
 

@@ -115,6 +115,7 @@ bool CudaStream::launches_early(const void* kernel) {
     cudaFuncAttributes attributes{};
     demand(cudaFuncGetAttributes(&attributes, kernel), "loading a kernel");
     kernels_wait_ = attributes.ptxVersion >= hopper;
+    from_ptx_ = attributes.binaryVersion != attributes.ptxVersion;
   }
   return *kernels_wait_ && !capturing_;
 }

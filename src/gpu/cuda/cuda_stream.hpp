@@ -3,6 +3,7 @@
 
 #include <cublas_v2.h>
 
+#include <atomic>
 #include <mutex>
 #include <optional>
 
@@ -22,6 +23,7 @@ class CudaStream final : public Stream {
   [[nodiscard]] bool reaches(const void* address) const override;
   [[nodiscard]] bool aligns_complex() const override { return true; }
   [[nodiscard]] bool is_recording() const override;
+  [[nodiscard]] bool is_compiled_by_driver() const override { return from_ptx_; }
   std::shared_ptr<Tally> host_tally() override;
   void copy_bytes(const void* from, void* to, Index bytes) override;
   void zero_bytes(void* memory, Index bytes) override;
@@ -43,6 +45,7 @@ class CudaStream final : public Stream {
   std::mutex launching_;  // keeps the kernels of two calls from interleaving
   bool capturing_ = false;
   std::optional<bool> kernels_wait_;
+  std::atomic<bool> from_ptx_ = false;
 };
 
 /// Replaces the portable matrix product by cuBLAS's, for the layouts that cuBLAS takes.

@@ -76,7 +76,8 @@ std::string versions() {
          dotted(of_cublas(MAJOR_VERSION), of_cublas(MINOR_VERSION)) + "." + std::to_string(of_cublas(PATCH_LEVEL));
 }
 
-constexpr Module module{VERLA_INTERFACE_VERSION, list_devices, open, wrap, hides, versions};
+constexpr Module module{VERLA_INTERFACE_VERSION,  list_devices, open, wrap, hides, versions,
+                        [](int) { return true; }, nullptr};
 
 }  // namespace
 }  // namespace verla::detail::gpu

@@ -283,7 +283,9 @@ template <class T>
 void solve_small(Stream& stream, const SolveSmall<T>& job) {
   if (job.values.size <= max_tiny_order) return solve_tiny(stream, job);
   RowPlan<T> plan(stream.tuning, job.values.size, job.values.count);
-  plan.spare = plan.members == 1 && plan.n <= max_jacobi_order;  // more work, but no long chain: for an idle GPU
+  // Jacobi's method has no long chain, but more work, and the more the wider the type. So it is for an idle GPU.
+  const bool idle = plan.members == 1 && plan.count * 24 * Index{sizeof(T)} <= stream.tuning.busy_threads;
+  plan.spare = idle && plan.n <= max_jacobi_order;
   launch(stream, plan.groups(), plan.size(), SolveInShared<T>{job, plan});
 }
 

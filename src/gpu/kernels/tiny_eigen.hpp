@@ -157,7 +157,7 @@ class TinyProblem {
     for_each_pair<N>([&](int i, int j) {
       if (i < j) return;
       T residual = a_[i][j];
-      T overlap = make_scalar<T>(i == j ? -1 : 0);
+      T overlap = make_scalar<T>(i == j ? R{-1} : R{0});  // from integers, DPC++ 2025.3 would make it +1
       for_each_index<N>([&](int k) {
         const T product = v_[i][k] * conjugate(v_[j][k]);
         residual -= d_[k] * product;

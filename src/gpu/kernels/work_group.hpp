@@ -17,6 +17,7 @@
 //   launch(stream, groups, size, k)   the same for a GroupSize of at most K::threads; k gets the shared bytes
 //
 // K::resident_groups, if there is one, asks for so few registers that this many groups share a multiprocessor.
+// K::ignores_warps, if true, says that it uses no collective of a warp, and so runs on a device with other sizes.
 //
 // A warp is 32 consecutive threads. All of a warp must reach each of its collectives, and all of a group each sync().
 // Groups run in any order, perhaps one at a time, so one may await only what a group that has started will publish.
@@ -153,6 +154,7 @@ template <int Width, class Body>
 struct ItemKernel {
   static_assert(Width == 1 || Width == warp_size, "only whole warps may leave early from a body with collectives");
   static constexpr int threads = 128;
+  static constexpr bool ignores_warps = Width == 1;
   static constexpr int resident_groups = resident_groups_of<Body>();
   using Shared = NoShared;
 
