@@ -27,15 +27,17 @@ endif
 configure = cuda=$$(scripts/cuda_options.sh) && cmake --preset $(1) -B $(2) $$cuda $(3) $(CMAKE_OPTIONS)
 
 # pip compiles the library again, as it does for a user. The cache makes that take seconds.
-test package: export CXX := $(CXX)
-test package: export CCACHE_DIR := $(abspath $(BUILD))/ccache
-test package: export CCACHE_DEPEND := 1
-test package: export CMAKE_CXX_COMPILER_LAUNCHER := ccache
-test package: export CMAKE_CUDA_COMPILER_LAUNCHER := ccache
+test test-sycl package: export CXX := $(CXX)
+test test-sycl package: export CCACHE_DIR := $(abspath $(BUILD))/ccache
+test test-sycl package: export CCACHE_DEPEND := 1
+test test-sycl package: export CMAKE_CXX_COMPILER_LAUNCHER := ccache
+test test-sycl package: export CMAKE_CUDA_COMPILER_LAUNCHER := ccache
 
 PYTEST = OMP_WAIT_POLICY=passive $(VENV)/bin/pytest -q -n $(JOBS)
+DPCPP := $(abspath $(BUILD))/dpcpp/bin/icpx
+ON_SYCL := scripts/on_sycl_cpu.sh $(BUILD)
 
-.PHONY: demo test package test-frameworks test-julia lint lint-python format sanitize bench tools clean
+.PHONY: demo test package test-frameworks test-julia test-sycl lint lint-python format sanitize bench tools clean
 .NOTPARALLEL:
 
 demo:
@@ -48,7 +50,7 @@ test: $(VENV)/test.txt
 	@scripts/install_packages.sh $(ALL_PACKAGES) $(PYTHON_PACKAGES) $(CHECK_PACKAGES)
 	@$(call configure,release,$(BUILD),-DVERLA_TESTS=ON)
 	cmake --build $(BUILD) -j $(JOBS)
-	ctest --test-dir $(BUILD) -j $(JOBS) --output-on-failure --no-tests=error
+	ctest --test-dir $(BUILD) -j $(JOBS) --output-on-failure --no-tests=error -LE sycl
 	VERLA_BIN=$(abspath $(BUILD))/bin/verla $(PYTEST) tests/cli
 	@$(MAKE) --no-print-directory package lint-python
 	$(PYTEST) tests/python --ignore tests/python/frameworks
@@ -71,8 +73,23 @@ test-julia:
 	@scripts/install_packages.sh $(BUILD_PACKAGES) $(SUITE_PACKAGES)
 	@$(call configure,release,$(BUILD),-DVERLA_TESTS=ON)
 	cmake --build $(BUILD) -j $(JOBS) --target verla verla_garbage_lapack
-	julia=$$(scripts/find_julia.sh $(BUILD)/julia) && VERLA_LIBRARY=$(abspath $(BUILD))/lib/libverla.so \
+	julia=$$(command -v julia || scripts/from_conda.sh $(BUILD)/julia julia "1.3 GB" julia) && \
+	  VERLA_LIBRARY=$(abspath $(BUILD))/lib/libverla.so \
 	  $$julia -O0 --startup-file=no --project=bindings/julia bindings/julia/test/runtests.jl
+
+$(DPCPP):
+	@scripts/from_conda.sh $(BUILD)/dpcpp icpx "3.4 GB, under Intel's licence" dpcpp_linux-64=2025.3 intel-opencl-rt=2025.3
+
+# The package loads modules from its own folder, so a copy of it gets the one that was just built.
+test-sycl: $(DPCPP) $(VENV)/test.txt package
+	@scripts/install_packages.sh $(ALL_PACKAGES)
+	@$(call configure,release,$(BUILD),-DVERLA_TESTS=ON -DVERLA_SYCL_COMPILER=$(DPCPP))
+	cmake --build $(BUILD) -j $(JOBS)
+	$(ON_SYCL) ctest --test-dir $(BUILD) -j $(JOBS) --output-on-failure --no-tests=error -L sycl
+	VERLA_BIN=$(abspath $(BUILD))/bin/verla $(ON_SYCL) env $(PYTEST) tests/cli/test_sycl.py
+	rm -rf $(BUILD)/python && mkdir $(BUILD)/python
+	cp -r $(VENV)/lib/python*/site-packages/verla $(BUILD)/python && cp $(BUILD)/lib/libverla-sycl.so $(BUILD)/python/verla
+	PYTHONPATH=$(BUILD)/python $(ON_SYCL) env $(PYTEST) tests/python --ignore tests/python/frameworks -k on-sycl
 
 lint-python: $(VENV)/lint.txt
 	$(VENV)/bin/ruff check
@@ -82,7 +99,8 @@ lint-python: $(VENV)/lint.txt
 lint: lint-python $(VENV)/package.txt
 	@scripts/install_packages.sh $(ALL_PACKAGES) $(PYTHON_PACKAGES) $(LINT_PACKAGES)
 	@clang-format-$(LLVM) --dry-run --Werror $(SOURCES)
-	cmake --preset lint -DVERLA_PYTHON=ON -DPython_EXECUTABLE=$(abspath $(VENV))/bin/python $(CMAKE_OPTIONS)
+	cmake --preset lint -DVERLA_PYTHON=ON -DPython_EXECUTABLE=$(abspath $(VENV))/bin/python \
+	  $(addprefix -DVERLA_SYCL_COMPILER=,$(wildcard $(DPCPP))) $(CMAKE_OPTIONS)
 	$(VENV)/bin/python scripts/tidy.py build-lint --clang-tidy clang-tidy-$(LLVM) --jobs $(JOBS)
 
 format: $(VENV)/lint.txt

@@ -36,6 +36,8 @@ def clang_flags(command: str) -> tuple[str, ...]:
     if Path(compiler).name == "nvcc":
         toolkit = Path(shutil.which(compiler) or compiler).resolve().parent.parent
         flags += ["-xcuda", "--cuda-host-only", f"--cuda-path={toolkit}", "-Wno-unknown-cuda-version"]
+    if "-fsycl" in words:
+        flags += ["-DSYCL_DISABLE_FSYCL_SYCLHPP_WARNING", "-Wno-unknown-attributes"]
     return tuple(flags)
 
 
@@ -52,6 +54,14 @@ def component_of(file: Path) -> str:
     return below if top == "bindings" else top
 
 
+def without_repeated_kernels(files: list[Path], flags: tuple[str, ...]) -> tuple[Path, ...]:
+    """Each kernel is read in full over the emulator's layer, so one is enough to read CUDA's or SYCL's."""
+    if not any(flag == "-xcuda" or "SYCL" in flag for flag in flags):
+        return tuple(files)
+    kernels = [file for file in files if file.parent.name == "kernels"]
+    return tuple(file for file in files if file not in kernels[1:])
+
+
 def read_groups(build: Path, only: list[Path]) -> list[Group]:
     """The files by component and flags, largest group first. Examples, and what CMake has grouped, stand alone."""
     entries = json.loads((build / "compile_commands.json").read_text())
@@ -63,10 +73,7 @@ def read_groups(build: Path, only: list[Path]) -> list[Group]:
             alone = file.is_relative_to(build) or file.is_relative_to(ROOT / "examples")
             component = str(file) if alone else component_of(file)
             files[component, clang_flags(command)].append(file)
-    # Each kernel is read in full over the emulator's layer, so one is enough to read CUDA's.
-    groups = [
-        Group(flags, tuple(members[:1] if "-xcuda" in flags else members)) for (_, flags), members in files.items()
-    ]
+    groups = [Group(flags, without_repeated_kernels(members, flags)) for (_, flags), members in files.items()]
     return sorted(groups, key=lambda group: (not group.files[0].is_relative_to(build), -len(group.files)))
 
 

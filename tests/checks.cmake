@@ -21,6 +21,17 @@ if(TARGET verla_cuda)
 endif()
 
 set(package ${CMAKE_CURRENT_SOURCE_DIR}/package)
+
+# These need a SYCL device, which `make test-sycl` provides.
+if(TARGET verla_sycl)
+  add_suite(sycl 2)
+  add_test(NAME sycl-callers-queue COMMAND verla-sycl-tests --gtest_brief=1)
+  add_test(NAME sycl-symbols COMMAND ${package}/symbols.sh $<TARGET_FILE:verla_sycl>)
+  set_tests_properties(sycl-1 sycl-2 sycl-callers-queue sycl-symbols PROPERTIES LABELS sycl)
+  # One has a single worker, on which groups that waited for each other would hang.
+  set_property(TEST sycl-1 APPEND PROPERTY ENVIRONMENT DPCPP_CPU_NUM_CUS=1)
+endif()
+
 add_test(NAME symbols COMMAND ${package}/symbols.sh ${libraries})
 add_test(NAME symbols-can-fail COMMAND ${package}/symbols.sh $<TARGET_FILE:verla_garbage_lapack>)
 set_tests_properties(symbols-can-fail PROPERTIES PASS_REGULAR_EXPRESSION "foreign exports.*dsyevd_")

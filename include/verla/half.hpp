@@ -100,10 +100,15 @@ concept HalfScalar = std::same_as<T, Float16> || std::same_as<T, BFloat16> || st
 template <class T>
 concept StoredScalar = Scalar<T> || HalfScalar<T>;
 
+namespace detail {
+/// A class, so that the condition stays out of the names of exported functions, where compilers spell it differently.
+template <class T>
+struct ComputedOf
+    : std::conditional<std::same_as<T, Complex32>, std::complex<float>, std::conditional_t<HalfScalar<T>, float, T>> {};
+}  // namespace detail
+
 /// The Scalar in which arithmetic on a stored T is done.
 template <class T>
-using Computed =
-    std::conditional_t<std::same_as<std::remove_const_t<T>, Complex32>, std::complex<float>,
-                       std::conditional_t<HalfScalar<std::remove_const_t<T>>, float, std::remove_const_t<T>>>;
+using Computed = typename detail::ComputedOf<std::remove_const_t<T>>::type;
 
 }  // namespace verla

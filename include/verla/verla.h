@@ -40,10 +40,10 @@ typedef struct verla_queue_options {
   int32_t blocking;  ///< For the CPU: work on the caller's thread, which suits tiny problems.
 } verla_queue_options;
 
-/// `device` is "auto", "cpu", "cuda" or "cuda:N". Here and below, `options` may be null.
+/// `device` is "auto", "cpu", "cuda", "cuda:N", "sycl" or "sycl:N". Here and below, `options` may be null.
 verla_status verla_queue_create(const char* device, const verla_queue_options* options, verla_queue** queue);
 
-/// A queue whose work follows what is already in a stream of yours, such as a cudaStream_t.
+/// A queue whose work follows what is already in a stream of yours: a cudaStream_t, or the address of a sycl::queue.
 verla_status verla_queue_wrap(const char* device, void* stream, verla_queue** queue);
 
 /// "cpu", "cuda:0" and so on. The text lasts as long as the queue.

@@ -59,8 +59,9 @@ def kinds():
     on_cpu = [Kind("numpy"), Kind("torch"), Kind("jax")]
     on_gpu = [Kind(name, "cuda") for name in ("torch", "cupy", "jax")]
     moved = [Kind("numpy", "cpu", "cuda"), Kind("torch", "cpu", "cuda"), Kind("cupy", "cuda", "cpu")]
+    on_sycl = [Kind("numpy", "cpu", "sycl")] if "sycl" in os.environ.get("VERLA_TEST_BACKENDS", "") else []
     named = os.environ.get("VERLA_TEST_FRAMEWORKS", "numpy").split(",")
-    return [kind for kind in on_cpu + (on_gpu + moved if HAS_GPU else []) if kind.framework in named]
+    return [kind for kind in on_cpu + on_sycl + (on_gpu + moved if HAS_GPU else []) if kind.framework in named]
 
 
 def adjoint(a):

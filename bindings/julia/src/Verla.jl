@@ -2,7 +2,7 @@
 Checked linear algebra for GPUs and CPUs: every answer is right, or you are told that it is not.
 
 Nothing is exported. `Verla.eigen`, `Verla.qr`, `Verla.sum` and the rest return what their namesakes in Julia's
-standard library do, and take a `device`: `"cpu"`, `"cuda"`, `"cuda:N"`, `"auto"` or a [`Verla.Queue`](@ref).
+standard library do, and take a `device`: `"cpu"`, `"cuda"`, `"cuda:N"`, `"sycl"`, `"auto"` or a [`Verla.Queue`](@ref).
 """
 module Verla
 

@@ -8,7 +8,8 @@
 #include "numerics/scalar.hpp"
 
 #define VERLA_DEVICE inline __attribute__((always_inline))
-#define VERLA_UNROLL _Pragma("unroll")
+// Left to the driver, which compiles while the user waits and takes long over unrolled code.
+#define VERLA_UNROLL
 #define VERLA_ROLLED _Pragma("nounroll")
 
 namespace verla::detail::gpu {
