@@ -2,6 +2,7 @@
 // traversal serves them all.
 #pragma once
 
+#include "numerics/exponent.hpp"
 #include "numerics/storage.hpp"
 #include "verla/sparse.hpp"
 
@@ -184,14 +185,14 @@ struct Fold {
   VERLA_INLINE static Partial scaled(const Partial& x, Index exponent) {
     constexpr Index beyond_range = 4096;
     const auto power = static_cast<int>(greater(-beyond_range, lesser(beyond_range, exponent)));
-    return {std::ldexp(x.re, power), std::ldexp(x.im, power), x.n - exponent};
+    return {times_power_of_two(x.re, power), times_power_of_two(x.im, power), x.n - exponent};
   }
 
   /// The same product, with its parts inside the window.
   VERLA_INLINE static Partial normalized(const Partial& x) {
     const double size = size_of_parts(x);
     if (size == 0 || !is_finite(size) || (size < window_top && size > 1 / window_top)) return x;
-    return scaled(x, -std::ilogb(size));
+    return scaled(x, -exponent_of(size));
   }
 
   /// Blue's method: large, middling and small numbers each have their own scale.

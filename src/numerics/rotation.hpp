@@ -1,6 +1,7 @@
 // The plane rotation that zeroes the second of two numbers.
 #pragma once
 
+#include "numerics/exponent.hpp"
 #include "numerics/twofold.hpp"
 
 namespace verla::detail {
@@ -11,12 +12,6 @@ struct Givens {
   T s;
   T r;
 };
-
-/// x·2^exponent.
-template <class T>
-VERLA_INLINE T shifted(T x, int exponent) {
-  return make_scalar<T>(std::ldexp(real_part(x), exponent), std::ldexp(imaginary_part(x), exponent));
-}
 
 /// Re(x·conj(y)).
 template <class T>
@@ -45,20 +40,20 @@ VERLA_INLINE Givens<T> make_givens(T a, T b) {
 
   const T one = make_scalar<T>(1);
   const bool has_a = magnitude(a) > 0;
-  const int b_exponent = std::ilogb(magnitude(b));
-  const int a_exponent = has_a ? std::ilogb(magnitude(a)) : b_exponent;
+  const int b_exponent = exponent_of(magnitude(b));
+  const int a_exponent = has_a ? exponent_of(magnitude(a)) : b_exponent;
   const int exponent = greater(a_exponent, b_exponent);
-  const T f = has_a ? shifted(a, -a_exponent) : one;
-  const T g = shifted(b, -b_exponent);
+  const T f = has_a ? times_power_of_two(a, -a_exponent) : one;
+  const T g = times_power_of_two(b, -b_exponent);
 
-  const T a_share = shifted(a, -exponent);  // may underflow only where it is negligible
-  const T b_share = shifted(b, -exponent);
+  const T a_share = times_power_of_two(a, -exponent);  // may underflow only where it is negligible
+  const T b_share = times_power_of_two(b, -exponent);
   const auto h_squared = real_inner_product(a_share, a_share) + real_inner_product(b_share, b_share);
   const auto f_squared = real_inner_product(f, f);
   const auto factor = (f_squared * h_squared).inverse_root();  // 1/(|f|·h)
-  return {has_a ? std::ldexp((f_squared * factor).value(), a_exponent - exponent) : 0,
-          shifted(scaled_inner_product(f, g, factor), b_exponent - exponent),
-          shifted(scaled_inner_product(f, one, h_squared * factor), exponent)};
+  return {has_a ? times_power_of_two((f_squared * factor).value(), a_exponent - exponent) : 0,
+          times_power_of_two(scaled_inner_product(f, g, factor), b_exponent - exponent),
+          times_power_of_two(scaled_inner_product(f, one, h_squared * factor), exponent)};
 }
 
 }  // namespace verla::detail

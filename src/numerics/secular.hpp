@@ -14,7 +14,12 @@ struct SecularRoot {
 
   /// pole − λ
   [[nodiscard]] VERLA_INLINE R distance_to(R pole) const { return (pole - origin) - offset; }
-  [[nodiscard]] VERLA_INLINE R value() const { return origin + offset; }
+
+  /// A sum of two NaNs has the bits of either, as the compiler happened to order them. Ranks need one answer.
+  [[nodiscard]] VERLA_INLINE R value() const {
+    const R sum = origin + offset;
+    return is_finite(sum) ? sum : not_a_number<R>();
+  }
 };
 
 /// Σ wᵢ / (dᵢ − λ) and its derivative Σ wᵢ / (dᵢ − λ)² over some of the poles.

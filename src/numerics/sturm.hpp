@@ -1,7 +1,7 @@
 // Sturm counts of a symmetric tridiagonal matrix that comes from one scaled to a largest entry near 1.
 #pragma once
 
-#include "numerics/scalar.hpp"
+#include "numerics/exponent.hpp"
 
 namespace verla::detail {
 
@@ -45,8 +45,9 @@ VERLA_INLINE Index count_eigenvalues(const R* d, const R* e, Index n, R x) {
 /// visits only short binary fractions, so it finds small integers, and zero, exactly.
 template <class R>
 VERLA_INLINE R bisection_radius(R largest_row_sum) {
-  return largest_row_sum > 0 && is_finite(largest_row_sum) ? std::ldexp(R{2}, std::ilogb(largest_row_sum * R{1.01}))
-                                                           : largest_row_sum;
+  return largest_row_sum > 0 && is_finite(largest_row_sum)
+             ? times_power_of_two(R{2}, exponent_of(largest_row_sum * R{1.01}))
+             : largest_row_sum;
 }
 
 /// Halvings that take the interval (−radius, radius] down to ε/8 of the radius.

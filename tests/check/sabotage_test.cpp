@@ -87,6 +87,14 @@ TEST_P(BrokenStage, ACorruptedReductionIsCaughtWithAndWithoutVectors) {
   }
 }
 
+/// Ranks index arrays, so they must form a permutation whatever the numbers are.
+TEST_P(BrokenStage, NansOfManyKindsAreCaughtWithoutLeavingTheArrays) {
+  for (const Index n : orders()) {
+    take_blocked_path(n);
+    expect_caught(matrix(n), Fault::distinct_nans, true);
+  }
+}
+
 TEST_P(BrokenStage, AFusedSolveThatDidNotRunIsNoSuccess) {
   const Dense a = matrix(8);
   const Sabotage sabotage(queue, dtype, Fault::no_small_solve);

@@ -3,7 +3,9 @@
 #include <gtest/gtest.h>
 
 #include <atomic>
+#include <numeric>
 #include <stdexcept>
+#include <vector>
 
 #include "api/queue_state.hpp"
 #include "backend/check_jobs.hpp"
@@ -57,6 +59,16 @@ void bisect_and_repeat(Stream& stream, const detail::BisectEigenvalues<R>& job) 
   sound<detail::BisectEigenvalues<R>>(stream, job);
   const Index middle = job.values.size / 2;
   stream.copy_bytes(&job.values[middle - 1], &job.values[middle], sizeof(R));
+}
+
+template <class R>
+void solve_leaves_to_nans(Stream& stream, const detail::SolveLeaves<R>& job) {
+  using Bits = detail::Bits<R>;
+  static std::vector<Bits> nans;  // outlives the copy
+  nans.resize(job.level.values.size);
+  std::iota(nans.begin(), nans.end(), detail::same_bits<Bits>(detail::not_a_number<R>()));
+  sound<detail::SolveLeaves<R>>(stream, job);
+  stream.copy_bytes(nans.data(), job.level.values.data, job.level.values.size * sizeof(R));
 }
 
 template <class R, Fault fault>
@@ -117,6 +129,7 @@ Restore plant(Stream& stream, Fault fault) {
     case Fault::repeated_eigenvalue:  return replace(stream, bisect_and_repeat<R>);
     case Fault::lost_eigenvector:     return replace(stream, merge_wrongly<R, Fault::lost_eigenvector>);
     case Fault::lost_real_half:       return replace(stream, fold_and_lose_real_half);
+    case Fault::distinct_nans:        return replace(stream, solve_leaves_to_nans<R>);
     case Fault::later_eigenvectors:   return replace(stream, merge_wrongly<R, Fault::later_eigenvectors>);
   }
   // clang-format on

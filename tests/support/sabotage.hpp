@@ -51,6 +51,8 @@ enum class Fault : std::uint8_t {
   repeated_eigenvalue,
   lost_eigenvector,
   lost_real_half,
+  // The eigenvalues of the leaves are NaNs, no two with the same bits.
+  distinct_nans,
   // The last join gives true eigenvectors, but starts one too late.
   later_eigenvectors,
 };

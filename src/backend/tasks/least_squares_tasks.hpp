@@ -3,6 +3,7 @@
 #pragma once
 
 #include "backend/tasks/pivot_tasks.hpp"
+#include "numerics/exponent.hpp"
 #include "numerics/verdict.hpp"
 
 namespace verla::detail {
@@ -28,17 +29,6 @@ struct Masked {
 
 template <class T>
 using CopyMasked = Tabulate<T, Masked<T>>;
-
-/// The exponent of the power of two that a column with this largest entry is divided by.
-template <class R>
-VERLA_INLINE int scale_exponent(R largest) {
-  return largest > 0 && is_finite(largest) ? std::ilogb(largest) : 0;
-}
-
-template <class T>
-VERLA_INLINE T times_power_of_two(T x, int exponent) {
-  return make_scalar<T>(std::ldexp(real_part(x), exponent), std::ldexp(imaginary_part(x), exponent));
-}
 
 /// The order and the scale of the variables after pivoting.
 template <class R>

@@ -5,6 +5,7 @@
 
 #include "backend/sparse_fold_jobs.hpp"
 #include "gpu/kernels/work_group.hpp"
+#include "numerics/exponent.hpp"
 
 namespace verla::detail::gpu {
 
@@ -34,9 +35,9 @@ class Accumulator {
 
   VERLA_DEVICE void add(double term) const {
     if (!is_finite(term) || term == 0) return;
-    double rest = std::ldexp(term, -top_exponent());
+    double rest = times_power_of_two(term, -top_exponent());
     for (int digit = 0; digit < job_.digits(); ++digit) {
-      rest *= power_of_two(job_.digit_width());
+      rest *= power_of_two<double>(job_.digit_width());
       const auto whole = static_cast<Index>(rest);
       if (whole != 0) atomic_add(word(2 + digit), static_cast<std::uint64_t>(whole));
       rest -= static_cast<double>(whole);
@@ -49,12 +50,12 @@ class Accumulator {
     const std::uint64_t notes = *first_;
     double sum = 0;
     if constexpr (std::same_as<R, float>) {
-      for (int bin = job_.bins(); bin > 0; --bin) sum = sum * power_of_two(job_.bin_width()) + number(bin);
-      sum = std::ldexp(sum, FLT_MIN_EXP - FLT_MANT_DIG - job_.bin_offset());
+      for (int bin = job_.bins(); bin > 0; --bin) sum = sum * power_of_two<double>(job_.bin_width()) + number(bin);
+      sum = times_power_of_two(sum, FLT_MIN_EXP - FLT_MANT_DIG - job_.bin_offset());
     } else if (*word(1) != 0) {
       for (int digit = 0; digit < job_.digits(); ++digit)
-        sum = sum * power_of_two(job_.digit_width()) + number(2 + digit);
-      sum = std::ldexp(sum, top_exponent() - job_.digits() * job_.digit_width());
+        sum = sum * power_of_two<double>(job_.digit_width()) + number(2 + digit);
+      sum = times_power_of_two(sum, top_exponent() - job_.digits() * job_.digit_width());
     }
     if (notes == 0) return sum;
     return notes < negative_note ? INFINITY : notes % negative_note == 0 ? -INFINITY : NAN;
@@ -66,12 +67,11 @@ class Accumulator {
   /// The low half counts +Inf and the high half −Inf. NaN counts as both, whose sum it is.
   VERLA_DEVICE void note(double term) const { atomic_add(first_, (term < 0 ? 0 : 1) + (term > 0 ? 0 : negative_note)); }
 
-  VERLA_DEVICE static double power_of_two(int exponent) { return static_cast<double>(Index{1} << exponent); }
   [[nodiscard]] VERLA_DEVICE std::uint64_t* word(Index plane) const { return first_ + plane * job_.plane_size(); }
   [[nodiscard]] VERLA_DEVICE double number(int plane) const {
     return static_cast<double>(static_cast<Index>(*word(plane)));
   }
-  [[nodiscard]] VERLA_DEVICE int top_exponent() const { return std::ilogb(same_bits<double>(*word(1))) + 1; }
+  [[nodiscard]] VERLA_DEVICE int top_exponent() const { return exponent_of(same_bits<double>(*word(1))) + 1; }
 
   const sparse::SumAcross& job_;
   std::uint64_t* first_;

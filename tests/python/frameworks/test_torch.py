@@ -19,6 +19,12 @@ def double(request):
     return request.param
 
 
+@pytest.fixture
+def operators():
+    verla.eigh(torch.eye(1))  # the first tensor registers them
+    return torch.ops.verla
+
+
 def leaf(array, device="cpu"):
     return torch.tensor(array, device=device, requires_grad=True)
 
@@ -68,17 +74,17 @@ def test_gradcheck_of_qr(device, double, shape):
 
 
 @pytest.mark.parametrize("name", ["eigh", "eigh_ex", "qr", "qr_ex"])
-def test_opcheck(device, double, name):
+def test_opcheck(operators, device, double, name):
     a = leaf(hermitian((2, 3, 3), double), device)
-    assert set(torch.library.opcheck(getattr(torch.ops.verla, name).default, (a,)).values()) == {"SUCCESS"}
+    assert set(torch.library.opcheck(getattr(operators, name).default, (a,)).values()) == {"SUCCESS"}
 
 
-def test_opcheck_of_the_shapes_without_a_gradient(device):
+def test_opcheck_of_the_shapes_without_a_gradient(operators, device):
     a = torch.tensor(hermitian((3, 3), "complex64"), device=device)
     for operator, arguments in [
-        (torch.ops.verla.eigh, (a, "L", False)),
-        (torch.ops.verla.qr, (a[:, :2], "complete")),
-        (torch.ops.verla.qr_ex, (a[:2], "r")),
+        (operators.eigh, (a, "L", False)),
+        (operators.qr, (a[:, :2], "complete")),
+        (operators.qr_ex, (a[:2], "r")),
     ]:
         assert set(torch.library.opcheck(operator.default, arguments).values()) == {"SUCCESS"}
 
