@@ -24,6 +24,9 @@ CASES = [
 # OpenBLAS's threads spin for a while after a call, and would take cores from Verla.
 SETTLE_SECONDS = 0.3
 
+# For each contender in each turn, after a warm-up.
+RUNS = 3
+
 Route = Callable[[], object]
 
 
@@ -65,10 +68,10 @@ def routes_of(case: str) -> list[Route]:
     return sum_routes(dtype, shape, rows[0], axis={"column-sums": 0, "row-sums": 1}[routine])
 
 
-def route_seconds(route: Route, runs: int) -> list[float]:
+def route_seconds(route: Route) -> list[float]:
     route()
     seconds = []
-    for _ in range(runs):
+    for _ in range(RUNS):
         start = time.perf_counter()
         route()
         seconds.append(time.perf_counter() - start)
@@ -80,7 +83,7 @@ def verla_seconds(bench: Path, case: str, threads: int) -> float:
     """The median of verla-bench's runs."""
     with tempfile.TemporaryDirectory() as folder:
         results = Path(folder) / "results.json"
-        options = ["--device", "cpu", "--threads", str(threads), "--no-peers", "--turns", "1", "--json", str(results)]
+        options = ["--device=cpu", f"--threads={threads}", "--no-peers", f"--turns={RUNS}", f"--json={results}"]
         run = subprocess.run([str(bench), case, *options], capture_output=True, text=True, check=False)
         if run.returncode != 0:
             sys.exit(f"{bench} failed on {case}:\n{run.stdout}{run.stderr}")
@@ -93,7 +96,7 @@ def compare(bench: Path, case: str, threads: int, turns: int) -> str:
     verla = []
     for _ in range(turns):
         for route, seconds in peers.items():
-            seconds += route_seconds(route, runs=3)
+            seconds += route_seconds(route)
         verla.append(verla_seconds(bench, case, threads))
     ours = statistics.median(verla)
     theirs = min(statistics.median(seconds) for seconds in peers.values())

@@ -23,7 +23,9 @@ function(verla_build_with_sycl target)
     -fp-model=precise -foffload-fp32-prec-div -foffload-fp32-prec-sqrt
     # The driver then compiles only what runs, and a device without float64 loads the other kernels.
     -fsycl-device-code-split=per_kernel)
-  target_compile_options(${target} PRIVATE ${flags} -fno-sycl-id-queries-fit-in-int -Wno-pass-failed)
+  target_compile_options(${target} PRIVATE ${flags} -fno-sycl-id-queries-fit-in-int -Wno-pass-failed
+    # As on CUDA, a kernel is one function. Intel's CPU device, unoptimised, miscompiles some of the calls that would remain.
+    "SHELL:-mllvm -inline-threshold=100000")
   target_link_options(${target} PRIVATE ${flags})
   target_include_directories(${target} SYSTEM PRIVATE ${root}/include)
 endfunction()

@@ -115,20 +115,24 @@ class LinkOrder : public Fixture {
   }
 };
 
-/// Sets an environment variable, unless it has a value, until the end of the scope.
-class DefaultVariable {
+std::string variable_or(const char* name, const std::string& otherwise) {
+  const char* const value = std::getenv(name);
+  return value != nullptr ? value : otherwise;
+}
+
+/// Sets an environment variable until the end of the scope.
+class ScopedVariable {
  public:
-  DefaultVariable(const char* name, const std::string& value) : name_(std::getenv(name) == nullptr ? name : nullptr) {
-    setenv(name, value.c_str(), 0);
+  ScopedVariable(const char* name, const std::string& value) : name_(name), before_(variable_or(name, "")) {
+    setenv(name, value.c_str(), 1);
   }
-  DefaultVariable(const DefaultVariable&) = delete;
-  DefaultVariable& operator=(const DefaultVariable&) = delete;
-  ~DefaultVariable() {
-    if (name_ != nullptr) unsetenv(name_);
-  }
+  ScopedVariable(const ScopedVariable&) = delete;
+  ScopedVariable& operator=(const ScopedVariable&) = delete;
+  ~ScopedVariable() { before_.empty() ? unsetenv(name_) : setenv(name_, before_.c_str(), 1); }
 
  private:
   const char* name_;
+  std::string before_;
 };
 
 // A death test of this style starts the program anew and runs this test again, up to and including its statement.
@@ -137,8 +141,9 @@ TEST_P(LinkOrder, AGarbageLapackLoadedFirstChangesNoBit) {
   GTEST_FLAG_SET(death_test_style, "threadsafe");
   const std::string own = digest();
   const auto folder = std::filesystem::read_symlink("/proc/self/exe").parent_path().parent_path() / "lib";
-  const DefaultVariable clean("VERLA_TEST_CLEAN_DIGEST", own);
-  const DefaultVariable preload("LD_PRELOAD", folder / VERLA_GARBAGE_LIBRARY);
+  const ScopedVariable clean("VERLA_TEST_CLEAN_DIGEST", variable_or("VERLA_TEST_CLEAN_DIGEST", own));
+  const ScopedVariable preload("LD_PRELOAD",
+                               (folder / VERLA_GARBAGE_LIBRARY).string() + " " + variable_or("LD_PRELOAD", ""));
   const auto compare = [&] {
     const bool same = own == std::getenv("VERLA_TEST_CLEAN_DIGEST") && !HasFailure();
     std::cerr << (garbage_is_bound() ? "garbage loaded, " : "nothing loaded, ") << (same ? "same bits" : "other bits");
