@@ -79,22 +79,21 @@ class LaneIteration {
   LaneIteration(Bundle<R>* d, Bundle<R>* e, const Columns<Bundle<R>>& basis, Index lane)
       : d_(d), e_(e), basis_(basis), lane_(lane) {}
 
-  /// Returns lanes that are not zero where it did not converge.
-  V run() {
-    for (Index sweeps = 0; find_blocks() && sweeps < max_sweeps_per_eigenvalue * basis_.cols; ++sweeps) sweep();
-    return last_;
-  }
+  [[nodiscard]] Index top() const { return top_; }
+  [[nodiscard]] Index bottom() const { return bottom_; }
 
- private:
-  [[nodiscard]] VERLA_INLINE V get(const Bundle<R>& from) const { return load(from.part[0] + lane_); }
-  VERLA_INLINE void put(Bundle<R>& to, V x) const { store(to.part[0] + lane_, x); }
+  /// Not zero in the lanes that have a block.
+  [[nodiscard]] V unconverged() const { return last_; }
 
-  /// Says if any lane has a block. One that has none gets first = n and last = 0.
-  bool find_blocks() {
+  /// Starts a sweep. A lane that has no block gets first = n and last = 0.
+  VERLA_INLINE void find_blocks() {
     const Index n = basis_.cols;
     first_ = broadcast(static_cast<R>(n));
-    last_ = d_first_ = d_second_ = d_last_ = V{};
-    e_first_ = broadcast(R{1});
+    last_ = V{};
+    V d_first{};
+    V d_second{};
+    V d_last{};
+    V e_first = broadcast(R{1});
     for (Index i = n - 2; i >= top_; --i) {
       const V above = get(d_[i]);
       const V below = get(d_[i + 1]);
@@ -104,11 +103,11 @@ class LaneIteration {
       const auto joined = coupling != 0;
       const auto starts = (joined ? first_ : place + 1) != place + 1;
       last_ = starts ? place + 1 : last_;
-      d_last_ = starts ? below : d_last_;
+      d_last = starts ? below : d_last;
       first_ = joined ? place : first_;
-      d_first_ = joined ? above : d_first_;
-      d_second_ = joined ? below : d_second_;
-      e_first_ = joined ? coupling : e_first_;
+      d_first = joined ? above : d_first;
+      d_second = joined ? below : d_second;
+      e_first = joined ? coupling : e_first;
     }
     R top = first_[0];
     R bottom = last_[0];
@@ -118,24 +117,25 @@ class LaneIteration {
     }
     top_ = static_cast<Index>(top);
     bottom_ = static_cast<Index>(bottom);
-    return bottom_ > 0;
+    chain_ = start_ = Sweep(d_first, d_second, e_first, d_last);
   }
 
-  void sweep() {
-    Sweep chain(d_first_, d_second_, e_first_, d_last_);
-    const Sweep start = chain;
-    for (Index i = bottom_ - 1; i >= top_; --i) {
-      const V place = broadcast(static_cast<R>(i));
-      const auto inside = (place < last_ ? place : first_ - 1) >= first_;
-      const auto step = chain.step(get(d_[i]), get(d_[i + 1]), get(e_[i]));
-      put(d_[i + 1], inside ? step.diagonal : get(d_[i + 1]));
-      put(e_[i + 1], (place + 1 < last_ ? place : first_ - 1) >= first_ ? step.off_diagonal : get(e_[i + 1]));
-      put(d_[i], place == first_ ? chain.top_diagonal(get(d_[i])) : get(d_[i]));
-      put(e_[i], place == first_ ? chain.top_off_diagonal() : get(e_[i]));
-      chain.restart_unless(inside, start);
-      rotate(i, inside, step.c, step.s);
-    }
+  /// For i from below the bottom up to the top.
+  VERLA_INLINE void take_step(Index i) {
+    const V place = broadcast(static_cast<R>(i));
+    const auto inside = (place < last_ ? place : first_ - 1) >= first_;
+    const auto step = chain_.step(get(d_[i]), get(d_[i + 1]), get(e_[i]));
+    put(d_[i + 1], inside ? step.diagonal : get(d_[i + 1]));
+    put(e_[i + 1], (place + 1 < last_ ? place : first_ - 1) >= first_ ? step.off_diagonal : get(e_[i + 1]));
+    put(d_[i], place == first_ ? chain_.top_diagonal(get(d_[i])) : get(d_[i]));
+    put(e_[i], place == first_ ? chain_.top_off_diagonal() : get(e_[i]));
+    chain_.restart_unless(inside, start_);
+    rotate(i, inside, step.c, step.s);
   }
+
+ private:
+  [[nodiscard]] VERLA_INLINE V get(const Bundle<R>& from) const { return load(from.part[0] + lane_); }
+  VERLA_INLINE void put(Bundle<R>& to, V x) const { store(to.part[0] + lane_, x); }
 
   template <class Mask>
   VERLA_INLINE void rotate(Index i, Mask inside, V c, V s) const {
@@ -156,19 +156,34 @@ class LaneIteration {
   Index lane_;
   Index top_ = 0;  // the blocks of all lanes lie in top_..bottom_
   Index bottom_ = 0;
-  V first_;
-  V last_;
-  V d_first_;
-  V d_second_;
-  V e_first_;
-  V d_last_;
+  V first_{};
+  V last_{};
+  Sweep start_{V{}, V{}, broadcast(R{1}), V{}};
+  Sweep chain_ = start_;
 };
 
+/// Each step waits for the root and the quotient of the one before, so the vectors of a Bundle take turns.
 template <class R>
 Bundle<R> diagonalize_bundles(Bundle<R>* d, Bundle<R>* e, const Columns<Bundle<R>>& basis) {
+  constexpr Index together = lesser<Index>(2, Bundle<R>::size / lanes<R>);
   Bundle<R> unconverged;
-  for (Index lane = 0; lane < Bundle<R>::size; lane += lanes<R>)
-    store(unconverged.part[0] + lane, LaneIteration<R>(d, e, basis, lane).run());
+  for (Index lane = 0; lane < Bundle<R>::size; lane += together * lanes<R>) {
+    LaneIteration<R> vectors[] = {{d, e, basis, lane}, {d, e, basis, lane + lanes<R>}};
+    for (Index sweeps = 0;; ++sweeps) {
+      Index top = basis.cols;
+      Index bottom = 0;
+      VERLA_UNROLL for (Index k = 0; k < together; ++k) {
+        vectors[k].find_blocks();
+        top = lesser(top, vectors[k].top());
+        bottom = greater(bottom, vectors[k].bottom());
+      }
+      if (bottom == 0 || sweeps == max_sweeps_per_eigenvalue * basis.cols) break;
+      for (Index i = bottom - 1; i >= top; --i) {
+        VERLA_UNROLL for (Index k = 0; k < together; ++k) vectors[k].take_step(i);
+      }
+    }
+    for (Index k = 0; k < together; ++k) store(unconverged.part[0] + lane + k * lanes<R>, vectors[k].unconverged());
+  }
   return unconverged;
 }
 
