@@ -39,7 +39,7 @@ void declare(CLI::App& app, Options& options) {
       ->allow_extra_args(false);
   app.add_option("--device", options.device, "auto, cpu, cuda or cuda:N");
   app.add_option("--json", options.json, "Write the results to this file too");
-  app.add_option("--openblas", options.openblas, "The CPU's peer: an OpenBLAS shared library with 32-bit integers")
+  app.add_option("--openblas", options.openblas, "The CPU's peer: an OpenBLAS with 32-bit integers, or libmkl_rt")
       ->envname("VERLA_OPENBLAS");
   app.add_option("--threads", options.threads, "CPU threads, for Verla and its peer")->check(CLI::PositiveNumber);
   app.add_option("--turns", options.race.turns, "Turns that each contender gets (3)")->check(CLI::PositiveNumber);

@@ -3,6 +3,7 @@
 #include <dlfcn.h>
 #include <omp.h>
 
+#include <array>
 #include <chrono>
 #include <thread>
 #include <utility>
@@ -31,9 +32,18 @@ OpenBlas::OpenBlas(const std::string& path, int threads)
   use_threads(threads);
 }
 
-std::string OpenBlas::version() const { return find<const char*()>("openblas_get_config")(); }
+bool OpenBlas::is_mkl() const { return dlsym(handle_, "MKL_Get_Version_String") != nullptr; }
 
-void OpenBlas::use_threads(int count) const { find<void(int)>("openblas_set_num_threads")(count); }
+std::string OpenBlas::version() const {
+  if (!is_mkl()) return find<const char*()>("openblas_get_config")();
+  std::array<char, 256> text{};
+  find<void(char*, int)>("MKL_Get_Version_String")(text.data(), text.size() - 1);
+  return text.data();
+}
+
+void OpenBlas::use_threads(int count) const {
+  find<void(int)>(is_mkl() ? "MKL_Set_Num_Threads" : "openblas_set_num_threads")(count);
+}
 
 /// The wheels of NumPy and SciPy put a prefix on every name.
 void* OpenBlas::symbol(const std::string& name) const {

@@ -18,7 +18,7 @@ int blas_int(Index size);
 /// It stays loaded, because its threads outlive its calls.
 class OpenBlas {
  public:
-  /// Throws InvalidArgument unless the file is an OpenBLAS with 32-bit integers.
+  /// Throws InvalidArgument unless the file is an OpenBLAS with 32-bit integers, or MKL's libmkl_rt.
   OpenBlas(const std::string& path, int threads);
 
   /// The Fortran routine of this name, such as "dgemm".
@@ -39,6 +39,7 @@ class OpenBlas {
     return reinterpret_cast<Function*>(symbol(name));
   }
   [[nodiscard]] void* symbol(const std::string& name) const;
+  [[nodiscard]] bool is_mkl() const;
 
   void* handle_;
   int threads_;
