@@ -28,7 +28,7 @@ std::string name_of(InstructionSet instructions) {
 }
 
 /// Only `workers` depends on the threads, and it decides where a matrix is solved, not how.
-Tuning tuning_for(int threads) {
+Tuning tuning_for(int threads, InstructionSet instructions) {
   return {.fused_order = max_fused_order,
           .panel_width = 32,
           .leaf_order = max_leaf_order,
@@ -37,7 +37,8 @@ Tuning tuning_for(int threads) {
           .workers = threads,
           .worker_order = 512,
           .band_order = 1000,
-          .band_vectors_order = 3000,
+          // With narrower vectors, undoing the chase takes longer than two stages save.
+          .band_vectors_order = instructions == InstructionSet::avx512 ? 3000 : INT64_MAX,
           .band_delay = 32,
           .thin_block = 16,
           .qr_fused_order = max_fused_order,
@@ -67,8 +68,8 @@ InstructionSet best_instruction_set() {
 std::shared_ptr<Stream> open_stream(const QueueOptions& options, InstructionSet instructions) {
   if (instructions > best_instruction_set()) throw DeviceError("this processor lacks " + name_of(instructions));
   const int count = options.threads > 0 ? options.threads : default_thread_count();
-  auto stream = std::make_shared<CpuStream>(Processor{Threads(count), &kernel_table(instructions)}, tuning_for(count),
-                                            options.blocking);
+  auto stream = std::make_shared<CpuStream>(Processor{Threads(count), &kernel_table(instructions)},
+                                            tuning_for(count, instructions), options.blocking);
   provide_apply_chase(*stream);
   provide_basic_jobs(*stream);
   provide_bisection(*stream);
