@@ -29,12 +29,9 @@ def solve(
     routine: str, a: Array, uplo: str | None, vectors: bool, subset: Subset | None, device: object, check: bool
 ) -> list[Array]:
     engine, triangle = engine_for(a), triangle_of(routine, uplo)
-    results: list[Array]
     if subset is None:
-        results = engine.eigh(routine, a, triangle, vectors, bool(check), True, device)
-    else:
-        results = engine.eigh_subset(routine, a, triangle, vectors, bool(check), subset, device)
-    return results
+        return list(engine.eigh(routine, a, triangle, vectors, bool(check), True, device))
+    return list(engine.eigh_subset(routine, a, triangle, vectors, bool(check), subset, device))
 
 
 def eigh(
