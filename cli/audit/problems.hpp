@@ -1,6 +1,7 @@
 // What a routine is given, and how its answers are judged.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <map>
 
@@ -26,7 +27,8 @@ struct Problem {
 
 class Problems {
  public:
-  explicit Problems(std::vector<Index> orders) : orders_(std::move(orders)) {}
+  /// Small orders come first, since a routine that hangs is soon given up.
+  explicit Problems(std::vector<Index> orders) : orders_(std::move(orders)) { std::ranges::sort(orders_); }
 
   /// The twenty families in each order, and then the known faults that concern the routine.
   std::vector<Problem> of(const Routine& routine);

@@ -27,8 +27,8 @@ Index scratch_size(const char* routine, const Queue& queue, const EigenSizes& si
 
 /// `v` is null if only the values are wanted. Of an IndexRange only the start counts, and `w` gives the length.
 template <class T>
-Event submit(const char* routine, const Queue& queue, MatrixView<const T> a, VectorView<Real<T>> w,
-             const MatrixView<T>* v, const HeevdOptions& options, const Subset& subset = {}) {
+Event submit_heevd(const char* routine, const Queue& queue, MatrixView<const T> a, VectorView<Real<T>> w,
+                   const MatrixView<T>* v, const HeevdOptions& options, const Subset& subset = {}) {
   const Index n = a.rows;
   const auto* const range = std::get_if<IndexRange>(&subset);
   const Index length = range != nullptr ? w.size : n;
@@ -65,24 +65,24 @@ Event submit(const char* routine, const Queue& queue, MatrixView<const T> a, Vec
 
 template <Scalar T>
 Event heevd(const Queue& queue, MatrixInput<T> a, VectorView<Real<T>> w, MatrixView<T> v, const HeevdOptions& options) {
-  return submit<T>("heevd", queue, a, w, &v, options);
+  return submit_heevd<T>("heevd", queue, a, w, &v, options);
 }
 
 template <ReadableScalar T>
 Event heevd_values(const Queue& queue, MatrixView<T> a, VectorView<Real<T>> w, const HeevdOptions& options) {
-  return submit<std::remove_const_t<T>>("heevd_values", queue, a, w, nullptr, options);
+  return submit_heevd<std::remove_const_t<T>>("heevd_values", queue, a, w, nullptr, options);
 }
 
 template <Scalar T>
 Event heevd_subset(const Queue& queue, MatrixInput<T> a, Index first, VectorView<Real<T>> w, MatrixView<T> v,
                    const HeevdOptions& options) {
-  return submit<T>("heevd_subset", queue, a, w, v.cols == 0 ? nullptr : &v, options, IndexRange{first, first});
+  return submit_heevd<T>("heevd_subset", queue, a, w, v.cols == 0 ? nullptr : &v, options, IndexRange{first, first});
 }
 
 template <class T>
 Event detail::heevd_between(const Queue& queue, MatrixView<const T> a, ValueInterval interval, VectorView<Real<T>> w,
                             MatrixView<T> v, const HeevdOptions& options) {
-  return submit<T>("eigh", queue, a, w, &v, options, interval);
+  return submit_heevd<T>("eigh", queue, a, w, &v, options, interval);
 }
 
 template <Scalar T>
