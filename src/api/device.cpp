@@ -153,6 +153,11 @@ VERLA_API const void* native_event(DeviceKind kind, const Event& event) {
   return native;
 }
 
+bool is_gpu(Device device) {
+  const Module* const module = load(device.kind).module;
+  return module != nullptr && module->is_gpu(device.index);
+}
+
 std::string runtime_versions(Device device) {
   const Module* const module = load(device.kind).module;
   return module != nullptr ? "; " + module->versions() : "";

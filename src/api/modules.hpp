@@ -14,6 +14,9 @@ std::shared_ptr<Stream> open_stream(Device device, const QueueOptions& options);
 /// What a device that is present runs on, after a separator; empty for the CPU.
 std::string runtime_versions(Device device);
 
+/// For a device that exists. One of SYCL may be a processor.
+bool is_gpu(Device device);
+
 /// Whether a back end that is already loaded knows the address as memory that the host cannot touch.
 bool is_hidden_from_host(const void* address);
 

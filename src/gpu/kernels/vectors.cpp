@@ -41,6 +41,7 @@ struct UpdateChunks {
   using S = typename Update::Stored;
   using Shared = NoShared;
   static constexpr int threads = 128;
+  static constexpr bool ignores_warps = true;
   static constexpr int depth = 2;
   static constexpr int entries_per_thread = depth * Pack<S>::length;
 
