@@ -86,7 +86,7 @@ test-sycl: $(DPCPP) $(VENV)/test.txt package
 	@$(call configure,release,$(BUILD),-DVERLA_TESTS=ON -DVERLA_SYCL_COMPILER=$(DPCPP))
 	cmake --build $(BUILD) -j $(JOBS)
 	$(ON_SYCL) ctest --test-dir $(BUILD) -j $(JOBS) --output-on-failure --no-tests=error -L sycl
-	VERLA_BIN=$(abspath $(BUILD))/bin/verla $(ON_SYCL) env $(PYTEST) tests/cli/test_sycl.py
+	VERLA_BIN=$(abspath $(BUILD))/bin/verla $(ON_SYCL) $(VENV)/bin/pytest -q tests/cli/test_sycl.py
 	rm -rf $(BUILD)/python && mkdir $(BUILD)/python
 	cp -r $(VENV)/lib/python*/site-packages/verla $(BUILD)/python && cp $(BUILD)/lib/libverla-sycl.so $(BUILD)/python/verla
 	PYTHONPATH=$(BUILD)/python $(ON_SYCL) env $(PYTEST) tests/python --ignore tests/python/frameworks -k on-sycl

@@ -65,7 +65,8 @@ void test_type(const Queue& queue, Type type) {
                                                      {known.offsets.data(), std::ssize(known.offsets), Type::int32},
                                                      {known.columns.data(), entries, Type::int32},
                                                      {known.values.data(), entries, type}});
-  const auto expect = [&](const char* name, const Reduction& reduction, const std::vector<Exact>& expected) {
+  const auto expect = [&](const char* name, const verla::sparse::Reduction& reduction,
+                          const std::vector<Exact>& expected) {
     const Type result = result_type(type, reduction);
     const Buffer output(queue, std::ssize(expected) * size_of(result));
     reduce(queue, a, reduction, {column_major(output.data, std::ssize(expected), 1), result}).wait();

@@ -76,7 +76,7 @@ VERLA_DEVICE void publish(std::uint32_t* flag, std::uint32_t count) {
 }
 
 VERLA_DEVICE void await(const std::uint32_t* flag, std::uint32_t count) {
-  for (std::uint32_t seen = 0; seen < count;)
+  for (std::uint32_t seen = 0; seen < count;)  // NOLINT(bugprone-infinite-loop): the instruction writes it
     asm volatile("ld.acquire.gpu.global.u32 %0, [%1];" : "=r"(seen) : "l"(flag) : "memory");
 }
 
