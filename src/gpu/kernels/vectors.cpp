@@ -89,6 +89,7 @@ struct UpdateChunks {
 template <class Update>
 void update_entries(Stream& stream, const UpdateEntries<Update>& job) {
   using Kernel = UpdateChunks<Update>;
+  static_assert(Kernel::ignores_warps, "updates are promised on a SYCL device with any sub-groups");
   const Index wanted = divide_up(job.x.size, Kernel::entries_per_thread);
   const unsigned team = std::bit_ceil(static_cast<unsigned>(lesser<Index>(wanted, Kernel::threads)));
   const Index chunks = divide_up(wanted, team);
