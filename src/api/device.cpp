@@ -77,9 +77,8 @@ const detail::Module& module_to_wrap(DeviceKind kind, const char* what) {
 
 Device Device::best() {
   for (const DeviceKind kind : {DeviceKind::cuda, DeviceKind::sycl}) {
-    const Loaded& loaded = load(kind);
-    for (const DeviceInfo& info : loaded.info.devices) {
-      if (loaded.module.load()->is_gpu(info.device.index)) return info.device;
+    for (const DeviceInfo& info : load(kind).info.devices) {
+      if (detail::is_gpu(info.device)) return info.device;
     }
   }
   return cpu();

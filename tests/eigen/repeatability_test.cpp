@@ -115,15 +115,10 @@ class LinkOrder : public Fixture {
   }
 };
 
-std::string variable_or(const char* name, const std::string& otherwise) {
-  const char* const value = std::getenv(name);
-  return value != nullptr ? value : otherwise;
-}
-
 /// Sets an environment variable until the end of the scope.
 class ScopedVariable {
  public:
-  ScopedVariable(const char* name, const std::string& value) : name_(name), before_(variable_or(name, "")) {
+  ScopedVariable(const char* name, const std::string& value) : name_(name), before_(environment(name)) {
     setenv(name, value.c_str(), 1);
   }
   ScopedVariable(const ScopedVariable&) = delete;
@@ -141,11 +136,12 @@ TEST_P(LinkOrder, AGarbageLapackLoadedFirstChangesNoBit) {
   GTEST_FLAG_SET(death_test_style, "threadsafe");
   const std::string own = digest();
   const auto folder = std::filesystem::read_symlink("/proc/self/exe").parent_path().parent_path() / "lib";
-  const ScopedVariable clean("VERLA_TEST_CLEAN_DIGEST", variable_or("VERLA_TEST_CLEAN_DIGEST", own));
+  const std::string inherited = environment("VERLA_TEST_CLEAN_DIGEST");
+  const ScopedVariable clean("VERLA_TEST_CLEAN_DIGEST", own);
   const ScopedVariable preload("LD_PRELOAD",
-                               (folder / VERLA_GARBAGE_LIBRARY).string() + " " + variable_or("LD_PRELOAD", ""));
+                               (folder / VERLA_GARBAGE_LIBRARY).string() + " " + environment("LD_PRELOAD"));
   const auto compare = [&] {
-    const bool same = own == std::getenv("VERLA_TEST_CLEAN_DIGEST") && !HasFailure();
+    const bool same = own == inherited && !HasFailure();
     std::cerr << (garbage_is_bound() ? "garbage loaded, " : "nothing loaded, ") << (same ? "same bits" : "other bits");
     std::_Exit(0);
   };

@@ -16,11 +16,6 @@ namespace {
 
 constexpr std::array<std::string_view, 4> backend_names{"cpu", "emulator", "cuda", "sycl"};
 
-std::string environment(const char* name) {
-  const char* value = std::getenv(name);
-  return value != nullptr ? value : "";
-}
-
 std::vector<Backend> select_backends() {
   std::vector<Backend> selected;
   std::istringstream list(environment("VERLA_TEST_BACKENDS"));
@@ -41,6 +36,11 @@ std::vector<Backend> select_backends() {
 }
 
 }  // namespace
+
+std::string environment(const char* name) {
+  const char* value = std::getenv(name);
+  return value != nullptr ? value : "";
+}
 
 std::string Target::name() const {
   return std::string(backend_names.at(static_cast<std::size_t>(backend))).append("_").append(traits(dtype).name);

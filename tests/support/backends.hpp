@@ -27,6 +27,9 @@ struct Target {
   friend std::ostream& operator<<(std::ostream& out, const Target& target) { return out << target.name(); }
 };
 
+/// Empty if the variable is not set.
+std::string environment(const char* name);
+
 /// Those named in VERLA_TEST_BACKENDS, present or not; if that is unset, all that are present. Throws for a name that
 /// is no back end's.
 const std::vector<Backend>& selected_backends();
