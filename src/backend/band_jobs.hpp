@@ -61,7 +61,7 @@ struct ChaseReflectors {
   }
 };
 
-/// Reduces a band to real tridiagonal form, and destroys it. A step applies the last reflector to the square left of
+/// Reduces a band to real tridiagonal form, and may destroy it. A step applies the last reflector to the square left of
 /// the next diagonal one, clears the first column of the bulge that this makes, and turns that diagonal square. So step
 /// k of a sweep may start when the sweep before has done step k + 1.
 template <class T>

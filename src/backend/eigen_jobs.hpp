@@ -76,7 +76,8 @@ struct ReduceColumns {
   MatrixView<T> work;
 };
 
-/// c = Q·c, or c = Qᴴ·c, for the reflectors that ReducePanel leaves in a matrix of at most the unblocked order.
+/// c = Q·c, or c = Qᴴ·c, for reflectors that lie as ReducePanel leaves them, where the tuning table calls the order
+/// unblocked or the columns few.
 template <class T>
 struct ReflectColumns {
   MatrixView<const T> reflectors;

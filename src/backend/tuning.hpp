@@ -41,7 +41,7 @@ struct Tuning {
   Index band_delay = max_reflector_block;  ///< Columns reduced to a band between updates; a multiple of its width.
   Index chase_steps = 0;                   ///< Steps of the chase that one GPU group applies in a row.
 
-  Index thin_block = max_reflector_block;  ///< Fewer columns than the reflectors of a block take blocks down to this.
+  Index few_columns = 0;  ///< So few go through all the reflectors of a reduction in one primitive, at any order.
 
   Index qr_fused_order = max_fused_order;           ///< QR with no more rows or columns than this is one primitive.
   Index qr_panel_width = max_qr_panel_width;        ///< Columns that one primitive factors,

@@ -13,6 +13,7 @@ target_sources(verla PRIVATE
   qr_panels.cpp
   qr_small.cpp
   reduce_panel.cpp
+  reflect_columns.cpp
   small_problems.cpp
   sparse_folds.cpp
   sparse_structure.cpp

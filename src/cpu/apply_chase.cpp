@@ -110,26 +110,29 @@ void apply_to_columns(const ScalarKernels<T>& kernels, const ApplyChase<T>& job,
   for_each_entry(0, c.rows, 0, c.cols, [&](Index i, Index j) { c(i, j) = held(i, j); });
 }
 
+/// The same step of all sweeps lies together in memory, and Q takes the steps from the first on.
 template <class T>
 void apply_one_by_one(const ScalarKernels<T>& kernels, const ApplyChase<T>& job, Index b, MatrixView<T> c) {
-  const AlignedArray<T> memory = aligned_array<T>((c.rows + band_width) * c.cols);
-  const MatrixView<T> held = column_major(memory.get(), c.rows + band_width, c.cols);
-  for_each_entry(0, held.rows, 0, c.cols, [&](Index i, Index j) { held(i, j) = i < c.rows ? c(i, j) : T{}; });
-  for_each_chase_block(c.rows, job.adjoint, [&](Index sweep, Index step, Index top) {
-    for (Index turn = 0; turn < block_sweeps; ++turn) {
-      const Index k = job.adjoint ? turn : block_sweeps - 1 - turn;
-      if (const T* const stored = job.reflectors.find(b, sweep + k, step))
-        kernels.reflect_band_rows(stored, job.adjoint, &held(top + k, 0), held.col_stride, c.cols);
-    }
-  });
-  for_each_entry(0, c.rows, 0, c.cols, [&](Index i, Index j) { c(i, j) = held(i, j); });
+  const Index rows = c.rows + band_width;
+  const AlignedArray<T> memory = aligned_array<T>(rows * line_entries<T>);
+  std::fill_n(memory.get(), rows * line_entries<T>, T{});
+  const MatrixView<T> held{memory.get(), c.rows, c.cols, line_entries<T>, 1};
+  copy_matrix(c, held);
+  const Index steps = job.reflectors.steps(c.rows, 0);
+  for (Index turn = 0; turn < steps; ++turn) {
+    const Index step = job.adjoint ? steps - 1 - turn : turn;
+    const Index top = job.reflectors.first_row(0, step);
+    kernels.reflect_band_rows(job.reflectors.find(b, 0, step), c.rows - top, job.adjoint, &held(top, 0), c.cols);
+  }
+  copy_matrix(held, c);
 }
 
 template <class T>
 void apply_chase(const Processor& cpu, const ApplyChase<T>& job) {
   const bool few = job.c.cols <= few_columns;
-  cpu.threads.for_each_run(job.c.count, job.c.cols, few ? divide_up(job.c.cols, 2) : most_panels * panel_columns<T>,
-                           cost(job.c.rows, job.c.rows) / 4, [&](Index b, Index first, Index cols) {
+  const Index run = few ? lesser(line_entries<T>, divide_up(job.c.cols, 2)) : most_panels * panel_columns<T>;
+  cpu.threads.for_each_run(job.c.count, job.c.cols, run, cost(job.c.rows, job.c.rows) / 4,
+                           [&](Index b, Index first, Index cols) {
                              (few ? apply_one_by_one<T> : apply_to_columns<T>)(cpu.kernels<T>(), job, b,
                                                                                job.c.member(b).columns(first, cols));
                            });

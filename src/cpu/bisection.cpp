@@ -53,6 +53,16 @@ struct Bracket {
   Index below;
   Index through;
   R guess = NAN;
+  R last_point = NAN;
+  R last_slope = NAN;
+
+  /// Newton's step, less the pull of the other eigenvalues, which the last point shows.
+  void aim(R point, R slope) {
+    const R pull = last_slope - 1 / (last_point - (point - 1 / slope));
+    guess = point - 1 / (std::abs(pull) < std::abs(slope) / 2 ? slope - pull : slope);
+    last_point = point;
+    last_slope = slope;
+  }
 };
 
 /// Finds for each eigenvalue the least point of bisection's finest grid whose count includes it, in far fewer rounds.
@@ -70,7 +80,7 @@ void bisect_group(const Processor& cpu, const Tridiagonal<R>& t, Index first, Ve
   for (int round = 0; round < newton_rounds + 2 * bisection_steps<R>; ++round) {
     Index size = 0;
     for (Index k = 0; k < values.size; ++k) {
-      const auto& [low, high, below, through, guess] = brackets[k];
+      const auto& [low, high, below, through, guess, last_point, last_slope] = brackets[k];
       const R middle = on_grid((low + high) / 2);
       if (!(low < middle && middle < high)) continue;
       const Index start = greater(below, first);
@@ -94,7 +104,7 @@ void bisect_group(const Processor& cpu, const Tridiagonal<R>& t, Index first, Ve
         (p == above ? bracket.high : bracket.low) = points.at[p];
         (p == above ? bracket.through : bracket.below) = points.counts[p];
       }
-      bracket.guess = points.at[own] - 1 / points.slopes[own];
+      bracket.aim(points.at[own], points.slopes[own]);
     }
   }
   for (Index k = 0; k < values.size; ++k) values[k] = brackets[k].high + 0;  // never −0

@@ -1,5 +1,8 @@
 // Reduces a band to tridiagonal form. A thread takes several sweeps down the band together, each a step behind the
 // one before, so that they find it in the cache. The next thread follows the last of them.
+//
+// The squares of a step move down the diagonal by one entry from each sweep to the next. They are held apart from the
+// band, with rows and columns numbered modulo its width, so that they stay aligned and only their edges are moved.
 #include <algorithm>
 #include <array>
 #include <atomic>
@@ -7,66 +10,127 @@
 
 #include "backend/band_jobs.hpp"
 #include "cpu/jobs.hpp"
+#include "cpu/memory_pool.hpp"
+#include "cpu/tiles.hpp"
 #include "numerics/reflector.hpp"
 
 namespace verla::detail::cpu {
 namespace {
 
 constexpr Index sweeps_together = 16;
-constexpr double cycles_per_step = 2000;
+constexpr double cycles_per_step = 1500;
+
+template <class T>
+using BandVector = std::array<T, band_width>;
+
+/// The two squares of one step, column by column. The diagonal one is stored whole.
+template <class T>
+struct Window {
+  std::array<BandVector<T>, band_width> bulge;
+  std::array<BandVector<T>, band_width> diagonal;
+
+  /// As a sweep before the first would leave it.
+  void load(const Band<T>& band, Index b, Index top, Index n) {
+    *this = {};
+    for (Index j = 0; j < band_width && top < n; ++j) {
+      if (top > 0) std::copy_n(&band.square(b, top, top - band_width)(0, j), j + 1, bulge[j].begin());
+      for (Index i = j; i < band_width; ++i) {
+        diagonal[j][i] = band.square(b, top, top)(i, j);
+        diagonal[i][j] = conjugate(diagonal[j][i]);
+      }
+    }
+  }
+
+  /// The first column of the diagonal square becomes the last of the bulge, and the window below gives up its first
+  /// row. All of these have the number `edge`.
+  void slide_bulge(Index edge, const Window& below) {
+    bulge[edge] = diagonal[edge];
+    bulge[edge][edge] = below.bulge[edge][edge];
+  }
+  void slide_diagonal(Index edge, Window& below) {
+    for (Index j = 0; j < band_width; ++j) {
+      const T entry = std::exchange(below.bulge[j][edge], T{});
+      diagonal[j][edge] = entry;
+      diagonal[edge][j] = conjugate(entry);
+    }
+    diagonal[edge][edge] = make_scalar<T>(real_part(below.diagonal[edge][edge]));
+  }
+};
+
+/// Later steps come first, since that is the order in which a thread visits them.
+template <class T>
+class Windows {
+ public:
+  Windows(const Band<T>& band, Index b, Index n)
+      : last_(divide_up(n, band_width)), memory_(aligned_array<Window<T>>(last_ + 1)) {
+    for (Index step = 0; step <= last_; ++step) (*this)[step].load(band, b, step * band_width, n);
+  }
+
+  Window<T>& operator[](Index step) const { return memory_.get()[last_ - step]; }
+
+ private:
+  Index last_;  // lies below the matrix, and stays zero
+  AlignedArray<Window<T>> memory_;
+};
 
 template <class T>
 class Sweep {
  public:
-  void take_step(const ScalarKernels<T>& kernels, const ChaseBulges<T>& job, Index b, Index sweep, Index step) {
-    const Index top = ChaseReflectors<T>::first_row(sweep, step);
+  void take_step(const ScalarKernels<T>& kernels, const ChaseBulges<T>& job, Index b, Index sweep, Index step,
+                 const Windows<T>& windows) {
+    Window<T>& window = windows[step];
+    T* const stored = job.reflectors.find(b, sweep, step);
+    for (Index i = 0; stored != nullptr && i < band_width; i += line_entries<T>) __builtin_prefetch(stored + i, 1);
+    const Index edge = sweep % band_width;
+    const Index head = (sweep + 1) % band_width;
+    if (step == 0) job.tridiagonal.diagonal.member(b)[sweep] = real_part(window.diagonal[edge][edge]);
+    window.slide_bulge(edge, windows[step + 1]);
     if (step == 0) {
-      const T* const column = job.band.square(b, sweep, sweep).data;
-      std::copy_n(column + 1, band_width, v_.begin());
-      job.tridiagonal.diagonal.member(b)[sweep] = real_part(column[0]);
-      job.tridiagonal.off_diagonal.member(b)[sweep] = reflect(kernels);
+      v_ = window.bulge[edge];
+      job.tridiagonal.off_diagonal.member(b)[sweep] = reflect(kernels, head);
     } else {
-      chase(kernels, job.band.square(b, top, top - band_width));
+      chase(kernels, window, head);
     }
-    const MatrixView<T> diagonal = job.band.square(b, top, top);
-    kernels.turn_diagonal(diagonal.data, diagonal.col_stride, v_.data(), tau_);
-    if (T* const stored = job.reflectors.find(b, sweep, step)) {
-      std::ranges::copy(v_, stored);
+    window.slide_diagonal(edge, windows[step + 1]);
+    kernels.turn_diagonal(window.diagonal[0].data(), v_.data(), tau_);
+    if (stored != nullptr) {
+      std::rotate_copy(v_.begin(), v_.begin() + head, v_.end(), stored);
       stored[0] = tau_;
     }
   }
 
  private:
-  using Column = std::array<T, band_width>;
-
   /// Turns the column in v into its reflector, and returns β.
-  Real<T> reflect(const ScalarKernels<T>& kernels) {
-    const T head = std::exchange(v_[0], T{});
+  Real<T> reflect(const ScalarKernels<T>& kernels, Index head) {
+    const T first = std::exchange(v_[head], T{});
     T squares;
     kernels.adjoint_product({v_.data(), band_width, 1, 0}, v_.data(), &squares);
-    const Reflector<T> reflector = make_reflector(head, real_part(squares));
+    const Reflector<T> reflector = make_reflector(first, real_part(squares));
     for (T& entry : v_) entry = reflector.tail_factor * entry;
-    v_[0] = make_scalar<T>(1);
+    v_[head] = make_scalar<T>(1);
     tau_ = reflector.tau;
     return reflector.beta;
   }
 
-  /// Applies the last reflector from the right and the next from the left.
-  void chase(const ScalarKernels<T>& kernels, const MatrixView<T>& bulge) {
-    const Column last_v = v_;
-    alignas(64) Column w;
-    kernels.multiply_square(bulge.data, bulge.col_stride, v_.data(), tau_, w.data());
-    for (int i = 0; i < band_width; ++i) v_[i] = std::exchange(bulge.data[i], T{}) - w[i];
-    bulge.data[0] = make_scalar<T>(reflect(kernels));
-    kernels.turn_bulge(bulge.data, bulge.col_stride, w.data(), last_v.data(), v_.data(), tau_);
+  /// Applies the last reflector from the right and the next from the left. Of the column that this clears, only β is
+  /// read again.
+  void chase(const ScalarKernels<T>& kernels, Window<T>& window, Index head) {
+    const BandVector<T> last_v = v_;
+    alignas(64) BandVector<T> w;
+    kernels.multiply_square(window.bulge[0].data(), v_.data(), tau_, w.data());
+    for (int i = 0; i < band_width; ++i) v_[i] = window.bulge[head][i] - w[i];
+    const Real<T> beta = reflect(kernels, head);
+    kernels.turn_bulge(window.bulge[0].data(), w.data(), last_v.data(), v_.data(), tau_);
+    window.bulge[head][head] = make_scalar<T>(beta);
   }
 
-  alignas(64) Column v_;
+  alignas(64) BandVector<T> v_;
   T tau_;
 };
 
 template <class T>
-void chase_together(const ScalarKernels<T>& kernels, const ChaseBulges<T>& job, Index b, Index piece) {
+void chase_together(const ScalarKernels<T>& kernels, const ChaseBulges<T>& job, Index b, Index piece,
+                    const Windows<T>& windows) {
   const Index n = job.reflectors.n;
   const Index first = piece * sweeps_together;
   const Index count = lesser(sweeps_together, n - first);
@@ -77,7 +141,7 @@ void chase_together(const ScalarKernels<T>& kernels, const ChaseBulges<T>& job, 
     while (piece > 0 && !spin_until([&] { return progress(piece - 1).load(std::memory_order_acquire) >= lead + 2; })) {
     }
     for (Index k = 0; k < count && k <= lead; ++k) {
-      if (lead - k < steps(k)) sweeps[k].take_step(kernels, job, b, first + k, lead - k);
+      if (lead - k < steps(k)) sweeps[k].take_step(kernels, job, b, first + k, lead - k, windows);
     }
     const Index done = greater(Index{0}, lead + 1 - (count - 1));
     progress(piece).store(static_cast<std::uint32_t>(done), std::memory_order_release);
@@ -93,10 +157,11 @@ void chase_bulges(const Processor& cpu, const ChaseBulges<T>& job) {
   const double cycles = cost(n, steps, cycles_per_step) / 2;
   cpu.threads.for_each_problem(job.progress.count, cycles, [&](Index b) {
     const Index threads = lesser<Index>(cpu.threads.worthwhile(cycles), 1 + steps / sweeps_together);
+    const Windows<T> windows(job.band, b, n);
     std::atomic<Index> next = 0;
     run_in_parallel(static_cast<int>(threads), [&](int /*thread*/, int /*threads*/) {
       for (Index piece = next++; piece * sweeps_together < n; piece = next++)
-        chase_together(cpu.kernels<T>(), job, b, piece);
+        chase_together(cpu.kernels<T>(), job, b, piece, windows);
     });
   });
 }

@@ -1,10 +1,10 @@
 // Updates the lower triangle of a Hermitian matrix and multiplies it by a narrow block, in one pass: each square is
 // updated, and then used for itself and its mirror image while it is in the cache.
 //
-// The triangle is cut into strips of equal area by its order alone, and each adds into rows of its own.
+// The squares, column after column, are cut into strips of equal area by the order alone, and each strip adds into
+// rows of its own.
 #include <array>
 #include <bit>
-#include <cmath>
 
 #include "backend/band_jobs.hpp"
 #include "backend/scratch.hpp"
@@ -16,12 +16,18 @@ namespace verla::detail::cpu {
 namespace {
 
 /// Holds whole tiles of every kernel.
-constexpr Index square_unit = 48;
-constexpr Index square_order = 2 * square_unit;
+constexpr Index square_order = 96;
 
 /// Summing the strips' rows then costs a percent or two of the pass.
 constexpr Index rows_per_strip = 384;
 constexpr Index most_strips = 64;
+
+struct Corner {
+  Index top;
+  Index left;
+
+  bool operator==(const Corner&) const = default;
+};
 
 template <class T>
 class HermitianPass {
@@ -33,8 +39,10 @@ class HermitianPass {
         depth_(job.left.cols),
         strips_(static_cast<Index>(std::bit_floor<std::uint64_t>(lesser(most_strips, 2 + n_ / rows_per_strip)))),
         rows_(static_cast<T*>(
-            thread_buffer<Use::pass>(checked_product({n_ + square_unit, entries_per_row(), sizeof(T)})))),
-        left_(reinterpret_cast<R*>(sums(strips_, 0))) {}
+            thread_buffer<Use::pass>(checked_product({n_ + square_order, entries_per_row(), sizeof(T)})))),
+        left_(reinterpret_cast<R*>(sums(strips_, 0))) {
+    cut_strips();
+  }
 
   void run() const {
     const auto for_each_square = [&](Index entries_in_row, void (HermitianPass::*work)(Index, Index) const) {
@@ -53,26 +61,36 @@ class HermitianPass {
   [[nodiscard]] Index packed_per_row() const { return depth_ * parts<T> * parts<T>; }
   [[nodiscard]] Index entries_per_row() const { return depth_ * (1 + parts<T>)+band_width * (1 + strips_); }
 
-  // These are stored by rows.
+  // These are stored by rows, and x as add_row_product takes it, square by square.
   [[nodiscard]] T* right(Index row) const { return rows_ + row * depth_; }
   [[nodiscard]] T* x(Index row) const { return right(n_) + row * band_width; }
   [[nodiscard]] T* sums(Index strip, Index row) const { return x(n_ * (1 + strip) + row); }
 
-  [[nodiscard]] Index first_column(Index strip) const {
-    const double exact = cost(n_, 1 - std::sqrt(cost(strips_ - strip) / cost(strips_)));
-    return strip == strips_ ? n_ : lesser(n_, std::lround(exact / square_unit) * square_unit);
+  [[nodiscard]] Index side(Index first) const { return lesser(square_order, n_ - first); }
+
+  [[nodiscard]] Corner after(Corner at) const {
+    const Index right = at.left + side(at.left);
+    return at.top + square_order < n_ ? Corner{at.top + square_order, at.left} : Corner{right, right};
+  }
+
+  void cut_strips() {
+    starts_.fill({n_, n_});
+    Index strip = 0;
+    double before = 0;
+    for (Corner at{0, 0}; at.left < n_; at = after(at)) {
+      const double area = cost(side(at.top), side(at.left)) / (at.top == at.left ? 2 : 1);
+      while (cost(strip, n_, n_) <= cost(strips_, 2 * before + area)) starts_[strip++] = at;
+      before += area;
+    }
   }
 
   void pack(Index top, Index rows) const {
-    const auto transpose = [&](MatrixView<const T> from, T* to) {
-      for (Index i = top; i < top + rows; ++i) {
-        for (Index k = 0; k < from.cols; ++k) *to++ = from.data[i + k * from.col_stride];
-      }
-    };
-    cpu_.kernels<T>().pack(plain(job_.left.block(top, 0, rows, depth_)), make_scalar<T>(-1), true,
-                           left_ + top * packed_per_row());
-    transpose(job_.right, right(top));
-    transpose(job_.x, x(top));
+    const ScalarKernels<T>& kernels = cpu_.kernels<T>();
+    kernels.pack(plain(job_.left.block(top, 0, rows, depth_)), make_scalar<T>(-1), true,
+                 left_ + top * packed_per_row());
+    kernels.transpose(columns_of(job_.right.block(top, 0, rows, depth_)), {right(top), depth_, rows, depth_});
+    for (Index left = 0, width = kernels.row_part; left < band_width; left += width)
+      kernels.transpose(columns_of(job_.x.block(top, left, rows, width)), {x(top) + left * rows, width, rows, width});
   }
 
   void update(Index top, Index left, MatrixView<T> square) const {
@@ -89,36 +107,38 @@ class HermitianPass {
 
   void take_strip(Index strip) const {
     const auto add_product = cpu_.kernels<T>().add_row_product;
-    const Index first = first_column(strip);
-    const Index end = first_column(strip + 1);
-    std::fill(sums(strip, first), sums(strip, n_), T{});
-    for (Index left = first; left < end; left += square_order) {
-      const Index cols = lesser(square_order, end - left);
-      const MatrixView<T> diagonal = job_.a.block(left, left, cols, cols);
-      update(left, left, diagonal);
-      for (Index j = 0; j < cols; ++j) {
-        diagonal(j, j) = make_scalar<T>(real_part(diagonal(j, j)));
-        for (Index i = j + 1; i < cols; ++i) diagonal(j, i) = conjugate(diagonal(i, j));
-      }
-      add_product(adjoint(diagonal), x(left), sums(strip, left));
-      for (Index top = left + cols; top < n_; top += square_order) {
-        const MatrixView<T> square = job_.a.block(top, left, lesser(square_order, n_ - top), cols);
-        update(top, left, square);
-        add_product(adjoint(square), x(top), sums(strip, left));
-        add_product(plain(square), x(left), sums(strip, top));
-      }
+    std::fill(sums(strip, starts_[strip].left), sums(strip, n_), T{});
+    for (Corner at = starts_[strip]; at != starts_[strip + 1]; at = after(at)) {
+      const auto [top, left] = at;
+      const MatrixView<T> square = job_.a.block(top, left, side(top), side(left));
+      update(top, left, square);
+      add_product(adjoint(top == left ? completed(square) : square), x(top), sums(strip, left));
+      if (top != left) add_product(plain(square), x(left), sums(strip, top));
     }
+  }
+
+  /// A copy of a diagonal square with both triangles. Its own upper one is not in the cache.
+  [[nodiscard]] MatrixView<T> completed(MatrixView<T> square) const {
+    const Index order = square.rows;
+    const auto whole =
+        column_major(static_cast<T*>(thread_buffer<Use::result>(order * order * Index{sizeof(T)})), order, order);
+    for (Index j = 0; j < order; ++j) {
+      whole(j, j) = make_scalar<T>(real_part(square(j, j)));
+      for (Index i = j + 1; i < order; ++i) whole(i, j) = square(i, j);
+      for (Index i = j + 1; i < order; ++i) whole(j, i) = conjugate(square(i, j));
+    }
+    return whole;
   }
 
   void gather(Index top, Index rows) const {
     T* const total = sums(0, 0);
     for (Index strip = 1; strip < strips_; ++strip) {
       const T* const part = sums(strip, 0);
-      for (Index k = greater(top, first_column(strip)) * band_width; k < (top + rows) * band_width; ++k)
+      for (Index k = greater(top, starts_[strip].left) * band_width; k < (top + rows) * band_width; ++k)
         total[k] += part[k];
     }
-    for_each_entry(top, top + rows, 0, band_width,
-                   [total, y = job_.y](Index i, Index j) { y(i, j) = total[i * band_width + j]; });
+    cpu_.kernels<T>().transpose({sums(0, top), band_width, rows, band_width},
+                                columns_of(job_.y.block(top, 0, rows, band_width)));
   }
 
   const Processor& cpu_;
@@ -128,6 +148,7 @@ class HermitianPass {
   Index strips_;
   T* rows_;
   R* left_;
+  std::array<Corner, most_strips + 1> starts_;
 };
 
 template <class T>

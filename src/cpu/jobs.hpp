@@ -43,6 +43,7 @@ void provide_multiply(Stream& stream);
 void provide_qr_panels(Stream& stream);
 void provide_qr_small(Stream& stream);
 void provide_reduce_panel(Stream& stream);
+void provide_reflect_columns(Stream& stream);
 void provide_small_problems(Stream& stream);
 void provide_sparse_folds(Stream& stream);
 void provide_sparse_structure(Stream& stream);

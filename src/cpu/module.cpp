@@ -40,7 +40,7 @@ Tuning tuning_for(int threads, InstructionSet instructions) {
           // With narrower vectors, undoing the chase takes longer than two stages save.
           .band_vectors_order = instructions == InstructionSet::avx512 ? 3000 : INT64_MAX,
           .band_delay = 32,
-          .thin_block = 16,
+          .few_columns = 64,
           .qr_fused_order = max_fused_order,
           .qr_panel_width = max_qr_panel_width,
           .qr_column_bytes = 16384,  // a panel takes half of an L2 cache of 1 MiB
@@ -82,6 +82,7 @@ std::shared_ptr<Stream> open_stream(const QueueOptions& options, InstructionSet 
   provide_qr_panels(*stream);
   provide_qr_small(*stream);
   provide_reduce_panel(*stream);
+  provide_reflect_columns(*stream);
   provide_small_problems(*stream);
   provide_sparse_folds(*stream);
   provide_sparse_structure(*stream);

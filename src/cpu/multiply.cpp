@@ -21,8 +21,6 @@ constexpr Index staging_order = 192;
 /// Products with no more columns than this may go without packing, a run of rows at a time.
 constexpr Index narrow_cols = 32;
 constexpr Index narrow_depth = 64;
-template <class T>
-constexpr Index narrow_run = 256 / sizeof(T);
 
 /// Real multiply-adds in a cycle, roughly.
 constexpr double products_per_cycle = 8;

@@ -1,5 +1,4 @@
 // QR of narrow panels, each by one thread, on a copy that stays in its cache.
-#include <algorithm>
 #include <array>
 #include <bit>
 #include <utility>
@@ -13,37 +12,21 @@
 namespace verla::detail::cpu {
 namespace {
 
-/// The entries in a cache line.
-template <class T>
-constexpr Index line = 64 / sizeof(T);
-
 /// Columns of an expansion that are computed at once, with only those of V that the triangle M does not cancel.
 constexpr Index strip_width = 8;
 
 /// Real multiply-adds in a cycle, roughly.
 constexpr double panel_products_per_cycle = 4;
 
-template <class T>
-void copy_matrix(MatrixInput<T> from, MatrixView<T> to) {
-  if (from.row_stride == 1 && to.row_stride == 1) {
-    for (Index j = 0; j < to.cols; ++j) std::copy_n(&from(0, j), to.rows, &to(0, j));
-  } else {
-    for_each_entry(0, to.rows, 0, to.cols, [=](Index i, Index j) { to(i, j) = from(i, j); });
-  }
-}
-
 /// A copy of one panel, and the small squares that go with it.
 template <class T>
 class Panel {
  public:
-  /// Of the copy. An odd number of cache lines, so that the columns fall into different sets of the cache.
-  static Index stride_for(Index rows) { return (divide_up(rows, line<T>) | 1) * line<T>; }
-
   /// A panel with fewer rows than columns is padded with zeros.
   Panel(const Processor& cpu, MatrixView<T> a, T* memory)
       : kernels_(cpu.kernels<T>()),
         a_(a),
-        v_{memory, greater(a.rows, a.cols), a.cols, 1, stride_for(greater(a.rows, a.cols))} {
+        v_{memory, greater(a.rows, a.cols), a.cols, 1, spread_stride<T>(greater(a.rows, a.cols))} {
     copy_matrix(a, v_.block(0, 0, a.rows, a.cols));
     fill(v_.block(a.rows, 0, v_.rows - a.rows, a.cols), T{});
   }
@@ -95,7 +78,7 @@ class Panel {
 
   /// Columns from `first`, without the whole cache lines above row `top`, where the reflectors from `top` on are zero.
   [[nodiscard]] MatrixView<T> below(Index top, Index first, Index width) const {
-    const Index row = top / line<T> * line<T>;
+    const Index row = top / line_entries<T> * line_entries<T>;
     return v_.block(row, first, v_.rows - row, width);
   }
 
@@ -150,7 +133,7 @@ template <class T, class Work>
 void for_each_panel(const Processor& cpu, Index count, Index rows, Index cols, Work work) {
   const double cycles = cost(rows, cols, cycles_per_entry + cost(cols, parts<T>, parts<T>) / panel_products_per_cycle);
   const Index threads = lesser<Index>(count, cpu.threads.worthwhile(cost(count, cycles)));
-  const Index size = Panel<T>::stride_for(greater(rows, cols)) * (cols + strip_width);
+  const Index size = spread_stride<T>(greater(rows, cols)) * (cols + strip_width);
   const AlignedArray<T> memory = aligned_array<T>(threads * size);
   deal_pieces(count, static_cast<int>(threads),
               [&](Index index, Index thread) { work(index, memory.get() + thread * size); });

@@ -3,9 +3,8 @@
 namespace verla::detail {
 namespace {
 
-Index basis_block(const Tuning& tuning, Index n, bool two_stages, Index cols) {
-  const Index widest = greater(two_stages ? tuning.band_delay : 0, reflector_block(tuning, n - 1));
-  return lesser(widest, greater(tuning.thin_block, cols));
+Index basis_block(const Tuning& tuning, Index n, bool two_stages) {
+  return greater(two_stages ? tuning.band_delay : 0, reflector_block(tuning, n - 1));
 }
 
 }  // namespace
@@ -71,8 +70,9 @@ void Tridiagonalizer<T>::reduce_in_one_stage(Stream& stream) const {
 template <class T>
 ReductionBasis<T>::ReductionBasis(Scratch& scratch, const Tuning& tuning, const Reduction<T>& reduction, Index cols)
     : reduction_(reduction),
-      work_(scratch, tuning, basis_block(tuning, reduction.matrix.rows, reduction.two_stages, cols),
-            reduction.matrix.rows, cols, reduction.unblocked ? 0 : reduction.matrix.count),
+      unblocked_columns_(reduction.unblocked ? cols : tuning.few_columns),
+      work_(scratch, tuning, basis_block(tuning, reduction.matrix.rows, reduction.two_stages), reduction.matrix.rows,
+            cols, cols <= unblocked_columns_ ? 0 : reduction.matrix.count),
       chase_work_(scratch.vectors<double>(reduction.two_stages ? chase_work_size(tuning, reduction.matrix.rows) : 0,
                                           reduction.matrix.count)) {}
 
@@ -85,10 +85,13 @@ void ReductionBasis<T>::apply(Stream& stream, Apply which, MatrixView<T> c, cons
     stream.run(ApplyChase<T>{q.chase, c, false, chase_work_});
   }
   stage("back-transform");
-  if (q.unblocked) return stream.run(ReflectColumns<T>{q.matrix, q.tau, c, !forward});
   const Index top = q.two_stages ? band_width : 1;  // rows that the first stage leaves alone
-  if (const Index rest = c.rows - top; rest > 0)
+  const Index rest = c.rows - top;
+  if (rest >= 0 && c.cols <= unblocked_columns_) {
+    stream.run(ReflectColumns<T>{rows_from(q.matrix, top - 1), q.tau, rows_from(c, top - 1), !forward});
+  } else if (rest > 0) {
     work_.apply_all(stream, which, {q.matrix.block(top, 0, rest, rest), q.tau.slice(0, rest)}, rows_from(c, top));
+  }
   if (q.two_stages && !forward) stream.run(ApplyChase<T>{q.chase, c, true, chase_work_});
 }
 

@@ -59,6 +59,7 @@ class ReductionBasis {
 
  private:
   Reduction<T> reduction_;
+  Index unblocked_columns_;
   ReflectorWork<T> work_;
   VectorView<double> chase_work_;
 };

@@ -18,6 +18,7 @@ inline void force_tuning_down(detail::Tuning& tuning) {
   tuning.worker_order = std::min<Index>(tuning.worker_order, 32);
   tuning.resident_order = std::min<Index>(tuning.resident_order, 2);
   tuning.unblocked_order = 0;
+  tuning.few_columns = std::min<Index>(tuning.few_columns, 8);
   tuning.busy_threads = 40;
   tuning.cached_bytes = std::min<Index>(tuning.cached_bytes, 1000);
   tuning.qr_fused_order = 0;

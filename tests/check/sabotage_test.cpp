@@ -54,11 +54,12 @@ TEST_P(BrokenStage, AStageThatDidNotRunIsCaught) {
     }
     for (const Fault fault : {no_load, no_reduction, no_bisection, no_probes}) expect_caught(a, fault, false);
     expect_caught(a, no_conclusion, true, Status::not_run);
-    if (n <= tuning_of(queue).unblocked_order) {
-      for (const bool vectors : {true, false}) expect_caught(a, no_reflection, vectors);
-    }
-    tuning_of(queue).unblocked_order = 0;
+    const detail::Tuning usual = tuning_of(queue);
+    if (n <= std::max(usual.unblocked_order, usual.few_columns)) expect_caught(a, no_reflection, true);
+    if (n <= usual.unblocked_order || usual.few_columns > 0) expect_caught(a, no_reflection, false);
+    tuning_of(queue).unblocked_order = tuning_of(queue).few_columns = 0;
     for (const Fault fault : {no_product, no_triangular_factor}) expect_caught(a, fault, true);
+    tuning_of(queue).few_columns = usual.few_columns;
   }
 }
 

@@ -19,6 +19,7 @@ class Property : public WithProperties<Fixture> {
     table.leaf_order = choose(1, 20);
     table.resident_order = std::min(resident_order, choose(0, 40));
     table.unblocked_order = choose(0, 1) * unblocked_order;
+    table.few_columns = std::min(few_columns, choose(0, 40));
     table.busy_threads = choose(0, 100);
     table.reflector_block = choose(1, 40);
     table.piece_bytes = choose(0, 200'000);
@@ -35,6 +36,7 @@ class Property : public WithProperties<Fixture> {
   const Index fused_order = tuning_of(queue).fused_order;
   const Index resident_order = tuning_of(queue).resident_order;
   const Index unblocked_order = tuning_of(queue).unblocked_order;
+  const Index few_columns = tuning_of(queue).few_columns;
 };
 
 TEST_P(Property, AnyFamiliesPassInAnyLayoutWithAnyBlocks) {

@@ -11,6 +11,7 @@
 #include "cpu/simd/matrix_product.hpp"
 #include "cpu/simd/panel_product.hpp"
 #include "cpu/simd/probe_product.hpp"
+#include "cpu/simd/transpose.hpp"
 #include "cpu/simd/tridiagonal.hpp"
 #include "cpu/simd/vector_product.hpp"
 
@@ -19,6 +20,7 @@ namespace {
 
 template <class T>
 constexpr ScalarKernels<T> scalar_table{pack<T>,
+                                        transpose<T>,
                                         add_matrix_vector_product<T>,
                                         adjoint_product<T>,
                                         add_hermitian_product<T>,
@@ -26,6 +28,7 @@ constexpr ScalarKernels<T> scalar_table{pack<T>,
                                         inner_products<T>,
                                         combine_columns<T>,
                                         add_row_product<T>,
+                                        row_part<T>,
                                         multiply_square<T>,
                                         reflect_band_rows<T>,
                                         turn_bulge<T>,

@@ -13,6 +13,11 @@ namespace verla::detail::cpu {
 template <class T>
 inline constexpr int parts = is_complex<T> ? 2 : 1;
 
+inline constexpr Index cache_line_bytes = 64;
+
+template <class T>
+inline constexpr Index line_entries = cache_line_bytes / sizeof(T);
+
 /// A block with a row stride of 1.
 template <class T>
 struct Columns {
@@ -30,6 +35,10 @@ struct ProductShape {
   Index block_rows;
   Index block_depth;
 };
+
+/// Rows of a narrow product that stay in the L1 cache together.
+template <class T>
+inline constexpr Index narrow_run = 256 / sizeof(T);
 
 /// Rows of a product with probes that a thread takes at once.
 inline constexpr Index probe_band_rows = 64;
@@ -63,6 +72,8 @@ struct ScalarKernels {
   /// two parts of an entry of b, or of its conjugate: so a complex product is a real one, and b needs no packing.
   void (*pack)(const Operand<T>& a, T alpha, bool conjugate_b, Real<T>* packed);
 
+  void (*transpose)(const Columns<const T>& from, const Columns<T>& to);
+
   /// y += a·x
   void (*add_product)(const Columns<const T>& a, const T* x, T* y);
 
@@ -81,20 +92,24 @@ struct ScalarKernels {
   /// c = a·b, or c −= a·b. A c of one column may be a itself.
   void (*combine_columns)(const Columns<const T>& a, const Columns<const T>& b, const Columns<T>& c, Update update);
 
-  /// y += a·x, where x and y have band_width columns and are stored row after row.
+  /// y += a·x, where x and y have band_width columns. y is stored row after row, and so is each panel of `row_part`
+  /// columns of x, one panel after the other.
   void (*add_row_product)(const Operand<T>& a, const T* x, T* y);
+  Index row_part;
 
-  /// w = τ·B·v for a square B of band_width.
-  void (*multiply_square)(const T* square, Index stride, const T* v, T tau, T* w);
+  /// w = τ·B·v. Here and below, a square has band_width columns with no gap between them, and the square
+  /// after it in memory is likely to be wanted next.
+  void (*multiply_square)(const T* square, const T* v, T tau, T* w);
 
-  /// c = H·c or c = Hᴴ·c on band_width rows, for one of the ChaseReflectors.
-  void (*reflect_band_rows)(const T* stored, bool adjoint, T* c, Index stride, Index cols);
+  /// c = Q·c or c = Qᴴ·c for the ChaseReflectors of one step of `count` sweeps. Each row of c fills a cache line, and
+  /// the rows just before and after those that change are read too.
+  void (*reflect_band_rows)(const T* stored, Index count, bool adjoint, T* c, Index cols);
 
-  /// B = Hᴴ·(B − w·last_vᴴ) with H = I − τ·v·vᴴ, but for the first column.
-  void (*turn_bulge)(T* square, Index stride, const T* w, const T* last_v, const T* v, T tau);
+  /// B = Hᴴ·(B − w·last_vᴴ) with H = I − τ·v·vᴴ.
+  void (*turn_bulge)(T* square, const T* w, const T* last_v, const T* v, T tau);
 
-  /// D = Hᴴ·D·H on the lower triangle of a Hermitian square of a Band.
-  void (*turn_diagonal)(T* square, Index stride, const T* v, T tau);
+  /// D = Hᴴ·D·H on both triangles of a Hermitian square.
+  void (*turn_diagonal)(T* square, const T* v, T tau);
 
   /// c −= τ·v·vᴴ·c in each lane. v₀ is taken as 1.
   void (*reflect_bundles)(const Bundle<T>* v, const Bundle<T>& tau, const Columns<Bundle<T>>& c);

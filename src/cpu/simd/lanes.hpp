@@ -62,6 +62,15 @@ VERLA_INLINE void store(T* to, V v) {
   __builtin_memcpy(to, &v, sizeof(v));
 }
 
+/// Keeps GCC from loading a vector again for each instruction that uses it.
+template <class V>
+VERLA_INLINE V in_register(V v) {
+#ifdef __AVX2__
+  asm("" : "+v"(v));
+#endif
+  return v;
+}
+
 template <class R>
 VERLA_INLINE Lanes<R> broadcast(R x) {
   return x - Lanes<R>{};
@@ -98,6 +107,32 @@ VERLA_INLINE auto sum_lanes(V v) {
     return v[0] + v[1];
   } else {
     return sum_lanes(add_halves(v, std::make_integer_sequence<int, lanes_in<V> / 2>{}));
+  }
+}
+
+/// a's lanes whose number has `Bit` set change places with b's that have it clear.
+template <int Bit, class V, int... Lane>
+VERLA_INLINE void exchange_lanes(V& a, V& b, std::integer_sequence<int, Lane...> /*lanes*/) {
+  const V first = __builtin_shufflevector(a, b, ((Lane & Bit) == 0 ? Lane : lanes_in<V> + Lane - Bit)...);
+  b = __builtin_shufflevector(a, b, ((Lane & Bit) == 0 ? Lane + Bit : lanes_in<V> + Lane)...);
+  a = first;
+}
+
+template <int Bit, class V>
+VERLA_INLINE void exchange_lanes(V& a, V& b) {
+  exchange_lanes<Bit>(a, b, std::make_integer_sequence<int, lanes_in<V>>{});
+}
+
+/// Lane i is the sum of the lanes of vectors[i].
+template <class V, int Count = lanes_in<V>>
+VERLA_INLINE V sum_each(const V* vectors) {
+  if constexpr (Count == 1) {
+    return vectors[0];
+  } else {
+    V a = sum_each<V, Count / 2>(vectors);
+    V b = sum_each<V, Count / 2>(vectors + Count / 2);
+    exchange_lanes<Count / 2>(a, b);
+    return a + b;
   }
 }
 

@@ -18,8 +18,6 @@ inline constexpr Index strip_column_bytes = 2048;
 /// The packed block takes 384 KiB where there is AVX-512, which comes with an L2 cache of 1 MiB, and else 192 KiB.
 inline constexpr Index block_rows = vector_bytes == 64 ? 192 : 96;
 
-inline constexpr Index cache_line_bytes = 64;
-
 template <class R>
 inline constexpr Index tile_rows = tile_vectors * lanes<R>;
 
@@ -96,7 +94,7 @@ struct Tile {
   VERLA_INLINE void add_product(const R* panel, const Columns<const R>& b) {
     const R* columns[tile_cols];
     VERLA_UNROLL for (int j = 0; j < tile_cols; ++j) columns[j] = b.data + lesser<Index>(j, b.cols - 1) * b.stride;
-    for (Index k = 0; k < b.rows; ++k, panel += tile_rows<R>) {
+    _Pragma("GCC unroll 4") for (Index k = 0; k < b.rows; ++k, panel += tile_rows<R>) {
       Lanes<R> a[Vectors];
       VERLA_UNROLL for (int v = 0; v < Vectors; ++v) a[v] = load(panel + v * lanes<R>);
       VERLA_UNROLL for (int j = 0; j < tile_cols; ++j) {

@@ -50,7 +50,7 @@ void secular_vector(const R* poles, const R* couplings, Index count, SecularRoot
 }
 
 /// Independent recurrences that hide the latency of a division.
-inline constexpr int sturm_chains = 4;
+inline constexpr int sturm_chains = 8;
 
 /// For at most sturm_chains vectors of points. The slope is the sum of each pivot's derivative over that pivot.
 template <class R>

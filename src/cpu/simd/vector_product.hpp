@@ -21,6 +21,10 @@ struct InnerProduct {
     if constexpr (is_complex<T>) minus_imaginary += a * times_i(x);
   }
 
+  VERLA_INLINE InnerProduct operator+(const InnerProduct& other) const {
+    return {real + other.real, minus_imaginary + other.minus_imaginary};
+  }
+
   [[nodiscard]] VERLA_INLINE T value() const { return make_scalar<T>(sum_lanes(real), -sum_lanes(minus_imaginary)); }
 };
 
