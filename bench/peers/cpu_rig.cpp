@@ -73,7 +73,9 @@ double CpuRig::time(const std::function<void()>& work) {
   return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
 }
 
-void CpuRig::settle() { std::this_thread::sleep_for(spin_time); }
+void CpuRig::settle() {
+  if (openblas_) std::this_thread::sleep_for(spin_time);
+}
 
 double CpuRig::turn_seconds() const { return cpu_turn_seconds; }
 

@@ -138,8 +138,7 @@ void chase_together(const ScalarKernels<T>& kernels, const ChaseBulges<T>& job, 
   const auto progress = [&](Index of) { return std::atomic_ref(job.progress.member(b)[of]); };
   std::array<Sweep<T>, sweeps_together> sweeps;
   for (Index lead = 0; lead - (count - 1) < steps(count - 1); ++lead) {
-    while (piece > 0 && !spin_until([&] { return progress(piece - 1).load(std::memory_order_acquire) >= lead + 2; })) {
-    }
+    if (piece > 0) wait_until([&] { return progress(piece - 1).load(std::memory_order_acquire) >= lead + 2; });
     for (Index k = 0; k < count && k <= lead; ++k) {
       if (lead - k < steps(k)) sweeps[k].take_step(kernels, job, b, first + k, lead - k, windows);
     }

@@ -1,15 +1,6 @@
 #include "cpu/team.hpp"
 
 namespace verla::detail::cpu {
-namespace {
-
-template <class Ready>
-void wait_until(Ready ready) {
-  while (!spin_until(ready)) {
-  }
-}
-
-}  // namespace
 
 void Team::assemble(int threads, Callback<Team&> lead) {
   Team team;

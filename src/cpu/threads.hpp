@@ -56,6 +56,12 @@ bool spin_until(Ready ready) {
   return false;
 }
 
+template <class Ready>
+void wait_until(Ready ready) {
+  while (!spin_until(ready)) {
+  }
+}
+
 /// The number of threads that a job may use. Inside a parallel loop, further loops are serial.
 class Threads {
  public:

@@ -1,7 +1,5 @@
 #include "eigen/band_reduction.hpp"
 
-#include <utility>
-
 #include "backend/tasks/band_tasks.hpp"
 
 namespace verla::detail {
@@ -24,6 +22,14 @@ BandReduction<T>::BandReduction(Scratch& scratch, const Tuning& tuning, Index n,
       inner_(scratch, tuning, n, left_.cols, band_width) {}
 
 template <class T>
+void BandReduction<T>::update_panel(Stream& stream, MatrixView<T> a, Index first, Index pending) const {
+  if (pending == 0) return;
+  const auto panel = a.block(first, first, a.rows - first, lesser<Index>(band_width, a.rows - first));
+  stream.run(Multiply<T>{plain(left_.block(first, 0, panel.rows, pending)),
+                         adjoint(right_.block(first, 0, panel.cols, pending)), panel, -1, 1});
+}
+
+template <class T>
 void BandReduction<T>::factor_panel(Stream& stream, MatrixView<T> padded, VectorView<T> tau, Index first) const {
   const Index n = padded.cols;
   const Index top = first + band_width;
@@ -34,16 +40,23 @@ void BandReduction<T>::factor_panel(Stream& stream, MatrixView<T> padded, Vector
 
 /// With X = V·t, the panel's reflectors take V·Wᴴ + W·Vᴴ from the matrix, where W = A·X − ½·V·(Xᴴ·A·X).
 template <class T>
-Index BandReduction<T>::extend_update(Stream& stream, MatrixView<T> a, Index first, Index pending) const {
+Index BandReduction<T>::reduce_panel(Stream& stream, MatrixView<T> padded, VectorView<T> tau, Index first,
+                                     Index owed) const {
+  const auto a = padded.block(0, 0, padded.cols, padded.cols);
   const Index top = first + band_width;
   const Index rest = a.rows - top;
-  const Index applied = pending == left_.cols ? std::exchange(pending, 0) : 0;
+  const Index applied = owed == left_.cols ? owed : 0;
+  const Index pending = owed - applied;
   const auto v = a.block(top, first, rest, band_width);
   const auto x = rows_from(x_, top);
   const auto w = left_.block(top, pending + band_width, rest, band_width);
-  stream.run(Multiply<T>{plain(v), plain(t_), x});
+  const auto make_x = [&] {
+    update_panel(stream, a, first, owed);
+    factor_panel(stream, padded, tau, first);
+    stream.run(Multiply<T>{plain(v), plain(t_), x});
+  };
   stream.run(UpdateAndMultiply<T>{a.block(top, top, rest, rest), left_.block(top, 0, rest, applied),
-                                  right_.block(top, 0, rest, applied), x, w});
+                                  right_.block(top, 0, rest, applied), x, w, make_x});
   if (pending > 0) {
     const auto overlaps = overlaps_.block(0, 0, pending, band_width);
     inner_.run(stream, right_.block(top, 0, rest, pending), x, overlaps);
@@ -61,15 +74,10 @@ template <class T>
 void BandReduction<T>::run(Stream& stream, MatrixView<T> padded, VectorView<T> tau) const {
   const Index n = padded.cols;
   const auto a = padded.block(0, 0, n, n);
+  Index first = 0;
   Index pending = 0;
-  for (Index first = 0; first + band_width < n; first += band_width) {
-    factor_panel(stream, padded, tau, first);
-    pending = extend_update(stream, a, first, pending);
-    const Index top = first + band_width;
-    const auto next = a.block(top, top, n - top, lesser<Index>(band_width, n - top));
-    stream.run(Multiply<T>{plain(left_.block(top, 0, next.rows, pending)),
-                           adjoint(right_.block(top, 0, next.cols, pending)), next, -1, 1});
-  }
+  for (; first + band_width < n; first += band_width) pending = reduce_panel(stream, padded, tau, first, pending);
+  update_panel(stream, a, first, pending);
   stream.run(ExtractBand<T>{a, triangles_, band});
 }
 

@@ -17,9 +17,10 @@ class BandReduction {
   Band<T> band;
 
  private:
+  void update_panel(Stream& stream, MatrixView<T> a, Index first, Index pending) const;
   void factor_panel(Stream& stream, MatrixView<T> padded, VectorView<T> tau, Index first) const;
   /// Takes and returns how many columns of left and right are in use. If all are, it applies them first.
-  Index extend_update(Stream& stream, MatrixView<T> a, Index first, Index pending) const;
+  Index reduce_panel(Stream& stream, MatrixView<T> padded, VectorView<T> tau, Index first, Index owed) const;
 
   // The true matrix is the stored one less left·rightᴴ, where left = [V₁ W₁ V₂ W₂ …] and right = [W₁ V₁ W₂ V₂ …].
   MatrixView<T> left_;

@@ -75,6 +75,21 @@ TEST_P(Processor, OneTwoAndThreeThreadsGiveTheSameBits) {
   }
 }
 
+TEST_P(Processor, ThreadsChangeNoBitOfTwoStages) {
+  const Dense a = generator.random(effort(421, 0, 131));
+  for (const Index delay : {32, 64}) {
+    const auto solve_on = [&](int threads) {
+      const Queue threaded(Device::cpu(), {.threads = threads});
+      force_two_stages(threaded);
+      tuning_of(threaded).band_delay = delay;
+      return testing::solve(threaded, dtype, a, {.vectors = false});
+    };
+    const Answer serial = solve_on(1);
+    EXPECT_EQ(serial.reports[0].status, Status::ok);
+    for (const int threads : {2, 5}) EXPECT_TRUE(same_bits(solve_on(threads), serial)) << delay << " on " << threads;
+  }
+}
+
 TEST_P(Processor, EveryInstructionSetThatItHasPasses) {
   const Dense small = stack(generator.families(8));
   const Dense medium = stack(generator.families(effort(67, 0, 33)));
@@ -86,6 +101,8 @@ TEST_P(Processor, EveryInstructionSetThatItHasPasses) {
     EXPECT_TRUE(solves(small));
     EXPECT_TRUE(solves(medium));
     EXPECT_TRUE(solves(large, {.input = Layout::row_major, .output = Layout::padded_rows}));
+    force_two_stages(queue);
+    EXPECT_TRUE(solves(generator.random(effort(141, 0, 70))));
   }
 }
 

@@ -178,6 +178,7 @@ void chase_bulges(Stream& stream, const ChaseBulges<T>& job) {
 /// A GPU always writes both triangles.
 template <class T>
 void update_and_multiply(Stream& stream, const UpdateAndMultiply<T>& job) {
+  job.make_x();
   if (job.left.cols > 0) stream.run(Multiply<T>{plain(job.left), adjoint(job.right), job.a, -1, 1});
   stream.run(Multiply<T>{plain(job.a), plain(job.x), job.y});
 }
