@@ -24,7 +24,7 @@ struct UpdateAndMultiply {
   MatrixView<const T> right;
   MatrixView<const T> x;
   MatrixView<T> y;
-  std::function<void()> make_x;  ///< Called once, and may run beside the update: it leaves all but x alone.
+  std::function<void()> make_x;  ///< Called once, and may run beside the update: of these it writes only x.
 };
 
 /// The lower triangle of a band matrix, with room for bulges below it and band_width columns of zeros after it.

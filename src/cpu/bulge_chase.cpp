@@ -18,7 +18,7 @@ namespace verla::detail::cpu {
 namespace {
 
 constexpr Index sweeps_together = 16;
-constexpr double cycles_per_step = 1500;
+constexpr double cycles_per_step = 2000;
 
 template <class T>
 using BandVector = std::array<T, band_width>;
