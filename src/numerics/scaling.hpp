@@ -5,12 +5,13 @@
 
 namespace verla::detail {
 
-/// Multiplies by the power of two that takes `largest` into [1, 2); by 1 if `largest` is zero or not finite.
+/// Multiplies by the power of two that takes `largest` into [1, 2); by 1 if it is not finite. Zero counts as the least
+/// normal number, so that an error beside a matrix of zeros is never too small to square.
 template <class R>
 class Scaling {
  public:
   VERLA_INLINE explicit Scaling(R largest)
-      : exponent_(scale_exponent(largest)),
+      : exponent_(scale_exponent(largest == 0 ? smallest_normal<R> : largest)),
         first_(power_of_two<R>(-exponent_ / 2)),
         second_(power_of_two<R>(exponent_ / 2 - exponent_)) {}
 

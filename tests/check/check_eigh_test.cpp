@@ -61,6 +61,14 @@ TEST_P(CheckEigh, JudgesEachMemberAgainstItsOwnNorm) {
     EXPECT_EQ(report.members.at(b).status, b == 2 ? Status::check_failed : Status::ok);
 }
 
+TEST_P(CheckEigh, ValuesTooSmallToSquareAreWrongForAMatrixOfZeros) {
+  for (const Index n : both_paths) {
+    EXPECT_EQ(status_of(Dense(n, n), {Dense(n, 1), identity(n), {}}), Status::ok);
+    for (const double value : {type.single ? 1e-30 : 1e-200, type.tiny})
+      EXPECT_EQ(status_of(Dense(n, n), {Dense(n, 1, 1, value), identity(n), {}}), Status::check_failed) << value;
+  }
+}
+
 TEST_P(CheckEigh, EstimatesTheTrueErrors) {
   const Index n = both_paths.back();
   constexpr double error = 1.0 / 64;

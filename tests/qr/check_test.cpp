@@ -73,6 +73,8 @@ TEST_P(CheckQr, CatchesWrongFactors) {
     expect_caught({a, q * 0, r * 0}, "zeros");
     expect_caught({a * 0, q * 0, r * 0}, "zeros for zero");
     expect_caught({a * 0, q, r}, "numbers for zero");
+    const Dense faint = rounded(r * (type.single ? 1e-30 : 1e-200), dtype);
+    EXPECT_EQ(status_of({a * 0, q, faint}), Status::check_failed) << "numbers too small to square, for zero";
     expect_caught({a, q, r * (type.huge / 1e4)}, "a huge R");
     for (const double poison : {not_a_number, infinity}) {
       Claim wrong{a, q, r};
