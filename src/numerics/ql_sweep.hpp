@@ -1,5 +1,10 @@
-// The scalar recurrences of the implicit QL iteration on a symmetric tridiagonal matrix with diagonal d and
-// off-diagonal e, where e[i] joins i and i + 1. The matrix comes from one scaled to a largest entry near 1.
+// The scalar recurrences of the QL iteration on a symmetric tridiagonal matrix with diagonal d and
+// off-diagonal e, where e[i] joins i and i + 1. The matrix comes from one scaled to a largest entry near 1, or if
+// it is graded, to the headroom of backend/arrangement.hpp.
+//
+// The rotations come from the explicitly shifted matrix, since chasing a bulge loses the shift to cancellation where
+// the entries fall steeply (Demmel, The inherent inaccuracy of implicit tridiagonal QR). They are applied to the matrix
+// as it is, so no entry is rounded to the size of the shift.
 #pragma once
 
 #include "numerics/scalar.hpp"
@@ -19,13 +24,19 @@ struct ScalarFunctions {
   VERLA_INLINE static R inverse_root(R x) { return inverse_sqrt(x); }
 };
 
-/// Whether e, between the diagonal entries d0 and d1, is below a rounding error of them or of the scaled matrix.
-/// The floor keeps graded matrices converging from either end. NaN is negligible, so it ends the iteration.
+/// An off-diagonal entry no larger than this is negligible, whatever its neighbours. So no square in a sweep
+/// underflows.
+template <class R>
+inline constexpr R negligible_entry = epsilon<R> / 16;
+
+/// Whether e is that small, or below a rounding error of the geometric mean of the diagonal entries d0 and d1, which
+/// keeps the digits of the lesser. NaN is negligible, so it ends the iteration.
 template <class R, class F = ScalarFunctions<R>>
 VERLA_INLINE auto is_negligible(R e, R d0, R d1) {
   using Element = typename F::Element;
-  const R size = F::absolute(d0) + F::absolute(d1);
-  return !(F::absolute(e) > epsilon<Element> / 4 * (size < Element{0.25} ? Element{0.25} - R{} : size));
+  constexpr Element floor = negligible_entry<Element> * negligible_entry<Element>;
+  const R bound = F::absolute(d0 * d1) * (Element{0.375} * epsilon<Element> * epsilon<Element>);
+  return !(e * e > (bound < floor ? floor - R{} : bound));
 }
 
 /// One sweep over an unreduced block first..last. Call step for i = last − 1 down to first, then store top_diagonal
@@ -42,31 +53,33 @@ class QlSweep {
   };
 
   /// Takes d[first], d[first + 1], e[first] and d[last], and shifts by Wilkinson's rule.
-  VERLA_INLINE QlSweep(R d0, R d1, R e0, R d_last) {
+  VERLA_INLINE QlSweep(R d0, R d1, R e0, R d_last) : origin_(d0) {
     const R half_gap = (d1 - d0) / 2;
     const R squares = half_gap * half_gap + e0 * e0;
-    pivot_ = d_last - d0 + e0 * e0 / (half_gap + F::with_sign_of(squares * F::inverse_root(squares), half_gap));
+    offset_ = e0 * e0 / (half_gap + F::with_sign_of(squares * F::inverse_root(squares), half_gap));
+    pivot_ = shifted(d_last);
   }
 
   /// Takes d[i], d[i + 1] and e[i] as they were before the sweep.
   VERLA_INLINE Step step(R d0, R d1, R e0) {
-    const R bulge = s_ * e0;
     const R carried = c_ * e0;
-    const R pivot = pivot_ + F::with_sign_of(least_pivot - R{}, pivot_);
-    const R squares = bulge * bulge + pivot * pivot;
+    // The least term is for SIMD lanes that sit the step out, with zeros.
+    const R squares = pivot_ * pivot_ + (e0 * e0 + smallest_normal<typename F::Element>);
     const R inverse = F::inverse_root(squares);
-    s_ = bulge * inverse;
-    c_ = pivot * inverse;
 
+    // In each of these, all but one product overlap the root.
     const R lower = d1 - transfer_;
-    const R mixed = ((d0 - lower) * bulge + pivot * (2 * carried)) * inverse;  // all but one product overlap the root
+    const R off_diagonal = (s_ * squares) * inverse;
+    const R mixed = ((d0 - lower) * e0 + pivot_ * (2 * carried)) * inverse;
+    s_ = e0 * inverse;
+    c_ = pivot_ * inverse;
+    pivot_ = (pivot_ * shifted(d0) - e0 * carried) * inverse;
     transfer_ = s_ * mixed;
-    pivot_ = c_ * mixed - carried;
-    return {c_, s_, lower + transfer_, squares * inverse};
+    return {c_, s_, lower + transfer_, off_diagonal};
   }
 
   [[nodiscard]] VERLA_INLINE R top_diagonal(R d0) const { return d0 - transfer_; }
-  [[nodiscard]] VERLA_INLINE R top_off_diagonal() const { return pivot_; }
+  [[nodiscard]] VERLA_INLINE R top_off_diagonal() const { return s_ * pivot_; }
 
   /// Puts the lanes that have not `begun` back to the `start` of their sweep.
   template <class Mask>
@@ -78,15 +91,17 @@ class QlSweep {
   }
 
  private:
-  /// Far below a rounding error of the matrix, but with a square that is safe, so that no rotation needs a branch.
-  static constexpr typename F::Element least_pivot = sizeof(typename F::Element) == 4 ? 0x1p-50 : 0x1p-480;
-
   VERLA_INLINE static R one() { return 1 - R{}; }
+
+  /// The shift is kept in two parts, which tells the members of a tight cluster apart.
+  [[nodiscard]] VERLA_INLINE R shifted(R d) const { return (d - origin_) + offset_; }
 
   R c_ = one();
   R s_ = one();
   R transfer_{};  // what the last rotation moved from one diagonal entry to the next
-  R pivot_;
+  R pivot_;       // of the QL factorization of the shifted matrix
+  R origin_;
+  R offset_;
 };
 
 }  // namespace verla::detail

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "gpu/kernels/shared_rows.hpp"
+#include "numerics/ql_sweep.hpp"
 
 namespace verla::detail::gpu {
 
@@ -58,9 +59,9 @@ class GroupJacobi {
   [[nodiscard]] VERLA_DEVICE T& a(int i, int j) const { return a_[i * line + j]; }
   [[nodiscard]] VERLA_DEVICE T& v(int i, int j) const { return row_.matrix[i * line + j]; }
 
-  /// Below a rounding error of the diagonal entries or of the scaled matrix. So is NaN, which ends the iteration.
+  /// Below a rounding error of the diagonal entries' geometric mean, or of 1. So is NaN, which ends the iteration.
   VERLA_DEVICE static bool is_small(T entry, R d0, R d1) {
-    return !(magnitude(entry) > epsilon<R> / 4 * greater(R{1}, std::abs(d0) + std::abs(d1)));
+    return !(magnitude(entry) > epsilon<R> / 4) || is_negligible(magnitude(entry), d0, d1);
   }
 
   /// As in a tournament, all but one sit round a table and move on each round. The padding pairs with itself.

@@ -1,4 +1,4 @@
-// The implicit QL iteration on the tridiagonal matrices of a group's SharedRows.
+// The QL iteration on the tridiagonal matrices of a group's SharedRows.
 //
 // The rotations of a sweep each depend on the one before, but not on the basis. So one lane finds them, and the owners
 // of the rows apply them while it goes on to the next sweep.
@@ -12,7 +12,7 @@ namespace verla::detail::gpu {
 /// Off-diagonal entries that split the matrix, whatever their neighbours: a test that is cheap enough for the chain.
 template <class R>
 VERLA_DEVICE bool splits(R e) {
-  return is_negligible(e, R{0}, R{0});
+  return !(std::abs(e) > negligible_entry<R>);
 }
 
 /// The serial part.
