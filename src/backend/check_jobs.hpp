@@ -94,7 +94,7 @@ struct Evidence {
 
 /// Writes each matrix's report, by `judge`, or by `judge_unmeasured` if `check` is false and there is no evidence.
 ///
-/// After a solve, `values` gets the `scaled_values` scaled back; if they do not ascend, the survey counts as
+/// After a solve, `values` must be finite; if the `scaled_values` do not ascend, the survey counts as
 /// misplaced. For factors from elsewhere both views are null, and the measurement gets its `allowance`.
 template <class T>
 struct ConcludeEigen {
@@ -106,7 +106,7 @@ struct ConcludeEigen {
   bool check;
   Evidence<T> evidence;
   VectorView<const R> scaled_values;
-  VectorView<R> values;
+  VectorView<const R> values;
   Report* reports;
   Evidence<T> subset{};  ///< Of some eigenvectors. Its errors are added; it has no row_squares, and may have no rows.
 

@@ -3,7 +3,7 @@
 // Given NaN or junk in place of numbers, as after a fault in an earlier job, a job still ends and stays in bounds.
 #pragma once
 
-#include "backend/hermitian_input.hpp"
+#include "backend/arrangement.hpp"
 #include "numerics/deflation.hpp"
 #include "numerics/secular.hpp"
 
@@ -86,11 +86,29 @@ struct ReflectColumns {
   bool adjoint;
 };
 
-/// The ascending eigenvalues of each tridiagonal matrix, by bisection.
+/// The ascending eigenvalues of each tridiagonal matrix, by bisection; of an arranged one, those of each part.
 template <class R>
 struct BisectEigenvalues {
   Tridiagonal<R> tridiagonal;
   VectorView<R> values;
+  Arrangement<R> arrangement;
+
+  /// Rows that share their scale.
+  struct Part {
+    Index first;
+    Tridiagonal<R> t;
+  };
+
+  [[nodiscard]] VERLA_INLINE Part part_of(Index b, Index row) const {
+    const Tridiagonal<R> t = tridiagonal.member(b);
+    const Place* const places = arrangement.of(b);
+    if (places == nullptr) return {0, t};
+    Index first = row;
+    Index end = row + 1;
+    while (first > 0 && places[first - 1].exponent == places[row].exponent) --first;
+    while (end < values.size && places[end].exponent == places[row].exponent) ++end;
+    return {first, {t.diagonal.slice(first, end - first), t.off_diagonal.slice(first, end - first)}};
+  }
 };
 
 /// One level of divide and conquer. Each tridiagonal matrix is cut into `blocks` blocks of `order` rows; the last
@@ -122,7 +140,35 @@ struct SolveLeaves {
   Tridiagonal<R> tridiagonal;
   Level<R> level;
   MatrixView<R> vectors;
-  Survey<R>* surveys;
+  Arrangement<R> arrangement;
+
+  /// One block as QL is given it: that of an arranged matrix upside down, and with QL's headroom. Zeros pad it.
+  struct Leaf {
+    Tridiagonal<R> t;
+    Index order;
+    Index first;
+    int rows;
+    bool arranged;
+
+    /// The row of the block that QL has as row i.
+    [[nodiscard]] VERLA_INLINE int row(int i) const { return arranged && i < rows ? rows - 1 - i : i; }
+    [[nodiscard]] VERLA_INLINE R lift() const {
+      return arranged ? power_of_two<R>(headroom_of_ql<R> - headroom_of_counts<R>) : R{1};
+    }
+    [[nodiscard]] VERLA_INLINE R diagonal(int i) const {
+      return i < rows ? lift() * torn_diagonal(t, order, first + row(i)) : R{0};
+    }
+    [[nodiscard]] VERLA_INLINE R off_diagonal(int i) const {
+      return i + 1 < rows ? lift() * t.off_diagonal[first + lesser(row(i), row(i + 1))] : R{0};
+    }
+  };
+
+  [[nodiscard]] VERLA_INLINE Leaf leaf(Index member) const {
+    const Index b = member / level.blocks;
+    const Index block = member % level.blocks;
+    return {tridiagonal.member(b), level.order, block * level.order, level.rows_of(block),
+            arrangement.of(b) != nullptr};
+  }
 };
 
 /// Workspace of MergeBlocks. Every array has n entries for each matrix, and a block uses those of its own rows.
@@ -147,12 +193,17 @@ struct MergeWork {
             positions + at,
             deflations + block};
   }
+
+  /// Of the middle factor, in the order of `deflated`.
+  [[nodiscard]] VERLA_INLINE R eigenvalue(int position, const Deflation<R>& deflation) const {
+    return position < deflation.active ? roots[position].value(deflation.unit) : deflated.values[position];
+  }
 };
 
 /// Joins pairs of solved blocks. With Z the two halves' eigenvectors side by side on a diagonal, a joined block is
 /// Z·(diag(d) + ρ·z·zᵀ)·Zᵀ. This writes the ascending eigenvalues of the middle factor to `level.values`, and its
 /// eigenvectors from `first_vector` on, padded with zeros, to member b·blocks + k of `mixing`. The caller multiplies Z
-/// by them.
+/// by them. The eigenvalues of an arranged matrix ascend within each run of places that share their scale.
 template <class R>
 struct MergeBlocks {
   Tridiagonal<R> tridiagonal;
@@ -161,13 +212,26 @@ struct MergeBlocks {
   Level<R> level;
   MatrixView<R> mixing;  ///< At least as high as the largest block really is. It may have no columns.
   MergeWork<R> work;
-  Survey<R>* surveys;
+  Arrangement<R> arrangement;
   Index first_vector = 0;
   bool solved = false;  ///< Whether the same join has just been run, so that only more vectors are wanted.
 
   [[nodiscard]] VERLA_INLINE MergeWork<R> work_of(Index b, Index block) const {
     return work.from(level.rows_of(block) == 0 ? 0 : b * level.values.size + block * level.order,
                      b * level.blocks + block);
+  }
+
+  /// The places of a block's rows, or null.
+  [[nodiscard]] VERLA_INLINE const Place* places_of(Index b, Index block) const {
+    const Place* const places = arrangement.of(b);
+    return places != nullptr ? places + block * level.order : nullptr;
+  }
+
+  /// Which of a block's eigenvalues has its vector in a column of `mixing`. Those of the last join have been scaled
+  /// back.
+  [[nodiscard]] VERLA_INLINE Index eigenvalue_of(Index b, Index column) const {
+    const Place* const places = solved ? arrangement.of(b) : nullptr;
+    return places != nullptr ? places[first_vector + column].ascending : first_vector + column;
   }
 
   /// The off-diagonal entry that joins the halves of a block; zero if the second is empty.

@@ -23,20 +23,32 @@ struct HermitianInput {
   VERLA_INLINE void inspect(Index i, Index j, Survey<R>& survey) const {
     if (triangle != Triangle::both && !is_named(i, j)) return;
     const T x = view(i, j);
-    survey.largest = greater_magnitude(survey.largest, magnitude(x));
-    if (triangle == Triangle::both) {
-      survey.asymmetry = greater_magnitude(survey.asymmetry, magnitude(x - conjugate(view(j, i))));
-    }
+    const bool whole = i != j || triangle == Triangle::both;
+    survey.largest = greater_magnitude(survey.largest, magnitude(whole ? x : make_scalar<T>(real_part(x))));
+    if (triangle == Triangle::both) survey.asymmetry = greater_magnitude(survey.asymmetry, asymmetry(i, j));
+  }
+
+  [[nodiscard]] VERLA_INLINE R asymmetry(Index i, Index j) const {
+    return magnitude(view(i, j) - conjugate(view(j, i)));
+  }
+
+  /// The larger magnitude of what is read of entry (i, j) and its mirror image.
+  [[nodiscard]] VERLA_INLINE R size(Index i, Index j) const {
+    if (i == j) return magnitude(real_part(view(i, i)));
+    if (triangle == Triangle::both) return greater_magnitude(magnitude(view(i, j)), magnitude(view(j, i)));
+    return magnitude(is_named(i, j) ? view(i, j) : view(j, i));
   }
 
   /// Entry (i, j) of the scaled, exactly Hermitian matrix that is solved for the first member.
-  [[nodiscard]] VERLA_INLINE T entry(Index i, Index j, const Scaling<R>& scaling) const {
+  template <class Scale>
+  [[nodiscard]] VERLA_INLINE T entry(Index i, Index j, const Scale& scaling) const {
     if (i == j) return make_scalar<T>(scaling.apply(real_part(view(i, i))));
     return off_diagonal(i, j, is_named(i, j), scaling);
   }
 
   /// The same for i ≠ j, given is_named(i, j), which is the same for a whole run of a column.
-  [[nodiscard]] VERLA_INLINE T off_diagonal(Index i, Index j, bool named, const Scaling<R>& scaling) const {
+  template <class Scale>
+  [[nodiscard]] VERLA_INLINE T off_diagonal(Index i, Index j, bool named, const Scale& scaling) const {
     if (triangle == Triangle::both) return (scaling.apply(view(i, j)) + conjugate(scaling.apply(view(j, i)))) * R{0.5};
     return scaling.apply(named ? view(i, j) : conjugate(view(j, i)));
   }

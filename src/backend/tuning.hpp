@@ -66,7 +66,7 @@ struct Tuning {
   template <class T>
   [[nodiscard]] constexpr bool fuses(Index n, Index count, bool with_vectors) const {
     const Index in_large_batch = sizeof(T) == 4 ? 72 : 50;
-    const Index for_scratch = sizeof(T) == 4 ? 41 : 37;
+    const Index for_scratch = sizeof(T) == 4 ? 43 : 39;
     const Index in_small_batch = with_vectors ? for_scratch : max_fused_order;
     return n <= fused_order && n <= (count >= busy_batch(n) ? in_large_batch : in_small_batch);
   }

@@ -1,5 +1,7 @@
 #include "check/eigen_check.hpp"
 
+#include "check/input_survey.hpp"
+
 namespace verla::detail {
 
 template <class T>
@@ -49,9 +51,8 @@ void GivenFactorCheck<T>::run(Stream& stream, const ClaimedEigensystem<T>& claim
                               Report* reports) const {
   const Index count = claim.vectors.count;
   stream.begin_stage("check");
-  stream.zero_bytes(surveys_, checked_product({count, sizeof(*surveys_)}));
   stream.run(DrawProbes<T>{probes_, seed});
-  stream.run(SurveyHermitian<T>{claim.input, surveys_});
+  survey_input(stream, claim.input, surveys_, row_largest_);
   probed_.take(stream, claim.input, surveys_);
   check_.probe_vectors(stream, claim.values, claim.vectors, surveys_);
   stream.run(ConcludeEigen<T>{probes_.rows, count, surveys_, true, check_.evidence(), {}, {}, reports});

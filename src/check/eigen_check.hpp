@@ -82,6 +82,7 @@ class GivenFactorCheck {
   GivenFactorCheck(Scratch& scratch, Index n, Index count)
       : probes_(scratch.matrices<T>(n, probe_count, 1)),
         surveys_(scratch.array<Survey<Real<T>>>(count)),
+        row_largest_(scratch.vectors<Real<T>>(n, count)),
         probed_(scratch, probes_, count),
         check_(scratch, probed_) {}
 
@@ -90,6 +91,7 @@ class GivenFactorCheck {
  private:
   MatrixView<T> probes_;
   Survey<Real<T>>* surveys_;
+  VectorView<Real<T>> row_largest_;
   ProbedInput<T> probed_;
   EigenCheck<T> check_;
 };

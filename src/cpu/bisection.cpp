@@ -68,16 +68,19 @@ struct Bracket {
 /// Finds for each eigenvalue the least point of bisection's finest grid whose count includes it, in far fewer rounds.
 /// Eigenvalues that share an interval cut it into equal parts, and one that is alone follows Newton's method.
 template <class R>
-void bisect_group(const Processor& cpu, const Tridiagonal<R>& t, Index first, VectorView<R> values) {
+void bisect_group(const Processor& cpu, const Tridiagonal<R>& t, Index first, VectorView<R> values, bool graded) {
   const R radius = bisection_radius(largest_row_sum(t));
-  const R finest = std::ldexp(radius, 1 - bisection_steps<R>);
+  const R usual = std::ldexp(radius, 1 - bisection_steps<R>);
+  const R finest =
+      graded ? lesser(usual, finest_interval(t.diagonal.data, t.off_diagonal.data, t.diagonal.size)) : usual;
+  const int further_steps = scale_exponent(usual) - scale_exponent(finest);
   const auto spacing = [&](R x) { return greater(finest, std::abs(x) * (epsilon<R> * R{0.6})); };
   const auto on_grid = [&](R x) { return std::rint(x / finest) * finest; };
   Group<Bracket<R>> brackets;
   std::fill_n(brackets.begin(), values.size, Bracket<R>{-radius, radius, 0, t.diagonal.size});
   Group<Index> open;
   SturmPoints<R> points;
-  for (int round = 0; round < newton_rounds + 2 * bisection_steps<R>; ++round) {
+  for (int round = 0; round < newton_rounds + 2 * bisection_steps<R> + 3 * further_steps; ++round) {
     Index size = 0;
     for (Index k = 0; k < values.size; ++k) {
       const auto& [low, high, below, through, guess, last_point, last_slope] = brackets[k];
@@ -87,7 +90,8 @@ void bisect_group(const Processor& cpu, const Tridiagonal<R>& t, Index first, Ve
       const R share =
           static_cast<R>(first + k - start + 1) / static_cast<R>(lesser(through, first + values.size) - start + 1);
       const R noise = 8 * spacing(guess);
-      const bool follows = through - below == 1 && round < newton_rounds && low - noise < guess && guess < high + noise;
+      const bool follows =
+          through - below == 1 && round < newton_rounds + further_steps && low - noise < guess && guess < high + noise;
       R point = on_grid(follows ? guess : low + (high - low) * share);
       if (point <= low) point = lesser(middle, on_grid(low + spacing(low)));
       if (point >= high) point = greater(middle, on_grid(high - spacing(high)));
@@ -114,7 +118,12 @@ template <class R>
 void bisect_eigenvalues(const Processor& cpu, const BisectEigenvalues<R>& job) {
   const Index n = job.values.size;
   const auto bisect = [&](Index b, Index first, Index size) {
-    bisect_group(cpu, job.tridiagonal.member(b), first, job.values.member(b).slice(first, size));
+    for (Index row = first, end = first; row < first + size; row = end) {
+      const auto part = job.part_of(b, row);
+      end = lesser(first + size, part.first + part.t.diagonal.size);
+      bisect_group(cpu, part.t, row - part.first, job.values.member(b).slice(row, end - row),
+                   job.arrangement.of(b) != nullptr);
+    }
   };
   cpu.threads.for_each_run(job.values.count, n, group_size, cost(n, newton_rounds / 2, cycles_per_pivot), bisect);
 }

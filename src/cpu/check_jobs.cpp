@@ -147,9 +147,7 @@ void conclude_eigen(const Processor& cpu, const ConcludeEigen<T>& job) {
       const VectorView<const R> scaled = job.scaled_values.member(b);
       for (Index i = 0; i < job.order; ++i) {
         if (i + 1 < job.order && !(scaled[i] <= scaled[i + 1])) survey.misplaced = 1;
-        const R value = scaling.undo(scaled[i]);
-        job.values.member(b)[i] = value;
-        in_range = in_range && is_finite(value);
+        in_range = in_range && is_finite(job.values.member(b)[i]);
       }
     }
     job.reports[b] = job.check ? judge(survey, measure(job, b, job.allowance(scaling)), job.order, job.order, in_range)

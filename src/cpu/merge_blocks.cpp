@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <atomic>
 #include <numeric>
+#include <tuple>
 #include <utility>
 
 #include "backend/eigen_jobs.hpp"
@@ -20,7 +21,7 @@ constexpr double passes_per_root = 5;
 
 /// The pole given to a deflated row, whose coupling is zero: no root is near it.
 template <class R>
-constexpr R distant_pole = 1 / epsilon<R>;
+constexpr R distant_pole = 1 / (epsilon<R> * epsilon<R>);
 
 template <class R>
 class Merge {
@@ -51,7 +52,7 @@ class Merge {
     threads_.for_each_run(1, vectors.cols, merge_run, cost(size_, cycles_per_pole),
                           [&](Index /*member*/, Index first, Index length) {
                             for (Index j = first; j < first + length; ++j)
-                              write_vector(work_.positions[job_.first_vector + j], &vectors(0, j));
+                              write_vector(work_.positions[job_.eigenvalue_of(b_, j)], &vectors(0, j));
                           });
   }
 
@@ -69,7 +70,7 @@ class Merge {
     };
     for (auto j = static_cast<int>(first); j < end; ++j) {
       if (!find_secular_root(problem_.values, deflation_.active, j, deflation_.total_weight, sum, work_.roots[j])) {
-        std::atomic_ref(job_.surveys[b_].unconverged).store(1);
+        std::atomic_ref(job_.arrangement.surveys[b_].unconverged).store(1);
       }
     }
   }
@@ -84,15 +85,16 @@ class Merge {
     }
   }
 
-  [[nodiscard]] R eigenvalue(int position) const {
-    return position < deflation_.active ? work_.roots[position].value() : problem_.values[position];
-  }
+  [[nodiscard]] R eigenvalue(int position) const { return work_.eigenvalue(position, deflation_); }
 
+  /// Deflation reversed the poles that it set aside, and equal ones go back to their order.
   void sort_eigenvalues() {
+    const Place* const places = job_.places_of(b_, block_);
+    const auto key = [&](int at) {
+      return std::tuple(places != nullptr ? -places[problem_.rows[at]].exponent : 0, sort_key(eigenvalue(at)), -at);
+    };
     std::iota(work_.positions, work_.positions + size_, 0);
-    std::sort(work_.positions, work_.positions + size_, [&](int x, int y) {
-      return std::pair(sort_key(eigenvalue(x)), x) < std::pair(sort_key(eigenvalue(y)), y);
-    });
+    std::sort(work_.positions, work_.positions + size_, [&](int x, int y) { return key(x) < key(y); });
     for (int j = 0; j < size_; ++j)
       job_.level.values.member(b_)[block_ * job_.level.order + j] = eigenvalue(work_.positions[j]);
   }

@@ -155,7 +155,8 @@ class SmallFactorizations {
   }
 
   [[nodiscard]] Report report(Index lane, bool in_range) const {
-    const Survey<R> survey{largest_[lane], 0, 0, 0};
+    Survey<R> survey{};
+    survey.largest = largest_[lane];
     if (!job_.check) return judge_unmeasured(survey, in_range);
     const Index basis_cols = stores_q() ? formed_.cols : steps_;
     Measurement<R> measured{

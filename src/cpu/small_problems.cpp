@@ -32,11 +32,10 @@ void solve_leaves(const Processor& cpu, const SolveLeaves<R>& job) {
     SmallVector<R> d{};
     SmallVector<R> e{};
     for (Index lane = 0; lane < count; ++lane) {
-      const Index block = (first + lane) % level.blocks;
-      const Tridiagonal<R> t = job.tridiagonal.member((first + lane) / level.blocks);
-      for (Index i = 0, n = level.rows_of(block); i < n; ++i) {
-        d[i].set(lane, torn_diagonal(t, order, block * order + i));
-        if (i + 1 < n) e[i].set(lane, t.off_diagonal[block * order + i]);
+      const auto leaf = job.leaf(first + lane);
+      for (int i = 0; i < leaf.rows; ++i) {
+        d[i].set(lane, leaf.diagonal(i));
+        e[i].set(lane, leaf.off_diagonal(i));
       }
     }
     const auto basis = column_major(memory, order, order);
@@ -46,12 +45,13 @@ void solve_leaves(const Processor& cpu, const SolveLeaves<R>& job) {
 
     for (Index lane = 0; lane < count; ++lane) {
       const Index b = (first + lane) / level.blocks;
-      const Index block = (first + lane) % level.blocks;
-      const Index n = level.rows_of(block);
-      if (unconverged[lane] != 0) std::atomic_ref(job.surveys[b].unconverged).store(1);
+      const auto leaf = job.leaf(first + lane);
+      if (unconverged[lane] != 0) std::atomic_ref(job.arrangement.surveys[b].unconverged).store(1);
       const MatrixView<R> vectors = job.vectors.member(first + lane);
-      for (Index j = 0; j < n; ++j) level.values.member(b)[block * order + j] = d[j][lane];
-      for_each_entry(0, order, 0, order, [&](Index i, Index j) { vectors(i, j) = j < n ? basis(i, j)[lane] : R{0}; });
+      for (int j = 0; j < leaf.rows; ++j) level.values.member(b)[leaf.first + leaf.row(j)] = d[j][lane] / leaf.lift();
+      for (int j = 0; j < order; ++j) {
+        for (int i = 0; i < order; ++i) vectors(leaf.row(i), leaf.row(j)) = j < leaf.rows ? basis(i, j)[lane] : R{0};
+      }
     }
   };
   for_each_bundle<R>(cpu, level.values.count * level.blocks, ql_cycles(order), order * order, solve);
@@ -74,10 +74,15 @@ class SmallProblems {
     tridiagonalize();
     const bool with_vectors = job_.vectors.data != nullptr || job_.check;
     if (with_vectors) form_basis();
+    mirror_arranged(with_vectors);
     // A real rotation treats the two parts of a complex basis as further rows.
     const Index height = n() * parts<T>;
     unconverged_ = cpu_.real_kernels<R>().diagonalize_bundles(
         d_.data(), e_.data(), {reinterpret_cast<Bundle<R>*>(basis().data), with_vectors ? height : 0, n(), height});
+    mirror_arranged(with_vectors);
+    for (Index lane = 0; lane < count_; ++lane) {
+      if (is_arranged(lane)) restore(lane, with_vectors);
+    }
     if (job_.check) measure();
     for (Index lane = 0; lane < count_; ++lane) conclude(lane);
   }
@@ -89,15 +94,25 @@ class SmallProblems {
   [[nodiscard]] MatrixView<Bundle<T>> reduced() const { return square(1); }
   [[nodiscard]] MatrixView<Bundle<T>> basis() const { return square(2); }
 
+  [[nodiscard]] HermitianInput<T> input_of(Index lane) const {
+    HermitianInput<T> input = job_.input.member(first_ + lane);
+    input.view.rows = input.view.cols = n();  // which the compiler may know
+    return input;
+  }
+  [[nodiscard]] bool is_arranged(Index lane) const { return surveys_[lane].grading == Grading::arranged; }
+  [[nodiscard]] Arranger<T, std::int16_t> arranger(Index lane) { return {input_of(lane), nullptr, rows_[lane].data()}; }
+
   /// The lower triangles. A matrix that is refused stays zero.
   void load() {
     std::fill_n(scaled().data, n() * n(), Bundle<T>{});
     for (Index lane = 0; lane < count_; ++lane) {
-      const HermitianInput<T> input = job_.input.member(first_ + lane);
+      const HermitianInput<T> input = input_of(lane);
       Survey<R> survey{};
       for_each_entry(0, n(), 0, n(), [&](Index i, Index j) { input.inspect(i, j, survey); });
+      const bool accepted = survey.input_status() == Status::ok;
+      if (accepted) examine_rows(input, survey, values_[lane].data(), rows_[lane].data());
       surveys_[lane] = survey;
-      if (survey.input_status() != Status::ok) continue;
+      if (!accepted) continue;
       const Scaling<R> scaling(survey.largest);
       for (Index j = 0; j < n(); ++j) {
         for (Index i = j; i < n(); ++i) scaled()(i, j).set(lane, input.entry(i, j, scaling));
@@ -105,6 +120,47 @@ class SmallProblems {
     }
     for (Index j = 0; j < n(); ++j) {
       for (Index i = j; i < n(); ++i) reduced()(i, j) = scaled()(i, j);
+    }
+    for (Index lane = 0; lane < count_; ++lane) {
+      if (is_arranged(lane)) load_arranged(lane);
+    }
+  }
+
+  void load_arranged(Index lane) {
+    const auto arranged = arranger(lane);
+    for (Index j = 0; j < n(); ++j) {
+      for (Index i = j; i < n(); ++i) reduced()(i, j).set(lane, arranged.entry(i, j));
+    }
+  }
+
+  template <class E>
+  static void exchange_in_lane(Index lane, Bundle<E>& x, Bundle<E>& y) {
+    const E held = x[lane];
+    x.set(lane, y[lane]);
+    y.set(lane, held);
+  }
+
+  /// Turns their tridiagonal matrices upside down, or back.
+  void mirror_arranged(bool with_vectors) {
+    for (Index lane = 0; lane < count_; ++lane) {
+      for (Index j = 0, k = n() - 1; is_arranged(lane) && j < k; ++j, --k) {
+        exchange_in_lane(lane, d_[j], d_[k]);
+        exchange_in_lane(lane, e_[j], e_[k - 1]);
+        for (Index i = 0; with_vectors && i < n(); ++i) exchange_in_lane(lane, basis()(i, j), basis()(i, k));
+      }
+    }
+  }
+
+  /// Takes the eigensystem of an arranged matrix to that of the scaled one, and keeps the caller's eigenvalues.
+  void restore(Index lane, bool with_vectors) {
+    const auto arranged = arranger(lane);
+    for (int i = static_cast<int>(n()) - 1; i >= 0; --i) {
+      const auto eigenvalue = Eigenvalue<R>::of_block(d_[i][lane], arranged.exponent_at(i), surveys_[lane].largest);
+      values_[lane][i] = eigenvalue.value;
+      d_[i].set(lane, eigenvalue.scaled);
+      const int other = arranged.exchanged_with(i);
+      for (Index j = 0; with_vectors && other != i && j < n(); ++j)
+        exchange_in_lane(lane, basis()(i, j), basis()(other, j));
     }
   }
 
@@ -186,9 +242,16 @@ class SmallProblems {
     const bool solved = succeeded(job_.reports[b].status);
     for (Index j = 0; j < n(); ++j) {
       Index rank = 0;
-      for (Index k = 0; k < j; ++k) rank += keys[k] <= keys[j] ? 1 : 0;
-      for (Index k = j + 1; k < n(); ++k) rank += keys[k] < keys[j] ? 1 : 0;
-      job_.values.member(b)[rank] = solved ? scaling.undo(d_[j][lane]) : not_a_number<R>();
+      if (is_arranged(lane)) {
+        rank = rank_of_eigenvalue(
+            static_cast<int>(j), static_cast<int>(n()), [&](int k) { return values_[lane][k]; },
+            [&](int k) { return d_[k][lane]; });
+      } else {
+        for (Index k = 0; k < j; ++k) rank += keys[k] <= keys[j] ? 1 : 0;
+        for (Index k = j + 1; k < n(); ++k) rank += keys[k] < keys[j] ? 1 : 0;
+      }
+      const R value = is_arranged(lane) ? values_[lane][j] : scaling.undo(d_[j][lane]);
+      job_.values.member(b)[rank] = solved ? value : not_a_number<R>();
       if (job_.vectors.data == nullptr) continue;
       const VectorView<T> vector = job_.vectors.member(b).column(rank);
       const Bundle<T>* const column = &basis()(0, j);
@@ -205,6 +268,8 @@ class SmallProblems {
   SmallVector<R> d_;
   SmallVector<R> e_;
   std::array<Survey<R>, lanes> surveys_;
+  std::array<std::array<RowPlacement<std::int16_t>, max_fused_order>, lanes> rows_;  // of an arranged matrix,
+  std::array<std::array<R, max_fused_order>, lanes> values_;  // and its rows' largest entries, then its eigenvalues
   Bundle<R> unconverged_;
   Bundle<R> matrix_;  // the squares of A,
   Bundle<R> residual_;

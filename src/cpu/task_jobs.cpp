@@ -14,18 +14,8 @@ constexpr Index task_entries_per_run = 16 * Run::length;
 /// What starting a task costs, in entries.
 constexpr Index task_overhead = 16;
 
-/// One thread.
-struct Crew {
-  static constexpr int width = 1;
-
-  [[nodiscard]] static int lane() { return 0; }
-  static void sync() {}
-
-  template <class T, class Operation>
-  static T reduce(T value, Operation /*operation*/) {
-    return value;
-  }
-
+/// One thread among others.
+struct Crew : Alone {
   /// Most calls only read, and so leave the cache line shared. An exchange fails only if the target has grown.
   template <class R>
   static void raise(R& target, R x) {

@@ -61,7 +61,7 @@ DivideAndConquer<R>::DivideAndConquer(Scratch& scratch, const Tuning& tuning, In
 
 template <class R>
 MergeBlocks<R> DivideAndConquer<R>::find_values(Stream& stream, const Tridiagonal<R>& t, VectorView<R> values,
-                                                Survey<R>* surveys) const {
+                                                const Arrangement<R>& arrangement) const {
   // `height` counts down to the root, which is level 0.
   const auto level_at = [&](int height) {
     return Level<R>{leaf_order_ << (depth_ - height), Index{1} << height, height % 2 == 0 ? values : other_values_};
@@ -73,12 +73,13 @@ MergeBlocks<R> DivideAndConquer<R>::find_values(Stream& stream, const Tridiagona
   const auto vectors_at = [&](int height) { return blocks_at(vectors_[(height - 1) % 2], height); };
   const auto join = [&](int height, MatrixView<R> mixing) {
     const auto work = borrow(merge_, height > 0 ? vectors_at(height).data : mixing_, values.size * values.count);
-    const MergeBlocks<R> job{t, level_at(height + 1), vectors_at(height + 1), level_at(height), mixing, work, surveys};
+    const MergeBlocks<R> job{t,    level_at(height + 1), vectors_at(height + 1), level_at(height), mixing,
+                             work, arrangement};
     stream.run(job);
     return job;
   };
 
-  stream.run(SolveLeaves<R>{t, level_at(depth_), vectors_at(depth_), surveys});
+  stream.run(SolveLeaves<R>{t, level_at(depth_), vectors_at(depth_), arrangement});
   for (int height = depth_ - 1; height > 0; --height) {
     const MergeBlocks<R> joined = join(height, blocks_at(mixing_, height));
     mix_halves<R>(stream, joined.half_vectors, joined.mixing, vectors_at(height));

@@ -17,10 +17,12 @@ class DivideAndConquer {
  public:
   DivideAndConquer(Scratch& scratch, const Tuning& tuning, Index n, Index count);
 
-  /// Writes the ascending eigenvalues, and returns the last join, whose vectors are still to be formed.
-  MergeBlocks<R> find_values(Stream& stream, const Tridiagonal<R>& t, VectorView<R> values, Survey<R>* surveys) const;
+  /// Writes the eigenvalues as MergeBlocks orders them, and returns the last join, whose vectors are still to be
+  /// formed.
+  MergeBlocks<R> find_values(Stream& stream, const Tridiagonal<R>& t, VectorView<R> values,
+                             const Arrangement<R>& arrangement) const;
 
-  /// Writes eigenvectors first, first + 1, … to `z`, which may have any strides.
+  /// Once the values are scaled back, writes eigenvectors first, first + 1, … to `z`, which may have any strides.
   void form_vectors(Stream& stream, MergeBlocks<R> last_join, Index first, MatrixView<R> z) const;
 
  private:

@@ -1,6 +1,7 @@
 #include "eigen/hermitian.hpp"
 
 #include "check/eigen_check.hpp"
+#include "check/input_survey.hpp"
 #include "eigen/divide_and_conquer.hpp"
 #include "eigen/tridiagonalize.hpp"
 
@@ -18,6 +19,14 @@ struct VectorWork {
         real_vectors(scratch.matrices<Real<T>>(sizes.n, is_complex<T> ? sizes.vectors : 0, sizes.count)) {}
 };
 
+/// What arranging a graded matrix needs until it is loaded.
+struct ArrangingWork {
+  VectorView<RowPlacement<int>> rows;
+
+  ArrangingWork(Scratch& scratch, const EigenSizes& sizes)
+      : rows(scratch.vectors<RowPlacement<int>>(sizes.n, sizes.count)) {}
+};
+
 /// The blocked solve of one piece of a batch. It writes all eigenvalues.
 template <class T>
 class BlockedSolver {
@@ -26,10 +35,12 @@ class BlockedSolver {
 
   BlockedSolver(Scratch& scratch, const Tuning& tuning, MatrixView<const T> probes, const EigenSizes& sizes)
       : sizes_(sizes),
-        surveys_(scratch.array<Survey<R>>(sizes.count)),
+        found_values_(scratch.vectors<R>(sizes.n, sizes.count)),
         scaled_values_(scratch.vectors<R>(sizes.n, sizes.count)),
         reduction_(scratch, tuning, sizes.n, sizes.count, sizes.vectors),
+        surveys_(reduction_.arrangement.surveys),
         probed_(scratch, probes, sizes.count),
+        arranging_(scratch.transient<ArrangingWork>(sizes)),
         tridiagonalizer_(scratch.transient<Tridiagonalizer<T>>(tuning, reduction_)),
         vector_work_(scratch.transient<VectorWork<T>>(tuning, sizes)),
         check_(scratch, probed_),
@@ -50,7 +61,8 @@ class BlockedSolver {
       if (problem.vectors.cols > 0) basis_.apply(stream, Apply::q, problem.vectors, stage);
     } else {
       stage("bisection");
-      stream.run(BisectEigenvalues<R>{reduction_.tridiagonal, scaled_values_});
+      stream.run(BisectEigenvalues<R>{reduction_.tridiagonal, found_values_, reduction_.arrangement});
+      scale_back(stream, problem.values);
     }
     stage("check");
     conclude(stream, problem, reports);
@@ -58,19 +70,22 @@ class BlockedSolver {
 
  private:
   void load(Stream& stream, const HermitianInput<T>& input) const {
-    stream.zero_bytes(surveys_, checked_product({sizes_.count, sizeof(Survey<R>)}));
-    stream.run(SurveyHermitian<T>{input, surveys_});
+    const VectorView<R> row_largest = found_values_;
+    survey_input(stream, input, surveys_, row_largest);
     stream.run(LoadHermitian<T>{input, surveys_, reduction_.matrix});
+    stream.run(ArrangeRows<T>{input, row_largest, arranging_.rows, reduction_.arrangement});
+    stream.run(LoadArranged<T>{input, surveys_, arranging_.rows, reduction_.matrix});
+  }
+
+  void scale_back(Stream& stream, VectorView<R> values) const {
+    stream.run(ScaleBack<R>{reduction_.arrangement, found_values_, reduction_.tridiagonal, scaled_values_, values});
   }
 
   /// Waits for the eigenvalues, and leaves the problem the vectors of its interval.
   void narrow(Stream& stream, HermitianProblem<T>& problem, ValueInterval interval) const {
-    Survey<R> survey{};
     std::vector<R> values(sizes_.n);
-    stream.copy_bytes(surveys_, &survey, sizeof(survey));
-    stream.copy_bytes(scaled_values_.data, values.data(), sizes_.n * Index{sizeof(R)});
+    stream.copy_bytes(problem.values.data, values.data(), sizes_.n * Index{sizeof(R)});
     stream.drain();
-    for (R& value : values) value = Scaling<R>(survey.largest).undo(value);
     const auto [first, last] = range_of(interval, values);
     problem.first = first;
     problem.vectors = problem.vectors.columns(first, last + 1 - first);
@@ -78,7 +93,9 @@ class BlockedSolver {
 
   void solve_tridiagonal(Stream& stream, HermitianProblem<T>& problem) const {
     const auto& [divide, real_vectors] = vector_work_;
-    const MergeBlocks<R> last_join = divide.find_values(stream, reduction_.tridiagonal, scaled_values_, surveys_);
+    const MergeBlocks<R> last_join =
+        divide.find_values(stream, reduction_.tridiagonal, found_values_, reduction_.arrangement);
+    scale_back(stream, problem.values);
     if (problem.interval) narrow(stream, problem, *problem.interval);
     if constexpr (is_complex<T>) {
       const auto z = real_vectors.columns(0, problem.vectors.cols);
@@ -113,11 +130,13 @@ class BlockedSolver {
   }
 
   EigenSizes sizes_;
-  Survey<R>* surveys_;
-  VectorView<R> scaled_values_;
+  VectorView<R> found_values_;   // each in the scale of its block
+  VectorView<R> scaled_values_;  // in that of the check
   Reduction<T> reduction_;
+  Survey<R>* surveys_;
   ProbedInput<T> probed_;
-  Tridiagonalizer<T> tridiagonalizer_;  // this, the next, and all after that share their memory
+  ArrangingWork arranging_;  // this, each of the next two, and all after those share their memory
+  Tridiagonalizer<T> tridiagonalizer_;
   VectorWork<T> vector_work_;
   EigenCheck<T> check_;
   SubsetCheck<T> subset_check_;

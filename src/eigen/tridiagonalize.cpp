@@ -1,5 +1,7 @@
 #include "eigen/tridiagonalize.hpp"
 
+#include "backend/tasks/grading_tasks.hpp"
+
 namespace verla::detail {
 namespace {
 
@@ -80,6 +82,7 @@ template <class T>
 void ReductionBasis<T>::apply(Stream& stream, Apply which, MatrixView<T> c, const StageNames& stage) const {
   const Reduction<T>& q = reduction_;
   const bool forward = which == Apply::q;
+  if (!forward) stream.run(PermuteRows<T>{q.arrangement, c, true});
   if (q.two_stages && forward) {
     stage("undo the chase");
     stream.run(ApplyChase<T>{q.chase, c, false, chase_work_});
@@ -93,6 +96,7 @@ void ReductionBasis<T>::apply(Stream& stream, Apply which, MatrixView<T> c, cons
     work_.apply_all(stream, which, {q.matrix.block(top, 0, rest, rest), q.tau.slice(0, rest)}, rows_from(c, top));
   }
   if (q.two_stages && !forward) stream.run(ApplyChase<T>{q.chase, c, true, chase_work_});
+  if (forward) stream.run(PermuteRows<T>{q.arrangement, c, false});
 }
 
 #define VERLA_INSTANTIATE(T)         \

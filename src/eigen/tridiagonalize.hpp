@@ -9,6 +9,7 @@ namespace verla::detail {
 
 template <class T>
 struct Reduction {
+  Arrangement<Real<T>> arrangement;  ///< Its P is the first factor of Q.
   bool two_stages;
   MatrixView<T> padded;
   MatrixView<T> matrix;  ///< A going in; the reflectors of the first stage coming out.
@@ -19,7 +20,8 @@ struct Reduction {
 
   /// `vectors` is how many eigenvectors will be wanted.
   Reduction(Scratch& scratch, const Tuning& tuning, Index n, Index count, Index vectors)
-      : two_stages(tuning.takes_two_stages(n, vectors)),
+      : arrangement{scratch.array<Survey<Real<T>>>(count), scratch.vectors<Place>(n, count)},
+        two_stages(tuning.takes_two_stages(n, vectors)),
         padded(scratch.matrices<T>(two_stages ? n + band_width : n, n, count)),
         matrix(padded.block(0, 0, n, n)),
         tridiagonal{scratch.vectors<Real<T>>(n, count), scratch.vectors<Real<T>>(n, count)},

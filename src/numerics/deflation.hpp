@@ -2,7 +2,7 @@
 // whose poles are well apart and whose weights are far from underflow.
 #pragma once
 
-#include "numerics/scalar.hpp"
+#include "numerics/scaling.hpp"
 
 namespace verla::detail {
 
@@ -28,6 +28,7 @@ struct Deflation {
   int active;  ///< Poles that remain in the secular equation.
   int rotations;
   R total_weight;
+  R unit;  ///< The active poles, their weights and so the roots are multiples of this.
 };
 
 /// Where `deflate` writes. The active poles come first in `values` and `rows`, ascending, and then the deflated ones.
@@ -40,13 +41,18 @@ struct DeflatedProblem {
   DeflatingRotation<R>* rotations;
 };
 
-/// Deflates `size` poles, sorted by value, with ‖z‖ = 1 and ρ ≥ 0. They come from a matrix scaled to a largest entry
-/// near 1, so the tolerance follows the scale of the caller's matrix. Each deflation changes it by about ε·‖A‖.
+/// Poles are told apart to a rounding error of their own size, down to this multiple of ρ. With less, the slopes of the
+/// secular equation, of up to 1/(ε²·least_pole)², could overflow.
+template <class R>
+inline constexpr R least_pole = sizeof(R) == 4 ? 0x1p-12 : 0x1p-52;
+
+/// Deflates `size` poles, sorted by value, with ‖z‖ = 1 and ρ ≥ 0. Each deflation changes the problem by at most a
+/// rounding error of ρ or of its own pole, however large the others are. The poles that remain are within ρ/ε of zero.
 template <class R>
 VERLA_INLINE Deflation<R> deflate(const Pole<R>* sorted, int size, R rho, const DeflatedProblem<R>& out) {
-  const R largest = greater(std::abs(sorted[0].value), std::abs(sorted[size - 1].value));
-  const R tolerance = epsilon<R> * greater(greater(R{1}, rho), largest);
-  Deflation<R> result{0, 0, 0};
+  const Scaling<R> scaling(rho);
+  rho = scaling.apply(rho);
+  Deflation<R> result{0, 0, 0, scaling.unit()};
   int end = size;
   const auto set_aside = [&](R value, int row) {
     out.values[--end] = value;
@@ -64,18 +70,21 @@ VERLA_INLINE Deflation<R> deflate(const Pole<R>* sorted, int size, R rho, const 
   Pole<R> held{0, 0, -1};  // the last pole seen that may stay, unless the next is too close to it
   for (int i = 0; i < size; ++i) {
     Pole<R> next = sorted[i];
-    if (!(rho * std::abs(next.coupling) > tolerance)) {
-      set_aside(next.value, next.row);
+    const R given = next.value;
+    next.value = scaling.apply(given);
+    if (!(rho * std::abs(next.coupling) > epsilon<R> * greater(rho, std::abs(next.value))) || !is_finite(given)) {
+      set_aside(given, next.row);
       continue;
     }
     const R gap = next.value - held.value;
     const R squares = held.coupling * held.coupling + next.coupling * next.coupling;
-    if (held.row >= 0 && std::abs(gap * held.coupling * next.coupling) <= tolerance * squares) {
+    const R allowed = epsilon<R> * greater(least_pole<R>, lesser(std::abs(held.value), std::abs(next.value)));
+    if (held.row >= 0 && std::abs(gap * held.coupling * next.coupling) <= allowed * squares) {
       const R length = std::sqrt(squares);
       const R c = next.coupling / length;
       const R s = -held.coupling / length;
       out.rotations[result.rotations++] = {c, s, held.row, next.row};
-      set_aside(held.value + gap * s * s, held.row);
+      set_aside((held.value + gap * s * s) * result.unit, held.row);
       next.value -= gap * s * s;
       next.coupling = length;
     } else if (held.row >= 0) {

@@ -146,6 +146,13 @@ VERLA_INLINE constexpr N greater(N a, N b) {
   return a < b ? b : a;
 }
 
+template <class T>
+VERLA_INLINE void exchange(T& a, T& b) {
+  const T held = a;
+  a = b;
+  b = held;
+}
+
 /// ⌈a / b⌉ for a ≥ 0 and b > 0.
 VERLA_INLINE constexpr Index divide_up(Index a, Index b) { return (a + b - 1) / b; }
 

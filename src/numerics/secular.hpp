@@ -16,8 +16,8 @@ struct SecularRoot {
   [[nodiscard]] VERLA_INLINE R distance_to(R pole) const { return (pole - origin) - offset; }
 
   /// A sum of two NaNs has the bits of either, as the compiler happened to order them. Ranks need one answer.
-  [[nodiscard]] VERLA_INLINE R value() const {
-    const R sum = origin + offset;
+  [[nodiscard]] VERLA_INLINE R value(R unit) const {
+    const R sum = (origin + offset) * unit;
     return is_finite(sum) ? sum : not_a_number<R>();
   }
 };
@@ -36,8 +36,8 @@ struct SecularSum {
   }
 };
 
-/// The slowest case halves the offset in each step, from the gap down to ε of it; most roots take five steps.
-inline constexpr int max_secular_steps = 200;
+/// The slowest case halves the offset in each step, from a gap of 1/ε down to ε⁴; most roots take five steps.
+inline constexpr int max_secular_steps = 300;
 
 /// The zero of the model c − s/τ + t/(gap − τ) that matches f and the slopes of its near and far sums at `offset`.
 template <class R>

@@ -1,4 +1,5 @@
-// Sturm counts of a symmetric tridiagonal matrix that comes from one scaled to a largest entry near 1.
+// Sturm counts of a symmetric tridiagonal matrix that comes from one scaled to a largest entry near 1, or if it is
+// graded, to the headroom of backend/arrangement.hpp.
 #pragma once
 
 #include "numerics/exponent.hpp"
@@ -7,7 +8,7 @@ namespace verla::detail {
 
 /// Pivots nearer to zero count as this much below it. That is far under a rounding error, and e²/pivot stays finite.
 template <class R>
-inline constexpr R smallest_pivot = epsilon<R> * epsilon<R> * epsilon<R>;
+inline constexpr R smallest_pivot = sizeof(R) == 4 ? 0x1p-64 : 0x1p-500;
 
 /// x/pivot. A GPU's own division also serves numbers that are not normal, and would take most of the time of a count.
 template <class R>
@@ -53,5 +54,17 @@ VERLA_INLINE R bisection_radius(R largest_row_sum) {
 /// Halvings that take the interval (−radius, radius] down to ε/8 of the radius.
 template <class R>
 inline constexpr int bisection_steps = (sizeof(R) == 4 ? FLT_MANT_DIG : DBL_MANT_DIG) + 3;
+
+/// The power of two down to which the eigenvalues of a graded matrix are bisected: a rounding error of its least entry,
+/// but so far above the smallest pivot that zero is still found exactly.
+template <class R>
+VERLA_INLINE R finest_interval(const R* d, const R* e, Index n) {
+  R least = largest_finite<R>;
+  for (Index i = 0; i < n; ++i) {
+    if (d[i] != 0) least = lesser(least, std::abs(d[i]));
+    if (e[i] != 0) least = lesser(least, std::abs(e[i]));
+  }
+  return greater(64 * smallest_pivot<R>, times_power_of_two(epsilon<R> / 2, exponent_of(least)));
+}
 
 }  // namespace verla::detail

@@ -17,19 +17,31 @@ VERLA_INLINE R error_limit(Index rows) {
   return limit_factor * std::sqrt(static_cast<R>(rows)) * epsilon<R>;
 }
 
+/// ∛ε: the triangles of a Hermitian matrix may differ by this much, which covers a product in TF32.
+template <class R>
+inline constexpr R tolerated_asymmetry = sizeof(R) == 4 ? 4.9215666e-3 : 6.0554544523933395e-6;
+
+enum class Grading : std::uint8_t {
+  even,
+  graded,    ///< Some row is far smaller than the matrix,
+  arranged,  ///< and the solver has it as backend/arrangement.hpp describes.
+};
+
 /// What is known about one matrix while it is being solved. Starts as zero bytes.
 template <class R>
 struct Survey {
-  R largest;        ///< The largest `magnitude` of an entry that is read; not finite if one is not.
-  R asymmetry;      ///< The largest `magnitude` of aᵢⱼ − conj(aⱼᵢ), when both triangles are read.
-  int unconverged;  ///< Not zero if an iteration reached its bound.
-  int misplaced;    ///< Not zero if Sturm counts contradict an eigenvalue.
+  R largest;         ///< The largest `magnitude` of an entry that is read; not finite if one is not.
+  R asymmetry;       ///< The largest `magnitude` of aᵢⱼ − conj(aⱼᵢ), when both triangles are read.
+  R asymmetric_row;  ///< Not zero if that is too much for the size of some row.
+  int unconverged;   ///< Not zero if an iteration reached its bound.
+  int misplaced;     ///< Not zero if Sturm counts contradict an eigenvalue.
+  Grading grading;
 
   /// `ok` if the input can be solved.
   [[nodiscard]] VERLA_INLINE Status input_status() const {
-    constexpr R cube_root_of_epsilon = sizeof(R) == 4 ? 4.9215666e-3 : 6.0554544523933395e-6;
     if (!is_finite(largest)) return Status::non_finite_input;
-    return asymmetry == 0 || asymmetry / largest <= cube_root_of_epsilon ? Status::ok : Status::not_hermitian;
+    if (asymmetry == 0) return Status::ok;
+    return asymmetry / largest <= tolerated_asymmetry<R> && asymmetric_row == 0 ? Status::ok : Status::not_hermitian;
   }
 };
 

@@ -1,4 +1,5 @@
 // Which entries are read, and what becomes of input that has no answer.
+#include <array>
 #include <cmath>
 
 #include "support/fixture.hpp"
@@ -83,6 +84,63 @@ TEST_P(Input, TrianglesThatNearlyAgreeAreAveraged) {
   }
 }
 
+TEST_P(Input, ABlockThatIsNotHermitianIsRefusedBesideALargerEntry) {
+  for (const Index n : {Index{3}, both_paths.front(), both_paths.back()}) {
+    for (const double large : {1e3, 1e6, 1e30}) {
+      for (const auto& [diagonal, above, below] : {std::array{0.0, 1.0, -1.0}, {2.0, 4.0, 0.0}}) {
+        Dense a = identity(n) * diagonal;
+        a(0, 0) = large;
+        a(1, 2) = above;
+        a(2, 1) = below;
+        expect_refused(rounded(a, dtype), Status::not_hermitian);
+        EXPECT_EQ(check_factors(queue, dtype, a, solve(hermitian_part(a))).status, Status::not_hermitian);
+      }
+    }
+  }
+}
+
+// In float32 the entries are 0.004.
+TEST_P(Input, ManySmallDisagreementsAreRefusedInNorm) {
+  for (const Index n : effort<Sizes>({4, 20, 300}, {4, 20, 80}, {7})) {
+    const double entry = 0.004 * std::cbrt(type.epsilon / 0x1p-23);
+    Dense a = tabulate(n, n, [&](Index i, Index j) { return i == j ? 1 : i > j ? entry : 0; });
+    expect_refused(rounded(a, dtype), Status::not_hermitian);
+    for (Index i = 1; i < n; ++i) a(i, 0) = 0;
+    a(0, 0) = 1e6;
+    expect_refused(rounded(a, dtype), Status::not_hermitian);
+  }
+}
+
+// X·W is rounded to the 11 bits of TF32, or for double precision to float32.
+TEST_P(Input, AProductInLessPrecisionIsAcceptedWhateverTheScaleOfItsRows) {
+  const auto coarse = [&](double x) {
+    const int shift = (type.single ? 10 : 23) - std::ilogb(x);
+    return x == 0 ? x : std::ldexp(std::rint(std::ldexp(x, shift)), -shift);
+  };
+  for (const Index n : {Index{3}, both_paths.front(), both_paths.back()}) {
+    for (const double decades : {0.0, 8.0}) {
+      Dense x = generator.gaussian(n, n + 2);
+      for (Index i = 0; i < n; ++i) {
+        for (Index j = 0; j < x.cols; ++j) x(i, j) *= std::pow(10.0, -decades * static_cast<double>(i % 3) / 2);
+      }
+      Dense weighted = times_adjoint(x, generator.random(n + 2));
+      for (Number& entry : weighted.entries) entry = {coarse(entry.real()), coarse(entry.imag())};
+      const Dense a = rounded(times_adjoint(weighted, x), dtype);
+      EXPECT_TRUE(passes(hermitian_part(a), solve(a)));
+    }
+  }
+}
+
+// As Vᴴ·A·V is for a singular A and its eigenvectors.
+TEST_P(Input, RowsThatAreOnlyRoundingErrorsOfLargerOnesAreAccepted) {
+  for (const Index n : {Index{3}, both_paths.front(), both_paths.back()}) {
+    Dense a = generator.gaussian(n, n) * type.epsilon;
+    a(1, 1) = 1;
+    a = rounded(a, dtype);
+    EXPECT_TRUE(passes(hermitian_part(a), solve(a)));
+  }
+}
+
 TEST_P(Input, OneBadMemberLeavesTheOthersRight) {
   for (const Index n : both_paths) {
     const Dense good = generator.random(n);
@@ -119,6 +177,23 @@ TEST_P(ComplexInput, AnImaginaryDiagonalCountsOnlyIfNoTriangleIsNamed) {
     EXPECT_TRUE(is_refused(solve(a), Status::not_hermitian));
     EXPECT_TRUE(passes(hermitian, solve(a, {.triangle = Triangle::lower})));
     EXPECT_TRUE(passes(hermitian, solve(a, {.triangle = Triangle::upper})));
+  }
+}
+
+TEST_P(ComplexInput, AnImaginaryDiagonalThatIsNotReadChangesNoBitWhateverItHolds) {
+  for (const Index n : {Index{3}, both_paths.front(), Index{50}, both_paths.back()}) {
+    const Request request{.triangle = n % 2 == 1 ? Triangle::lower : Triangle::upper};
+    const Answer expected = solve(laplacian(n), request);
+    EXPECT_TRUE(passes(laplacian(n), expected));
+    const Answer wrong{
+        tabulate(n, 1, [](Index i, Index) { return 70 + 10 * static_cast<double>(i); }), identity(n), {}};
+    for (const double junk : {1e5, type.single ? 1e25 : 1e200, not_a_number}) {
+      Dense a = laplacian(n);
+      a(0, 0).imag(junk);
+      EXPECT_TRUE(same_bits(solve(a, request), expected)) << junk;
+      EXPECT_EQ(check_factors(queue, dtype, a, expected, request).status, Status::ok) << junk;
+      EXPECT_EQ(check_factors(queue, dtype, a, wrong, request).status, Status::check_failed) << junk;
+    }
   }
 }
 

@@ -94,6 +94,7 @@ Restore plant(Stream& stream, Fault fault) {
     case Fault::no_small_solve:       return omit<SolveSmall<T>>(stream);
     case Fault::no_survey:            return omit<SurveyHermitian<T>>(stream);
     case Fault::no_load:              return omit<LoadHermitian<T>>(stream);
+    case Fault::no_arranged_load:     return omit<LoadArranged<T>>(stream);
     case Fault::no_reduction:         return omit<ReducePanel<T>>(stream);
     case Fault::no_column_reduction:  return omit<ReduceColumns<T>>(stream);
     case Fault::no_band:              return omit<ExtractBand<T>>(stream);
@@ -105,6 +106,8 @@ Restore plant(Stream& stream, Fault fault) {
     case Fault::no_triangular_factor: return omit<FormTriangularFactor<T>>(stream);
     case Fault::no_reflection:        return omit<ReflectColumns<T>>(stream);
     case Fault::no_bisection:         return omit<BisectEigenvalues<R>>(stream);
+    case Fault::no_scaling_back:      return omit<ScaleBack<R>>(stream);
+    case Fault::no_permutation:       return omit<PermuteRows<T>>(stream);
     case Fault::no_probes:            return omit<DrawProbes<T>>(stream);
     case Fault::no_probe_of_input:    return omit<ProbeHermitian<T>>(stream);
     case Fault::no_probe_of_factor:   return omit<ProbeMatrix<T>>(stream);

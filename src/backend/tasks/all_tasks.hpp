@@ -4,6 +4,7 @@
 #include "backend/tasks/band_tasks.hpp"
 #include "backend/tasks/column_tasks.hpp"
 #include "backend/tasks/conclusion_tasks.hpp"
+#include "backend/tasks/grading_tasks.hpp"
 
 namespace verla::detail {
 
@@ -17,6 +18,11 @@ void for_each_task_job(Visitor visit) {
                                   ApplyPivot<T>, GatherRows<T>, CopyMasked<T>, FormConstraints<T>, StoreSolution<T>,
                                   ConcludeFactors<T>, ConcludeLeastSquares<T>, ExtractBand<T>>();
   });
+  for_each_scalar([&]<class T>() {
+    visit_all.template operator()<FindGrading<T>, MeasureRows<T>, JudgeRows<T>, ArrangeRows<T>, LoadArranged<T>,
+                                  PermuteRows<T>>();
+  });
+  visit_all.template operator()<ScaleBack<float>, ScaleBack<double>>();
 }
 
 }  // namespace verla::detail

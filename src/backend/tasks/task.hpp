@@ -25,6 +25,19 @@ struct TaskGrid {
   Index length;  ///< About how many entries one task goes through.
 };
 
+/// A crew of one thread, which shares its targets with nobody.
+struct Alone {
+  static constexpr int width = 1;
+
+  [[nodiscard]] VERLA_INLINE static int lane() { return 0; }
+  VERLA_INLINE static void sync() {}
+
+  template <class T, class Operation>
+  VERLA_INLINE static T reduce(T value, Operation /*operation*/) {
+    return value;
+  }
+};
+
 /// Calls use(i, load(i)) for this lane's share of begin..end − 1. Loads go out a few at a time, ahead of any store.
 template <class Crew, class Load, class Use>
 VERLA_INLINE void share_out(const Crew& crew, Index begin, Index end, Load load, Use use) {

@@ -29,13 +29,27 @@ struct BisectTeams {
     }
     R high = bisection_radius(group.reduce<warp_size>(row_sum, GreaterMagnitude{}));
     R low = -high;
-    for (int halvings = 0; halvings < bisection_steps<R>; halvings += Halvings) {
+
+    const auto [first, t] = job.part_of(b, lesser(wanted, n - 1));
+    const auto count_to = [&, &own = t](R x) {
+      return count_eigenvalues(own.diagonal.data, own.off_diagonal.data, own.diagonal.size, x);
+    };
+    const bool graded = job.arrangement.of(b) != nullptr;
+    const R finest = graded ? finest_interval(t.diagonal.data, t.off_diagonal.data, t.diagonal.size) : R{0};
+    for (int halvings = 0;; halvings += Halvings) {
+      bool open = halvings < bisection_steps<R>;
+      if (!open) {  // a graded matrix goes on, until the interval is the finest or holds one number
+        const R middle = low + (high - low) / 2;
+        open = graded && high - low > finest && low < middle && middle < high;
+        if (group.ballot(open) == 0) break;
+      }
       const bool is_top = team.lane() == width - 1;
       const R point = is_top ? high : low + (high - low) * (static_cast<R>(team.lane() + 1) / width);
-      const int part = lowest_bit(team.ballot(is_top || count_eigenvalues(d, e, n, point) > wanted));
+      const int part = lowest_bit(team.ballot(is_top || first + count_to(point) > wanted));
       const R below = team.from(greater(part - 1, 0), point);
-      high = team.from(part, point);
-      if (part > 0) low = below;
+      const R above = team.from(part, point);
+      if (open) high = above;
+      if (open && part > 0) low = below;
     }
     if (wanted < n && team.lane() == 0) job.values.member(b)[wanted] = high;
   }

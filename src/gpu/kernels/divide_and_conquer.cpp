@@ -21,23 +21,21 @@ struct SolveLeaf {
 
   VERLA_DEVICE void operator()(const Group& group, std::byte* shared) const {
     const SharedRow<R> row(group, plan, shared);
-    const Index b = row.member / job.level.blocks;
-    const Index block = row.member % job.level.blocks;
-    const Index place = block * job.level.order + row.i;
-    const int n = job.level.rows_of(block);
     if (row.owns) {
-      const Tridiagonal<R> t = job.tridiagonal.member(b);
-      row.entries[row.i] = {row.i < n ? torn_diagonal(t, job.level.order, place) : R{0},
-                            row.i + 1 < n ? t.off_diagonal[place] : R{0}};
-      for (int k = 0; k < row.n; ++k) row[k] = k == row.i && k < n ? 1 : 0;
+      const auto leaf = job.leaf(row.member);
+      row.entries[row.i] = {leaf.diagonal(row.i), leaf.off_diagonal(row.i)};
+      for (int k = 0; k < row.n; ++k) row[k] = k == row.i && k < leaf.rows ? 1 : 0;
     }
     group.sync();
     diagonalize(group, row);
     if (!row.owns) return;
-    if (!splits(row.entries[row.i].second)) mark_unconverged(job.surveys[b]);
-    if (row.i < n) job.level.values.member(b)[place] = row.entries[row.i].first;
+    const Index b = row.member / job.level.blocks;
+    const auto leaf = job.leaf(row.member);
+    const int i = leaf.row(row.i);
+    if (!splits(row.entries[row.i].second)) mark_unconverged(job.arrangement.surveys[b]);
+    if (i < leaf.rows) job.level.values.member(b)[leaf.first + i] = row.entries[row.i].first / leaf.lift();
     const MatrixView<R> vectors = job.vectors.member(row.member);
-    in_bursts(0, row.n, [&](int k) { return row[k]; }, [&](int k, R x) { vectors(row.i, k) = x; });
+    in_bursts(0, row.n, [&](int k) { return row[k]; }, [&](int k, R x) { vectors(i, leaf.row(k)) = x; });
   }
 };
 
@@ -80,12 +78,11 @@ struct Join {
 
   [[nodiscard]] VERLA_DEVICE int active() const { return work.deflations->active; }
 
-  /// The place of value(position) among value(0..size − 1), counted by a crew.
-  template <int Width, class Value>
-  [[nodiscard]] VERLA_DEVICE int rank(RowCrew<Width> crew, Value value) const {
-    const R mine = value(position);
+  /// How many of the positions 0..size − 1 come first, counted by a crew.
+  template <int Width, class Test>
+  [[nodiscard]] VERLA_DEVICE int rank(RowCrew<Width> crew, Test comes_first) const {
     int before = 0;
-    for (int k = crew.lane(); k < size; k += Width) before += precedes(value(k), k, mine, position) ? 1 : 0;
+    for (int k = crew.lane(); k < size; k += Width) before += comes_first(k) ? 1 : 0;
     return crew.reduce(before);
   }
 };
@@ -99,7 +96,8 @@ struct SortPole {
     const RowCrew<Width> crew{group};
     const Join<R> join(job, b, row);
     const R* const values = &job.halves.values.member(b)[row - join.position];
-    const int rank = join.rank(crew, [&](int k) { return values[k]; });
+    const R own = values[join.position];
+    const int rank = join.rank(crew, [&](int k) { return precedes(values[k], k, own, join.position); });
     if (crew.lane() == 0) join.work.sorted[rank] = job.pole(b, join.block, join.position);
   }
 };
@@ -138,7 +136,7 @@ struct FindRoot {
         find_secular_root(problem.values, join.active(), join.position, join.work.deflations->total_weight, sum, root);
     if (crew.lane() != 0) return;
     join.work.roots[join.position] = root;
-    if (!converged) mark_unconverged(job.surveys[b]);
+    if (!converged) mark_unconverged(job.arrangement.surveys[b]);
   }
 };
 
@@ -152,7 +150,8 @@ struct SettlePole {
     const Join<R> join(job, b, row);
     const MergeWork<R>& work = join.work;
     const R* const poles = work.deflated.values;
-    const int active = join.active();
+    const Deflation<R> deflation = *work.deflations;
+    const int active = deflation.active;
     const int i = join.position;
 
     R weight = 1;
@@ -160,15 +159,22 @@ struct SettlePole {
       weight *= exact_weight_factor(poles[i], poles[k], work.roots[k], k == i);
     }
     weight = crew.reduce(weight, Times{});
-    const auto eigenvalue = [&](int k) { return k < active ? work.roots[k].value() : poles[k]; };
-    const int rank = join.rank(crew, eigenvalue);
+    const R own = work.eigenvalue(i, deflation);
+    // Deflation reversed the poles that it set aside, and equal ones go back to their order.
+    const auto is_less = [&](int k) { return precedes(work.eigenvalue(k, deflation), -k, own, -i); };
+    const Place* const places = job.places_of(b, join.block);
+    const auto is_in_place_before = [&](int k) {
+      const int larger_by = places[work.deflated.rows[k]].exponent - places[work.deflated.rows[i]].exponent;
+      return larger_by != 0 ? larger_by > 0 : is_less(k);
+    };
+    const int rank = places != nullptr ? join.rank(crew, is_in_place_before) : join.rank(crew, is_less);
     if (crew.lane() != 0) return;
 
     work.row_poles[work.deflated.rows[i]] = poles[i];
     work.row_couplings[work.deflated.rows[i]] =
         i < active ? std::copysign(std::sqrt(weight), work.deflated.couplings[i]) : R{0};
     work.positions[rank] = i;
-    job.level.values.member(b)[row - i + rank] = eigenvalue(i);
+    job.level.values.member(b)[row - i + rank] = own;
   }
 };
 
@@ -183,8 +189,8 @@ struct WriteMixingColumn {
   }
 
   VERLA_DEVICE void operator()(const Group& group, Index member, Index col) const {
-    const Join<R> join(job, member / job.level.blocks,
-                       member % job.level.blocks * job.level.order + job.first_vector + col);
+    const Index b = member / job.level.blocks;
+    const Join<R> join(job, b, member % job.level.blocks * job.level.order + job.eigenvalue_of(b, col));
     const MergeWork<R>& work = join.work;
     const bool is_padding = join.position >= join.size;
     const int position = is_padding ? 0 : work.positions[join.position];

@@ -1,4 +1,4 @@
-// The last step of an eigensolve: the eigenvalues in the caller's scale, and the report.
+// The last step of an eigensolve: its report.
 #include "backend/check_jobs.hpp"
 #include "gpu/kernels/kernels.hpp"
 #include "gpu/kernels/work_group.hpp"
@@ -43,10 +43,8 @@ struct Conclusion {
     bool in_range = true;
     if (job.values.data != nullptr) {
       const VectorView<const R> scaled = job.scaled_values.member(b);
-      const R overflows = sum_rows(group, combine, [&](Index i) {
-        const R value = job.values.member(b)[i] = scaling.undo(scaled[i]);
-        return is_finite(value) ? R{0} : R{1};
-      });
+      const R overflows =
+          sum_rows(group, combine, [&](Index i) { return is_finite(job.values.member(b)[i]) ? R{0} : R{1}; });
       const R descents = sum_rows(group, combine,
                                   [&](Index i) { return scaled[greater(i - 1, Index{0})] <= scaled[i] ? R{0} : R{1}; });
       in_range = overflows == 0;

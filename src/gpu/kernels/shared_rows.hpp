@@ -4,6 +4,7 @@
 // rows of one matrix after another, with no regard to warps, so no order wastes lanes. All talk through shared memory.
 #pragma once
 
+#include "backend/arrangement.hpp"
 #include "gpu/kernels/work_group.hpp"
 
 namespace verla::detail::gpu {
@@ -72,11 +73,15 @@ struct RowPlan {
   [[nodiscard]] VERLA_INLINE int entries_at() const { return busy_at() + sizeof(Spans); }
   [[nodiscard]] VERLA_INLINE int tile_at() const { return entries_at() + members * line() * sizeof(Pair<R>); }
 
+  [[nodiscard]] VERLA_INLINE int placements_at() const {
+    return tile_at() + sizeof(T) * line() * (spare ? 2 * warp_size : n * members);
+  }
+
   [[nodiscard]] Index groups() const { return divide_up(count, members); }
   [[nodiscard]] GroupSize size() const {
     const Index warps = greater(1 + divide_up(Index{members} * n, warp_size), spare ? divide_up(n, 4) : 0);
     return {static_cast<int>(warp_size * warps),
-            static_cast<int>(tile_at() + sizeof(T) * line() * (spare ? 2 * warp_size : n * members))};
+            static_cast<int>(placements_at() + sizeof(Pair<R>) * line() * members)};
   }
 };
 
@@ -95,7 +100,7 @@ struct SharedRow {
   T* own_row;
   Pair<R>* entries;  ///< d and e of the tridiagonal form.
   Pair<int>* spans;  ///< The rows of two sweeps,
-  int* busy;         ///< and whether any matrix of the group took them.
+  int* busy;         ///< and whether any matrix of the group took them. One more flag follows those two.
   std::byte* notes;
 
   VERLA_DEVICE SharedRow(const Group& group, const RowPlan<T>& plan, std::byte* shared) : n(plan.n), line(plan.line()) {
@@ -117,6 +122,13 @@ struct SharedRow {
 
   [[nodiscard]] VERLA_DEVICE T& at(int row, int col) const { return matrix[row * line + col]; }
   [[nodiscard]] VERLA_DEVICE T& operator[](int col) const { return own_row[col]; }
+
+  /// Of a graded matrix. They lie as far apart as the entries do, so they need no pointer of their own.
+  [[nodiscard]] VERLA_DEVICE RowPlacement<std::int16_t>* placements(const RowPlan<T>& plan) const {
+    static_assert(sizeof(RowPlacement<std::int16_t>) <= sizeof(Pair<R>));
+    std::byte* const start = reinterpret_cast<std::byte*>(entries) + (plan.placements_at() - plan.entries_at());
+    return reinterpret_cast<RowPlacement<std::int16_t>*>(start);
+  }
 
   /// The notes, as one Note for each row.
   template <class Note>

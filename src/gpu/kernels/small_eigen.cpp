@@ -3,6 +3,7 @@
 // A matrix is in turn A, the reflectors, Q and V. Each step ends with a barrier that publishes what it wrote.
 #include "backend/eigen_jobs.hpp"
 #include "gpu/kernels/kernels.hpp"
+#include "gpu/kernels/shared_grading.hpp"
 #include "gpu/kernels/shared_jacobi.hpp"
 #include "gpu/kernels/shared_ql.hpp"
 #include "gpu/kernels/tiny_eigen.hpp"
@@ -16,18 +17,26 @@ class SmallSolve {
  public:
   using R = Real<T>;
 
-  VERLA_DEVICE SmallSolve(const Group& group, const SharedRow<T>& row, const SolveSmall<T>& job)
-      : group_(group), row_(row), job_(job), n_(row.n), i_(row.i) {}
+  VERLA_DEVICE SmallSolve(const Group& group, const SharedRow<T>& row, const SolveSmall<T>& job, const RowPlan<T>& plan)
+      : group_(group), row_(row), job_(job), plan_(plan), n_(row.n), i_(row.i) {}
 
-  VERLA_DEVICE void run(bool by_jacobi) {
+  VERLA_DEVICE void run() {
+    if (group_.thread() == 0) suspect() = 0;
     step([&] { fetch(); });
     step([&] { inspect(); });
     step([&] { scale(); });
-    if (by_jacobi) {
+    if (suspect() != 0 && !grading().examine(survey_)) survey_.asymmetry = INFINITY;
+    if (plan_.spare) {
       GroupJacobi<T>(group_, row_).diagonalize();
     } else {
       reduce_to_tridiagonal();
+      if (suspect() != 0) grading().mirror();
       diagonalize(group_, row_);
+      if (suspect() != 0) grading().mirror();
+    }
+    if (suspect() != 0) {
+      const int rank = grading().restore(survey_.largest, job_.values.member(row_.member));
+      if (row_.owns) row_.template notes_as<Finding>()[i_].rank = rank;
     }
     step([&] { measure(); });
     if (row_.owns) conclude();  // only now may V overwrite A, which the check has read
@@ -51,6 +60,14 @@ class SmallSolve {
     if (row_.owns) work();
     group_.sync();
   }
+
+  /// Not zero if some matrix of the group may be graded, or is in doubt.
+  [[nodiscard]] VERLA_DEVICE std::uint32_t& suspect() const { return reinterpret_cast<std::uint32_t*>(row_.busy)[2]; }
+
+  [[nodiscard]] VERLA_DEVICE SharedGrading<T> grading() const {
+    return {group_, row_, input(), row_.placements(plan_)};
+  }
+  [[nodiscard]] VERLA_DEVICE bool is_arranged() const { return suspect() != 0 && grading().is_arranged(); }
 
   [[nodiscard]] VERLA_DEVICE HermitianInput<T> input() const { return job_.input.member(row_.member); }
 
@@ -100,6 +117,9 @@ class SmallSolve {
         });
     const Scaling<R> scaling(survey_.largest);
     const bool accepted = survey_.input_status() == Status::ok;
+    const bool seems_small = is_small_entry(magnitude(real_part(row_[i_])), true, survey_.largest) &&
+                             is_small_entry(row_.template notes_as<Pair<R>>()[i_].first, false, survey_.largest);
+    if (accepted && (seems_small || is_in_doubt(survey_, n_))) atomic_max(&suspect(), std::uint32_t{1});
     for_own_pairs([&](const HermitianInput<T>& pair, int last, int j) {
       const T lower = accepted ? pair.entry(last, 0, scaling) : T{};
       row_.at(j, i_) = conjugate_if(i_ > j, lower);
@@ -189,9 +209,13 @@ class SmallSolve {
     constexpr int block = sizeof(T) <= 8 ? 4 : 2;
     Finding found{};
     const R own_value = row_.entries[i_].first;
-    in_bursts(
-        0, n_, [&](int k) { return row_.entries[k].first; },
-        [&](int k, R value) { found.rank += precedes(value, k, own_value, i_) ? 1 : 0; });
+    if (is_arranged()) {
+      found.rank = row_.template notes_as<Finding>()[i_].rank;
+    } else {
+      in_bursts(
+          0, n_, [&](int k) { return row_.entries[k].first; },
+          [&](int k, R value) { found.rank += precedes(value, k, own_value, i_) ? 1 : 0; });
+    }
 
     const Scaling<R> scaling(survey_.largest);
     for (int first = 0; job_.check && first < row_.partners(); first += block) {
@@ -244,8 +268,10 @@ class SmallSolve {
     const Report report = job_.check ? judge(survey_, measured, n_, n_, in_range) : judge_unmeasured(survey_, in_range);
     const bool good = succeeded(report.status);
     if (i_ == 0) job_.reports[row_.member] = report;
-    job_.values.member(row_.member)[findings[i_].rank] =
-        good ? scaling.undo(row_.entries[i_].first) : not_a_number<R>();
+    if (!good || !is_arranged()) {
+      job_.values.member(row_.member)[findings[i_].rank] =
+          good ? scaling.undo(row_.entries[i_].first) : not_a_number<R>();
+    }
 
     if (job_.vectors.data == nullptr) return;
     const MatrixView<T> out = job_.vectors.member(row_.member);
@@ -260,6 +286,7 @@ class SmallSolve {
   const Group& group_;
   const SharedRow<T>& row_;
   const SolveSmall<T>& job_;
+  const RowPlan<T>& plan_;
   int n_;
   int i_;
   Survey<R> survey_{};
@@ -275,7 +302,7 @@ struct SolveInShared {
   RowPlan<T> plan;
 
   VERLA_DEVICE void operator()(const Group& group, std::byte* shared) const {
-    SmallSolve<T>(group, SharedRow<T>(group, plan, shared), job).run(plan.spare);
+    SmallSolve<T>(group, SharedRow<T>(group, plan, shared), job, plan).run();
   }
 };
 

@@ -40,7 +40,8 @@ class SmallQr {
     load();
     R largest = 0;
     for_all([&](int i) { largest = greater_magnitude(largest, magnitude(column_[i])); });
-    const Survey<R> survey{team_.reduce(largest, GreaterMagnitude{}), 0, 0, 0};
+    Survey<R> survey{};
+    survey.largest = team_.reduce(largest, GreaterMagnitude{});
     const Scaling<R> scaling(largest);
     for_all([&](int i) { column_[i] = scaling.apply(column_[i]); });
 

@@ -28,7 +28,15 @@ class TinyProblem {
  public:
   using R = Real<T>;
 
-  VERLA_DEVICE Report solve(const HermitianInput<T>& input, bool check) {
+  /// The thread's own shared memory: for its answers, and before that for a graded matrix, whose indices are known
+  /// only at run time.
+  struct Memory {
+    R* values;
+    T* vectors;
+    RowPlacement<std::int16_t>* rows;
+  };
+
+  VERLA_DEVICE Report solve(const HermitianInput<T>& input, bool check, const Memory& memory) {
     T read[N * N];
     const HermitianInput<T> own{column_major<const T>(read, N, N), input.triangle};
     for_each_pair<N>([&](int i, int j) {
@@ -42,34 +50,89 @@ class TinyProblem {
       if (i >= j) a_[i][j] = accepted ? own.entry(i, j, scaling) : T{};
     });
 
-    tridiagonalize();
-    survey.unconverged = diagonalize() ? 0 : 1;
-    bool in_range = true;
-    for_each_index<N>([&](int j) {
-      values_[j] = scaling.undo(d_[j]);
-      in_range = in_range && is_finite(values_[j]);
+    T m[N][N];
+    for_each_pair<N>([&](int i, int j) {
+      if (i >= j) m[i][j] = a_[i][j];
     });
+    const HermitianInput<T> copy{column_major<const T>(memory.vectors, N, N), input.triangle};
+    const Arranger<T, std::int16_t> arranger{copy, memory.values, memory.rows};
+    if (accepted && (may_have_small_row(scaling.apply(survey.largest)) || is_in_doubt(survey, N))) {
+      for_each_index<N * N>([&](int k) { memory.vectors[k] = read[k]; });
+      examine_rows(copy, survey, memory.values, memory.rows);
+      if (survey.grading == Grading::arranged) {
+        for_each_pair<N>([&](int i, int j) {
+          if (i >= j) m[i][j] = arranger.entry(i, j);
+        });
+      }
+    }
+    const bool arranged = survey.grading == Grading::arranged;
+
+    tridiagonalize(m);
+    if (arranged) mirror();
+    survey.unconverged = diagonalize() ? 0 : 1;
+    if (arranged) {
+      mirror();
+      restore(arranger, memory, survey.largest);
+    } else {
+      for_each_index<N>([&](int j) {
+        values_[j] = scaling.undo(d_[j]);
+        ranks_[j] = 0;
+        for_each_index<N>([&](int k) { ranks_[j] += precedes(d_[k], k, d_[j], j) ? 1 : 0; });
+      });
+    }
+    bool in_range = true;
+    for_each_index<N>([&](int j) { in_range = in_range && is_finite(values_[j]); });
     return check ? judge(survey, measure(), N, N, in_range) : judge_unmeasured(survey, in_range);
   }
 
   /// In ascending order, and by columns.
-  VERLA_DEVICE void store(bool good, R* values, T* vectors) const {
+  VERLA_DEVICE void store(bool good, const Memory& memory) const {
     for_each_index<N>([&](int j) {
-      int rank = 0;
-      for_each_index<N>([&](int k) { rank += precedes(d_[k], k, d_[j], j) ? 1 : 0; });
-      values[rank] = good ? values_[j] : not_a_number<R>();
-      for_each_index<N>([&](int i) { vectors[i + N * rank] = good ? v_[i][j] : not_a_number<T>(); });
+      memory.values[ranks_[j]] = good ? values_[j] : not_a_number<R>();
+      for_each_index<N>([&](int i) { memory.vectors[i + N * ranks_[j]] = good ? v_[i][j] : not_a_number<T>(); });
     });
   }
 
  private:
-  /// Leaves Q in v_. Only the lower triangle is kept up to date.
-  VERLA_DEVICE void tridiagonalize() {
-    T m[N][N];
-    for_each_pair<N>([&](int i, int j) {
-      if (i >= j) m[i][j] = a_[i][j];
-      v_[i][j] = make_scalar<T>(i == j ? 1 : 0);
+  /// As is_small_row for all of them, but on the mean of the triangles.
+  [[nodiscard]] VERLA_DEVICE bool may_have_small_row(R largest) const {
+    bool found = false;
+    for_each_index<N>([&](int i) {
+      bool small = true;
+      for_each_index<N>(
+          [&](int j) { small &= is_small_entry(magnitude(i >= j ? a_[i][j] : a_[j][i]), i == j, largest); });
+      found |= small;
     });
+    return found;
+  }
+
+  /// Turns the tridiagonal matrix upside down, or back.
+  VERLA_DEVICE void mirror() {
+    for_each_index<N / 2>([&](int j) {
+      exchange(d_[j], d_[N - 1 - j]);
+      exchange(e_[j], e_[N - 2 - j]);
+      for_each_index<N>([&](int i) { exchange(v_[i][j], v_[i][N - 1 - j]); });
+    });
+  }
+
+  /// Takes the eigensystem of an arranged matrix to that of the scaled one, and ranks the caller's eigenvalues.
+  VERLA_DEVICE void restore(const Arranger<T, std::int16_t>& arranger, const Memory& memory, R largest) {
+    for_each_pair<N>([&](int i, int j) { memory.vectors[memory.rows[i].source + N * j] = v_[i][j]; });
+    for_each_pair<N>([&](int i, int j) { v_[i][j] = memory.vectors[i + N * j]; });
+    for_each_index<N>([&](int j) {
+      const auto eigenvalue = Eigenvalue<R>::of_block(d_[j], arranger.exponent_at(j), largest);
+      memory.values[j] = values_[j] = eigenvalue.value;
+      memory.vectors[j] = make_scalar<T>(d_[j] = eigenvalue.scaled);
+    });
+    for_each_index<N>([&](int j) {
+      ranks_[j] = rank_of_eigenvalue(
+          j, N, [&](int k) { return memory.values[k]; }, [&](int k) { return real_part(memory.vectors[k]); });
+    });
+  }
+
+  /// Leaves Q in v_. Only the lower triangle of m is kept up to date.
+  VERLA_DEVICE void tridiagonalize(T (&m)[N][N]) {
+    for_each_pair<N>([&](int i, int j) { v_[i][j] = make_scalar<T>(i == j ? 1 : 0); });
     for_each_index<N - 1>([&](int j) { eliminate(m, j); });
     for_each_index<N>([&](int j) { d_[j] = real_part(m[j][j]); });
   }
@@ -176,6 +239,7 @@ class TinyProblem {
   R d_[N];
   R e_[N] = {};
   R values_[N];
+  int ranks_[N];
 };
 
 /// A thread owns a matrix. The barrier hands a warp's answers to all its lanes, so that neighbours write neighbours; by
@@ -187,6 +251,7 @@ struct SolveTiny {
   struct Shared {
     T vectors[threads][entries | 1];
     Real<T> values[threads][N | 1];
+    RowPlacement<std::int16_t> rows[threads][N | 1];
   };
 
   SolveSmall<T> job;
@@ -198,8 +263,11 @@ struct SolveTiny {
     const int lane = lane_of(group);
     if (lane < members) {
       TinyProblem<N, T> problem;
-      const Report report = job.reports[first + lane] = problem.solve(job.input.member(first + lane), job.check);
-      problem.store(succeeded(report.status), shared.values[base + lane], shared.vectors[base + lane]);
+      const int own = base + lane;
+      const typename TinyProblem<N, T>::Memory memory{shared.values[own], shared.vectors[own], shared.rows[own]};
+      const Report report = problem.solve(job.input.member(first + lane), job.check, memory);
+      job.reports[first + lane] = report;
+      problem.store(succeeded(report.status), memory);
     }
     group.sync_warp();
 

@@ -1,0 +1,210 @@
+// Arranges a graded Hermitian matrix so that its small eigenvalues keep their digits.
+//
+// The solver is given Pᵀ·S⁻¹·A·P in place of A. P gathers the rows of each decoupled block, and S takes each block to
+// one size by its own power of two, far above 1, which leaves the lower half of the range for its small entries.
+// Householder's reduction keeps the blocks apart exactly. Its errors stay in proportion to each row if large rows come
+// first (Wilkinson, The Algebraic Eigenvalue Problem), so P also sorts a dense block. Sorting would fill in a sparse
+// block, which is at most reversed. QL needs the small rows first, so it is given the tridiagonal matrix upside down.
+#pragma once
+
+#include "backend/hermitian_rows.hpp"
+
+namespace verla::detail {
+
+/// An arranged matrix has a norm near 2^headroom. QL needs room for squares, and Sturm counts for e²/pivot.
+template <class R>
+inline constexpr int headroom_of_ql = exponent_bias<R> / 2 - 6;
+template <class R>
+inline constexpr int headroom_of_counts = exponent_bias<R> / 4 - 3;
+
+/// An eigenvalue of an arranged matrix, scaled back. Either form may underflow or overflow where the other does not.
+template <class R>
+struct Eigenvalue {
+  R value;
+  R scaled;  ///< As the check sees A: with its largest entry near 1.
+
+  VERLA_INLINE static Eigenvalue of_block(R found, int exponent, R largest) {
+    return {times_power_of_two(found, exponent), times_power_of_two(found, exponent - scale_exponent(largest))};
+  }
+};
+
+/// The place of value(i) among the n in a stable sort, where scaled(k) decides between equal values.
+template <class Value, class Scaled>
+VERLA_INLINE int rank_of_eigenvalue(int i, int n, Value value, Scaled scaled) {
+  const auto own = sort_key(value(i));
+  int rank = 0;
+  for (int k = 0; k < n; ++k) {
+    const auto other = sort_key(value(k));
+    rank += (other == own ? precedes(scaled(k), k, scaled(i), i) : other < own) ? 1 : 0;
+  }
+  return rank;
+}
+
+/// What is known of row i of A, in integers of type I.
+template <class I>
+struct RowPlacement {
+  I block;     ///< The first row of its block.
+  I exponent;  ///< Of the block's S.
+  I key;       ///< Orders the rows of a block.
+  I source;    ///< The row of A that comes to place i.
+};
+
+/// Finds the arrangement of the first member of `input`, by find_blocks, then weigh and then place for every row. Each
+/// of the three needs all that the one before wrote. Blocks come in the order of falling exponents.
+template <class T, class I>
+struct Arranger {
+  using R = Real<T>;
+
+  HermitianInput<T> input;
+  const R* largest;  ///< Of each row.
+  RowPlacement<I>* rows;
+
+  /// Follows the couplings of one row after another. Until `place`, `source` says whether a row is coupled to the first
+  /// of its block; until `weigh`, `key` says whether its couplings have yet to be followed.
+  template <class Crew>
+  VERLA_INLINE void find_blocks(const Crew& crew) const {
+    constexpr I none = -1;
+    const int n = order();
+    for (int i = crew.lane(); i < n; i += Crew::width) rows[i] = {none, 0, 0, 0};
+    // A row that starts a new block is n later in the queue.
+    for (int next = n, unreached = n, block = 0; unreached > 0;) {
+      const int followed = next % n;
+      if (next >= n) block = followed;
+      int reached = 0;
+      next = 2 * n;
+      for (int i = crew.lane(); i < n; i += Crew::width) {
+        RowPlacement<I>& row = rows[i];
+        if (row.block == none && (i == followed || are_coupled(i, followed))) {
+          row = {static_cast<I>(block), 0, 1, static_cast<I>(followed == block)};
+          ++reached;
+        }
+        if (i == followed) row.key = 0;
+        if (row.key != 0 || row.block == none) next = lesser(next, row.key != 0 ? i : n + i);
+      }
+      unreached -= crew.reduce(reached, [](int x, int y) { return x + y; });
+      next = crew.reduce(next, [](int x, int y) { return lesser(x, y); });
+    }
+  }
+
+  VERLA_INLINE void weigh(int i, int headroom) const {
+    const int first = rows[i].block;
+    int last = first;
+    R top = 0;
+    bool dense = true;
+    for (int k = first; k < order(); ++k) {
+      if (rows[k].block != first) continue;
+      last = k;
+      top = greater(top, largest[k]);
+      dense = dense && rows[k].source != 0;
+    }
+    // The diagonal entry, or what it would be in a definite matrix with this row.
+    const auto weight = [&](int k) { return greater(binade(input.size(k, k)), 2 * binade(largest[k]) - binade(top)); };
+    rows[i].exponent = static_cast<I>(scale_exponent(top) + bits_of_order() - headroom);
+    rows[i].key = static_cast<I>(dense ? -weight(i) : weight(last) > weight(first) ? -i : i);
+  }
+
+  VERLA_INLINE void place(int i) const {
+    const RowPlacement<I>& own = rows[i];
+    int before = 0;
+    for (int k = 0; k < order(); ++k) {
+      const RowPlacement<I>& other = rows[k];
+      const bool earlier = other.exponent != own.exponent ? other.exponent > own.exponent
+                           : other.block != own.block     ? other.block < own.block
+                           : other.key != own.key         ? other.key < own.key
+                                                          : k < i;
+      before += earlier ? 1 : 0;
+    }
+    rows[before].source = static_cast<I>(i);
+  }
+
+  template <class Crew>
+  VERLA_INLINE void arrange(const Crew& crew, int headroom) const {
+    find_blocks(crew);
+    crew.sync();
+    for (int i = crew.lane(); i < order(); i += Crew::width) weigh(i, headroom);
+    crew.sync();
+    for (int i = crew.lane(); i < order(); i += Crew::width) place(i);
+    crew.sync();
+  }
+
+  /// Of the arranged matrix.
+  [[nodiscard]] VERLA_INLINE T entry(Index i, Index j) const {
+    const int row = rows[i].source;
+    const int col = rows[j].source;
+    return rows[row].block == rows[col].block ? input.entry(row, col, PowerOfTwo{-rows[row].exponent}) : T{};
+  }
+
+  [[nodiscard]] VERLA_INLINE int exponent_at(int place) const { return rows[rows[place].source].exponent; }
+
+  /// Pᵀ·x exchanges entry i with this one, for rising i; P·x does so for falling i.
+  [[nodiscard]] VERLA_INLINE int exchanged_with(int i) const {
+    int k = rows[i].source;
+    while (k < i) k = rows[k].source;
+    return k;
+  }
+
+ private:
+  struct PowerOfTwo {
+    int exponent;
+
+    template <class Number>
+    [[nodiscard]] VERLA_INLINE Number apply(Number x) const {
+      return times_power_of_two(x, exponent);
+    }
+  };
+
+  [[nodiscard]] VERLA_INLINE int order() const { return static_cast<int>(input.view.rows); }
+
+  [[nodiscard]] VERLA_INLINE int bits_of_order() const { return exponent_of(static_cast<R>(order())) + 1; }
+
+  /// log₂ x, to within one and but for a constant. Subnormal numbers all count as the largest of them.
+  VERLA_INLINE static int binade(R x) { return static_cast<int>(same_bits<Bits<R>>(x) >> fraction_bits<R>); }
+
+  /// Entries below ε/n·√|aᵢᵢ·aⱼⱼ| together move no eigenvalue by more than rounding the diagonal could.
+  [[nodiscard]] VERLA_INLINE bool are_coupled(int i, int j) const {
+    const R size = input.size(i, j);
+    const int raised = binade(size) + 1 + fraction_bits<R> + bits_of_order();
+    return size > 0 && 2 * raised > binade(input.size(i, i)) + binade(input.size(j, j));
+  }
+};
+
+/// Completes the survey of a small matrix by one thread, and arranges it for QL if it is graded.
+template <class T, class I>
+VERLA_INLINE void examine_rows(const HermitianInput<T>& input, Survey<Real<T>>& survey, Real<T>* largest,
+                               RowPlacement<I>* rows) {
+  const Index n = input.view.rows;
+  for (Index i = 0; i < n; ++i) {
+    if (is_small_row(input, i, survey.largest)) survey.grading = Grading::graded;
+  }
+  const bool in_doubt = is_in_doubt(survey, n);
+  if (survey.grading == Grading::even && !in_doubt) return;
+  for (Index i = 0; i < n; ++i) largest[i] = largest_in_row(Alone{}, input, i);
+  for (Index i = 0; in_doubt && i < n; ++i) {
+    if (!is_hermitian_row(Alone{}, input, largest, i)) survey.asymmetric_row = 1;
+  }
+  if (survey.grading == Grading::even) return;
+  Arranger<T, I>{input, largest, rows}.arrange(Alone{}, headroom_of_ql<Real<T>>);
+  survey.grading = Grading::arranged;
+}
+
+/// What the stages of a blocked solve keep of place i of an arranged matrix. Eigenvalue i belongs to that place's block
+/// until all are scaled back.
+struct Place {
+  int exchanged_with;
+  int exponent;
+  int ascending;  ///< The place of the eigenvalue that is number i in the caller's scale.
+};
+
+/// The places of a batch.
+template <class R>
+struct Arrangement {
+  Survey<R>* surveys;
+  VectorView<Place> places;
+
+  /// Null for a matrix that is solved as it is.
+  [[nodiscard]] VERLA_INLINE Place* of(Index b) const {
+    return surveys[b].grading == Grading::arranged ? places.member(b).data : nullptr;
+  }
+};
+
+}  // namespace verla::detail
