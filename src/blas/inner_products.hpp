@@ -17,37 +17,30 @@ class InnerProducts {
 
   /// For columns of at most `length`, and results of at most rows × cols.
   InnerProducts(Scratch& scratch, const Tuning& tuning, Index length, Index rows, Index cols)
-      : least_run_(tuning.long_sum_rows),
-        partials_(length < least_runs * least_run_ ? nullptr
-                                                   : scratch.array<T>(rows, lesser(cols * divide_up(length, least_run_),
-                                                                                   length / run_per_col + cols))) {}
+      : tuning_(tuning), length_(length) {
+    const Index least_run = tuning.long_sum_rows;
+    const Index chains = divide_up(length, tuning.longest_chain(length, rows));
+    const Index to_fill =
+        length < least_runs * least_run ? 0 : lesser(cols * divide_up(length, least_run), length / run_per_col + cols);
+    partials_ = scratch.array<T>(rows, greater(to_fill, chains > 1 ? cols * chains : 0));
+  }
 
   /// c = aᴴ·b through a Job, which is Multiply or ProbeMatrix.
   template <template <class> class Job = Multiply>
   void run(Stream& stream, MatrixView<const T> a, MatrixView<const T> b, MatrixView<T> c) const {
-    const auto product = [&](MatrixView<const T> x, MatrixView<const T> y, MatrixView<T> result) {
-      if constexpr (std::is_same_v<Job<T>, Multiply<T>>) {
-        stream.run(Job<T>{adjoint(x), plain(y), result});
-      } else {
-        stream.run(Job<T>{adjoint(x), y, result});
-      }
-    };
+    constexpr bool in_chains = std::is_same_v<Job<T>, Multiply<T>>;  // the check's own sums are wide
     if (c.empty()) return;
-    const Index run = greater(least_run_, run_per_col * c.cols);
+    const Index chain = in_chains ? tuning_.longest_chain(length_, c.rows) : a.rows;
+    const Index run = greater(tuning_.long_sum_rows, run_per_col * c.cols);
     const Index runs = a.rows / run;
-    const Index rest = a.rows % run;
     // A large batch fills the device as it is, and one product for each of its members would cost more.
-    if (runs < least_runs || (c.count > runs && runs < most_unsplit_runs)) return product(a, b, c);
-
-    const auto partials = column_major(partials_, c.rows, c.cols, divide_up(a.rows, run));
-    for (Index member = 0; member < c.count; ++member) {
-      const auto cut = [&](MatrixView<const T> x, Index first, Index rows, Index count) {
-        return MatrixView<const T>{&x.member(member)(first, 0), rows, x.cols, x.row_stride, x.col_stride, count,
-                                   run * x.row_stride};
-      };
-      product(cut(a, 0, run, runs), cut(b, 0, run, runs), partials.members(0, runs));
-      if (rest > 0) product(cut(a, runs * run, rest, 1), cut(b, runs * run, rest, 1), partials.member(runs));
-      stream.run(SumMembers<T>{partials, c.member(member)});
+    if (run <= chain && runs >= least_runs && (c.count <= runs || runs >= most_unsplit_runs)) {
+      for (Index member = 0; member < c.count; ++member)
+        in_runs<Job>(stream, a.member(member), b.member(member), c.member(member), run);
+    } else if (a.rows <= chain) {
+      stream.run(product<Job>(a, b, c));
+    } else {
+      in_equal_chains(stream, a, b, c, divide_up(a.rows, chain));
     }
   }
 
@@ -56,7 +49,56 @@ class InnerProducts {
   static constexpr Index most_unsplit_runs = 32;
   static constexpr Index run_per_col = 8;  // so the partial results are an eighth of the size of a
 
-  Index least_run_ = 1;
+  template <template <class> class Job>
+  static Job<T> product(MatrixView<const T> a, MatrixView<const T> b, MatrixView<T> c) {
+    if constexpr (std::is_same_v<Job<T>, Multiply<T>>) {
+      return {adjoint(a), plain(b), c};
+    } else {
+      return {adjoint(a), b, c};
+    }
+  }
+
+  /// The first `count` runs of a single matrix, as a batch.
+  static MatrixView<const T> cut(MatrixView<const T> x, Index run, Index count) {
+    return {x.data, run, x.cols, x.row_stride, x.col_stride, count, run * x.row_stride};
+  }
+
+  static MatrixView<const T> rows_of(MatrixView<const T> x, Index first, Index most) {
+    return x.block(first, 0, lesser(most, x.rows - first), x.cols);
+  }
+
+  template <template <class> class Job>
+  void in_runs(Stream& stream, MatrixView<const T> a, MatrixView<const T> b, MatrixView<T> c, Index run) const {
+    const Index runs = a.rows / run;
+    const auto partials = column_major(partials_, c.rows, c.cols, divide_up(a.rows, run));
+    stream.run(product<Job>(cut(a, run, runs), cut(b, run, runs), partials.members(0, runs)));
+    if (partials.count > runs)
+      stream.run(product<Job>(rows_of(a, runs * run, run), rows_of(b, runs * run, run), partials.member(runs)));
+    stream.run(SumMembers<T>{partials, c});
+  }
+
+  /// As few runs as the error allows: side by side for a single matrix, and one after another for a batch.
+  void in_equal_chains(Stream& stream, MatrixView<const T> a, MatrixView<const T> b, MatrixView<T> c,
+                       Index chains) const {
+    const auto add = [&](Index first, Index rows, MatrixView<T> sum) {
+      stream.run(
+          Multiply<T>{adjoint(rows_of(a, first, rows)), plain(rows_of(b, first, rows)), sum, 1, first > 0 ? 1.0 : 0.0});
+    };
+    constexpr Index aligned = divide_up(16, sizeof(T));  // runs start where the widest loads can
+    if (c.count > 1) {
+      const Index run = aligned * divide_up(a.rows, chains * aligned);
+      for (Index first = 0; first < a.rows; first += run) add(first, run, c);
+      return;
+    }
+    const Index run = greater(Index{1}, a.rows / chains / aligned * aligned);
+    const auto partials = column_major(partials_, c.rows, c.cols, chains);
+    stream.run(product<Multiply>(cut(a, run, chains), cut(b, run, chains), partials));
+    if (chains * run < a.rows) add(chains * run, a.rows, partials.member(0));
+    stream.run(SumFewMembers<T>{c, {partials}});
+  }
+
+  Tuning tuning_;
+  Index length_ = 0;
   T* partials_ = nullptr;
 };
 

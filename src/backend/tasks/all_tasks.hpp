@@ -20,7 +20,7 @@ void for_each_task_job(Visitor visit) {
   });
   for_each_scalar([&]<class T>() {
     visit_all.template operator()<FindGrading<T>, MeasureRows<T>, JudgeRows<T>, ArrangeRows<T>, LoadArranged<T>,
-                                  PermuteRows<T>>();
+                                  PermuteRows<T>, SumFewMembers<T>>();
   });
   visit_all.template operator()<ScaleBack<float>, ScaleBack<double>>();
 }

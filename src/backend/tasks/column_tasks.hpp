@@ -129,6 +129,23 @@ struct SumMembers {
   }
 };
 
+/// The same with a lane to an entry, for a few large parts.
+template <class T>
+struct SumOfMembers {
+  MatrixView<const T> parts;
+
+  VERLA_INLINE T operator()(Index /*member*/, Index i, Index j) const {
+    WideSum<T> sum;
+    share_out(
+        Alone{}, 0, parts.count, [&](Index part) { return parts.member(part)(i, j); },
+        [&](Index /*part*/, T x) { sum.add(x); });
+    return sum.value();
+  }
+};
+
+template <class T>
+using SumFewMembers = Tabulate<T, SumOfMembers<T>>;
+
 /// Moves the entries of the square `a` that lie above its diagonal blocks of `width` to `r`, and leaves zeros.
 template <class T>
 struct MoveAboveBlocks {
