@@ -6,6 +6,7 @@ from . import _core
 from ._call import ENTRIES, MATRICES, VECTORS, Call
 from ._errors import LinAlgError, expect_matrices
 from ._frameworks import is_dask, untraced
+from ._scalars import constant
 from ._types import Array, Shape, real_part
 
 
@@ -46,7 +47,7 @@ def lstsq(a: Array, b: Array, rcond: float | None = None, *, device: object = No
     >>> x.round(12), int(rank)
     (array([1., 2.]), 2)
     """
-    rcond = None if rcond is None or rcond < 0 else float(rcond)
+    rcond = None if rcond is None or constant("lstsq", rcond) < 0 else float(rcond)
     if is_dask(a) or is_dask(b):
         from ._dask import engine
 

@@ -5,6 +5,7 @@ from typing import NamedTuple
 from . import _core
 from ._call import ENTRIES, Call, update
 from ._frameworks import untraced
+from ._scalars import constant
 from ._types import Array, real_part, widened
 
 
@@ -14,8 +15,9 @@ class Rotation(NamedTuple):
     r: Array
 
 
+@untraced
 def turn(routine: str, x: Array, y: Array, c: complex, s: complex, *, reflection: bool) -> tuple[Array, Array]:
-    cosine, sine = complex(c), complex(s)
+    cosine, sine = complex(constant(routine, c)), complex(constant(routine, s))
     if cosine.imag != 0:
         raise ValueError(f"{routine}: expected a real c, got {cosine}")
     update(

@@ -40,10 +40,11 @@ def from_scipy(a: Array) -> Parts:
 def from_torch(routine: str, a: Array) -> Parts:
     import torch
 
+    from ._frameworks.for_torch import expect_constant
+
     if a.layout == torch.strided or a.dense_dim() > 0:
         raise TypeError(f"{routine}: expected a tensor that is sparse in every dimension, got a dense one")
-    if a.requires_grad and torch.is_grad_enabled():
-        raise NotImplementedError(f"{routine} has no gradient: detach the tensor, or call it under torch.no_grad()")
+    expect_constant(routine, a)
     shape = tuple(a.shape)
     if a.layout == torch.sparse_csr:
         return Parts("csr", shape, a.values(), a.col_indices(), a.crow_indices())

@@ -10,24 +10,29 @@ from . import _core
 from ._call import ENTRIES, MATRICES, VECTORS, Call, update
 from ._errors import choose, expect_matrices
 from ._frameworks import untraced
+from ._scalars import constant
 from ._types import Array, real_part, widened
 
 __all__ = ["asum", "axpy", "copy", "dot", "dotc", "gemm", "iamax", "nrm2", "scal", "swap", "trsm"]
 
 
+@untraced
 def axpy(alpha: complex, x: Array, y: Array) -> Array:
     """y += alpha·x. Returns y.
 
     >>> verla.blas.axpy(2, numpy.ones(2), numpy.ones(2))
     array([3., 3.])
     """
-    update("axpy", (x, y), lambda queue, source, target: _core.axpy(queue, source, target, complex(alpha)), read=1)
+    alpha = complex(constant("axpy", alpha))
+    update("axpy", (x, y), lambda queue, source, target: _core.axpy(queue, source, target, alpha), read=1)
     return y
 
 
+@untraced
 def scal(alpha: complex, x: Array) -> Array:
     """x *= alpha. Returns x."""
-    update("scal", (x,), lambda queue, target: _core.scal(queue, target, complex(alpha)))
+    alpha = complex(constant("scal", alpha))
+    update("scal", (x,), lambda queue, target: _core.scal(queue, target, alpha))
     return x
 
 
@@ -116,6 +121,7 @@ def gemm(
     array([[3.+0.j]])
     """
     first, second = (choose("gemm", "a form", form, dict(_core.Form.__members__)) for form in (form_a, form_b))
+    alpha, beta = complex(constant("gemm", alpha)), 0j if c is None else complex(constant("gemm", beta))
     call, batch, dtype, (left, right, *start) = _matrix_call("gemm", [a, b] if c is None else [a, b, c], device)
     turned = (_core.Form.transposed, _core.Form.adjoint)
     rows, cols = (
@@ -125,8 +131,7 @@ def gemm(
     product = call.output((*batch, rows, cols), dtype, MATRICES)
     if start:
         call.copy(start[0], product)
-    event = _core.gemm(call.queue, left, right, product, complex(alpha), complex(beta if start else 0), first, second)
-    return call.results(event)[0]
+    return call.results(_core.gemm(call.queue, left, right, product, alpha, beta, first, second))[0]
 
 
 @untraced
@@ -152,9 +157,8 @@ def trsm(
     triangle = choose("trsm", "UPLO", UPLO, {"L": _core.Triangle.lower, "U": _core.Triangle.upper})
     hand = choose("trsm", "side", side, dict(_core.Side.__members__))
     way = choose("trsm", "form", form, dict(_core.Form.__members__))
+    alpha = complex(constant("trsm", alpha))
     call, batch, dtype, (matrices, sides) = _matrix_call("trsm", [a, b], device)
     x = call.output((*batch, *call.arrays[1].shape[-2:]), dtype, MATRICES)
     call.copy(sides, x)
-    return call.results(_core.trsm(call.queue, matrices, x, complex(alpha), triangle, hand, way, bool(unit_diagonal)))[
-        0
-    ]
+    return call.results(_core.trsm(call.queue, matrices, x, alpha, triangle, hand, way, bool(unit_diagonal)))[0]

@@ -1,4 +1,4 @@
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 import numpy as np
 import torch
@@ -12,7 +12,45 @@ from .for_numpy import NUMPY
 
 
 def is_differentiated(tensor: Array) -> bool:
-    return (tensor.requires_grad and torch.is_grad_enabled()) or forward_ad.unpack_dual(tensor).tangent is not None
+    if tensor.requires_grad and torch.is_grad_enabled():
+        return True
+    forward_mode = torch.compiler.is_compiling() or torch._C._is_fwd_grad_enabled()  # which is off inside an operator
+    return forward_mode and forward_ad.unpack_dual(tensor).tangent is not None
+
+
+def is_transforming() -> bool:
+    """Whether the call is inside a transform of torch.func, at any depth."""
+    return bool(torch._C._are_functorch_transforms_active())
+
+
+def is_intercepted(tensor: Array) -> bool:
+    """Whether a transform, a tracer, a dispatch mode or a subclass expects to see every operation on the tensor."""
+    return (
+        is_transforming()
+        or torch.jit.is_tracing()
+        or torch._C._len_torch_dispatch_stack() > 0
+        or torch._C._dispatch_tls_is_dispatch_key_included(torch._C.DispatchKey.PreDispatch)
+        or type(tensor).__torch_dispatch__ is not torch.Tensor.__torch_dispatch__
+    )
+
+
+def expect_constant(routine: str, tensor: Array) -> None:
+    """The library reads and writes memory behind PyTorch's back, so nothing may be following the tensor."""
+    if is_intercepted(tensor):
+        raise NotImplementedError(
+            f"{routine} is no PyTorch operator, so it cannot be traced or transformed: call it on plain tensors, "
+            "outside torch.func, make_fx, torch.jit.trace, torch.export and dispatch modes"
+        )
+    if is_differentiated(tensor):
+        raise NotImplementedError(f"{routine} has no gradient: detach the tensor, or call it under torch.no_grad()")
+
+
+def tensors_in(value: object) -> Iterator[Array]:
+    if isinstance(value, torch.Tensor):
+        yield value
+    elif isinstance(value, list | tuple):
+        for item in value:
+            yield from tensors_in(item)
 
 
 class Torch(Framework):
@@ -20,11 +58,12 @@ class Torch(Framework):
 
     def adopt(self, routine: str, value: Array, like: Array) -> Array:
         if not isinstance(value, torch.Tensor):
+            for tensor in tensors_in(value):
+                expect_constant(routine, tensor)
             return torch.tensor(np.array(NUMPY.adopt(routine, value, None)), device=like.device)
         if value.layout != torch.strided:
             raise TypeError(f"{routine}: expected a dense tensor, got {value.layout}; use its to_dense()")
-        if is_differentiated(value):
-            raise NotImplementedError(f"{routine} has no gradient: detach the tensor, or call it under torch.no_grad()")
+        expect_constant(routine, value)
         return value
 
     def place(self, array: Array) -> Place:
