@@ -3,13 +3,14 @@
 import pytest
 import torch
 import verla
-from support import HAS_GPU, gaussian, hermitian
+from support import gaussian, hermitian
 from torch.testing import assert_close
+from torch_support import DEVICES, compiled, gradient, leaf
 
 pytestmark = pytest.mark.filterwarnings("ignore:ComplexHalf support")
 
 
-@pytest.fixture(params=["cpu", "cuda"] if HAS_GPU else ["cpu"])
+@pytest.fixture(params=DEVICES)
 def device(request):
     return request.param
 
@@ -23,14 +24,6 @@ def double(request):
 def operators():
     verla.eigh(torch.eye(1))  # the first tensor registers them
     return torch.ops.verla
-
-
-def leaf(array, device="cpu"):
-    return torch.tensor(array, device=device, requires_grad=True)
-
-
-def gradient(loss, a):
-    return torch.autograd.grad(loss(a), a)[0]
 
 
 def spectral(eigh, a, **options):
@@ -97,7 +90,7 @@ def test_gradients_are_torchs_own(device, double):
 
 @pytest.mark.parametrize("turned", [False, True])
 @pytest.mark.parametrize("spectrum", [[2, 2, 2, 2], [1, 1, 1, 3], [0, 0, 3, 3]], ids=str)
-def test_gradients_at_repeated_eigenvalues_are_the_true_ones(device, dtype, spectrum, turned):
+def test_at_repeated_eigenvalues_only_a_loss_of_the_eigenvalues_has_a_gradient(device, dtype, spectrum, turned):
     identity = torch.eye(4, dtype=getattr(torch, dtype), device=device)
     basis = verla.qr(torch.tensor(gaussian((4, 4), dtype), device=device)).Q if turned else identity
     a = ((basis * torch.tensor(spectrum, device=device)) @ basis.mH).requires_grad_()
@@ -106,39 +99,34 @@ def test_gradients_at_repeated_eigenvalues_are_the_true_ones(device, dtype, spec
         w, v = verla.eigh(a)
         return (v * w.exp()) @ v.mH
 
-    def assert_same(loss, reference):
-        expected = gradient(lambda a: reference((a + a.mH) / 2).real, a)
-        assert_close(gradient(lambda a: loss(a).real, a), expected, rtol=0, atol=2e4 * torch.finfo(a.dtype).eps)
-
-    assert_same(lambda a: verla.eigvalsh(a).square().sum(), lambda a: (a @ a).trace())
+    assert_close(
+        gradient(lambda a: verla.eigvalsh(a).square().sum(), a), 2 * a, rtol=0, atol=2e4 * torch.finfo(a.dtype).eps
+    )
     weights = torch.tensor(gaussian((4, 4), dtype, seed=1), device=device)
-    for g in (weights, torch.ones_like(weights)):
-        assert_same(lambda a: (exponential(a) * g).sum(), lambda a: (a.matrix_exp() * g).sum())  # noqa: B023
-    if spectrum[1] == 0:  # the projector onto the upper space, which this polynomial matches to first order
 
-        def projected(a):
-            w, v = verla.eigh(a)
-            return (v[:, 2:] @ v[:, 2:].mH * weights).sum() + w.sum()
+    def projected(a):
+        w, v = verla.eigh(a)
+        return (v[:, 2:] @ v[:, 2:].mH * weights).sum() + w.sum()
 
-        assert_same(projected, lambda a: (a @ a @ (9 * identity - 2 * a) / 27 * weights).sum() + a.trace())
+    for loss in (lambda a: (exponential(a) * weights).sum(), lambda a: exponential(a).sum(), projected):
+        with pytest.raises(verla.LinAlgError, match="eigenvalue is repeated"):
+            gradient(lambda a: loss(a).real, a)  # noqa: B023
 
 
-def test_a_gradient_that_does_not_exist_is_not_finite():
-    assert not gradient(lambda a: verla.eigh(a).eigenvectors[1, 0], torch.eye(2, requires_grad=True)).isfinite().all()
+def test_a_gradient_that_does_not_exist_is_refused():
+    with pytest.raises(verla.LinAlgError, match="no trustworthy derivative"):
+        gradient(lambda a: verla.eigh(a).eigenvectors[1, 0], torch.eye(2))
 
 
 def test_compile_takes_the_whole_graph(device):
-    backend = "inductor" if device == "cuda" else "aot_eager"  # for the CPU, inductor compiles C++ for over a minute
-
     def loss(a):
         return spectral_loss(verla.eigh, a) + qr_loss(verla.qr_ex, a) + verla.eigvalsh(a, "U").square().sum()
 
-    torch.compiler.reset()
-    compiled = torch.compile(loss, fullgraph=True, backend=backend)
+    whole = compiled(loss, device)
     a = leaf(hermitian((2, 4, 4)), device)
-    assert_close(gradient(compiled, a), gradient(loss, a))
+    assert_close(gradient(whole, a), gradient(loss, a))
     with pytest.raises(verla.LinAlgError, match="non_finite_input"):
-        compiled(leaf(hermitian((2, 4, 4)) * float("nan"), device))
+        whole(leaf(hermitian((2, 4, 4)) * float("nan"), device))
 
 
 def test_compile_steps_round_the_routines_that_are_no_operators():
