@@ -1,0 +1,155 @@
+"""Every nesting of forward and reverse mode, up to third order, against differences in 120 digits.
+
+A derivative is right or NaN, and an easy case is never NaN. The cases make one batch, so none may spoil another.
+"""
+
+import functools
+import itertools
+from typing import NamedTuple
+
+import mpmath
+import numpy as np
+import pytest
+import torch
+import verla
+from support import adjoint, gaussian, hermitian
+from torch_support import DEVICES, backward, dual, grad, jvp, name_of, nest
+
+NESTINGS = [modes for order in (1, 2, 3) for modes in itertools.product((jvp, grad), repeat=order)]
+NESTINGS += [(dual,), (dual, backward), (backward, dual), (dual, grad), *((backward,) * order for order in (1, 2, 3))]
+WEIGHTS = gaussian((3, 3), "complex128", seed=7)
+
+pytestmark = [pytest.mark.parametrize("device", DEVICES), pytest.mark.parametrize("modes", NESTINGS, ids=name_of)]
+
+
+class Case(NamedTuple):
+    """The matrices a + t·direction, at t = 0."""
+
+    a: np.ndarray
+    direction: np.ndarray
+    easy: bool
+    shift: float = 0
+
+
+def closenesses(dtype):
+    """From a tenth down to ε, and 0."""
+    return [*np.geomspace(0.1, np.finfo(dtype).eps, 12), 0]
+
+
+def eigh_cases(dtype):
+    seeds = itertools.count()
+
+    def case(spectrum, easy, turned=True, shift=0):
+        basis = np.linalg.qr(gaussian((3, 3), dtype, next(seeds)))[0] if turned else np.eye(3)
+        a = ((basis * spectrum) @ adjoint(basis)).astype(dtype)
+        return Case((a + adjoint(a)) / 2, hermitian((3, 3), dtype, next(seeds)), easy, shift)
+
+    cases = [case([1, 2, 4], True), case([-3, 0, 2], True, shift=4), case([1, 4, 1e6], True, turned=False)]
+    cases += [case([1e-3, 1, 1e3], True, turned=False), case([2, 2, 2], False), case([2, 2, 2], False, turned=False)]
+    for gap in closenesses(dtype):
+        cases += [case([1, 1 + gap, 3], False), case([0, gap, 1], False, shift=1)]
+        cases += [case([1, 3 - gap, 3], False, turned=False)]
+    return cases
+
+
+def eigh_losses(w, v, shift, weights):
+    """Of the eigenvalues; of a matrix function; and of one vector. For arrays of NumPy and of torch."""
+    roots = (w + shift) ** 0.5
+    function = (v * roots[..., None, :]) @ v.conj().swapaxes(-1, -2)
+    projector = v[..., :, 1, None] * v[..., None, :, 1].conj()
+    return roots.sum(-1), (function * weights).sum((-2, -1)), (projector * weights).sum((-2, -1))
+
+
+def exact_eigh(a):
+    w, v = mpmath.eighe(mpmath.matrix(a.tolist()))
+    return np.array(list(w)), np.array(v.tolist())
+
+
+def qr_cases(dtype, shape):
+    seeds = itertools.count()
+
+    def case(easy, distance=None, scales=1):
+        a, direction = (gaussian(shape, dtype, next(seeds)) for _ in range(2))
+        a += 3 * np.eye(*shape, dtype=dtype)
+        if distance is not None:
+            a[:, 1] = a[:, 0] / 3 + distance * a[:, 1]
+        return Case((a * scales).astype(dtype), (direction * scales).astype(dtype), easy)
+
+    scales = np.geomspace(1, 1e-8, shape[1])
+    cases = [case(True), case(True), case(True, scales=scales)]
+    cases += [case(False, scales=scales[::-1])]
+    return cases + [case(False, distance) for distance in closenesses(dtype)]
+
+
+def qr_losses(q, r, _shift, weights):
+    """Of R, and of the product, which are smooth at a dependent column; and of one column of Q."""
+    projector = q[..., :, 1, None] * q[..., None, :, 1].conj()
+    m, n = q.shape[-2], r.shape[-1]
+    return tuple(x.sum((-2, -1)) for x in (r * r.conj(), (q @ r) ** 3 * weights[:m, :n], projector * weights[:m, :m]))
+
+
+def exact_qr(a):
+    """Gram–Schmidt, which loses fewer digits than there are to spare."""
+    q = a[:, : min(a.shape)].copy()
+    for j in range(q.shape[1]):
+        q[:, j] -= q[:, :j] @ (adjoint(q[:, :j]) @ q[:, j]) if j else 0
+        q[:, j] /= mpmath.norm(list(q[:, j]))
+    return q, adjoint(q) @ a
+
+
+def differences(case, factor, losses):
+    """The first three derivatives of each loss."""
+    with mpmath.workdps(120):
+        exact = np.vectorize(lambda x: mpmath.mpc(complex(x)), otypes=[object])
+        a, direction, h = exact(case.a), exact(case.direction), mpmath.mpf(10) ** -28
+        f = {
+            k: np.array([x.real for x in losses(*factor(a + direction * (k * h)), case.shift, exact(WEIGHTS))])
+            for k in (-3, -1, 1, 3)
+        }
+        first, second = (f[1] - f[-1]) / (2 * h), (f[3] - f[1] - f[-1] + f[-3]) / (8 * h**2)
+        return np.array([first, second, (f[3] - 3 * f[1] + 3 * f[-1] - f[-3]) / (8 * h**3)]).astype(float)
+
+
+@functools.cache
+def problem(dtype, shape):
+    """The cases, and their derivatives by order, loss and case. Without a shape, those of eigh."""
+    cases = eigh_cases(dtype) if shape is None else qr_cases(dtype, shape)
+    routine = (exact_eigh, eigh_losses) if shape is None else (exact_qr, qr_losses)
+    return cases, np.stack([differences(case, *routine) for case in cases], -1)
+
+
+def assert_right_or_refused(modes, device, dtype, shape, routine, losses):
+    """Returns where each loss's derivative was refused."""
+    cases, derivatives = problem(dtype, shape)
+    a, direction, easy, shift = (torch.tensor(np.array(part), device=device) for part in zip(*cases, strict=True))
+    weights, shift = torch.tensor(WEIGHTS, device=device), shift.to(a.real.dtype)[:, None]
+    weights = (weights if a.is_complex() else weights.real).to(a.dtype)
+    single = a.real.dtype == torch.float32
+
+    def loss(which, t):
+        return losses(*routine(a + t[:, None, None] * direction)[:2], shift, weights)[which].real
+
+    refusals = []
+    for which, expected in enumerate(torch.tensor(derivatives[len(modes) - 1], device=device)):
+        got = nest(modes, functools.partial(loss, which))(torch.zeros_like(shift[:, 0])).detach()
+        # Entries, directions and weights are of size 1 at the least, and so are the terms of a derivative.
+        error = (got - expected).abs() / expected.abs().clamp(min=10)
+        assert (error[easy] <= (1e-3 if single else 1e-11)).all(), (which, error[easy])
+        assert ((error <= (3e-2 if single else 3e-6)) | got.isnan()).all(), (which, error)
+        refusals.append(got.isnan())
+    return refusals
+
+
+def test_eigh(device, dtype, modes):
+    of_values, of_function, _ = assert_right_or_refused(modes, device, dtype, None, verla.eigh_ex, eigh_losses)
+    assert of_values.any() == (len(modes) > 1)
+    assert of_function[-3:].all()
+
+
+@pytest.mark.parametrize(
+    ("dtype", "shape"),
+    [("float32", (3, 2)), ("float64", (2, 3)), ("complex64", (2, 3)), ("complex128", (3, 3))],
+    ids=str,
+)
+def test_qr(device, dtype, shape, modes):
+    assert all(refused[-1] for refused in assert_right_or_refused(modes, device, dtype, shape, verla.qr_ex, qr_losses))
