@@ -32,8 +32,8 @@ struct Loaded {
 };
 
 Loaded& slot_of(DeviceKind kind) {
-  static std::array<Loaded, all_kinds.size()> slots;
-  return slots.at(static_cast<std::size_t>(kind));
+  static auto* const slots = new std::array<Loaded, all_kinds.size()>;  // outlives the program's exit handlers
+  return slots->at(static_cast<std::size_t>(kind));
 }
 
 const detail::Module& load_module(DeviceKind kind) {

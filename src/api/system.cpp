@@ -18,7 +18,8 @@ std::filesystem::path find_library_folder() noexcept {
 }
 
 // Found at load time: the loader's path may be relative to a working directory that the program later leaves.
-const std::filesystem::path library_folder = find_library_folder();
+// It outlives the program's exit handlers.
+const std::filesystem::path& library_folder = *new std::filesystem::path(find_library_folder());
 
 }  // namespace
 

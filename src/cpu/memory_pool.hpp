@@ -6,6 +6,7 @@
 #include <memory>
 #include <mutex>
 #include <unordered_map>
+#include <utility>
 
 #include "backend/stream.hpp"
 
@@ -31,13 +32,21 @@ enum class Use : std::uint8_t { left, right, result, pass };
 /// Memory that a thread keeps from one product to the next, since fresh pages cost as much as filling them.
 template <Use Purpose>
 void* thread_buffer(Index bytes) {
-  thread_local AlignedArray<void> memory;
+  // These two have no destructor, so they serve a call from an exit handler, which comes after the thread's own end.
+  thread_local void* memory = nullptr;
   thread_local Index capacity = 0;
+  struct Owner {
+    ~Owner() {
+      FreeAligned{}(std::exchange(memory, nullptr));
+      capacity = 0;
+    }
+  };
+  thread_local const Owner owner;
   if (bytes > capacity) {
-    memory.reset(allocate_aligned(bytes));
+    FreeAligned{}(std::exchange(memory, allocate_aligned(bytes)));
     capacity = bytes;
   }
-  return memory.get();
+  return memory;
 }
 
 /// Keeps a few large blocks for reuse, because faulting in fresh pages costs as much as a pass of arithmetic on them.
