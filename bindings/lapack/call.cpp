@@ -7,6 +7,7 @@
 #include <cstdlib>
 #include <cstring>
 
+#include "library.hpp"
 #include "queues.hpp"
 
 // The program's handler, or its LAPACK's. Defining one here would take the place of LAPACK's for all its routines.
@@ -18,13 +19,6 @@ namespace {
 
 bool is_single(std::int32_t type) { return type == VERLA_FLOAT32 || type == VERLA_COMPLEX64; }
 int parts_of(std::int32_t type) { return type == VERLA_COMPLEX64 || type == VERLA_COMPLEX128 ? 2 : 1; }
-
-template <class R>
-void fill_with_nan(const verla_view& a) {
-  const int parts = parts_of(a.type);
-  for (std::int64_t j = 0; j < a.cols; ++j)
-    std::fill_n(static_cast<R*>(a.data) + j * a.col_stride * parts, a.rows * parts, NAN);
-}
 
 /// LAPACK's formulas pass the range of an INTEGER from n = 32,767 on. No caller could meet them, and none has to.
 Integer least_length(const Workspace& workspace) {
@@ -57,24 +51,12 @@ bool is_one_of(const char* argument, std::string_view capitals) {
          std::string_view::npos;
 }
 
-verla_view matrix(verla_type type, void* data, Integer rows, Integer cols, Integer leading) {
-  return {data, type, rows, cols, 1, leading, 1, 0};
-}
-
-bool Call::run(std::initializer_list<Workspace> workspaces, bool large, std::initializer_list<verla_view> outputs,
-               const std::function<verla_status(verla_queue*)>& work) const {
+void Call::run(std::initializer_list<Workspace> workspaces, std::initializer_list<verla_view> outputs,
+               const std::function<void()>& work) const {
   const bool query = std::ranges::any_of(workspaces, [](const Workspace& each) { return each.length == -1; });
   for (const Workspace& each : workspaces) require(each.position, query || each.length >= least_length(each));
-  if (*info_ != 0) {
-    blame(name_, -*info_);
-    return true;
-  }
-  const bool solved = query || solve(large, work);
-  if (!solved) {
-    std::fprintf(stderr, "verla-lapack: %s has no trustworthy answer, and gives NaN: %s\n", name_, verla_message());
-    for (const verla_view& output : outputs)
-      (is_single(output.type) ? fill_with_nan<float> : fill_with_nan<double>)(output);
-  }
+  if (*info_ != 0) return blame(name_, -*info_);
+  if (!query) library() != nullptr ? work() : fail(outputs, "there is neither libverla nor another LAPACK");
   for (const Workspace& each : workspaces) {
     if (each.type == VERLA_INT32) {
       *static_cast<Integer*>(each.data) = least_length(each);
@@ -82,21 +64,34 @@ bool Call::run(std::initializer_list<Workspace> workspaces, bool large, std::ini
       (is_single(each.type) ? write_length<float> : write_length<double>)(each);
     }
   }
-  return solved;
 }
 
-bool Call::solve(bool large, const std::function<verla_status(verla_queue*)>& work) const {
-  static const bool traces = std::getenv("VERLA_LAPACK_TRACE") != nullptr;
+verla_status Call::solve(bool large, const std::function<verla_status(verla_queue*)>& work) const {
   const auto attempt = [&](verla_queue* queue) {
     if (queue == nullptr) return VERLA_DEVICE_ERROR;
-    if (traces) std::fprintf(stderr, "verla-lapack: %s on %s\n", name_, verla_queue_device(queue));
+    trace("on ", library()->queue_device(queue));
     return work(queue);
   };
   verla_queue* const chosen = queue_for(large);
   const verla_status status = attempt(chosen);
   // A GPU works on a copy, so the caller's arrays are still whole.
   const bool outgrew_gpu = status == VERLA_OUT_OF_MEMORY && chosen != host_queue();
-  return (outgrew_gpu ? attempt(host_queue()) : status) == VERLA_SUCCESS;
+  return outgrew_gpu ? attempt(host_queue()) : status;
+}
+
+void Call::spoil(std::initializer_list<verla_view> outputs, const char* cause) const {
+  std::fprintf(stderr, "verla-lapack: %s has no trustworthy answer, and gives NaN: %s\n", name_, cause);
+  for (const verla_view& output : outputs) fill_with_nan(output);
+}
+
+void Call::fail(std::initializer_list<verla_view> outputs, const char* cause) const {
+  spoil(outputs, cause);
+  *info_ = 1;
+}
+
+void Call::trace(const char* how, const char* where) const {
+  static const bool traces = std::getenv("VERLA_LAPACK_TRACE") != nullptr;
+  if (traces) std::fprintf(stderr, "verla-lapack: %s %s%s\n", name_, how, where);
 }
 
 }  // namespace verla::lapack

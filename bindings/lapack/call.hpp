@@ -6,18 +6,12 @@
 #include <initializer_list>
 #include <string_view>
 
-#include "verla/verla.h"
+#include "views.hpp"
 
 namespace verla::lapack {
 
-/// Fortran's default INTEGER.
-using Integer = std::int32_t;
-
 /// Whether a CHARACTER argument is one of these capitals, in either case.
 bool is_one_of(const char* argument, std::string_view capitals);
-
-/// A matrix stored by columns.
-verla_view matrix(verla_type type, void* data, Integer rows, Integer cols, Integer leading);
 
 /// An array that LAPACK would work in. Verla brings its own memory, and only writes the least length into it.
 struct Workspace {
@@ -38,15 +32,23 @@ class Call {
     if (!holds && *info_ == 0) *info_ = -position;
   }
 
-  /// Calls xerbla for a bad argument, and answers a workspace query. Otherwise runs `work`, on the GPU if it is
-  /// `large`. A failure is told on standard error and fills the outputs with NaN. Returns false only then.
-  [[nodiscard]] bool run(std::initializer_list<Workspace> workspaces, bool large,
-                         std::initializer_list<verla_view> outputs,
-                         const std::function<verla_status(verla_queue*)>& work) const;
+  /// Calls xerbla for a bad argument, and answers a workspace query. Otherwise runs `work`, which sets `outputs`.
+  void run(std::initializer_list<Workspace> workspaces, std::initializer_list<verla_view> outputs,
+           const std::function<void()>& work) const;
+
+  /// Gives `work` a queue: that of the GPU if it is `large`, and the CPU's if there is no room there.
+  [[nodiscard]] verla_status solve(bool large, const std::function<verla_status(verla_queue*)>& work) const;
+
+  /// Fills the outputs with NaN, and tells the cause on standard error.
+  void spoil(std::initializer_list<verla_view> outputs, const char* cause) const;
+
+  /// Does that, and sets `info` to 1.
+  void fail(std::initializer_list<verla_view> outputs, const char* cause) const;
+
+  /// Prints the routine's name and these words if VERLA_LAPACK_TRACE is set.
+  void trace(const char* how, const char* where) const;
 
  private:
-  [[nodiscard]] bool solve(bool large, const std::function<verla_status(verla_queue*)>& work) const;
-
   const char* name_;
   Integer* info_;
 };

@@ -2,9 +2,12 @@
 
 #include <pthread.h>
 
+#include <atomic>
 #include <cstdlib>
-#include <memory>
 #include <string_view>
+#include <utility>
+
+#include "library.hpp"
 
 namespace verla::lapack {
 namespace {
@@ -13,32 +16,63 @@ namespace {
 bool forked = false;
 [[maybe_unused]] const int fork_handler = pthread_atfork(nullptr, nullptr, [] { forked = true; });
 
+/// A GPU's runtime shuts down among the exit handlers, so those of the program work on the CPU.
+std::atomic<bool> exiting = false;
+
+/// It has no destructor, so it serves a call from an exit handler, which comes after the thread's own end.
+struct ThreadState {
+  verla_queue* queue = nullptr;
+  bool serial = false;
+  bool ended = false;
+
+  void close() {
+    if (queue != nullptr) library()->queue_destroy(std::exchange(queue, nullptr));
+  }
+};
+
+ThreadState& this_thread() {
+  thread_local ThreadState state;
+  struct Owner {
+    ~Owner() {
+      state.close();
+      state.ended = true;
+    }
+  };
+  thread_local const Owner owner;
+  return state;
+}
+
 verla_queue* open(const char* device) {
   const verla_queue_options options{sizeof options, forked ? 1 : 0, 1};
   verla_queue* queue = nullptr;
-  verla_queue_create(device, &options, &queue);
+  library()->queue_create(device, &options, &queue);
+  return queue;
+}
+
+/// It is never destroyed, since the GPU's runtime may be gone by then.
+verla_queue* open_shared(const char* device) {
+  verla_queue* const queue = open(device);
+  std::atexit([] { exiting = true; });  // later than the runtime's handler, so it runs sooner
   return queue;
 }
 
 }  // namespace
 
 verla_queue* host_queue() {
-  thread_local std::unique_ptr<verla_queue, decltype(&verla_queue_destroy)> queue(nullptr, verla_queue_destroy);
-  thread_local bool serial = false;
-  if (queue == nullptr || serial != forked) queue.reset(open("cpu"));
-  serial = forked;
-  return queue.get();
+  ThreadState& state = this_thread();
+  if (std::exchange(state.serial, forked) != forked) state.close();
+  if (state.queue == nullptr) state.queue = open("cpu");
+  return state.queue;
 }
 
 verla_queue* queue_for(bool large) {
   static const char* const setting = std::getenv("VERLA_LAPACK_DEVICE");
   static const char* const named = setting != nullptr && *setting != 0 ? setting : "auto";
   static const bool by_size = std::string_view(named) == "auto";
-  if (forked || (by_size && !large)) return host_queue();
-  // It is never destroyed, since the GPU's runtime may be gone by then.
-  static verla_queue* const shared = open(named);
+  if (this_thread().ended || exiting || forked || (by_size && !large)) return host_queue();
+  static verla_queue* const shared = open_shared(named);
   if (shared == nullptr) return by_size ? host_queue() : open(named);
-  return std::string_view(verla_queue_device(shared)) == "cpu" ? host_queue() : shared;
+  return std::string_view(library()->queue_device(shared)) == "cpu" ? host_queue() : shared;
 }
 
 }  // namespace verla::lapack

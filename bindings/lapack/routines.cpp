@@ -2,18 +2,14 @@
 // its characters after all else, so they can be left out.
 #include <algorithm>
 
-#include "call.hpp"
+#include "library.hpp"
+#include "qr.hpp"
 
 namespace verla::lapack {
 namespace {
 
-using Wide = std::int64_t;
-
-// From these sizes on, a GPU repays the copies there and back. docs/lapack.md has the measurement.
+/// From this order on, a GPU repays the copies there and back. docs/lapack.md has the measurement.
 constexpr Integer gpu_order = 96;
-constexpr double gpu_qr_volume = 160.0 * 160 * 160;
-
-bool is_large(double rows, double cols, double reflectors) { return rows * cols * reflectors >= gpu_qr_volume; }
 
 verla_type real_type(verla_type type) {
   return type == VERLA_COMPLEX64 ? VERLA_FLOAT32 : type == VERLA_COMPLEX128 ? VERLA_FLOAT64 : type;
@@ -49,9 +45,11 @@ struct Eigenproblem {
     options.size = sizeof options;
     options.triangle = is_one_of(uplo, "L") ? VERLA_LOWER : VERLA_UPPER;
     const auto work = [&](verla_queue* queue) {
-      return verla_eigh(queue, &input, &values, with_vectors ? &vectors : nullptr, &options);
+      return library()->eigh(queue, &input, &values, with_vectors ? &vectors : nullptr, &options);
     };
-    if (!call.run(workspaces, n >= gpu_order, {values, vectors}, work)) *info = 1;
+    call.run(workspaces, {values, vectors}, [&] {
+      if (call.solve(n >= gpu_order, work) != VERLA_SUCCESS) call.fail({values, vectors}, library()->message());
+    });
   }
 };
 
@@ -74,8 +72,6 @@ void heevd(const Eigenproblem& problem, void* work, Integer lwork, void* rwork, 
                  {12, VERLA_INT32, iwork, liwork, problem.workspace(3 + 5 * n, 1)}});
 }
 
-// LAPACK gives the routines of QR no positive `info`, so a failure leaves it at zero.
-
 void geqrf(const Call& call, verla_type type, Integer m, Integer n, void* a, Integer lda, void* tau, void* work,
            Integer lwork) {
   call.require(1, m >= 0);
@@ -84,8 +80,7 @@ void geqrf(const Call& call, verla_type type, Integer m, Integer n, void* a, Int
   const Integer k = std::min(m, n);
   const verla_view packed = matrix(type, a, m, n, lda);
   const verla_view factors = matrix(type, tau, k, 1, k);
-  static_cast<void>(call.run({{7, type, work, lwork, m > 0 ? n : 1}}, is_large(m, n, k), {packed, factors},
-                             [&](verla_queue* on) { return verla_geqrf(on, &packed, &factors, nullptr, nullptr); }));
+  call.run({{7, type, work, lwork, m > 0 ? n : 1}}, {packed, factors}, [&] { factor(call, packed, factors); });
 }
 
 void ungqr(const Call& call, verla_type type, Integer m, Integer n, Integer k, void* a, Integer lda, void* tau,
@@ -96,8 +91,7 @@ void ungqr(const Call& call, verla_type type, Integer m, Integer n, Integer k, v
   call.require(5, lda >= std::max(1, m));
   const verla_view packed = matrix(type, a, m, n, lda);
   const verla_view factors = matrix(type, tau, k, 1, k);
-  static_cast<void>(call.run({{8, type, work, lwork, n}}, is_large(m, n, k), {packed},
-                             [&](verla_queue* on) { return verla_ungqr(on, &packed, &factors, nullptr); }));
+  call.run({{8, type, work, lwork, n}}, {packed}, [&] { form(call, packed, factors); });
 }
 
 void unmqr(const Call& call, verla_type type, const char* side, const char* trans, Integer m, Integer n, Integer k,
@@ -114,11 +108,17 @@ void unmqr(const Call& call, verla_type type, const char* side, const char* tran
   const verla_view packed = matrix(type, a, order, k, lda);
   const verla_view factors = matrix(type, tau, k, 1, k);
   const verla_view product = matrix(type, c, m, n, ldc);
-  static_cast<void>(
-      call.run({{12, type, work, lwork, left ? n : m}}, is_large(m, n, k), {product}, [&](verla_queue* on) {
-        return verla_unmqr(on, left ? VERLA_LEFT : VERLA_RIGHT, is_one_of(trans, "N") ? VERLA_PLAIN : VERLA_ADJOINT,
-                           &packed, &factors, &product, nullptr);
-      }));
+  call.run({{12, type, work, lwork, left ? n : m}}, {product},
+           [&] { apply(call, left, !is_one_of(trans, "N"), packed, factors, product); });
+}
+
+/// Without libverla, gives the call to the program's own LAPACK, with the lengths of up to two characters.
+template <class... Arguments>
+bool passed_on(const char* name, const void* caller, Arguments... arguments) {
+  void* const routine = library() == nullptr ? displaced_routine(name, caller) : nullptr;
+  if (routine != nullptr)
+    reinterpret_cast<void (*)(Arguments..., std::size_t, std::size_t)>(routine)(arguments..., 1, 1);
+  return routine != nullptr;
 }
 
 }  // namespace
@@ -127,35 +127,45 @@ using In = const Integer*;
 
 #define VERLA_EXPORT extern "C" __attribute__((visibility("default"))) void
 
+#define VERLA_PASS_ON(...) \
+  if (passed_on(__func__, __builtin_return_address(0), __VA_ARGS__)) return
+
 #define VERLA_REAL_DRIVERS(x, X, type)                                                                             \
   VERLA_EXPORT x##syev_(const char* jobz, const char* uplo, In n, void* a, In lda, void* w, void* work, In lwork,  \
                         Integer* info) {                                                                           \
+    VERLA_PASS_ON(jobz, uplo, n, a, lda, w, work, lwork, info);                                                    \
     syev({X "SYEV", type, jobz, uplo, *n, a, *lda, w, info}, work, *lwork);                                        \
   }                                                                                                                \
   VERLA_EXPORT x##syevd_(const char* jobz, const char* uplo, In n, void* a, In lda, void* w, void* work, In lwork, \
                          Integer* iwork, In liwork, Integer* info) {                                               \
+    VERLA_PASS_ON(jobz, uplo, n, a, lda, w, work, lwork, iwork, liwork, info);                                     \
     syevd({X "SYEVD", type, jobz, uplo, *n, a, *lda, w, info}, work, *lwork, iwork, *liwork);                      \
   }
 
 #define VERLA_COMPLEX_DRIVERS(x, X, type)                                                                          \
   VERLA_EXPORT x##heev_(const char* jobz, const char* uplo, In n, void* a, In lda, void* w, void* work, In lwork,  \
-                        void* /*rwork*/, Integer* info) {                                                          \
+                        void* rwork, Integer* info) {                                                              \
+    VERLA_PASS_ON(jobz, uplo, n, a, lda, w, work, lwork, rwork, info);                                             \
     syev({X "HEEV", type, jobz, uplo, *n, a, *lda, w, info}, work, *lwork);                                        \
   }                                                                                                                \
   VERLA_EXPORT x##heevd_(const char* jobz, const char* uplo, In n, void* a, In lda, void* w, void* work, In lwork, \
                          void* rwork, In lrwork, Integer* iwork, In liwork, Integer* info) {                       \
+    VERLA_PASS_ON(jobz, uplo, n, a, lda, w, work, lwork, rwork, lrwork, iwork, liwork, info);                      \
     heevd({X "HEEVD", type, jobz, uplo, *n, a, *lda, w, info}, work, *lwork, rwork, *lrwork, iwork, *liwork);      \
   }
 
 #define VERLA_QR_ROUTINES(x, X, xun, XUN, type)                                                               \
   VERLA_EXPORT x##geqrf_(In m, In n, void* a, In lda, void* tau, void* work, In lwork, Integer* info) {       \
+    VERLA_PASS_ON(m, n, a, lda, tau, work, lwork, info);                                                      \
     geqrf({X "GEQRF", info}, type, *m, *n, a, *lda, tau, work, *lwork);                                       \
   }                                                                                                           \
   VERLA_EXPORT xun##gqr_(In m, In n, In k, void* a, In lda, void* tau, void* work, In lwork, Integer* info) { \
+    VERLA_PASS_ON(m, n, k, a, lda, tau, work, lwork, info);                                                   \
     ungqr({XUN "GQR", info}, type, *m, *n, *k, a, *lda, tau, work, *lwork);                                   \
   }                                                                                                           \
   VERLA_EXPORT xun##mqr_(const char* side, const char* trans, In m, In n, In k, void* a, In lda, void* tau,   \
                          void* c_data, In ldc, void* work, In lwork, Integer* info) {                         \
+    VERLA_PASS_ON(side, trans, m, n, k, a, lda, tau, c_data, ldc, work, lwork, info);                         \
     unmqr({XUN "MQR", info}, type, side, trans, *m, *n, *k, a, *lda, tau, c_data, *ldc, work, *lwork);        \
   }
 

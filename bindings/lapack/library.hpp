@@ -1,0 +1,25 @@
+// What the drop-in finds at run time: libverla, or failing that the program's own LAPACK.
+#pragma once
+
+#include "verla/verla.h"
+
+namespace verla::lapack {
+
+struct Library {
+  decltype(&verla_message) message;
+  decltype(&verla_queue_create) queue_create;
+  decltype(&verla_queue_device) queue_device;
+  decltype(&verla_queue_destroy) queue_destroy;
+  decltype(&verla_eigh) eigh;
+  decltype(&verla_geqrf) geqrf;
+  decltype(&verla_ungqr) ungqr;
+  decltype(&verla_unmqr) unmqr;
+};
+
+/// The libverla beside the drop-in. Null if it does not load, which is told once on standard error.
+const Library* library();
+
+/// The routine that the code at `caller` would have reached without the drop-in; null if there is none.
+void* displaced_routine(const char* name, const void* caller);
+
+}  // namespace verla::lapack

@@ -1,0 +1,55 @@
+#include "views.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <cstdlib>
+#include <cstring>
+
+namespace verla::lapack {
+namespace {
+
+Wide size_of(const verla_view& a) {
+  return with_type(a.type, []<class T>(T) { return Wide{sizeof(T)}; });
+}
+
+}  // namespace
+
+verla_view matrix(verla_type type, void* data, Integer rows, Integer cols, Integer leading) {
+  return {data, type, rows, cols, 1, leading, 1, 0};
+}
+
+verla_view block(const verla_view& a, Wide i, Wide j, Wide rows, Wide cols) {
+  return {static_cast<char*>(a.data) + (i + j * a.col_stride) * size_of(a), a.type, rows, cols, 1, a.col_stride, 1, 0};
+}
+
+Wide finite_columns(const verla_view& a) {
+  return with_type(a.type, [&]<class T>(T) {
+    for (Wide j = 0; j < a.cols; ++j) {
+      const T* const column = &at<T>(a, 0, j);
+      int faults = 0;  // counted, and not sought, so that the loop takes vector instructions
+      for (Wide i = 0; i < a.rows; ++i)
+        faults += !std::isfinite(std::real(column[i])) || !std::isfinite(std::imag(column[i]));
+      if (faults > 0) return j;
+    }
+    return a.cols;
+  });
+}
+
+void fill_with_nan(const verla_view& a) {
+  with_type(a.type, [&]<class T>(T) {
+    for (Wide j = 0; j < a.cols; ++j) std::fill_n(&at<T>(a, 0, j), a.rows, T(NAN) * T(NAN));  // in both parts
+  });
+}
+
+void copy(const verla_view& from, const verla_view& to) {
+  for (Wide j = 0; j < from.cols && from.rows > 0; ++j)
+    std::memcpy(block(to, 0, j, 0, 0).data, block(from, 0, j, 0, 0).data, from.rows * size_of(from));
+}
+
+Copy::Copy(const verla_view& a)
+    : memory(std::malloc(std::max<Wide>(a.rows * a.cols * size_of(a), 1)), std::free),
+      view{memory.get(), a.type, a.rows, a.cols, 1, std::max<Wide>(a.rows, 1), 1, 0} {
+  if (memory != nullptr) copy(a, view);
+}
+
+}  // namespace verla::lapack

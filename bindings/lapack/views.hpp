@@ -1,0 +1,50 @@
+// The caller's matrices, which are stored by columns in host memory.
+#pragma once
+
+#include <complex>
+#include <cstdint>
+#include <memory>
+
+#include "verla/verla.h"
+
+namespace verla::lapack {
+
+/// Fortran's default INTEGER.
+using Integer = std::int32_t;
+using Wide = std::int64_t;
+
+verla_view matrix(verla_type type, void* data, Integer rows, Integer cols, Integer leading);
+
+/// The part of this size that starts at entry (i, j).
+verla_view block(const verla_view& a, Wide i, Wide j, Wide rows, Wide cols);
+
+/// Calls `function` with a zero of the type that `type` names.
+template <class Function>
+auto with_type(std::int32_t type, Function function) {
+  if (type == VERLA_FLOAT32) return function(float{});
+  if (type == VERLA_FLOAT64) return function(double{});
+  if (type == VERLA_COMPLEX64) return function(std::complex<float>{});
+  return function(std::complex<double>{});
+}
+
+template <class T>
+T& at(const verla_view& a, Wide i, Wide j) {
+  return static_cast<T*>(a.data)[i * a.row_stride + j * a.col_stride];
+}
+
+/// The number of columns before the first that holds NaN or Inf.
+Wide finite_columns(const verla_view& a);
+
+void fill_with_nan(const verla_view& a);
+
+void copy(const verla_view& from, const verla_view& to);
+
+/// A packed copy of a matrix. Its view has no data if the memory ran out.
+struct Copy {
+  explicit Copy(const verla_view& a);
+
+  std::unique_ptr<void, void (*)(void*)> memory;
+  verla_view view;
+};
+
+}  // namespace verla::lapack
