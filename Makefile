@@ -37,7 +37,7 @@ PYTEST = OMP_WAIT_POLICY=passive $(VENV)/bin/pytest -q -n $(JOBS)
 DPCPP := $(abspath $(BUILD))/dpcpp/bin/icpx
 ON_SYCL := scripts/on_sycl_cpu.sh $(BUILD)
 
-.PHONY: demo test package test-frameworks test-julia test-sycl lint lint-python format sanitize bench tools clean
+.PHONY: demo test package test-frameworks test-julia test-r test-sycl lint lint-python format sanitize bench tools clean
 .NOTPARALLEL:
 
 demo:
@@ -76,6 +76,13 @@ test-julia:
 	julia=$$(command -v julia || scripts/from_conda.sh $(BUILD)/julia julia "1.3 GB" julia) && \
 	  VERLA_LIBRARY=$(abspath $(BUILD))/lib/libverla.so \
 	  $$julia -O0 --startup-file=no --project=bindings/julia bindings/julia/test/runtests.jl
+
+test-r: $(VENV)/test.txt
+	@scripts/install_packages.sh $(BUILD_PACKAGES) $(COMMAND_PACKAGES)
+	@$(call configure,release,$(BUILD),)
+	cmake --build $(BUILD) -j $(JOBS) --target verla_cli verla_lapack
+	rscript=$$(scripts/from_conda.sh $(BUILD)/r Rscript "1.4 GB" r-base) && \
+	  VERLA_TEST_RSCRIPT=$$rscript VERLA_BIN=$(abspath $(BUILD))/bin/verla $(VENV)/bin/pytest -q tests/cli/test_drop_in_r.py
 
 $(DPCPP):
 	@scripts/from_conda.sh $(BUILD)/dpcpp icpx "3.4 GB, under Intel's licence" dpcpp_linux-64=2025.3 intel-opencl-rt=2025.3
