@@ -92,7 +92,7 @@ void run_eigh(const EighArguments& arguments, Options options, Summary& summary)
 
   Output output(options, {&input});
   output.plan("eigenvalues", 1);
-  if (!arguments.values_only) output.plan("eigenvectors", 2);
+  output.plan("eigenvectors", 2, !arguments.values_only);
 
   const Work work(options, summary, static_cast<double>(input.header().count()) * std::pow(input.header().rows, 3));
   EighCommand command{arguments, options, input, output, work, summary};

@@ -59,16 +59,23 @@ std::string Output::file_name(const std::string& name) const {
   return fmt::format("{}.{}", name, extension_of(format_));
 }
 
-void Output::plan(const std::string& name, std::size_t rank) const {
+void Output::plan(const std::string& name, std::size_t rank, bool computed) const {
   if (!wanted()) return;
   std::error_code ignored;
   // Resolved first, because new/.. does not exist until new has been made.
   const fs::path target = directory_ / file_name(name);
   const fs::path resolved = fs::weakly_canonical(fs::absolute(target), ignored);
-  for (const Input* input : inputs_) {
-    if (fs::equivalent(resolved, input->path(), ignored))
-      refuse_to_write(target, "it is the input; choose another folder with -o");
+  const bool is_input = std::ranges::any_of(
+      inputs_, [&](const Input* input) { return fs::equivalent(resolved, input->path(), ignored); });
+  if (!computed) {
+    if (is_input || !fs::is_regular_file(resolved, ignored)) return;
+    refuse_to_write(
+        directory_,
+        fmt::format(
+            "{} of an earlier run would stay beside the new results; remove it, or choose another folder with -o",
+            file_name(name)));
   }
+  if (is_input) refuse_to_write(target, "it is the input; choose another folder with -o");
   if (fs::is_directory(resolved, ignored)) refuse_to_write(target, "it is a folder");
   const std::size_t dimensions = rank + stack().size();
   if (dimensions > 2 && !holds_stacks(format_)) {

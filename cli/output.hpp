@@ -23,7 +23,8 @@ class Output {
   [[nodiscard]] bool wanted() const { return !directory_.empty(); }
 
   /// Refuses, before the work is done, a result that could not be saved. `rank` is 1 for vectors, 2 for matrices.
-  void plan(const std::string& name, std::size_t rank) const;
+  /// If this run has no such result, it refuses an earlier one, which would pass for part of the new answer.
+  void plan(const std::string& name, std::size_t rank, bool computed = true) const;
 
   /// Saves one vector for each matrix of the input, from the queue's device.
   template <class T>

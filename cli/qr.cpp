@@ -89,9 +89,9 @@ void run_qr(const QrArguments& arguments, const Options& options, Summary& summa
                                             entries_beside_each_column * n);
 
   Output output(options, {&input});
-  if (arguments.mode != QrMode::r) output.plan("q", 2);
+  output.plan("q", 2, arguments.mode != QrMode::r);
   output.plan("r", 2);
-  if (arguments.pivot) output.plan("pivots", 1);
+  output.plan("pivots", 1, arguments.pivot);
 
   const Work work(options, summary, static_cast<double>(input.header().count()) * m * n * r_rows);
   QrCommand command{arguments, options, input, output, work, summary};

@@ -81,3 +81,23 @@ def test_a_place_that_cannot_take_the_files_is_refused(verla: Verla) -> None:
     (verla.folder / "out/eigenvectors.npy").mkdir(parents=True)
     verla.refuses(path, "-o", "out", saying=["it is a folder"])
     assert os.listdir(verla.folder / "out") == ["eigenvectors.npy"]
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "stale"),
+    [
+        (["qr", "--pivot"], ["qr", "--mode", "r"], "q.npy"),
+        (["qr", "--pivot"], ["qr"], "pivots.npy"),
+        (["eigh"], ["eigh", "--values-only"], "eigenvectors.npy"),
+    ],
+)
+def test_results_of_two_runs_do_not_mix(verla: Verla, first: list[str], second: list[str], stale: str) -> None:
+    verla.succeeds(*first, verla.file(hermitian(3)), "-o", "out")
+    before = {path: path.read_bytes() for path in (verla.folder / "out").iterdir()}
+    arguments = (verla.file(hermitian(4)), *second[1:], "-o", "out")
+    assert verla.refuses(*arguments, saying=[stale], command=second[0])["status"] == "output_failed"
+    assert {path: path.read_bytes() for path in (verla.folder / "out").iterdir()} == before
+
+
+def test_the_input_is_no_earlier_result(verla: Verla) -> None:
+    assert verla.succeeds("qr", verla.file(np.eye(2), "q.npy"), "--mode", "r", "-o", ".")["files"] == ["./r.npy"]
