@@ -31,6 +31,7 @@ add_executable(verla_cli
   memory.cpp
   not_hermitian.cpp
   output.cpp
+  printable.cpp
   progress.cpp
   qr.cpp
   reduce.cpp

@@ -52,7 +52,7 @@ void Json::set(const std::string& key, std::span<const Index> numbers, std::span
   object_->value[key] = nest(numbers, shape);
 }
 
-// A path need not be UTF-8, and JSON must.
-std::string Json::text() const { return object_->value.dump(-1, ' ', false, Value::error_handler_t::replace); }
+// A path need not be UTF-8, and JSON must. In ASCII, it holds no control character.
+std::string Json::text() const { return object_->value.dump(-1, ' ', true, Value::error_handler_t::replace); }
 
 }  // namespace verla::cli

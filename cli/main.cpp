@@ -2,6 +2,7 @@
 #include <CLI/CLI.hpp>
 #include <algorithm>
 #include <csignal>
+#include <cstdio>
 #include <span>
 #include <string>
 #include <utility>
@@ -304,7 +305,8 @@ void run(std::span<char*> words, Options& options, Summary& summary) {
   } else if (audit->parsed()) {
     run_audit(audit_arguments, options, summary);
   } else {
-    throw Refusal("name a subcommand\n\n" + app.help(), "bad_usage");
+    std::fputs(app.help().c_str(), stderr);
+    throw Refusal("name a subcommand", "bad_usage");
   }
   summary.print(options.json);
 }

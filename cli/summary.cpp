@@ -11,6 +11,7 @@
 #include <utility>
 
 #include "formats/refusal.hpp"
+#include "printable.hpp"
 
 namespace verla::cli {
 namespace {
@@ -51,9 +52,13 @@ std::vector<std::string> histogram(std::span<const double> values, double low, d
 
 Summary::Summary() { json_.set("status", to_string(Status::not_run)); }
 
-void Summary::line(std::string_view label, std::string_view text) { text_ += fmt::format("{:<15}{}\n", label, text); }
+void Summary::line(std::string_view label, std::string_view text) {
+  text_ += fmt::format("{:<15}{}\n", label, printable(text));
+}
 
-void Summary::row(std::string_view text) { text_.append(text.substr(0, text.find_last_not_of(' ') + 1)) += '\n'; }
+void Summary::row(std::string_view text) {
+  text_ += printable(text.substr(0, text.find_last_not_of(' ') + 1), "\n") + '\n';
+}
 
 void Summary::input(const Input& input) {
   line("input", fmt::format("{}: {}", input.path(), input.description()));
@@ -131,7 +136,8 @@ void Summary::print(bool as_json) const {
 }
 
 void Summary::print_failure(bool as_json, std::string_view status, std::string_view message) {
-  std::fputs(fmt::format("verla: {}\n", message).c_str(), stderr);
+  // Only findings come several to a message, one on each line.
+  std::fputs(fmt::format("verla: {}\n", printable(message, status == "wrong" ? "\n" : "")).c_str(), stderr);
   json_.set("status", status);
   json_.set("message", message);
   if (as_json) std::puts(json_.text().c_str());

@@ -1,5 +1,6 @@
-"""The files that -o writes."""
+"""The files that -o writes, and the names that reach the terminal."""
 
+import json
 import os
 import resource
 from pathlib import Path
@@ -101,3 +102,17 @@ def test_results_of_two_runs_do_not_mix(verla: Verla, first: list[str], second: 
 
 def test_the_input_is_no_earlier_result(verla: Verla) -> None:
     assert verla.succeeds("qr", verla.file(np.eye(2), "q.npy"), "--mode", "r", "-o", ".")["files"] == ["./r.npy"]
+
+
+def test_escape_codes_in_names_stay_text(verla: Verla) -> None:
+    name, shown = "é\x1b[2J\x9b\n\u202e", r"é\x1b[2J\xc2\x9b\x0a\xe2\x80\xae"
+    with h5py.File(verla.folder / name, "w") as file:
+        file.update({name: np.eye(2), "other": np.eye(2)})
+    solved = verla.run("eigh", name, "--dataset", name, "-o", f"{name}.out")
+    assert solved.stdout.count(shown) == 3
+    refused = verla.run("eigh", name, "--json")
+    assert refused.stderr.count(shown) == 2
+    assert refused.stdout.isascii()
+    assert json.loads(refused.stdout)["message"].count(name) == 2
+    assert shown in verla.run("eigh", name, f"--{name}").stderr
+    assert r"\x9b[" in verla.run("eigh", os.fsdecode(b"\x9b[2J")).stderr
