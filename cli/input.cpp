@@ -30,7 +30,8 @@ class DenseSink final : public EntrySink {
   void add(const Entry& entry) override {
     if ((part_ == Triangle::lower && entry.row < entry.col) || (part_ == Triangle::upper && entry.row > entry.col))
       return;
-    if (entry.missing && entry.row == 0 && entry.col == 0) {
+    input_.require_in_range(entry);
+    if (entry.missing && entry.line != 0 && entry.row == 0 && entry.col == 0) {
       input_.refuse_entry(
           entry, fmt::format("; if this row and column hold labels, give {}labels both", input_.option_prefix()),
           "non_finite_input");
@@ -99,7 +100,11 @@ Input::Input(std::string path, const Options& options)
     if (!applies) throw Refusal(located(path_, 0, fmt::format("{}{}, and this file is not", options_.prefix, cause)));
   };
   require(header_.kind == FileKind::hdf5 || options_.dataset.empty(), "dataset is for HDF5");
-  require(header_.kind == FileKind::delimited || options_.labels == Labels::automatic, "labels is for delimited text");
+  if (header_.kind == FileKind::delimited) return;
+  require(options_.labels == Labels::automatic, "labels is for delimited text");
+  require(options_.separator == 0, "separator is for delimited text");
+  require(!options_.comments.has_value(), "comments is for delimited text");
+  require(!options_.skip_empty, "skip-empty is for delimited text");
 }
 
 void promote(Input& first, Input& second) {
@@ -133,6 +138,10 @@ void Input::refuse_entry(const Entry& entry, std::string_view fault, std::string
   const std::string cause =
       fmt::format("the entry in {}{} is {}{}", position(entry.row, entry.col), of_member(entry.member), value, fault);
   throw Refusal(located(path_, entry.line, cause), status);
+}
+
+void Input::require_in_range(const Entry& entry) const {
+  if (entry.out_of_range) refuse_entry(entry, " in float64, whose range is too narrow for the number in the file");
 }
 
 void Input::read(EntrySink& sink) { std::exchange(reader_, nullptr)->read(sink); }

@@ -56,6 +56,9 @@ class Input {
   [[noreturn]] void refuse_entry(const Entry& entry, std::string_view fault,
                                  std::string_view status = "bad_input") const;
 
+  /// Refuses an entry that became 0 or Inf when it was read.
+  void require_in_range(const Entry& entry) const;
+
   /// Delivers the entries. Call this or `load`, once.
   void read(EntrySink& sink);
 

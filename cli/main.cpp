@@ -107,6 +107,15 @@ void add_file_options(CLI::App& command, ReadOptions& read, const std::string& f
                       {"both", Labels::both}},
                      "Text: whether the top row and the left column of " + file + " are labels")
       ->type_name("WHERE");
+  add_choice<char>(command, prefix + "separator", read.separator,
+                   {{",", ','}, {";", ';'}, {"|", '|'}, {"tab", '\t'}, {"space", ' '}},
+                   "Text: what separates the cells of " + file + "; by default what gives the most numbers")
+      ->type_name("MARK");
+  add_choice<bool>(command, prefix + "comments", read.comments, {{"yes", true}, {"no", false}},
+                   "Text: whether #, % and // start a comment in " + file + ", even on a line like a row")
+      ->type_name("ANSWER");
+  command.add_flag(prefix + "skip-empty", read.skip_empty,
+                   "Text: empty rows and margins of " + file + " are no missing values");
 }
 
 void add_dtype_option(CLI::App& command, Options& options) {
@@ -192,7 +201,7 @@ CLI::App* add_lstsq(CLI::App& app, LstsqArguments& arguments, Options& options) 
       ->required()
       ->type_name("");
   const auto store_rcond = [&arguments](const std::string& given) {
-    arguments.rcond = parse_real(given).value_or(-1);
+    arguments.rcond = parse_real(given).value_or(missing_number).value.real();
     if (!(*arguments.rcond >= 0 && *arguments.rcond < 1))
       throw CLI::ValidationError("--rcond", "expected a number from 0 to below 1; got " + excerpt(given));
   };

@@ -24,7 +24,7 @@ double machine_memory() {
   for (std::string line; std::getline(file, line);) {
     std::string_view rest = line;
     const std::string_view key = take_word(rest);
-    const double bytes = parse_real(take_word(rest)).value_or(0) * kibibyte;
+    const double bytes = static_cast<double>(parse_index(take_word(rest)).value_or(0)) * kibibyte;
     if (key == "MemAvailable:") available = bytes;
     if (key == "SwapFree:") swap = bytes;
   }

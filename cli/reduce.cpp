@@ -4,6 +4,8 @@
 
 #include <algorithm>
 #include <chrono>
+#include <cmath>
+#include <limits>
 
 #include "devices.hpp"
 #include "formats/refusal.hpp"
@@ -69,6 +71,21 @@ struct ReduceCommand {
   }
 };
 
+/// The library's integers wrap. The same reduction in float64 comes near enough to show that.
+template <class R>
+void refuse_wrapped(const Queue& queue, const Coordinates& entries, const sparse::Reduction& reduction,
+                    const std::vector<R>& results) {
+  const auto a = sparse::Matrix::copy(queue, entries.rounded());
+  const std::vector<double> estimates = sparse::reduce<double>(queue, a, reduction).to_host();
+  const double half_range = std::ldexp(1.0, std::numeric_limits<R>::digits);
+  for (std::size_t i = 0; i < results.size(); ++i) {
+    if (std::abs(estimates[i] - static_cast<double>(results[i])) > half_range) {
+      throw InvalidArgument(fmt::format("a result of about {:.3g} overflows {}; give --dtype float64", estimates[i],
+                                        to_string(sparse::type_of<R>)));
+    }
+  }
+}
+
 void reduce_file(const ReduceArguments& arguments, const Options& options, Summary& summary) {
   Input input(arguments.path, options);
   const Header& header = input.header();
@@ -80,6 +97,8 @@ void reduce_file(const ReduceArguments& arguments, const Options& options, Summa
     throw Refusal(located(input.path(), 0, "expected one matrix, got a " + input.description()));
   const sparse::Type narrow = sparse::result_type(type, reduction);
   const sparse::Type result_type = arguments.wide ? wide_type(narrow) : narrow;
+  const bool may_wrap = (type == sparse::Type::int32 || type == sparse::Type::int64) &&
+                        sparse::result_type(sparse::Type::float64, reduction) == sparse::Type::float64;
 
   const auto rows = static_cast<double>(header.rows);
   const auto cols = static_cast<double>(header.cols);
@@ -99,6 +118,9 @@ void reduce_file(const ReduceArguments& arguments, const Options& options, Summa
   const auto a = sparse::Matrix::copy(queue, entries.view());
   sparse::with_type(result_type, [&]<class R>() {
     const Vector<R> result = sparse::reduce<R>(queue, a, reduction);
+    if constexpr (std::is_integral_v<R>) {
+      if (may_wrap) refuse_wrapped(queue, entries, reduction, result.to_host());
+    }
     summary.seconds(std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count());
     summary.json().set("status", to_string(Status::ok));
     summary.json().set("result_dtype", to_string(result_type));

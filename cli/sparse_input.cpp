@@ -8,9 +8,6 @@
 namespace verla::cli {
 namespace {
 
-/// From here on a double may stand for another integer than the one in the file.
-constexpr double first_inexact = 0x1p53;
-
 bool overflowed(double given, double kept) { return std::isfinite(given) && !std::isfinite(kept); }
 
 }  // namespace
@@ -48,11 +45,13 @@ T Coordinates::narrowed(const Entry& entry) {
 
 void Coordinates::add(const Entry& entry) {
   if (entry.missing) input_.refuse_entry(entry, "; write 0 or NaN there");
+  input_.require_in_range(entry);
   if (entry.value == 0.0) return;
   rows_.push_back(entry.row);
   cols_.push_back(entry.col);
   sparse::with_type(type_, [&]<class T>() {
     const T value = narrowed<T>(entry);
+    if constexpr (std::is_integral_v<T>) rounded_.push_back(entry.value.real());
     const auto bytes = std::as_bytes(std::span(&value, 1));
     values_.insert(values_.end(), bytes.begin(), bytes.end());
   });
@@ -61,6 +60,11 @@ void Coordinates::add(const Entry& entry) {
 sparse::View Coordinates::view() const {
   return sparse::coo(input_.header().rows, input_.header().cols, rows_, cols_,
                      {values_.data(), std::ssize(rows_), type_});
+}
+
+sparse::View Coordinates::rounded() const {
+  return sparse::coo(input_.header().rows, input_.header().cols, rows_, cols_,
+                     {rounded_.data(), std::ssize(rounded_), sparse::Type::float64});
 }
 
 }  // namespace verla::cli

@@ -18,6 +18,9 @@ class Coordinates final : public EntrySink {
 
   [[nodiscard]] sparse::View view() const;
 
+  /// The same matrix in float64, if the type is an integer.
+  [[nodiscard]] sparse::View rounded() const;
+
   /// The number of entries that the type rounds to zero.
   [[nodiscard]] Index underflows() const { return underflows_; }
 
@@ -30,6 +33,7 @@ class Coordinates final : public EntrySink {
   std::vector<Index> rows_;
   std::vector<Index> cols_;
   std::vector<std::byte> values_;
+  std::vector<double> rounded_;
   Index underflows_ = 0;
 };
 

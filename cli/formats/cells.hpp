@@ -1,40 +1,36 @@
 // The cells of a line of delimited text, and what each one holds.
 #pragma once
 
-#include <complex>
-#include <cstdint>
 #include <span>
-#include <string>
-#include <string_view>
 #include <vector>
+
+#include "formats/text.hpp"
 
 namespace verla::cli {
 
 struct Cell {
+  /// A spoilt cell stands where a number was meant, as #NV, NULL and 5% do. It is no number, and no label either.
+  enum Kind : std::uint8_t { real, complex, missing, spoilt, word };
+
   std::string_view text;  ///< Without quotes and surrounding blanks.
   bool quoted = false;
+  bool decimal_comma = false;
+  Kind kind = missing;
+  Number number = missing_number;
+
+  [[nodiscard]] bool is_number() const { return kind == real || kind == complex; }
+  [[nodiscard]] bool is_word() const { return kind == word; }
+  [[nodiscard]] bool is_filled() const { return !text.empty(); }
 };
 
 /// Splits at separators outside quotes and parentheses. A space stands for any run of blanks, except around the sign
-/// in "1 + 2im".
-std::vector<Cell> split_cells(std::string_view line, char separator);
+/// in "1 + 2im". Stops after `most` cells.
+std::vector<Cell> split_cells(std::string_view line, char separator, std::size_t most = SIZE_MAX);
+
+/// Cuts off a " # remark" if a number stands before it. "Lot # 4" is a label.
+std::string_view without_remark(std::string_view line, char separator);
 
 /// The separator under which these lines look most like numbers.
 char choose_separator(std::span<const std::string_view> lines);
-
-enum class CellKind : std::uint8_t { real, complex, missing, text };
-
-struct CellValue {
-  CellKind kind = CellKind::text;
-  std::complex<double> number;
-  bool decimal_comma = false;
-
-  [[nodiscard]] bool is_number() const { return kind == CellKind::real || kind == CellKind::complex; }
-};
-
-CellValue evaluate(const Cell& cell, char separator);
-
-/// Whether `mark` could as well separate thousands, as in 1,234 or 1.234.
-bool could_be_thousands(std::string_view text, char mark);
 
 }  // namespace verla::cli

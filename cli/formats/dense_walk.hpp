@@ -1,47 +1,26 @@
 // The order in which a binary file stores the entries of a stack.
 #pragma once
 
-#include <cstdint>
-#include <vector>
-
 #include "formats/reader.hpp"
 
 namespace verla::cli {
 
-enum class StorageOrder : std::uint8_t {
-  rows,     ///< C: the column runs fastest, then the row, then the stack.
-  columns,  ///< The row runs fastest, then the column, then the stack.
-  fortran,  ///< The first dimension of the stack runs fastest, and the column slowest.
-};
-
-/// The position in the stack of the matrix that Fortran's order puts at `position`.
-inline Index member_in_c_order(const std::vector<Index>& stack, Index position) {
-  Index member = 0;
-  for (const Index extent : stack) {
-    member = member * extent + position % extent;
-    position /= extent;
-  }
-  return member;
-}
-
-/// Gives the sink one entry for each call of `next_value`.
-template <class NextValue>
-void walk_dense(const Header& header, StorageOrder order, EntrySink& sink, NextValue next_value) {
-  const Index count = header.count();
-  if (count == 0 || header.rows == 0 || header.cols == 0) return;
-  const bool by_rows = order == StorageOrder::rows;
-  const bool interleaved = order == StorageOrder::fortran;
-  Entry entry;
-  Index& slow = by_rows ? entry.row : entry.col;
-  Index& fast = by_rows ? entry.col : entry.row;
-  for (Index outer = 0; outer < (interleaved ? 1 : count); ++outer) {
-    for (slow = 0; slow < (by_rows ? header.rows : header.cols); ++slow) {
-      for (fast = 0; fast < (by_rows ? header.cols : header.rows); ++fast) {
-        for (Index inner = 0; inner < (interleaved ? count : 1); ++inner) {
-          entry.member = interleaved ? member_in_c_order(header.stack, inner) : outer;
-          entry.value = next_value();
-          sink.add(entry);
-        }
+/// Gives the sink one entry for each call of `next_number`. The stack runs slowest unless it is `interleaved`, as in
+/// Fortran's order, where its first dimension runs fastest of all.
+void walk_dense(const Header& header, bool interleaved, EntrySink& sink, auto next_number) {
+  const Index count = header.rows == 0 || header.cols == 0 ? 0 : header.count();
+  const auto in_c_order = [&](Index position) {
+    Index member = 0;
+    for (const Index extent : header.stack)
+      member = member * extent + std::exchange(position, position / extent) % extent;
+    return member;
+  };
+  for (Index outer = 0; outer < (interleaved ? std::min<Index>(count, 1) : count); ++outer) {
+    for (Index slow = 0; slow < (header.by_rows ? header.rows : header.cols); ++slow) {
+      for (Index fast = 0; fast < (header.by_rows ? header.cols : header.rows); ++fast) {
+        const auto [row, col] = header.by_rows ? std::pair(slow, fast) : std::pair(fast, slow);
+        for (Index inner = 0; inner < (interleaved ? count : 1); ++inner)
+          sink.add({next_number(), row, col, 0, interleaved ? in_c_order(inner) : outer});
       }
     }
   }

@@ -1,5 +1,4 @@
-#include "formats/hdf5.hpp"
-
+// HDF5, with complex numbers as a compound of r and i (h5py, Julia) or real and imag (MATLAB, Octave).
 #include <fmt/format.h>
 #include <hdf5.h>
 
@@ -9,6 +8,7 @@
 #include <utility>
 
 #include "formats/dense_walk.hpp"
+#include "formats/formats.hpp"
 #include "formats/refusal.hpp"
 
 namespace verla::cli {
@@ -47,14 +47,11 @@ void silence_library() { H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr); }
 using PartNames = std::array<const char*, 2>;
 constexpr std::array<PartNames, 3> part_names{{{"r", "i"}, {"real", "imag"}, {"re", "im"}}};
 
-/// The layout of `dtype` in memory.
-Handle memory_type(Dtype dtype, const PartNames& names, std::string_view context) {
-  if (dtype == Dtype::int64) return {H5Tcopy(H5T_NATIVE_INT64), context};
-  const hid_t real = holds_single(dtype) ? H5T_NATIVE_FLOAT : H5T_NATIVE_DOUBLE;
-  if (!holds_complex(dtype)) return {H5Tcopy(real), context};
-  Handle pair(H5Tcreate(H5T_COMPOUND, size_of(dtype)), context);
-  checked(H5Tinsert(pair, names[0], 0, real), context);
-  checked(H5Tinsert(pair, names[1], size_of(dtype) / 2, real), context);
+/// The layout in memory of numbers of the type `real`, or of pairs of them with these names.
+Handle memory_type(hid_t real, const PartNames* names, std::string_view context) {
+  if (names == nullptr) return {H5Tcopy(real), context};
+  Handle pair(H5Tcreate(H5T_COMPOUND, 2 * H5Tget_size(real)), context);
+  for (const std::size_t k : {0, 1}) checked(H5Tinsert(pair, names->at(k), k * H5Tget_size(real), real), context);
   return pair;
 }
 
@@ -62,7 +59,7 @@ std::vector<std::string> list_datasets(hid_t file, std::string_view context) {
   std::vector<std::string> names;
   const auto collect = [](hid_t group, const char* name, const H5L_info_t* link, void* list) -> herr_t {
     // MATLAB keeps its own records under #refs# and #subsystem#.
-    if (link->type != H5L_TYPE_HARD || name[0] == '#') return 0;
+    if (link->type != H5L_TYPE_HARD || std::string_view(name).find("#/") != nowhere) return 0;
     const hid_t object = H5Oopen(group, name, H5P_DEFAULT);
     if (object < 0) return -1;
     if (H5Iget_type(object) == H5I_DATASET) static_cast<std::vector<std::string>*>(list)->emplace_back(name);
@@ -82,27 +79,51 @@ class Hdf5Reader final : public Reader {
     header_.kind = FileKind::hdf5;
     read_type();
     read_shape(options);
-    const bool matlab = H5Aexists(dataset_, "MATLAB_class") > 0;
-    header_.transposed = options.transposed || matlab;
+    // Octave marks the group that holds a variable.
+    const std::string group = options.dataset.substr(0, options.dataset.rfind('/') + 1) + '.';
+    const bool marked = H5Aexists(dataset_, "MATLAB_class") > 0 ||
+                        H5Aexists_by_name(file_, group.c_str(), "OCTAVE_NEW_FORMAT", H5P_DEFAULT) > 0;
+    header_.transposed = options.transposed || marked;
     header_.by_rows = !header_.transposed;
     if (header_.transposed && !header_.vectors) std::swap(header_.rows, header_.cols);
-    if (matlab) header_.notes.emplace_back("MATLAB wrote this file, so it is read as with --transposed");
+    if (marked) header_.notes.emplace_back("MATLAB or Octave wrote this file, so it is read as with --transposed");
+    if (attribute("scale_factor", 1) != std::vector{1.0} || attribute("add_offset", 0) != std::vector{0.0})
+      refuse("the dataset is packed with a scale_factor or add_offset; save the numbers that it stands for");
   }
 
   void read(EntrySink& sink) override {
-    const auto entries = static_cast<std::size_t>(header_.count() * header_.rows * header_.cols);
-    if (entries == 0) return;
-    with_type(header_.dtype, [&]<class T>(T) {
-      std::vector<T> values(entries);
-      const Handle type = memory_type(header_.dtype, parts_, context_);
-      checked(H5Dread(dataset_, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, values.data()), context_);
-      walk_dense(header_, header_.by_rows ? StorageOrder::rows : StorageOrder::columns, sink,
-                 [next = values.begin()]() mutable { return std::complex<double>(*next++); });
-    });
+    if (header_.integers)
+      return is_unsigned_ ? read_as<std::uint64_t>(H5T_NATIVE_UINT64, sink) : read_as<Index>(H5T_NATIVE_INT64, sink);
+    if (holds_single(header_.dtype)) return read_as<float>(H5T_NATIVE_FLOAT, sink);
+    return is_long_ ? read_as<long double>(H5T_NATIVE_LDOUBLE, sink) : read_as<double>(H5T_NATIVE_DOUBLE, sink);
   }
 
  private:
   [[noreturn]] void refuse(std::string_view cause) const { throw Refusal(located(path_, 0, cause)); }
+
+  [[nodiscard]] std::vector<double> attribute(const char* name, double otherwise) const {
+    if (H5Aexists(dataset_, name) <= 0) return {otherwise};
+    const Handle stored(H5Aopen(dataset_, name, H5P_DEFAULT), context_);
+    std::vector<double> values(checked(H5Sget_simple_extent_npoints(Handle(H5Aget_space(stored), context_)), context_));
+    checked(H5Aread(stored, H5T_NATIVE_DOUBLE, values.data()), context_ + ": " + name);
+    return values;
+  }
+
+  template <class T>
+  void read_as(hid_t native, EntrySink& sink) const {
+    std::vector<T> values(header_.count() * header_.rows * header_.cols * (parts_ != nullptr ? 2 : 1));
+    if (values.empty()) return;
+    checked(H5Dread(dataset_, memory_type(native, parts_, context_), H5S_ALL, H5S_ALL, H5P_DEFAULT, values.data()),
+            context_);
+    std::vector<double> fills = attribute("missing_value", NAN);
+    for (const double fill : attribute("_FillValue", 0x1.ep122)) fills.push_back(fill);  // netCDF's default
+    for (double& fill : fills) fill = std::is_same_v<T, float> ? static_cast<float>(fill) : fill;
+    walk_dense(header_, false, sink, [&, next = values.begin()]() mutable {
+      const Number first = number_of(*next++);
+      if (parts_ != nullptr) return complex_of(first, number_of(*next++));
+      return std::ranges::count(fills, first.value.real()) > 0 ? missing_number : first;
+    });
+  }
 
   [[nodiscard]] Handle open_dataset(const ReadOptions& options) const {
     const std::string& wanted = options.dataset;
@@ -125,29 +146,24 @@ class Hdf5Reader final : public Reader {
         options.prefix, fmt::join(names, ", ")));
   }
 
-  /// Whether numbers of this type fit in a float. Refuses a type that is no real number.
-  [[nodiscard]] bool is_single(hid_t type) const {
-    const H5T_class_t kind = H5Tget_class(type);
-    // h5py stores a boolean as an enumeration.
-    if (kind != H5T_FLOAT && kind != H5T_INTEGER && kind != H5T_ENUM) {
-      refuse("expected a dataset of real numbers, or of complex ones as a compound of r and i or of real and imag");
-    }
-    return kind == H5T_FLOAT && H5Tget_size(type) <= sizeof(float);
-  }
-
   void read_type() {
     const Handle type(H5Dget_type(dataset_), context_);
-    if (H5Tget_class(type) == H5T_COMPOUND && H5Tget_nmembers(type) == 2) {
-      for (const PartNames& names : part_names) {
-        if (H5Tget_member_index(type, names[0]) < 0 || H5Tget_member_index(type, names[1]) < 0) continue;
-        const bool first = is_single(Handle(H5Tget_member_type(type, 0), context_));
-        const bool second = is_single(Handle(H5Tget_member_type(type, 1), context_));
-        parts_ = names;
-        header_.dtype = make_dtype(true, first && second);
-        return;
-      }
+    const bool pair = H5Tget_class(type) == H5T_COMPOUND && H5Tget_nmembers(type) == 2;
+    for (const PartNames& names : part_names) {
+      if (pair && H5Tget_member_index(type, names[0]) >= 0 && H5Tget_member_index(type, names[1]) >= 0) parts_ = &names;
     }
-    header_.dtype = make_dtype(false, is_single(type));
+    bool single = true;
+    for (const unsigned k : {0, 1}) {
+      const Handle part(parts_ != nullptr ? H5Tget_member_type(type, k) : H5Tcopy(type), context_);
+      const H5T_class_t kind = H5Tget_class(part);
+      if (kind != H5T_FLOAT && kind != H5T_INTEGER && kind != H5T_ENUM)  // h5py stores a boolean as an enumeration
+        refuse("expected a dataset of real numbers, or of complex ones as a compound of r and i or of real and imag");
+      single = single && kind == H5T_FLOAT && H5Tget_size(part) <= sizeof(float);
+      is_long_ = is_long_ || H5Tget_size(part) > sizeof(double);
+      is_unsigned_ = kind == H5T_INTEGER && H5Tget_sign(part) == H5T_SGN_NONE;
+      header_.integers = parts_ == nullptr && kind != H5T_FLOAT;
+    }
+    header_.dtype = make_dtype(parts_ != nullptr, single);
   }
 
   void read_shape(const ReadOptions& options) {
@@ -161,7 +177,9 @@ class Hdf5Reader final : public Reader {
   std::string context_;
   Handle file_;
   Handle dataset_;
-  PartNames parts_{};
+  const PartNames* parts_ = nullptr;  ///< Of a complex number.
+  bool is_long_ = false;
+  bool is_unsigned_ = false;
 };
 
 }  // namespace
@@ -173,7 +191,6 @@ bool is_hdf5(const std::string& path) {
 }
 
 std::unique_ptr<Reader> open_hdf5(const std::string& path, const ReadOptions& options) {
-  silence_library();
   return std::make_unique<Hdf5Reader>(path, options);
 }
 
@@ -189,7 +206,9 @@ void write_hdf5(OutputFile& file, const std::string& dataset, const Array& array
 
   const std::vector<hsize_t> extents(array.shape.begin(), array.shape.end());
   const Handle space(H5Screate_simple(static_cast<int>(extents.size()), extents.data(), nullptr), context);
-  const Handle type = memory_type(array.dtype, part_names[0], context);
+  const hid_t real = holds_single(array.dtype) ? H5T_NATIVE_FLOAT : H5T_NATIVE_DOUBLE;
+  const Handle type = memory_type(array.dtype == Dtype::int64 ? H5T_NATIVE_INT64 : real,
+                                  holds_complex(array.dtype) ? part_names.data() : nullptr, context);
   const Handle creation(H5Pcreate(H5P_DATASET_CREATE), context);
   checked(H5Pset_obj_track_times(creation, false), context);  // So that the same input gives the same file.
   const Handle data(H5Dcreate2(memory, dataset.c_str(), type, space, H5P_DEFAULT, creation, H5P_DEFAULT), context);

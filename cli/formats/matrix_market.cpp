@@ -1,11 +1,11 @@
-#include "formats/matrix_market.hpp"
-
+// Matrix Market: every field, symmetry and layout. The reader keeps one line in memory.
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <array>
 #include <utility>
 
+#include "formats/formats.hpp"
 #include "formats/refusal.hpp"
 #include "formats/text.hpp"
 
@@ -108,13 +108,15 @@ class MatrixMarketReader final : public Reader {
 
   void deliver(EntrySink& sink, Index row, Index col) {
     const std::size_t first = coordinate_ ? 2 : 0;
-    const std::complex value(parts_ > 0 ? number(words_[first]) : 1, parts_ > 1 ? number(words_[first + 1]) : 0);
-    std::optional<Index> whole = header_.integers ? parse_index(words_[first]) : std::nullopt;
-    sink.add({.row = row, .col = col, .value = value, .whole = whole, .line = file_.line()});
+    Number entry = parts_ == 0 ? number_of(1) : number(words_[first]);
+    if (parts_ == 2) entry = complex_of(entry, number(words_[first + 1]));
+    sink.add({entry, row, col, file_.line()});
+    if (symmetry_ == Symmetry::skew && row == col && entry.value != 0.0)
+      file_.refuse("a skew-symmetric matrix has zeros on its diagonal; mend this entry, or the banner");
     if (symmetry_ == Symmetry::general || row == col) return;
-    const auto mirrored = symmetry_ == Symmetry::skew ? -value : symmetry_ == Symmetry::hermitian ? conj(value) : value;
-    if (whole && symmetry_ == Symmetry::skew) whole = *whole == INT64_MIN ? std::nullopt : std::optional(-*whole);
-    sink.add({.row = col, .col = row, .value = mirrored, .whole = whole, .line = file_.line()});
+    if (symmetry_ == Symmetry::hermitian) entry.value = conj(entry.value);
+    if (symmetry_ == Symmetry::skew) entry = entry.whole > INT64_MIN ? number_of(-*entry.whole) : Number{-entry.value};
+    sink.add({entry, col, row, file_.line()});
   }
 
   /// Moves to the next line that is neither blank nor a comment.
@@ -136,7 +138,7 @@ class MatrixMarketReader final : public Reader {
   }
 
   void split_record(std::size_t expected, std::string_view meaning) {
-    std::string_view rest = rest_.substr(0, rest_.find('%'));
+    std::string_view rest = rest_.substr(0, std::min(rest_.find(" %"), rest_.find("\t%")));
     for (std::size_t k = 0; k < expected; ++k) words_.at(k) = take_word(rest);
     if (!words_.at(expected - 1).empty() && trimmed(rest).empty()) return;
     const std::string cause =
@@ -161,7 +163,7 @@ class MatrixMarketReader final : public Reader {
     return *value - 1;
   }
 
-  [[nodiscard]] double number(std::string_view word) const {
+  [[nodiscard]] Number number(std::string_view word) const {
     const auto value = parse_real(word);
     if (!value) file_.refuse(fmt::format("{} is not a number", excerpt(word)));
     return *value;

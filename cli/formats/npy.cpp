@@ -1,11 +1,12 @@
-#include "formats/npy.hpp"
-
+// Matrices in NumPy's .npy: any numeric type, either order, either endianness.
 #include <fmt/format.h>
 
 #include <array>
 #include <utility>
 
 #include "formats/dense_walk.hpp"
+#include "formats/formats.hpp"
+#include "formats/npy_array.hpp"
 
 namespace verla::cli {
 namespace {
@@ -15,13 +16,13 @@ class NpyReader final : public Reader {
   NpyReader(InputFile file, const ReadOptions& options) : array_(std::move(file)) {
     header_.kind = FileKind::npy;
     header_.dtype = array_.dtype();
+    header_.integers = array_.holds_integers();
     header_.by_rows = !array_.in_fortran_order();
     set_shape(array_.file().path(), array_.shape(), options);
   }
 
   void read(EntrySink& sink) override {
-    walk_dense(header_, header_.by_rows ? StorageOrder::rows : StorageOrder::fortran, sink,
-               [&] { return array_.next().value; });
+    walk_dense(header_, !header_.by_rows, sink, [&] { return array_.next(); });
     array_.finish();
   }
 

@@ -29,8 +29,7 @@ class NpyArray {
   /// The number of entries, or the largest Index if there are more.
   [[nodiscard]] Index size() const { return size_; }
 
-  /// An entry with only its `value` and `whole` set.
-  Entry next();
+  Number next();
 
   /// Once all entries are read, refuses further data.
   void finish();

@@ -6,11 +6,8 @@
 #include <functional>
 #include <numeric>
 
-#include "formats/delimited.hpp"
-#include "formats/hdf5.hpp"
-#include "formats/matrix_market.hpp"
-#include "formats/npy.hpp"
-#include "formats/npz.hpp"
+#include "formats/formats.hpp"
+#include "formats/npy_array.hpp"
 #include "formats/refusal.hpp"
 
 namespace verla::cli {
@@ -51,10 +48,10 @@ std::unique_ptr<Reader> open_matrix(const std::string& path, const ReadOptions& 
 
   const std::string_view start = file.peek();
   if (start.starts_with(npy_magic)) return open_npy(std::move(file), options);
-  if (start.starts_with(zip_magic)) return open_npz(path);
+  if (start.starts_with("PK\x03\x04")) return open_npz(path);
   if (is_matrix_market(start)) return open_matrix_market(std::move(file));
-  if (start.starts_with(hdf5_magic)) file.refuse("HDF5 cannot be read through gzip or a pipe; save it as a plain file");
-  if (start.find('\0') != std::string_view::npos) {
+  if (start.starts_with("\x89HDF")) file.refuse("HDF5 cannot be read through gzip or a pipe; save it as a plain file");
+  if (start.find('\0') != nowhere) {
     file.refuse(
         "not Matrix Market, .npy, .npz, HDF5 or UTF-8 text; unpack an archive, export a spreadsheet or "
         "UTF-16 text as UTF-8 CSV, and save a MATLAB file with -v7.3");

@@ -1,15 +1,12 @@
 // Reading a matrix file of any format: first its header, then its entries, one at a time, into a sink.
 #pragma once
 
-#include <complex>
-#include <cstdint>
 #include <memory>
-#include <optional>
 #include <string>
-#include <string_view>
 #include <vector>
 
 #include "formats/dtype.hpp"
+#include "formats/number.hpp"
 
 namespace verla::cli {
 
@@ -24,7 +21,7 @@ struct Header {
   Index rows = 0;
   Index cols = 0;
   Dtype dtype = Dtype::float64;      ///< What the file is solved in unless the user chooses.
-  bool integers = false;             ///< A sparse file says that its values are integers.
+  bool integers = false;             ///< Its type is an integer, or it is text of integers that a double would round.
   std::optional<Index> stored;       ///< The most entries that a sparse file delivers.
   bool by_rows = false;              ///< Entries come row after row, so that layout is the fastest to fill.
   bool transposed = false;           ///< The file stores the transpose of the matrix that is delivered.
@@ -44,19 +41,19 @@ struct ReadOptions {
   std::string dataset;      ///< HDF5: which one; empty for the only one.
   bool transposed = false;  ///< HDF5: the last two dimensions are columns and rows.
   Labels labels = Labels::automatic;
-  bool square = false;              ///< A table with one row or column too many may have a line of numbers as labels.
+  char separator = 0;            ///< Text: 0 to choose it from the text.
+  std::optional<bool> comments;  ///< Text: whether # and % start comments; by default unless the line could be a row.
+  bool skip_empty = false;       ///< Text: empty rows and margins are no missing values.
+  bool square = false;           ///< A table with one row or column too many may have a line of numbers as labels.
   std::optional<Header> left_side;  ///< The matrices, if this file holds their right-hand sides, which may be vectors.
   std::string_view prefix = "--";   ///< Of the names of this file's options, for messages.
 };
 
-struct Entry {
-  Index member = 0;  ///< Position in the stack, with its last dimension running fastest.
+struct Entry : Number {
   Index row = 0;
   Index col = 0;
-  std::complex<double> value;
-  std::optional<Index> whole{};  ///< The value exactly, if the header promises integers and it fits.
-  Index line = 0;                ///< 0 in a binary file.
-  bool missing = false;          ///< An empty cell or NA. Its value is NaN.
+  Index line = 0;    ///< 0 in a binary file.
+  Index member = 0;  ///< Position in the stack, with its last dimension running fastest.
 };
 
 class EntrySink {

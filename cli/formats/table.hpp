@@ -1,8 +1,5 @@
-// The lines of a delimited file, and where among their titles and labels the matrix lies.
+// Where the matrix lies among the titles, labels, margins and comments of a delimited file.
 #pragma once
-
-#include <string>
-#include <vector>
 
 #include "formats/cells.hpp"
 #include "formats/file.hpp"
@@ -10,33 +7,23 @@
 
 namespace verla::cli {
 
-struct TableRow {
-  std::string text;
-  Index line = 0;
-  std::size_t first = 0;  ///< The first cell that is not empty.
-  std::size_t end = 0;    ///< One past the last.
-};
-
 struct Table {
-  std::vector<TableRow> rows;  ///< Without comments and empty rows; at least one.
-  char separator = ' ';
+  struct Row {
+    std::string text;
+    Index line = 0;
+    std::size_t size = 0;   ///< The number of cells.
+    std::size_t first = 0;  ///< The first cell that is not empty.
+    std::size_t end = 0;    ///< One past the last; 0 in an empty row.
+  };
 
-  [[nodiscard]] std::vector<Cell> cells(std::size_t row) const { return split_cells(rows[row].text, separator); }
-};
-
-/// With a `separator` of 0, it is chosen from the text.
-Table read_table(InputFile& file, char separator);
-
-/// The matrix takes the rows from `top` on, and the cells from `left` up to `right`.
-struct Frame {
-  std::size_t top = 0;
-  std::size_t left = 0;
+  std::vector<Row> rows;  ///< Of the matrix; at least one.
+  std::size_t left = 0;   ///< The matrix takes the cells from `left` up to `right`.
   std::size_t right = 0;
-  bool row_labels = false;
-  Labels doubtful = Labels::none;  ///< An edge of the matrix that counts 0, 1, 2, and so could be labels.
+  char separator = ' ';
+  std::vector<std::string> notes;  ///< What was left out.
 };
 
-/// `top` is the number of rows if none of them holds a number.
-Frame find_matrix(const Table& table, const ReadOptions& options);
+/// Refuses to leave out what might be data, or to keep what might be labels, and names the option that settles it.
+Table read_table(InputFile& file, const ReadOptions& options);
 
 }  // namespace verla::cli

@@ -20,34 +20,25 @@ int take_sign(std::string_view& text) {
   return 0;
 }
 
-/// The length of an exponent such as "D+03" at the start of `text`, or 0.
-std::size_t foreign_exponent_length(std::string_view text) {
-  if (text.size() < 2 || (text[0] != 'D' && text[0] != 'd' && text[0] != 'f')) return 0;
-  const std::size_t digits = text[1] == '+' || text[1] == '-' ? 2 : 1;
-  std::size_t end = digits;
-  while (end < text.size() && is_digit(text[end])) ++end;
-  return end > digits ? end : 0;
-}
-
 /// Removes a real number from the start of `text`.
-std::optional<double> take_real(std::string_view& text) {
-  const double sign = take_sign(text) < 0 ? -1 : 1;
+std::optional<Number> take_real(std::string_view& text) {
+  const int sign = take_sign(text) < 0 ? -1 : 1;
   double value = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
+  auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
   if (error == std::errc::invalid_argument || text.starts_with('-')) return std::nullopt;
-
-  const auto plain = static_cast<std::size_t>(end - text.data());
-  const std::size_t exponent = foreign_exponent_length(text.substr(plain));
+  std::size_t length = end - text.data();
   // from_chars knows no other exponent letter, and does not tell overflow from underflow.
-  if (exponent > 0 || error == std::errc::result_out_of_range) {
-    std::string spelled(text.substr(0, plain + exponent));
-    if (exponent > 0) spelled[plain] = 'e';
-    char* stop = nullptr;
-    value = std::strtod(spelled.c_str(), &stop);
-    if (*stop != '\0') return std::nullopt;
+  const bool foreign = length < text.size() && std::string_view("Ddf").find(text[length]) != nowhere;
+  if (foreign || error != std::errc{}) {
+    std::string spelled(text);
+    if (foreign) spelled[length] = 'e';
+    const auto again = std::from_chars(spelled.data(), spelled.data() + spelled.size(), value);
+    if (again.ec != std::errc{}) value = std::strtod(spelled.c_str(), nullptr);
+    length = again.ptr - spelled.data();
+    error = again.ec;
   }
-  text.remove_prefix(plain + exponent);
-  return sign * value;
+  text.remove_prefix(length);
+  return Number{.value = sign * value, .out_of_range = error != std::errc{} && (value == 0 || std::isinf(value))};
 }
 
 bool is_imaginary_unit(std::string_view text) {
@@ -65,9 +56,7 @@ std::string_view trimmed(std::string_view text) {
 
 std::string lowercase(std::string_view text) {
   std::string lower(text);
-  for (char& c : lower) {
-    if (c >= 'A' && c <= 'Z') c = static_cast<char>(c - 'A' + 'a');
-  }
+  for (char& c : lower) c = c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
   return lower;
 }
 
@@ -86,23 +75,23 @@ std::optional<Index> parse_index(std::string_view text) {
   return value;
 }
 
-std::optional<double> parse_real(std::string_view text) {
-  const auto value = take_real(text);
-  return text.empty() ? value : std::nullopt;
+std::optional<Number> parse_real(std::string_view text) {
+  if (const auto whole = parse_index(text); whole && (*whole != 0 || text[0] != '-')) return number_of(*whole);
+  const auto number = take_real(text);
+  return text.empty() ? number : std::nullopt;
 }
 
-std::optional<std::complex<double>> parse_complex(std::string_view text) {
+std::optional<Number> parse_complex(std::string_view text) {
   if (text.starts_with('(') && text.ends_with(')')) text = trimmed(text.substr(1, text.size() - 2));
   const auto first = take_real(text);
   if (!first) return std::nullopt;
-  if (is_imaginary_unit(text)) return std::complex(0.0, *first);
+  if (is_imaginary_unit(text)) return complex_of({}, *first);
 
-  text = trimmed(text);
-  const int sign = take_sign(text);
-  text = trimmed(text);
-  const auto second = take_real(text);
+  const int sign = take_sign(text = trimmed(text));
+  auto second = take_real(text = trimmed(text));
   if (sign == 0 || !second || !is_imaginary_unit(text)) return std::nullopt;
-  return std::complex(*first, sign * *second);
+  second->value *= sign;
+  return complex_of(*first, *second);
 }
 
 std::string format_number(std::complex<double> value, bool complex) {

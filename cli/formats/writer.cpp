@@ -2,10 +2,7 @@
 
 #include <array>
 
-#include "formats/delimited.hpp"
-#include "formats/hdf5.hpp"
-#include "formats/matrix_market.hpp"
-#include "formats/npy.hpp"
+#include "formats/formats.hpp"
 
 namespace verla::cli {
 
@@ -16,26 +13,14 @@ std::string_view extension_of(Format format) {
 
 void write_array(const std::string& path, Format format, const std::string& name, const Array& array) {
   OutputFile file(path, format == Format::mtx_gz);
-  switch (format) {
-    case Format::npy:
-      write_npy(file, array);
-      break;
-    case Format::h5:
-      write_hdf5(file, name, array);
-      break;
-    case Format::mtx:
-    case Format::mtx_gz:
-      write_matrix_market(file, array);
-      break;
-    case Format::csv:
-      write_delimited(file, array, ',');
-      break;
-    case Format::tsv:
-      write_delimited(file, array, '\t');
-      break;
-    case Format::txt:
-      write_delimited(file, array, ' ');
-      break;
+  if (format == Format::npy) {
+    write_npy(file, array);
+  } else if (format == Format::h5) {
+    write_hdf5(file, name, array);
+  } else if (format == Format::mtx || format == Format::mtx_gz) {
+    write_matrix_market(file, array);
+  } else {
+    write_delimited(file, array, format == Format::csv ? ',' : format == Format::tsv ? '\t' : ' ');
   }
   file.close();
 }

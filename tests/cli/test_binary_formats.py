@@ -139,3 +139,45 @@ def test_matlab_file_is_known_to_be_transposed(verla: Verla, arguments: list[str
     with path.open("r+b") as stream:
         stream.write(b"MATLAB 7.3 MAT-file")
     assert "MATLAB" in verla.solves(path, a, *arguments)["notes"][0]
+
+
+def test_octaves_file_is_known_to_be_transposed(verla: Verla) -> None:
+    a = hermitian(4, "complex128")
+    path = save_hdf5(verla, {"A/value": a.T.copy().view([("real", "f8"), ("imag", "f8")]), "A/type": "complex matrix"})
+    with h5py.File(path, "r+") as file:
+        file["A"].attrs["OCTAVE_NEW_FORMAT"] = np.uint8(1)
+    assert "Octave" in verla.solves(path, a, "--dataset", "A/value")["notes"][0]
+
+
+def with_attributes(verla: Verla, a: Array, **attributes: Any) -> Path:
+    path = save_hdf5(verla, {"a": a})
+    with h5py.File(path, "r+") as file:
+        file["a"].attrs.update(attributes)
+    return path
+
+
+def test_packed_hdf5_is_refused(verla: Verla) -> None:
+    a = np.eye(2, dtype="int16")
+    verla.refuses(with_attributes(verla, a, scale_factor=0.01), saying=["scale_factor"])
+    verla.refuses(with_attributes(verla, a, add_offset=[273.15]), saying=["add_offset"])
+    verla.solves(with_attributes(verla, a, scale_factor=1.0, add_offset=0.0, _FillValue=np.nan), a)
+
+
+@pytest.mark.parametrize(
+    ("dtype", "fill", "attributes"),
+    [
+        ("int16", -999, {"_FillValue": np.int16(-999)}),
+        ("float32", 1e20, {"missing_value": [-1, 1e20]}),
+        ("float64", 9.969209968386869e36, {}),
+    ],
+)
+def test_a_fill_value_is_a_missing_entry(verla: Verla, dtype: str, fill: float, attributes: dict[str, Any]) -> None:
+    path = with_attributes(verla, np.array([[2, fill], [1, 2]], dtype), **attributes)
+    verla.refuses(path, saying=["row 1, column 2 is missing"])
+    verla.solves(path, np.array([[2, 1], [1, 2]]), "--uplo", "lower")
+
+
+def test_a_long_double_that_no_double_holds_is_refused(verla: Verla) -> None:
+    a = np.eye(2, dtype=np.longdouble) * np.longdouble("2e-400")
+    for path in (verla.file(a), save_hdf5(verla, {"a": a})):
+        verla.refuses(path, saying=["is 0 in float64"])

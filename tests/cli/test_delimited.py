@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from command import Verla, hermitian
+from command import Array, Verla, hermitian
 
 REAL = np.array([[4.5, -2], [-2, 1234.5]])
 REAL_FORMS = {
@@ -31,6 +31,10 @@ REAL_FORMS = {
     "R write.csv": '"","V1","V2"\n"1",4.5,-2\n"2",-2,1234.5\n',
     "R write.csv2": '"";"1";"2"\n"1";4,5;-2\n"2";-2;1234,5\n',
     "R write.table": '"V1" "V2"\n"1" 4.5 -2\n"2" -2 1234.5\n',
+    "R write.table without quotes": "V1 V2\n1 4.5 -2\n4 -2 1234.5\n",
+    "R write.table with numbered columns": '"1" "2"\n"1" 4.5 -2\n"2" -2 1234.5\n',
+    "pandas with tabs": "\t% fat\tsalt\nWeek 1\t4.5\t-2\nWeek 2\t-2\t1234.5\n",
+    "Octave": "# Created by Octave\n# name: A\n# type: matrix\n# rows: 2\n# columns: 2\n 4.5 -2\n -2 1234.5\n\n\n",
     "R print": "     [,1]   [,2]\n[1,]  4.5   -2.0\n[2,] -2.0 1234.5\n",
 }
 
@@ -112,8 +116,128 @@ def test_the_other_triangle_may_be_empty(verla: Verla, uplo: str, text: str) -> 
         ("1;0\n0;1.234\n", "line 2: the point in '1.234' could mark decimals or thousands"),
         ("1,5;0\n0;1.234\n", "line 1: '1,5' has a comma but '1.234' on line 2 has a point"),
         ("1,0\n0,1e999\n", "line 2: the entry in row 2, column 2 is inf"),
+        ("2e-400,0\n0,1e-400\n", "line 1: the entry in row 1, column 1 is 0 in float64, whose range is too narrow"),
+        ("1,2D-400j\n0,1\n", "line 1: the entry in row 1, column 2 is 0 in float64"),
+        ("1,2,\n2,1,\n,,\n", "line 3: this row is empty"),
         ("nan,1\n1,0\n", "line 1: the entry in row 1, column 1 is nan"),
     ],
 )
 def test_faults_and_ambiguities_are_named(verla: Verla, text: str, cause: str) -> None:
     verla.refuses(verla.file(text, "bad.csv"), saying=["bad.csv: " + cause])
+
+
+# No square shape helps with these, so they are read by qr.
+TALL = [[4.5, -2], [0.25, 7], [3, 1]]
+ROWS = "4.5,-2\n0.25,7\n3,1\n"
+
+
+def read(verla: Verla, text: str, *arguments: str) -> tuple[Array, list[str]]:
+    notes = verla.succeeds("qr", verla.file(text), "-o", "out", *arguments)["notes"]
+    return verla.written("q") @ verla.written("r"), notes
+
+
+def labelled(*labels: str) -> str:
+    return "".join(f"{label},{row}\n" for label, row in zip(labels, ROWS.split(), strict=True))
+
+
+TALL_FORMS = {
+    "R with rows left out": '"x" "y"\n"1" 4.5 -2\n"2" 0.25 7\n"4" 3 1\n',
+    "R without quotes": "x y\n1 4.5 -2\n2 0.25 7\n3 3 1\n",
+    "R sorted, with tabs": "x\ty\n4\t4.5\t-2\n1\t0.25\t7\n2\t3\t1\n",
+    "R with mixed names": "x,y\n" + labelled("1", "b", "4"),
+    "R without a header": labelled('"1"', '"2"', '"4"'),
+    "R with years": '"2020","2021"\n' + ROWS,
+    "R with years and names": '"","2020","2021"\n' + labelled('"7"', '"8"', '"5"'),
+    "quoted # and %": labelled('"#1"', '"% fat"', '"#3"'),
+    "# inside a label": labelled("Lot # 1", "Lot # 2", "Lot # 3"),
+    "numbers inside labels": labelled("Week 1", "Week 2", "Week 3").replace(",", "\t"),
+    "dates": labelled("01.02.2020", "2020-03-01", "1/4/2020"),
+    "title": "Stiffness\n" + ROWS,
+    "title above a spacer": "Stiffness,,\n,,\n" + labelled("a", "b", "c").replace("a,", "n,x,y\na,"),
+    "units": "x,y\n,kg\n" + ROWS,
+    "empty rows among labelled ones": labelled("a", ",,\nb", "c") + ",,\n",
+    "separator after named columns": "x,y,\n" + ROWS.replace("\n", ",\n"),
+    "margin above and to the left": ",,\n" + labelled("", "", ""),
+    "Markdown": "| x | y |\n|---|---|\n| 4.5 | -2 |\n| 0.25 | 7 |\n| 3 | 1 |\n",
+    "rows commented out": "# 9,9\n#9,9\n%9,9\n#####\n" + ROWS.replace("7", "7 # or 8, 9"),
+    "NumPy's header": "# 2020,2021\n" + ROWS,
+}
+
+
+@pytest.mark.parametrize("form", TALL_FORMS)
+def test_what_is_left_out_is_no_data_and_has_a_note(verla: Verla, form: str) -> None:
+    a, notes = read(verla, TALL_FORMS[form])
+    np.testing.assert_allclose(a, TALL, strict=True)
+    assert notes
+
+
+@pytest.mark.parametrize(
+    ("text", "cause", "option"),
+    [
+        (labelled("#1", "#2", "#3"), "only comments", "--comments no"),
+        (",x,y\n" + labelled("#1", "#2", "#3"), "no row of numbers", "--comments no"),
+        (",x,y\n" + labelled("salt", "% fat", "sugar"), "line 3: '% fat'", "--comments no"),
+        (labelled("#1", "b", "c"), "line 1: '#1'", "--comments no"),
+        (labelled("a", "b", "c") + "#d,1,2\n", "line 4: '#d'", "--comments yes"),
+        (ROWS + "#OLD,2\n", "line 4: '#OLD'", "--comments yes"),
+        (",\n" + ROWS, "line 1: this row is empty", "--skip-empty"),
+        ("x,y\n,\n" + ROWS, "line 2: this row is empty", "--skip-empty"),
+        (ROWS.replace("7\n", '7\n"",""\n'), "line 3: this row is empty", "--skip-empty"),
+        ((ROWS + ",\n").replace(",", "\t"), "line 4: this row is empty", "--skip-empty"),
+        (ROWS.replace("\n", ",\n"), "the last column is empty", "--skip-empty"),
+        (labelled("", "", ""), "the first column is empty", "--skip-empty"),
+        ("2020,2021\n" + labelled("1", "2", "4"), "line 1: this row has 2 of the 3", "--labels both"),
+        (labelled("a", "b", "Total"), "line 3: this looks like a row of totals", "--labels left"),
+        ("25%,75%\n" + ROWS, "line 1: '25%'", "--labels top"),
+        (labelled("5%", "10%", "15%"), "line 1: '5%'", "--labels left"),
+        (labelled("TRUE", "FALSE", "TRUE"), "line 1: 'TRUE'", "--labels left"),
+    ],
+)
+def test_an_option_settles_what_is_ambiguous(verla: Verla, text: str, cause: str, option: str) -> None:
+    advice = "--labels" if option.startswith("--labels") else option
+    verla.refuses(verla.file(text), saying=[cause, advice], command="qr")
+    np.testing.assert_allclose(read(verla, text, *option.split())[0], TALL, strict=True)
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("1,5;2\n#NV;3\n4;5\n", "line 2: '#NV'"),
+        ("####,3\n" + ROWS, "line 1: '####'"),
+        ("#WERT!;#NV\n1;2\n", "line 1: '#WERT!'"),
+        ("1\n#NV\n3\n", "line 2: '#NV'"),
+        ("1,5 % ;2,5 %\n3,5 % ;4,5 %\n", "is not a number"),
+        ("1,5 % ;2,5 %\n3,5;4,5\n1,5;2\n", "line 1: '1,5 %'"),
+        ('"$1,200","$3"\n' + ROWS, "line 1: '$1,200'"),
+        ("1 234\t2 345\n3 456\t4 567\n", "line 1: '1 234'"),
+        ("NULL,NULL\n" + ROWS, "line 1: 'NULL'"),
+        ("NA,NA\n" + ROWS, "line 1: the entry in row 1, column 1 is missing"),
+        ("x,y\n#N/A,#N/A\n" + ROWS, "line 2: the entry in row 1, column 1 is missing"),
+        ('"x" "y"\n"1" NA NA\n"2" 1 2\n', "line 2: the entry in row 1, column 1 is missing"),
+        (",x,y\nz,,\n" + labelled("a", "b", "c"), "line 2: the entry in row 1, column 1 is missing"),
+        ("x,y,z\n" + ROWS.replace("\n", ",\n"), "line 2: the entry in row 1, column 3 is missing"),
+        ("w,x,y\n" + labelled("", "", ""), "line 2: the entry in row 1, column 1 is missing"),
+        ("y\n1\n\n3\n", "line 3: this row is empty"),
+        ('1\n3\n""\n', "line 3: this row is empty"),
+        (",,x,y\n" + labelled("a,1", "a,2", "b,1"), "line 1: several columns have no name"),
+        ("# name: S\n# type: sparse matrix\n# nnz: 2\n# rows: 2\n# columns: 2\n1 1 4\n2 2 5\n", "line 2: Octave"),
+        ("# name: D\n# type: diagonal matrix\n# rows: 2\n# columns: 2\n4\n5\n", "line 2: Octave"),
+        ("# name: A\n# type: matrix\n 1 2\n\n# name: B\n# type: matrix\n 3 4\n", "line 6: Octave"),
+    ],
+)
+def test_what_might_be_data_is_never_dropped(verla: Verla, text: str, cause: str) -> None:
+    verla.refuses(verla.file(text), saying=[cause], command="qr")
+
+
+def test_a_and_b_do_not_lose_different_rows(verla: Verla) -> None:
+    a, b = verla.file("1,1\n,\n2,1\n3,1\n", "a"), verla.file('3\n4\n""\n7\n', "b")
+    verla.refuses(a, b, saying=["a: line 2", "--skip-empty"], command="lstsq")
+    verla.refuses(a, b, "--skip-empty", saying=["b: line 3", "--b-skip-empty"], command="lstsq")
+
+
+def test_one_column_of_decimal_commas_is_not_taken_for_row_names(verla: Verla) -> None:
+    text = "y\n3,5\n4,25\n"
+    verla.refuses(verla.file(text), saying=["line 2", "--separator ';'"], command="qr")
+    np.testing.assert_allclose(read(verla, text, "--separator", ";")[0], [[3.5], [4.25]], strict=True)
+    np.testing.assert_allclose(read(verla, "sep=;\n" + text)[0], [[3.5], [4.25]], strict=True)
+    np.testing.assert_allclose(read(verla, text, "--separator", ",")[0], [[5.0], [25.0]], strict=True)

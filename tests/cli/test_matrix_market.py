@@ -22,7 +22,9 @@ def assert_read_as_scipy_does(verla: Verla, path: Path) -> None:
         verla.refuses(path, saying=[path.name, "line 10: row index 0 is out of range"])
         return
     a = (read.toarray() if scipy.sparse.issparse(read) else read) * 1.0
-    if a.shape[0] != a.shape[1]:
+    if scipy.io.mminfo(path)[5] == "skew-symmetric" and a.diagonal().any():
+        verla.refuses(path, saying=["zeros on its diagonal"])
+    elif a.shape[0] != a.shape[1]:
         verla.refuses(path, saying=[f"not square: the matrix is {a.shape[0]} x {a.shape[1]}"])
     elif np.array_equal(a, adjoint(a)):
         verla.solves(path, a)
@@ -81,6 +83,9 @@ def test_duplicates_are_added(verla: Verla) -> None:
         (GENERAL + "%\n2 3 0\n", "line 3: not square"),
         (GENERAL + "-2 -2 0\n", "line 2: '-2' is not a size"),
         (SYMMETRIC + "2 2 2\n2 1 1\n1 2 1\n", "line 4: this entry and that of line 3 lie on opposite sides"),
+        (GENERAL + "1 1 1\n1 1 2e-400\n", "line 3: the entry in row 1, column 1 is 0 in float64"),
+        (GENERAL + "1 1 1\n1 1 5%\n", "line 3: '5%' is not a number"),
+        ("%%MatrixMarket matrix coordinate real skew-symmetric\n2 2 1\n1 1 5\n", "line 3: a skew-symmetric matrix"),
         ("%%MatrixMarket matrix array quaternion general\n", "line 1: the banner's field is 'quaternion'"),
         ("%%MatrixMarket matrix array pattern general\n", "line 1: a pattern needs the coordinate layout"),
         ("% title\n" + GENERAL + "3 3 2\n3 1 1\n2 1 1\n", "line 2: a Matrix Market banner must be the first line"),

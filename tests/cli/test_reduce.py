@@ -67,6 +67,12 @@ def test_every_npz_format_is_read(verla, form, compressed):
             np.testing.assert_allclose(got, a.sum(axis), atol=1e-5)
 
 
+@pytest.mark.parametrize("form", ["csr", "coo"])
+def test_a_sparse_vector_is_a_column(verla, form):
+    vector = sp.coo_array(np.array([0, 3.0, 0, 5])).asformat(form)
+    np.testing.assert_array_equal(reduced(verla, npz(verla, vector), "sum", 1), [0, 3, 0, 5])
+
+
 def test_the_dense_commands_read_npz_too(verla):
     a = np.diag([3.0, 1.0, 2.0])
     verla.solves(npz(verla, sp.csr_array(a)), a)
@@ -77,6 +83,35 @@ def test_integers_stay_exact(verla):
     assert reduced(verla, verla.file(coordinates("integer", "1 2", f"1 1 {large}", "1 2 2")), "sum") == large + 2
     assert reduced(verla, npz(verla, sp.csr_array(np.array([[large, 2]]))), "sum") == large + 2
     assert reduced(verla, npz(verla, sp.csr_array(np.array([[127, 1]], dtype=np.int8))), "sum") == 128
+
+
+@pytest.mark.parametrize(
+    ("entries", "total"),
+    [(np.array([[2**53 + 1, -(2**53)]], "int64"), 1), (np.array([[2**53 + 1, 2]], ">u8"), 2**53 + 3)],
+)
+def test_dense_integers_stay_exact(verla, entries, total):
+    with h5py.File(verla.folder / "a.h5", "w") as file:
+        file["a"] = entries
+    np.savetxt(verla.folder / "a.txt", entries, "%d")
+    for path in (verla.file(entries), "a.h5", "a.txt"):
+        got = reduced(verla, path, "sum")
+        assert (got.dtype, got) == (np.int64, total)
+
+
+def test_integers_neither_wrap_nor_saturate(verla):
+    path = verla.file(np.full((1, 3), 2**62))
+    for op in ("sum", "prod"):
+        verla.refuses(path, "--op", op, saying=["overflows int64", "--dtype float64"], command="reduce")
+    assert reduced(verla, path, "sum", None, "--dtype", "float64") == 3.0 * 2**62
+    with h5py.File(verla.folder / "a.h5", "w") as file:
+        file["a"] = np.full((1, 1), 2**64 - 1, "uint64")
+    verla.refuses("a.h5", "--op", "max", saying=["not exact"], command="reduce")
+
+
+@pytest.mark.parametrize("op", DENSE_ANSWERS)
+def test_every_operation_takes_integers(verla, op):
+    a = np.array([[3, -4], [0, 7]])
+    np.testing.assert_allclose(reduced(verla, verla.file(a), op, 0), DENSE_ANSWERS[op](a, axis=0), rtol=1e-14)
 
 
 def test_duplicates_are_added_and_zeros_are_mapped(verla):
@@ -127,6 +162,8 @@ def test_a_public_matrix_gives_the_answer_of_scipy(verla, public_data):
         (coordinates("complex", "1 1", "1 1 1 2"), ["--op", "sum", "--dtype", "float32"], ["imaginary"]),
         (coordinates("real", "1 1"), ["--op", "median"], ["count_nonzero", "median"]),
         (coordinates("real", "1 1"), [], ["--op"]),
+        ("1 2e-400", ["--op", "count_nonzero"], ["is 0 in float64"]),
+        ("1 2e400", ["--op", "max"], ["is inf in float64"]),
         (np.ones((2, 2, 2)), ["--op", "sum"], ["one matrix"]),
     ],
 )
@@ -139,6 +176,7 @@ def test_bad_input_is_refused(verla, content, arguments, words):
     [
         ({"indices": [0, 7]}, ["indices", "7 at position 1"]),
         ({"indptr": [0, 3, 2]}, ["indptr", "3 at position 1"]),
+        ({"indptr": [0, 1, 1]}, ["indptr", "ascend from 0 to 2"]),
         ({"indptr": [0, 2]}, ["indptr", "expected 3 numbers, got 2"]),
         ({"indices": [0.0, 1.0]}, ["expected integers"]),
         ({"format": "lil"}, ["'lil'"]),
