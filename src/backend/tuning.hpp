@@ -2,7 +2,6 @@
 #pragma once
 
 #include <algorithm>
-#include <cmath>
 #include <cstdint>
 
 #include "verla/scalar.hpp"
@@ -51,22 +50,12 @@ struct Tuning {
   Index qr_least_blocks = 32;                       ///< as long as there are still this many blocks.
   Index qr_tall_rows = 65536;  ///< From here on, forming Q is bound by memory, and takes the widest blocks.
   Index long_sum_rows = 1024;  ///< Inner products of very long columns are cut into runs of this.
-  Index chain_terms = 0;       ///< If Multiply adds its terms in one chain: the factor of `longest_chain`.
+  Index chain_terms = 0;       ///< If Multiply adds its terms in one chain: ReflectorWork limits it by this.
 
   /// The least batch of order n that counts as large: it keeps a GPU busy with a thread to each row, or for orders
   /// just above 32, the blocked path would take longer than one chain of rotations.
   [[nodiscard]] constexpr Index busy_batch(Index n) const {
     return std::min(busy_threads / (2 * n), busy_threads * (n - 30) / 1536);
-  }
-
-  /// The most terms that may be added one after another, when so many reflectors of this length are applied at once.
-  /// Equal terms round alike, so such a sum errs in proportion to their number. Every reflector of a block meets the
-  /// matrix before any has reduced it, so that error grows with the root of their number too, and the check's limit
-  /// only with the root of the length.
-  [[nodiscard]] Index longest_chain(Index length, Index reflectors) const {
-    if (chain_terms == 0) return INT64_MAX / 2;
-    const double room = std::sqrt(static_cast<double>(length) / static_cast<double>(std::max<Index>(reflectors, 1)));
-    return std::max(chain_terms, static_cast<Index>(static_cast<double>(chain_terms) * room));
   }
 
   [[nodiscard]] constexpr bool takes_two_stages(Index n, Index vectors) const {
@@ -78,7 +67,7 @@ struct Tuning {
   template <class T>
   [[nodiscard]] constexpr bool fuses(Index n, Index count, bool with_vectors) const {
     const Index in_large_batch = sizeof(T) == 4 ? 72 : 50;
-    const Index for_scratch = sizeof(T) == 4 ? 43 : 39;
+    const Index for_scratch = sizeof(T) == 4 ? 45 : 39;
     const Index in_small_batch = with_vectors ? for_scratch : max_fused_order;
     return n <= fused_order && n <= (count >= busy_batch(n) ? in_large_batch : in_small_batch);
   }

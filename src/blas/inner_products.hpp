@@ -15,23 +15,24 @@ class InnerProducts {
  public:
   InnerProducts() = default;
 
-  /// For columns of at most `length`, and results of at most rows × cols.
-  InnerProducts(Scratch& scratch, const Tuning& tuning, Index length, Index rows, Index cols)
-      : tuning_(tuning), length_(length) {
-    const Index least_run = tuning.long_sum_rows;
-    const Index chains = divide_up(length, tuning.longest_chain(length, rows));
-    const Index to_fill =
-        length < least_runs * least_run ? 0 : lesser(cols * divide_up(length, least_run), length / run_per_col + cols);
+  static constexpr Index any_chain = INT64_MAX / 2;
+
+  /// For columns of at most `length`, results of at most rows × cols, and limits of at least `chain`.
+  InnerProducts(Scratch& scratch, const Tuning& tuning, Index length, Index rows, Index cols, Index chain = any_chain)
+      : least_run_(tuning.long_sum_rows) {
+    const Index chains = divide_up(length, chain);
+    const Index to_fill = length < least_runs * least_run_
+                              ? 0
+                              : lesser(cols * divide_up(length, least_run_), length / run_per_col + cols);
     partials_ = scratch.array<T>(rows, greater(to_fill, chains > 1 ? cols * chains : 0));
   }
 
-  /// c = aᴴ·b through a Job, which is Multiply or ProbeMatrix.
+  /// c = aᴴ·b through a Job, which is Multiply or ProbeMatrix. No Multiply gets more than about `chain` terms.
   template <template <class> class Job = Multiply>
-  void run(Stream& stream, MatrixView<const T> a, MatrixView<const T> b, MatrixView<T> c) const {
-    constexpr bool in_chains = std::is_same_v<Job<T>, Multiply<T>>;  // the check's own sums are wide
+  void run(Stream& stream, MatrixView<const T> a, MatrixView<const T> b, MatrixView<T> c,
+           Index chain = any_chain) const {
     if (c.empty()) return;
-    const Index chain = in_chains ? tuning_.longest_chain(length_, c.rows) : a.rows;
-    const Index run = greater(tuning_.long_sum_rows, run_per_col * c.cols);
+    const Index run = greater(least_run_, run_per_col * c.cols);
     const Index runs = a.rows / run;
     // A large batch fills the device as it is, and one product for each of its members would cost more.
     if (run <= chain && runs >= least_runs && (c.count <= runs || runs >= most_unsplit_runs)) {
@@ -97,8 +98,7 @@ class InnerProducts {
     stream.run(SumFewMembers<T>{c, {partials}});
   }
 
-  Tuning tuning_;
-  Index length_ = 0;
+  Index least_run_ = 1;
   T* partials_ = nullptr;
 };
 

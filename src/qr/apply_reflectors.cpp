@@ -7,7 +7,7 @@ namespace verla::detail {
 template <class T>
 BlockReflector<T> ReflectorWork<T>::gather(Stream& stream, const Reflectors<T>& block, MatrixView<T> t) const {
   const auto gram = projection_.block(0, 0, t.rows, t.cols);
-  inner_.run(stream, block.vectors, block.vectors, gram);
+  inner_.run(stream, block.vectors, block.vectors, gram, longest_chain(t.rows));
   stream.run(FormTriangularFactor<T>{gram, block.tau, t});
   return {block.vectors, t};
 }
@@ -16,8 +16,15 @@ template <class T>
 void ReflectorWork<T>::apply(Stream& stream, Apply which, const BlockReflector<T>& q, MatrixView<T> c) const {
   if (c.empty()) return;
   const auto projection = projection_.block(0, 0, q.v.cols, c.cols);
+  if (c.rows > longest_chain(q.v.cols) && is_wide(c.rows, c.cols) && c.rows <= coefficients_.cols) {
+    // V·t has a norm near 1 however the reflectors lie, so its products may have the chains of a single one.
+    const MatrixView<T> weighted{coefficients_.data, c.rows, q.v.cols, 1, c.rows, c.count, coefficients_.batch_stride};
+    stream.run(Multiply<T>{plain(q.v), which == Apply::q ? adjoint(q.t) : plain(q.t), weighted});
+    inner_.run(stream, weighted, c, projection, longest_chain(1));
+    return stream.run(Multiply<T>{.a = plain(q.v), .b = plain(projection), .c = c, .alpha = -1, .beta = 1});
+  }
   const auto coefficients = coefficients_.block(0, 0, q.v.cols, c.cols);
-  inner_.run(stream, q.v, c, projection);
+  inner_.run(stream, q.v, c, projection, longest_chain(q.v.cols));
   stream.run(Multiply<T>{which == Apply::q ? plain(q.t) : adjoint(q.t), plain(projection), coefficients});
   stream.run(Multiply<T>{.a = plain(q.v), .b = plain(coefficients), .c = c, .alpha = -1, .beta = 1});
 }

@@ -1,6 +1,8 @@
 // Multiplies by a product of Householder reflectors, a block at a time, in compact WY form.
 #pragma once
 
+#include <cmath>
+
 #include "blas/inner_products.hpp"
 
 namespace verla::detail {
@@ -49,10 +51,13 @@ class ReflectorWork {
  public:
   /// For applying blocks of at most `block` reflectors to matrices of at most rows × cols.
   ReflectorWork(Scratch& scratch, const Tuning& tuning, Index block, Index rows, Index cols, Index count)
-      : factor_(scratch.matrices<T>(block, block, count)),
+      : chain_(tuning.chain_terms > 0 ? tuning.chain_terms * std::llround(std::sqrt(greater(rows, Index{1}))) : 0),
+        factor_(scratch.matrices<T>(block, block, count)),
         projection_(scratch.matrices<T>(block, greater(block, cols), count)),
-        coefficients_(scratch.matrices<T>(block, greater(block, cols), count)),
-        inner_(scratch, tuning, rows, block, greater(block, cols)) {}
+        coefficients_(scratch.matrices<T>(
+            block, greater(greater(block, cols), rows > longest_chain(block) && is_wide(rows, cols) ? rows : 0),
+            count)),
+        inner_(scratch, tuning, rows, block, greater(block, cols), longest_chain(block)) {}
 
   [[nodiscard]] Index block() const { return factor_.rows; }
 
@@ -76,6 +81,18 @@ class ReflectorWork {
   void form_columns(Stream& stream, const BlockReflector<T>& block, Index first, MatrixView<T> q) const;
 
  private:
+  /// Whether V·t costs little more than the product with t that it saves.
+  static bool is_wide(Index rows, Index cols) { return rows <= 2 * cols; }
+
+  /// The most terms that a product with so many reflectors may add one after another. Equal terms round alike, so such
+  /// a sum errs in proportion to their number. Reflectors may be nearly parallel, and then the errors of their products
+  /// add up, with the root of their number. The check's limit grows only with the root of the rows.
+  [[nodiscard]] Index longest_chain(Index reflectors) const {
+    return chain_ == 0 ? InnerProducts<T>::any_chain
+                       : divide_up(chain_, std::llround(std::sqrt(greater(reflectors, Index{1}))));
+  }
+
+  Index chain_;  // for one reflector; zero if Multiply keeps its own chains short
   MatrixView<T> factor_;
   MatrixView<T> projection_;
   MatrixView<T> coefficients_;

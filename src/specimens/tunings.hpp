@@ -28,7 +28,7 @@ inline void force_tuning_down(detail::Tuning& tuning) {
   tuning.qr_block = 3 * tuning.qr_panel_width;
   tuning.qr_least_blocks = 1;
   tuning.long_sum_rows = 4;
-  tuning.chain_terms = 4;
+  tuning.chain_terms = 2;
 }
 
 /// Band form at any order, with the shortest blocks that still follow one another.

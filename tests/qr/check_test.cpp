@@ -162,6 +162,41 @@ TEST_P(CheckQr, TheHardFamiliesStayWithinHalfOfTheLimit) {
 
 VERLA_INSTANTIATE(CheckQr, targets());
 
+class LongQr : public QrFixture {};
+
+// Equal terms round alike, and these matrices' reflectors are nearly parallel too.
+TEST_P(LongQr, ColumnsOfEqualEntriesLeaveAThirdOfTheLimitToSpare) {
+  struct Size {
+    Index rows;
+    Index cols;
+    Index count;
+  };
+  using Sizes = std::vector<Size>;
+  const Sizes on_a_gpu{{8192, 8192, 1}, {2000, 2000, 16}, {4000, 200, 200}};
+  for (const Size size : effort<Sizes>(backend == Backend::cuda ? on_a_gpu : Sizes{{700, 700, 1}, {4000, 60, 2}},
+                                       {{70, 40, 2}}, {{34, 34, 1}})) {
+    for (const bool steps : {false, true}) {
+      dispatch(dtype, [&]<class T>() {
+        std::vector<T> entries(size.rows * size.cols);
+        for (Index j = 0; j < size.cols; ++j) {
+          for (Index i = 0; i < size.rows; ++i)
+            entries[j * size.rows + i] = static_cast<Real<T>>(steps ? Index{i >= j} : std::min(i, j) + 1);
+        }
+        const Matrix<T> one(queue, column_major(entries.data(), size.rows, size.cols));
+        const MatrixView<T> a{one.data, size.rows, size.cols, 1, size.rows, size.count, 0};
+        for (const QrMode mode : {QrMode::reduced, QrMode::r}) {
+          const BatchReport report = qr(queue, a, {.mode = mode}).report;
+          EXPECT_EQ(report.status, Status::ok) << size.rows << "×" << size.cols;
+          EXPECT_LE(std::max(report.residual, report.orthogonality), check_limit<T>(size.rows) * 2 / 3)
+              << size.rows << "×" << size.cols;
+        }
+      });
+    }
+  }
+}
+
+VERLA_INSTANTIATE(LongQr, targets());
+
 class CheckTallQr : public CheckQr {};
 
 // A limit of 30·m·ε is above 1 here, and would let anything pass.

@@ -18,7 +18,7 @@ inline constexpr Tuning default_tuning{
     .band_order = 3000,
     .band_vectors_order = 3000,
     .chase_steps = 8,
-    .chain_terms = 182,  // 1024 terms for QR's blocks, which are a 32nd of the order
+    .chain_terms = 128,  // keeps the worst matrices that we know near half of the check's limit
 };
 
 void provide_data_movement(Stream& stream);
