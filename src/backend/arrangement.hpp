@@ -33,10 +33,13 @@ template <class Value, class Scaled>
 VERLA_INLINE int rank_of_eigenvalue(int i, int n, Value value, Scaled scaled) {
   const auto own = sort_key(value(i));
   int rank = 0;
+  int equal = 0;
   for (int k = 0; k < n; ++k) {
-    const auto other = sort_key(value(k));
-    rank += (other == own ? precedes(scaled(k), k, scaled(i), i) : other < own) ? 1 : 0;
+    rank += sort_key(value(k)) < own ? 1 : 0;
+    equal += sort_key(value(k)) == own ? 1 : 0;
   }
+  for (int k = 0; equal > 1 && k < n; ++k)
+    rank += sort_key(value(k)) == own && precedes(scaled(k), k, scaled(i), i) ? 1 : 0;
   return rank;
 }
 
@@ -47,6 +50,12 @@ struct RowPlacement {
   I exponent;  ///< Of the block's S.
   I key;       ///< Orders the rows of a block.
   I source;    ///< The row of A that comes to place i.
+};
+
+/// P·x is two rounds in which pairs of entries change places, so it needs no second array. Pᵀ·x takes them backwards.
+struct Exchanges {
+  int first;  ///< The partner of an entry in the first round, which may be itself.
+  int second;
 };
 
 /// Finds the arrangement of the first member of `input`, by find_blocks, then weigh and then place for every row. Each
@@ -92,10 +101,10 @@ struct Arranger {
     R top = 0;
     bool dense = true;
     for (int k = first; k < order(); ++k) {
-      if (rows[k].block != first) continue;
-      last = k;
-      top = greater(top, largest[k]);
-      dense = dense && rows[k].source != 0;
+      const bool inside = rows[k].block == first;  // no branch, so that many loads are in flight
+      last = inside ? k : last;
+      top = greater(top, largest[k] * static_cast<R>(inside));
+      dense &= rows[k].source >= static_cast<I>(inside);
     }
     // The diagonal entry, or what it would be in a definite matrix with this row.
     const auto weight = [&](int k) { return greater(binade(input.size(k, k)), 2 * binade(largest[k]) - binade(top)); };
@@ -104,16 +113,11 @@ struct Arranger {
   }
 
   VERLA_INLINE void place(int i) const {
-    const RowPlacement<I>& own = rows[i];
+    constexpr Index digit = Index{1} << 24;  // beyond the order of any matrix that fits in memory
+    const auto turn = [&](int k) { return (rows[k].block - rows[k].exponent * digit) * digit + rows[k].key; };
+    const Index own = turn(i);
     int before = 0;
-    for (int k = 0; k < order(); ++k) {
-      const RowPlacement<I>& other = rows[k];
-      const bool earlier = other.exponent != own.exponent ? other.exponent > own.exponent
-                           : other.block != own.block     ? other.block < own.block
-                           : other.key != own.key         ? other.key < own.key
-                                                          : k < i;
-      before += earlier ? 1 : 0;
-    }
+    for (int k = 0; k < order(); ++k) before += turn(k) < own + (k < i ? 1 : 0) ? 1 : 0;
     rows[before].source = static_cast<I>(i);
   }
 
@@ -136,11 +140,17 @@ struct Arranger {
 
   [[nodiscard]] VERLA_INLINE int exponent_at(int place) const { return rows[rows[place].source].exponent; }
 
-  /// Pᵀ·x exchanges entry i with this one, for rising i; P·x does so for falling i.
-  [[nodiscard]] VERLA_INLINE int exchanged_with(int i) const {
-    int k = rows[i].source;
-    while (k < i) k = rows[k].source;
-    return k;
+  /// A cycle is turned by one step when it is mirrored about its least member, and then about the gap after that.
+  [[nodiscard]] VERLA_INLINE Exchanges exchanges(int i) const {
+    int least = i;
+    int distance = 0;
+    for (int k = rows[i].source, steps = 1; k != i; k = rows[k].source, ++steps) {
+      distance = k < least ? steps : distance;
+      least = lesser(least, k);
+    }
+    int image = least;
+    for (; distance > 0; --distance) image = rows[image].source;
+    return {image, rows[image].source};
   }
 
  private:
@@ -190,7 +200,7 @@ VERLA_INLINE void examine_rows(const HermitianInput<T>& input, Survey<Real<T>>& 
 /// What the stages of a blocked solve keep of place i of an arranged matrix. Eigenvalue i belongs to that place's block
 /// until all are scaled back.
 struct Place {
-  int exchanged_with;
+  Exchanges exchanges;
   int exponent;
   int ascending;  ///< The place of the eigenvalue that is number i in the caller's scale.
 };

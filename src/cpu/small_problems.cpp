@@ -154,13 +154,15 @@ class SmallProblems {
   /// Takes the eigensystem of an arranged matrix to that of the scaled one, and keeps the caller's eigenvalues.
   void restore(Index lane, bool with_vectors) {
     const auto arranged = arranger(lane);
-    for (int i = static_cast<int>(n()) - 1; i >= 0; --i) {
+    for (int i = 0; i < n(); ++i) {
       const auto eigenvalue = Eigenvalue<R>::of_block(d_[i][lane], arranged.exponent_at(i), surveys_[lane].largest);
       values_[lane][i] = eigenvalue.value;
       d_[i].set(lane, eigenvalue.scaled);
-      const int other = arranged.exchanged_with(i);
-      for (Index j = 0; with_vectors && other != i && j < n(); ++j)
-        exchange_in_lane(lane, basis()(i, j), basis()(other, j));
+    }
+    for (Index j = 0; with_vectors && j < n(); ++j) {
+      std::array<T, max_fused_order> column;
+      for (Index i = 0; i < n(); ++i) column[rows_[lane][i].source] = basis()(i, j)[lane];
+      for (Index i = 0; i < n(); ++i) basis()(i, j).set(lane, column[i]);
     }
   }
 

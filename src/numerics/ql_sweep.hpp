@@ -62,20 +62,22 @@ class QlSweep {
 
   /// Takes d[i], d[i + 1] and e[i] as they were before the sweep.
   VERLA_INLINE Step step(R d0, R d1, R e0) {
-    const R carried = c_ * e0;
     // The least term is for SIMD lanes that sit the step out, with zeros.
-    const R squares = pivot_ * pivot_ + (e0 * e0 + smallest_normal<typename F::Element>);
+    const R coupling = e0 * e0 + smallest_normal<typename F::Element>;
+    const R squares = pivot_ * pivot_ + coupling;
     const R inverse = F::inverse_root(squares);
 
-    // In each of these, all but one product overlap the root.
+    // All of this overlaps the root.
     const R lower = d1 - transfer_;
-    const R off_diagonal = (s_ * squares) * inverse;
-    const R mixed = ((d0 - lower) * e0 + pivot_ * (2 * carried)) * inverse;
+    const R moved = (d0 - lower) + 2 * (c_ * pivot_);
+    const R off_diagonal = s_ * squares;
+    const R next_pivot = pivot_ * shifted(d0) - coupling * c_;
+
     s_ = e0 * inverse;
     c_ = pivot_ * inverse;
-    pivot_ = (pivot_ * shifted(d0) - e0 * carried) * inverse;
-    transfer_ = s_ * mixed;
-    return {c_, s_, lower + transfer_, off_diagonal};
+    pivot_ = next_pivot * inverse;
+    transfer_ = s_ * (s_ * moved);
+    return {c_, s_, lower + transfer_, off_diagonal * inverse};
   }
 
   [[nodiscard]] VERLA_INLINE R top_diagonal(R d0) const { return d0 - transfer_; }

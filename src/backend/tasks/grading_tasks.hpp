@@ -105,7 +105,7 @@ struct ArrangeRows {
     const Arranger<T, int> arranger{input.member(b), largest.member(b).data, rows.member(b).data};
     arranger.arrange(crew, headroom_of_counts<R>);
     for (int i = crew.lane(); i < rows.size; i += Crew::width)
-      arrangement.places.member(b)[i] = {arranger.exchanged_with(i), arranger.exponent_at(i), i};
+      arrangement.places.member(b)[i] = {arranger.exchanges(i), arranger.exponent_at(i), i};
     if (crew.lane() == 0) survey.grading = Grading::arranged;
   }
 };
@@ -180,27 +180,27 @@ struct ScaleBack {
   }
 };
 
-/// c = P·c or c = Pᵀ·c for the arranged matrices. A lane owns a column.
+/// c = P·c or c = Pᵀ·c for the arranged matrices.
 template <class T>
 struct PermuteRows {
-  static constexpr Index columns = 32;
-
   Arrangement<Real<T>> arrangement;
   MatrixView<T> c;
   bool transposed;
 
-  [[nodiscard]] TaskGrid grid() const { return {divide_up(c.cols, columns), c.count, columns * c.rows}; }
+  [[nodiscard]] TaskGrid grid() const { return {divide_up(c.cols, Lines::most), c.count, Lines::most * c.rows}; }
 
   template <class Crew>
   VERLA_INLINE void run(const Crew& crew, Index b, Index item) const {
     const Place* const places = arrangement.of(b);
     if (places == nullptr) return;
-    for (Index j = item * columns + crew.lane(); j < lesser(c.cols, (item + 1) * columns); j += Crew::width) {
-      const VectorView<T> x = c.member(b).column(j);
-      for (Index step = 0; step < c.rows; ++step) {
-        const Index i = transposed ? step : c.rows - 1 - step;
-        if (places[i].exchanged_with != i) exchange(x[i], x[places[i].exchanged_with]);
+    const Lines columns(c.cols, item);
+    const MatrixView<T> x = c.member(b);
+    for (int round = 0; round < 2; ++round) {
+      for (Index i = crew.lane(); i < x.rows; i += Crew::width) {
+        const Index other = (round == 0) != transposed ? places[i].exchanges.first : places[i].exchanges.second;
+        for (Index j = columns.begin; i < other && j < columns.end; ++j) exchange(x(i, j), x(other, j));
       }
+      crew.sync();
     }
   }
 };

@@ -61,21 +61,31 @@ class SharedGrading {
   }
 
   /// Takes the eigensystem of an arranged matrix to that of the scaled one, and writes the caller's eigenvalues.
-  /// Returns the rank of this row's. A thread permutes a column of the vectors.
+  /// Returns the rank of this row's. A thread permutes a column of the vectors, by Exchanges that it finds in `block`
+  /// and `key`.
   [[nodiscard]] VERLA_DEVICE int restore(R largest, VectorView<R> values) const {
     const bool graded = is_arranged();
+    RowPlacement<std::int16_t>* const rows = arranger_.rows;
     const int i = row_.i;
     step(graded, [&] {
       const auto eigenvalue = Eigenvalue<R>::of_block(row_.entries[i].first, arranger_.exponent_at(i), largest);
       notes_[i] = eigenvalue.value;
       row_.entries[i].first = eigenvalue.scaled;
-      for (int k = row_.n - 1; k >= 0; --k) exchange(row_.at(k, i), row_.at(arranger_.exchanged_with(k), i));
+      const Exchanges own = arranger_.exchanges(i);
+      rows[i].block = static_cast<std::int16_t>(own.first);
+      rows[i].key = static_cast<std::int16_t>(own.second);
     });
     int rank = 0;
     step(graded, [&] {
       rank =
           rank_of_eigenvalue(i, row_.n, [&](int k) { return notes_[k]; }, [&](int k) { return row_.entries[k].first; });
       values[rank] = notes_[i];
+      for (int round = 0; round < 2; ++round) {
+        for (int k = 0; k < row_.n; ++k) {
+          const int other = round == 0 ? rows[k].block : rows[k].key;
+          if (k < other) exchange(row_.at(k, i), row_.at(other, i));
+        }
+      }
     });
     return rank;
   }

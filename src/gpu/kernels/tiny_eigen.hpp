@@ -248,6 +248,8 @@ template <int N, class T>
 struct SolveTiny {
   static constexpr int threads = 64;
   static constexpr int entries = N * N;
+  /// The path of a graded matrix may spill, rather than take registers from the others.
+  static constexpr int resident_groups = sizeof(T) == 4 && N == 3 ? 18 : 0;
   struct Shared {
     T vectors[threads][entries | 1];
     Real<T> values[threads][N | 1];
@@ -271,13 +273,24 @@ struct SolveTiny {
     }
     group.sync_warp();
 
-    for (int at = lane; at < members * N; at += warp_size)
-      job.values.member(first + at / N)[at % N] = shared.values[base + at / N][at % N];
-    if (job.vectors.data == nullptr) return;
-    for (int at = lane; at < members * entries; at += warp_size) {
-      const int entry = at % entries;
-      job.vectors.member(first + at / entries)(entry % N, entry / N) = shared.vectors[base + at / entries][entry];
+    write<1>(lane, shared.values + base, as_columns(job.values.members(first, members)));
+    if (job.vectors.data != nullptr) write<N>(lane, shared.vectors + base, job.vectors.members(first, members));
+  }
+
+  /// Packed matrices need no arithmetic on their strides, which would be a tenth of all the work.
+  template <int Cols, class E, int Line>
+  VERLA_DEVICE static void write(int lane, const E (*from)[Line], const MatrixView<E>& to) {
+    constexpr int size = N * Cols;
+    const auto count = static_cast<int>(to.count);
+    if (to.row_stride == 1 && (Cols == 1 || to.col_stride == N) && to.batch_stride == size) {
+      for_each_index<size>([&](int round) {
+        const int at = round * warp_size + lane;
+        if (at < count * size) to.data[at] = from[at / size][at % size];
+      });
+      return;
     }
+    for (int at = lane; at < count * size; at += warp_size)
+      to.member(at / size)(at % size % N, at % size / N) = from[at / size][at % size];
   }
 };
 
