@@ -10,7 +10,7 @@ namespace verla::detail {
 
 /// Upper bounds that kernels may rely on.
 inline constexpr int max_fused_order = 32;  ///< Of QR, and of a CPU's eigenproblems.
-inline constexpr int max_leaf_order = 32;
+inline constexpr int max_leaf_order = 36;   ///< With 32, orders just above 64 would take too much scratch.
 inline constexpr int max_panel_width = 64;
 inline constexpr int max_reflector_block = 256;
 inline constexpr int max_unblocked_order = 256;

@@ -31,7 +31,7 @@ std::string name_of(InstructionSet instructions) {
 Tuning tuning_for(int threads, InstructionSet instructions) {
   return {.fused_order = max_fused_order,
           .panel_width = 32,
-          .leaf_order = max_leaf_order,
+          .leaf_order = 32,
           .reflector_block = 96,
           .piece_bytes = 0,
           .workers = threads,

@@ -192,7 +192,7 @@ TEST_P(SmallEigenvalues, APenaltyOnTheDiagonalCutsAChain) {
 TEST_P(SmallEigenvalues, AGradedCovarianceKeepsItsDigitsInAnyOrder) {
   for (const Index n : effort<Sizes>({3, 8, 20, 80}, {3, 20}, {3, 6})) {
     // Divide and conquer keeps the digits of a narrower range than QL.
-    for (const double decades : {5.0, n > 20 ? 3.0 : type.single ? 8.0 : 50.0}) {
+    for (const double decades : {5.0, type.single ? (n > 20 ? 7.0 : 8.0) : (n > 20 ? 15.0 : 50.0)}) {
       for (const Dense& a : in_three_orders(covariance(n, decades))) expect_digits(a);
     }
   }
