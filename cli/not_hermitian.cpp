@@ -2,6 +2,9 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <vector>
+
 #include "formats/refusal.hpp"
 
 namespace verla::cli {
@@ -17,12 +20,19 @@ std::string format_entry(T x) {
 template <Scalar T>
 void refuse_not_hermitian(const Input& input, MatrixView<T> matrices, Index member) {
   const MatrixView<T> a = matrices.member(member);
+  const auto entry = [&](Index i, Index j) { return std::complex<double>(a(i, j)); };
+  std::vector<double> roots(a.rows);  // of the largest entry in each row and column
+  for (Index j = 0; j < a.cols; ++j) {
+    for (Index i = 0; i < a.rows; ++i) {
+      for (const Index k : {i, j}) roots[k] = std::max(roots[k], std::sqrt(std::abs(entry(i, j))));
+    }
+  }
   Index row = 0;
   Index col = 0;
   double worst = 0;
   for (Index j = 0; j < a.cols; ++j) {
     for (Index i = j; i < a.rows; ++i) {
-      const double difference = std::abs(std::complex<double>(a(i, j)) - std::conj(std::complex<double>(a(j, i))));
+      const double difference = std::abs(entry(i, j) - std::conj(entry(j, i))) / roots[i] / roots[j];
       if (difference > worst) {
         worst = difference;
         row = i;
@@ -38,9 +48,9 @@ void refuse_not_hermitian(const Input& input, MatrixView<T> matrices, Index memb
     cause += ", but the diagonal must be real";
   } else {
     const Index other_line = input.line_of(col, row);
-    cause += fmt::format(", but that in {}{} is {}{}, and no pair differs more", Input::position(col, row),
-                         other_line == 0 ? "" : fmt::format(" (line {})", other_line), format_entry(a(col, row)),
-                         is_complex<T> ? " and not its conjugate" : "");
+    cause += fmt::format(", but that in {}{} is {}{}, and no pair differs more for the size of its rows",
+                         Input::position(col, row), other_line == 0 ? "" : fmt::format(" (line {})", other_line),
+                         format_entry(a(col, row)), is_complex<T> ? " and not its conjugate" : "");
   }
   throw Refusal(located(input.path(), line, cause + "; to read one triangle only, give --uplo lower or --uplo upper"),
                 "not_hermitian");

@@ -14,7 +14,7 @@ namespace verla {
 
 /// Which part of a Hermitian matrix is read.
 enum class Triangle : std::uint8_t {
-  both,   ///< Solves (A + Aᴴ)/2, and refuses A if it differs from Aᴴ by more than ∛ε of its largest entry.
+  both,   ///< Solves (A + Aᴴ)/2, and refuses A if a row differs from its column by more than ∛ε of their size.
   lower,  ///< Never touches the upper triangle, and takes the diagonal as real.
   upper,  ///< Never touches the lower triangle, and takes the diagonal as real.
 };

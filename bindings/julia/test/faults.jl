@@ -1,4 +1,4 @@
-# The five faults that Verla exists for.
+# The five faults that Verla exists for, and others that every language must be free of.
 
 @testset "1: a garbage LAPACK that was loaded first changes no bit" begin
     garbage = joinpath(dirname(ENV["VERLA_LIBRARY"]), "libverla-garbage-lapack.so")
@@ -47,4 +47,9 @@ end
         @test real(sums) == sum(real, flip(exact); dims)
         @test imag(sums) == sum(imag, flip(exact); dims)
     end
+end
+
+@testset "one large entry hides nothing of the rest, in $T" for T in (Float32, Float64)
+    @test Verla.eigvals(Matrix(Diagonal(T[1e20; 1:32])); device) == T[1:32; 1e20]
+    @test_throws Verla.NumericalError Verla.eigen(T[1e6 0 0; 0 0 1; 0 -1 0]; device)
 end
