@@ -6,6 +6,7 @@ CMAKE_OPTIONS ?=
 VENV := .venv
 PIP := $(VENV)/bin/pip --quiet --disable-pip-version-check
 LLVM := 19
+CUDA_MAJOR := $(shell PATH=$$PATH:/usr/local/cuda/bin $${CUDACXX:-nvcc} --version 2>/dev/null | sed -n 's/.*release \([0-9]*\).*/\1/p')
 
 BUILD_PACKAGES := g++ cmake ninja-build
 PYTHON_PACKAGES := python3-dev ccache
@@ -27,17 +28,17 @@ endif
 configure = cuda=$$(scripts/cuda_options.sh) && cmake --preset $(1) -B $(2) $$cuda $(3) $(CMAKE_OPTIONS)
 
 # pip compiles the library again, as it does for a user. The cache makes that take seconds.
-test test-sycl package: export CXX := $(CXX)
-test test-sycl package: export CCACHE_DIR := $(abspath $(BUILD))/ccache
-test test-sycl package: export CCACHE_DEPEND := 1
-test test-sycl package: export CMAKE_CXX_COMPILER_LAUNCHER := ccache
-test test-sycl package: export CMAKE_CUDA_COMPILER_LAUNCHER := ccache
+test test-gpu test-sycl package: export CXX := $(CXX)
+test test-gpu test-sycl package: export CCACHE_DIR := $(abspath $(BUILD))/ccache
+test test-gpu test-sycl package: export CCACHE_DEPEND := 1
+test test-gpu test-sycl package: export CMAKE_CXX_COMPILER_LAUNCHER := ccache
+test test-gpu test-sycl package: export CMAKE_CUDA_COMPILER_LAUNCHER := ccache
 
 PYTEST = OMP_WAIT_POLICY=passive $(VENV)/bin/pytest -q -n $(JOBS)
 DPCPP := $(abspath $(BUILD))/dpcpp/bin/icpx
 ON_SYCL := scripts/on_sycl_cpu.sh $(BUILD)
 
-.PHONY: demo test package test-frameworks test-julia test-r test-sycl lint lint-python format sanitize bench tools clean
+.PHONY: demo test package test-frameworks test-gpu test-julia test-r test-sycl lint lint-python format sanitize bench tools clean
 .NOTPARALLEL:
 
 demo:
@@ -50,7 +51,7 @@ test: $(VENV)/test.txt
 	@scripts/install_packages.sh $(ALL_PACKAGES) $(PYTHON_PACKAGES) $(CHECK_PACKAGES)
 	@$(call configure,release,$(BUILD),-DVERLA_TESTS=ON)
 	cmake --build $(BUILD) -j $(JOBS)
-	ctest --test-dir $(BUILD) -j $(JOBS) --output-on-failure --no-tests=error -LE sycl
+	ctest --test-dir $(BUILD) -j $(JOBS) --output-on-failure --no-tests=error -LE 'sycl|gpu'
 	VERLA_BIN=$(abspath $(BUILD))/bin/verla $(PYTEST) tests/cli
 	@$(MAKE) --no-print-directory package lint-python
 	$(PYTEST) tests/python --ignore tests/python/frameworks
@@ -68,6 +69,18 @@ $(VENV)/verla-installed: $(VENV)/package.txt $(PACKAGE_SOURCES)
 
 test-frameworks: $(VENV)/test.txt $(VENV)/frameworks.txt package
 	VERLA_TEST_FRAMEWORKS=$${VERLA_TEST_FRAMEWORKS:-torch,jax} $(PYTEST) tests/python
+
+# The benchmark comes last, and has the GPU to itself.
+test-gpu: $(VENV)/test.txt $(VENV)/frameworks.txt $(VENV)/cuda$(CUDA_MAJOR).txt
+	@test -n "$(VERLA_TEST_DATA)" || { echo "Set VERLA_TEST_DATA to the folder of public matrices." && exit 1; }
+	@scripts/install_packages.sh $(ALL_PACKAGES) $(PYTHON_PACKAGES)
+	@$(call configure,release,$(BUILD),-DVERLA_TESTS=ON -DVERLA_BENCH=ON)
+	cmake --build $(BUILD) -j $(JOBS)
+	@$(MAKE) --no-print-directory package
+	ctest --test-dir $(BUILD) -j $(JOBS) --output-on-failure --no-tests=error -L gpu
+	VERLA_TEST_FRAMEWORKS=numpy,torch,jax,cupy $(PYTEST) tests/python
+	$(BUILD)/bin/verla-bench --device cuda --stages --json $(BUILD)/gpu.json
+	$(VENV)/bin/python bench/compare.py $(BUILD)/gpu.json docs/figures/gpu.json
 
 test-julia:
 	@scripts/install_packages.sh $(BUILD_PACKAGES) $(SUITE_PACKAGES)
@@ -102,6 +115,7 @@ lint-python: $(VENV)/lint.txt
 	$(VENV)/bin/ruff check
 	$(VENV)/bin/ruff format --check
 	$(VENV)/bin/mypy
+	$(VENV)/bin/python bench/tables.py --check
 
 lint: lint-python $(VENV)/package.txt
 	@scripts/install_packages.sh $(ALL_PACKAGES) $(PYTHON_PACKAGES) $(LINT_PACKAGES)

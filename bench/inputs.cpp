@@ -92,6 +92,16 @@ Matrix<T> clustered(const Queue& queue, Index n, Index count) {
   });
 }
 
+/// D·G·D for a Gaussian G, where D rises from 10⁻⁴ to 1, so that every matrix is arranged before it is solved.
+template <class T>
+Matrix<T> graded(const Queue& queue, Index n, Index count) {
+  std::vector<Real<T>> d(n);
+  for (Index i = 0; i < n; ++i) d[i] = std::pow(Real<T>(1e-4), Real<T>(n - 1 - i) / Real<T>(std::max(n - 1, Index{1})));
+  return mirror<T>(queue, n, count, [&](Index b, Index i, Index j) {
+    return d[i] * d[j] * detail::gaussian<Native<T>>(hermitian_seed, (b * n + j) * n + i);
+  });
+}
+
 }  // namespace
 
 template <class T>
@@ -118,7 +128,9 @@ template <class T>
 Matrix<T> hermitian_matrices(const Queue& queue, const Case& wanted, Index n, Index count) {
   if (wanted.input == "low-rank") return low_rank<T>(queue, n, count);
   if (wanted.input == "clustered") return clustered<T>(queue, n, count);
-  if (!wanted.input.empty() && wanted.input != "gaussian") wanted.reject("gaussian, low-rank or clustered input");
+  if (wanted.input == "graded") return graded<T>(queue, n, count);
+  if (!wanted.input.empty() && wanted.input != "gaussian")
+    wanted.reject("gaussian, low-rank, clustered or graded input");
   return mirror<T>(queue, n, count, [&](Index b, Index i, Index j) {
     return detail::gaussian<Native<T>>(hermitian_seed, (b * n + j) * n + i);
   });

@@ -1,4 +1,4 @@
-# What ctest runs. The label `suite` marks the runs of verla-tests on this processor and its GPU.
+# What ctest runs. The label `suite` marks the runs of verla-tests on this processor.
 
 # A back end's tests are dealt into shards, so that `ctest -j` keeps every core busy.
 function(add_suite backend shards)
@@ -18,6 +18,7 @@ if(TARGET verla_cuda)
   list(APPEND libraries $<TARGET_FILE:verla_cuda>)
   add_test(NAME cuda COMMAND verla-tests --gtest_brief=1 --gtest_filter=*/cuda_*)
   set_tests_properties(cuda PROPERTIES LABELS suite SKIP_REGULAR_EXPRESSION " 0 tests from 0 test suites")
+  include(gpu_checks.cmake)
 endif()
 
 set(package ${CMAKE_CURRENT_SOURCE_DIR}/package)

@@ -17,7 +17,8 @@ std::vector<std::string> eigen_cases(DeviceKind kind) {
       "complex128:512x128", "float64:256",      "float64:1024",     "float64:4096"};
   std::vector<std::string> cases;
   for (const std::string& problem : kind == DeviceKind::cpu ? on_cpu : on_gpu) {
-    for (const char* input : {":gaussian", ":low-rank", ":clustered"}) cases.push_back("eigh:" + problem + input);
+    for (const char* input : {":gaussian", ":low-rank", ":clustered", ":graded"})
+      cases.push_back("eigh:" + problem + input);
   }
   if (kind == DeviceKind::cpu) {
     cases.insert(cases.end(), {"eigh:float32:2000:gaussian", "eigh:complex64:1000:gaussian",
@@ -83,7 +84,7 @@ Result run_eigen(Rig& rig, const Case& wanted, const RaceOptions& options) {
 
 Suite eigen_suite() {
   return {{"eigh", "eigvalsh", "eigh-tenth"},
-          "eigh|eigvalsh|eigh-tenth:DTYPE:[COUNTx]N[:gaussian|low-rank|clustered]",
+          "eigh|eigvalsh|eigh-tenth:DTYPE:[COUNTx]N[:gaussian|low-rank|clustered|graded]",
           eigen_cases,
           run_eigen};
 }
