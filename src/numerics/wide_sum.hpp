@@ -22,6 +22,13 @@ struct WideSum {
     sum = total;
   }
 
+  /// Moves what it can of the error into the sum. Over a million like terms the error would grow until it rounds too.
+  VERLA_INLINE void settle() {
+    const T owed = error;
+    error = T{};
+    add(owed);
+  }
+
   [[nodiscard]] VERLA_INLINE T value() const { return sum + error; }
 };
 

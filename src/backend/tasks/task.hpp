@@ -43,7 +43,11 @@ template <class Crew, class Term>
 VERLA_INLINE auto crew_sum(const Crew& crew, Index begin, Index end, Term term) {
   using T = decltype(term(begin));
   WideSum<T> sum;
-  share_out(crew, begin, end, term, [&](Index /*i*/, T x) { sum.add(x); });
+  constexpr Index stretch = Index{1024} * Crew::width;
+  for (Index first = begin; first < end; first += stretch) {
+    if (first > begin) sum.settle();
+    share_out(crew, first, lesser(end, first + stretch), term, [&](Index /*i*/, T x) { sum.add(x); });
+  }
   return crew.reduce(sum.value(), [](T a, T b) { return a + b; });
 }
 
