@@ -12,10 +12,10 @@ namespace verla::cli {
 namespace {
 
 // The memory of a solve, in copies of A, of its first min(m, n) rows, of B and of X.
-constexpr double copies_of_a = 2.2;
-constexpr double copies_of_top = 3.5;
+constexpr double copies_of_a = 2.7;
+constexpr double copies_of_top = 3;
 constexpr double copies_of_b = 2;
-constexpr double copies_of_x = 5;
+constexpr double copies_of_x = 6;
 
 // The corner of X that the summary shows.
 constexpr Index rows_shown = 20;

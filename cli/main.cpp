@@ -198,7 +198,7 @@ CLI::App* add_lstsq(CLI::App& app, LstsqArguments& arguments, Options& options) 
   command
       ->add_option_function<std::string>("--rcond", store_rcond,
                                          "A column is dependent if no more than this share of its norm\n"
-                                         "remains; by default 8 eps sqrt(max(m, n))")
+                                         "remains; by default, what rounding can account for")
       ->type_name("SHARE");
   add_dtype_option(*command, options);
   add_shared_options(*command, options, lstsq_examples, "A");

@@ -1,7 +1,7 @@
 // Linear least squares: for each column b of B, the shortest x that minimises ‖A·x − b‖.
 //
-// The rank is decided with every column of A scaled to norm 1, so columns that merely differ in scale do not lower
-// it. The norm that is minimised is still that of the caller's x.
+// Columns that merely differ in scale do not lower the rank, and by default nor do rows that differ in weight. The norm
+// that is minimised is that of the caller's x. docs/qr.md has the rules.
 #pragma once
 
 #include <optional>
@@ -11,8 +11,8 @@
 namespace verla {
 
 struct LstsqOptions {
-  /// A column is dependent if, beside those chosen before it, no more than this share of its norm remains.
-  /// From 0 to below 1; the default is 8·ε·√max(m, n).
+  /// A column is dependent if, beside the columns that are kept, no more than this share of its norm remains.
+  /// From 0 to below 1. By default, only what rounding errors can account for is dependent.
   std::optional<double> rcond{};
   bool check = true;
 };

@@ -70,7 +70,8 @@ Event gelsy(const Queue& queue, MatrixInput<T> a, MatrixInput<T> b, MatrixView<T
   arguments.writes("x", x);
   arguments.writes("ranks", as_columns(each_rank));
   arguments.writes("residual_norms", as_columns(residual_norms));
-  const auto rcond = static_cast<Real<T>>(options.rcond.value_or(default_rcond<Real<T>>(a.rows, a.cols)));
+  std::optional<Real<T>> rcond;
+  if (options.rcond) rcond = static_cast<Real<T>>(*options.rcond);
   return submit(routine, queue, arguments,
                 LeastSquaresProblem<Native<T>>{native(a), native(b), native(x), each_rank, residual_norms, rcond},
                 options, default_seed, false);
@@ -81,7 +82,7 @@ Index gelsy_scratch_size(const Queue& queue, Index rows, Index cols, Index right
   constexpr const char* routine = "gelsy_scratch_size";
   return scratch_size(
       queue, LeastSquaresProblem<Native<T>>{
-                 sized<T>(routine, rows, cols, count), sized<T>(routine, rows, right_sides, count), {}, {}, {}, 0});
+                 sized<T>(routine, rows, cols, count), sized<T>(routine, rows, right_sides, count), {}, {}, {}, {}});
 }
 
 #define VERLA_INSTANTIATE(T)                                                                                       \

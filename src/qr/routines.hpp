@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 
 #include "backend/scratch.hpp"
 #include "backend/stream.hpp"
@@ -75,7 +76,7 @@ struct LeastSquaresProblem {
   MatrixView<T> x;
   VectorView<Index> ranks;
   VectorView<Real<T>> residual_norms;
-  Real<T> rcond;
+  std::optional<Real<T>> rcond;
 };
 
 // Each takes at least one matrix.
@@ -93,12 +94,5 @@ template <class T>
 void solve(Scratch& scratch, const Context& context, const ApplyQ<T>& problem);
 template <class T>
 void solve(Scratch& scratch, const Context& context, const LeastSquaresProblem<T>& problem);
-
-/// Rounding errors leave a dependent column this share of its norm, at most.
-template <class R>
-R default_rcond(Index rows, Index cols) {
-  constexpr R margin = 8;
-  return margin * epsilon<R> * std::sqrt(static_cast<R>(greater(rows, cols)));
-}
 
 }  // namespace verla::detail

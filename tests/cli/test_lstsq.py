@@ -135,8 +135,9 @@ def test_b_is_never_overwritten(verla: Verla) -> None:
     verla.refuses(*arguments, saying=["it is the input"], command="lstsq")
 
 
-def test_a_solution_beyond_the_type_exits_1(verla: Verla) -> None:
-    done = verla.run("lstsq", verla.file("1e-200", "a"), verla.file("1e200", "b"), "--json")
+@pytest.mark.parametrize(("a", "b"), [("1e-200", "1e200"), ("1e200", "1e-200")])
+def test_a_solution_beyond_the_type_exits_1(verla: Verla, a: str, b: str) -> None:
+    done = verla.run("lstsq", verla.file(a, "a"), verla.file(b, "b"), "--json")
     assert (done.returncode, json.loads(done.stdout)["status"]) == (1, "out_of_range")
 
 

@@ -195,8 +195,8 @@ class BrokenQr : public QrFixture {
   /// Tall enough for TSQR once the tuning is forced down, and wide enough for random probes.
   const QrShape shape{45, effort(11, 9, 9)};
 
-  /// A tall matrix is triangular before pivoting starts, and may then need none.
-  const QrShape square{shape.cols, shape.cols};
+  /// Least squares does not pivot a matrix that plainly has full column rank.
+  const QrShape wide{shape.cols - 3, shape.cols};
 };
 
 TEST_P(BrokenQr, AStageOfTheFactorizationThatDidNotRunIsCaught) {
@@ -220,9 +220,10 @@ TEST_P(BrokenQr, AStageOfTheOtherRoutinesThatDidNotRunIsCaught) {
   }
   expect_caught(gaussian_call(QrRoutine::geqp3, shape),
                 {no_scaling, no_pivot_choice, no_pivot_update, no_unscaling, no_qr_conclusion});
-  expect_caught(gaussian_call(QrRoutine::gelsy, shape),
-                {no_column_survey, no_scaling, no_solution, no_probe_of_factor, no_squares, no_fit_conclusion});
-  expect_caught(gaussian_call(QrRoutine::gelsy, square), {no_pivot_choice, no_pivot_update});
+  expect_caught(gaussian_call(QrRoutine::gelsy, shape), {no_column_survey, no_scaling, no_solution, no_probe_of_factor,
+                                                         no_squares, no_run_norms, no_witnesses, no_fit_conclusion});
+  expect_caught(gaussian_call(QrRoutine::gelsy, wide),
+                {no_elimination, no_substitution, no_pivot_choice, no_pivot_update});
 }
 
 TEST_P(BrokenQr, AFusedFactorizationThatDidNotRunIsNoSuccess) {
@@ -242,7 +243,7 @@ TEST_P(BrokenQr, TheValueLevelRecoversByAnotherRoute) {
   expect_recovered(gaussian_call(QrRoutine::factor_qr, {8, 5}, 3), Fault::no_small_qr);
   expect_recovered(gaussian_call(QrRoutine::factor_qr, shape, 2), Fault::no_panel);
   expect_recovered(gaussian_call(QrRoutine::geqp3, shape, 2), Fault::no_pivot_update);
-  expect_recovered(gaussian_call(QrRoutine::gelsy, square, 2), Fault::no_pivot_update);
+  expect_recovered(gaussian_call(QrRoutine::gelsy, wide, 2), Fault::no_elimination);
 }
 
 VERLA_INSTANTIATE(BrokenQr, targets());

@@ -5,31 +5,14 @@
 #include <numeric>
 #include <sstream>
 
-#include "qr/fixture.hpp"
+#include "qr/least_squares_fixture.hpp"
 #include "support/public_data.hpp"
 
 namespace verla::testing {
 namespace {
 
-Dense from_rows(const std::vector<std::vector<double>>& rows) {
-  return tabulate(std::ssize(rows), std::ssize(rows.front()), [&](Index i, Index j) { return rows[i][j]; });
-}
-
-class Lstsq : public QrFixture {
+class Lstsq : public LstsqFixture {
  protected:
-  /// Solves one problem, which must pass and have this rank.
-  [[nodiscard]] Dense solution(const Dense& a, const Dense& b, Index rank) const {
-    const QrCall call{.routine = QrRoutine::gelsy, .a = rounded(a, dtype), .b = rounded(b, dtype)};
-    const QrAnswer answer = run(call);
-    EXPECT_TRUE(is_right(call, answer));
-    EXPECT_EQ(answer[Slot::ranks](0, 0).real(), rank) << call.describe();
-    return answer[Slot::x];
-  }
-
-  Dense orthonormal(Index rows, Index cols) {
-    return times_reflectors(householder_qr(gaussian(rows, cols)), leading_identity(rows, cols));
-  }
-
   /// With A = U·S·Vᴴ, the shortest solution is V·S⁻¹·Uᴴ·B. The singular values lie between 1 and 2.
   void expect_shortest(Index m, Index n, Index rank, Index sides) {
     const Dense u = orthonormal(m, rank);

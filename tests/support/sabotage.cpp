@@ -86,6 +86,37 @@ void fold_and_lose_real_half(Stream& stream, const detail::sparse::FoldLines& jo
 }
 
 template <class T>
+void reveal_too_little(Stream& stream, const detail::RevealRank<T>& job) {
+  detail::RevealRank<T> changed = job;
+  changed.fit.rule.share = 0.01;
+  sound<detail::RevealRank<T>>(stream, changed);
+}
+
+template <class T>
+void assume_full_rank(Stream& stream, const detail::ChooseRoute<T>& job) {
+  static constexpr detail::Route route = detail::Route::blocked;
+  static Index rank = 0;  // outlives the copy
+  rank = job.fit.cols();
+  sound<detail::ChooseRoute<T>>(stream, job);
+  stream.copy_bytes(&route, job.fit.routes, sizeof(route));
+  stream.copy_bytes(&rank, job.fit.ranks, sizeof(rank));
+}
+
+template <class T>
+void constrain_all_but_the_last(Stream& stream, const detail::FormConstraints<T>& job) {
+  sound<detail::FormConstraints<T>>(stream, job);
+  for (Index j = 0; j < job.to.cols; ++j) stream.zero_bytes(&job.to(job.to.rows - 1, j), sizeof(T));
+}
+
+template <class T>
+void store_as_if_exact(Stream& stream, const detail::StoreSolution<T>& job) {
+  detail::StoreSolution<T> changed = job;
+  changed.fit.rule.rounding = 0;
+  stream.zero_bytes(job.fit.losses.data, job.fit.losses.size * sizeof(Real<T>));
+  sound<detail::StoreSolution<T>>(stream, changed);
+}
+
+template <class T>
 Restore plant(Stream& stream, Fault fault) {
   using namespace detail;
   using R = Real<T>;
@@ -120,6 +151,11 @@ Restore plant(Stream& stream, Fault fault) {
     case Fault::no_squares:           return omit<SumSquares<T>>(stream);
     case Fault::no_pivot_choice:      return omit<ChoosePivot<T>>(stream);
     case Fault::no_pivot_update:      return omit<ApplyPivot<T>>(stream);
+    case Fault::no_elimination:       return omit<EliminateColumn<T>>(stream);
+    case Fault::no_rank_revealing:    return omit<RevealRank<T>>(stream);
+    case Fault::no_substitution:      return omit<SubstituteBack<T>>(stream);
+    case Fault::no_run_norms:         return omit<MeasureRuns<T>>(stream);
+    case Fault::no_witnesses:         return omit<HearWitnesses<T>>(stream);
     case Fault::no_solution:          return omit<StoreSolution<T>>(stream);
     case Fault::no_qr_conclusion:     return omit<ConcludeFactors<T>>(stream);
     case Fault::no_fit_conclusion:    return omit<ConcludeLeastSquares<T>>(stream);
@@ -131,6 +167,10 @@ Restore plant(Stream& stream, Fault fault) {
     case Fault::lost_real_half:       return replace(stream, fold_and_lose_real_half);
     case Fault::distinct_nans:        return replace(stream, solve_leaves_to_nans<R>);
     case Fault::later_eigenvectors:   return replace(stream, merge_wrongly<R, Fault::later_eigenvectors>);
+    case Fault::rank_too_low:         return replace(stream, reveal_too_little<T>);
+    case Fault::rank_too_high:        return replace(stream, assume_full_rank<T>);
+    case Fault::longer_solution:      return replace(stream, constrain_all_but_the_last<T>);
+    case Fault::reckless_solution:    return replace(stream, store_as_if_exact<T>);
   }
   // clang-format on
   throw std::invalid_argument("no such fault");

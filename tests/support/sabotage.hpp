@@ -41,7 +41,12 @@ enum class Fault : std::uint8_t {
   no_squares,
   no_pivot_choice,
   no_pivot_update,
+  no_elimination,
+  no_rank_revealing,
+  no_substitution,
   no_solution,
+  no_run_norms,
+  no_witnesses,
   no_qr_conclusion,
   no_fit_conclusion,
   // A job runs, and then one number that it wrote is changed.
@@ -55,6 +60,12 @@ enum class Fault : std::uint8_t {
   distinct_nans,
   // The last join gives true eigenvectors, but starts one too late.
   later_eigenvectors,
+  // Least squares drops columns of which a hundredth remains; or takes any matrix for one of full rank.
+  rank_too_low,
+  rank_too_high,
+  // Its x is a minimiser whose last free variable is zero; or the shortest, whatever rounding does to the residual.
+  longer_solution,
+  reckless_solution,
 };
 
 enum class Duration : std::uint8_t { once, always };

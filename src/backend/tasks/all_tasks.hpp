@@ -4,6 +4,11 @@
 #include "backend/tasks/band_tasks.hpp"
 #include "backend/tasks/column_tasks.hpp"
 #include "backend/tasks/conclusion_tasks.hpp"
+#include "backend/tasks/fit_conclusion_tasks.hpp"
+#include "backend/tasks/fit_pivot_tasks.hpp"
+#include "backend/tasks/fit_rank_tasks.hpp"
+#include "backend/tasks/fit_route_tasks.hpp"
+#include "backend/tasks/least_squares_tasks.hpp"
 
 namespace verla::detail {
 
@@ -14,8 +19,12 @@ void for_each_task_job(Visitor visit) {
   for_each_scalar([&]<class T>() {
     visit_all.template operator()<SurveyColumns<T>, ScaleColumns<T>, UnscaleColumns<T>, SumSquares<T>, SumMembers<T>,
                                   MoveAboveBlocks<T>, FillDiagonal<T>, Unpack<T>, StartPivoting<T>, ChoosePivot<T>,
-                                  ApplyPivot<T>, GatherRows<T>, CopyMasked<T>, FormConstraints<T>, StoreSolution<T>,
-                                  ConcludeFactors<T>, ConcludeLeastSquares<T>, ExtractBand<T>>();
+                                  ApplyPivot<T>, GatherRows<T>, ConcludeFactors<T>, ExtractBand<T>>();
+    visit_all.template
+    operator()<WeighRows<T>, SumDrowned<T>, ChooseRoute<T>, StartElimination<T>, ChooseColumn<T>, EliminateColumn<T>,
+               JudgeWeights<T>, RevealRank<T>, SubstituteBack<T>, CopyMasked<T>, FormConstraints<T>, StartShortening<T>,
+               StoreSolution<T>, MeasureRuns<T>, PrepareOperands<T>, ShiftSides<T>, HearWitnesses<T>, MeasureExcess<T>,
+               ConcludeLeastSquares<T>>();
   });
 }
 

@@ -1,7 +1,10 @@
-// The reports of QR and least squares. A task owns a matrix. "Squares" are what SumSquares wrote.
+// The reports of QR. A task owns a matrix. "Squares" are what SumSquares wrote.
 #pragma once
 
-#include "backend/tasks/least_squares_tasks.hpp"
+#include "backend/tasks/task.hpp"
+#include "numerics/reflector.hpp"
+#include "numerics/scaling.hpp"
+#include "numerics/verdict.hpp"
 
 namespace verla::detail {
 
@@ -133,71 +136,6 @@ struct ConcludeFactors {
             cols * lesser(variance(seen.probes), variance(seen.basis_probes)),
             1,
             2 * spacing * std::sqrt(static_cast<R>(seen.rounded_entries))};
-  }
-};
-
-/// Also writes the ranks and the residual norms. In the scaled problem, a right-hand side's residual is
-/// ‖Aᴴ·r‖ / (‖A‖·(‖b‖ + √Σ ‖aⱼ‖²·|xⱼ|²)), which rounding errors keep near ε however ill-conditioned A is.
-template <class T>
-struct ConcludeLeastSquares {
-  using R = Real<T>;
-  static constexpr bool long_tasks = true;
-
-  Outcome<R> outcome;
-  Index rows;
-  R rcond;
-  const Index* ranks;
-  MatrixView<const R> column_squares;
-  MatrixView<const R> side_squares;
-  MatrixView<const R> residual_squares;
-  MatrixView<const T> scaled_x;
-  MatrixView<const T> gradient;  ///< Aᴴ·r
-  ReflectorEvidence<T> reflectors;
-  VectorView<const R> side_largest;
-  VectorView<Index> stored_ranks;
-  VectorView<R> residual_norms;
-
-  [[nodiscard]] TaskGrid grid() const { return {1, outcome.count, scaled_x.rows * scaled_x.cols}; }
-
-  template <class Crew>
-  VERLA_INLINE void run(const Crew& crew, Index b, Index /*item*/) const {
-    Report report = outcome.early(b);
-    if (report.status == Status::not_run) report = judge_solution(crew, b);
-    const R largest_norm = crew_largest(crew, 0, residual_norms.size, [&](Index l) {
-      return residual_norms.member(b)[l] =
-                 Scaling<R>(side_largest.member(b)[l]).undo(std::sqrt(column_total(residual_squares, b, l)));
-    });
-    if (succeeded(report.status) && !is_finite(largest_norm)) report.status = Status::out_of_range;
-    if (crew.lane() != 0) return;
-    stored_ranks.member(b)[0] = succeeded(report.status) ? ranks[b] : -1;
-    outcome.reports[b] = report;
-  }
-
- private:
-  template <class Crew>
-  [[nodiscard]] VERLA_INLINE Report judge_solution(const Crew& crew, Index b) const {
-    const Index n = scaled_x.rows;
-    const R norm = std::sqrt(total(crew, column_squares, b));
-    R residual = 0;
-    bool sound = agrees_with_survey(norm, outcome.surveys[b].largest);
-    for (Index l = 0; l < scaled_x.cols; ++l) {
-      const R slope =
-          std::sqrt(crew_sum(crew, 0, n, [&](Index j) { return squared_modulus(gradient.member(b)(j, l)); }));
-      const R terms = crew_sum(crew, 0, n, [&](Index j) {
-        return column_total(column_squares, b, j) * squared_modulus(scaled_x.member(b)(j, l));
-      });
-      const R side = std::sqrt(column_total(side_squares, b, l));
-      sound = sound && agrees_with_survey(side, side_largest.member(b)[l]);
-      const R size = norm * (side + std::sqrt(terms));
-      residual = greater_magnitude(residual, !is_finite(size) ? R{NAN} : slope == 0 ? R{0} : magnitude(slope / size));
-    }
-    const R orthogonality =
-        std::sqrt(reflectors.defect(crew, b) / static_cast<R>(greater(reflectors.tau.size, Index{1})));
-    const R limit = error_limit<R>(greater(rows, n));
-    // Each column that is taken as dependent was changed by up to rcond of its norm.
-    const R truncation = ranks[b] < lesser(rows, n) ? rcond * (1 + std::sqrt(static_cast<R>(n - ranks[b]))) : R{0};
-    const bool right = sound && residual <= limit + truncation && orthogonality <= limit;
-    return {right ? Status::ok : Status::check_failed, static_cast<float>(residual), static_cast<float>(orthogonality)};
   }
 };
 
