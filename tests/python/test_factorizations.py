@@ -171,6 +171,32 @@ def test_lstsq_broadcasts_and_finds_each_rank(kind):
     assert_close(kind.call(verla.lstsq, [np.eye(3), 2 * np.eye(3)], np.ones((2, 3))).solution, [[1] * 3, [0.5] * 3])
 
 
+def test_lstsq_takes_weights_and_the_whole_range(kind):
+    weighted = np.array([[1e6, 1e6], [1, 0], [0, 1]], "float32")
+    assert_close(kind.call(verla.lstsq, weighted, np.array([0, 1, -1], "float32")).solution, [1, -1])
+    assert_close(kind.call(verla.lstsq, np.diag([1e200, 1e-200]), np.array([1e200, 1e-200])).solution, [1, 1])
+
+
+@pytest.mark.parametrize("size", [1e25, 1e-25])
+def test_lstsq_refuses_a_residual_whose_square_does_not_fit(kind, size):
+    a, b = np.ones((2, 1), "float32"), np.array([[[1], [2]], [[size], [-size]]], "float32")
+    with pytest.raises(verla.LinAlgError, match="matrix 1 is out_of_range"):
+        kind.call(verla.lstsq, a, b)
+
+
+@pytest.mark.parametrize("size", [1e30, 1e-30])
+def test_lstsq_gives_zero_for_such_a_residual_if_it_is_mere_rounding(kind, size):
+    a, b = gaussian((6, 6), "float32"), gaussian((6,), "float32", seed=1)
+    x, residuals, _, _ = kind.call(verla.lstsq, a * np.float32(size), b * np.float32(size))
+    assert_close(a @ x, b)
+    assert residuals.tolist() == [0]
+
+
+def test_lstsq_refuses_a_solution_that_underflows(kind):
+    with pytest.raises(verla.LinAlgError, match="out_of_range"):
+        kind.call(verla.lstsq, np.array([[1e200]]), np.array([1e-200]))
+
+
 def test_the_checks_tell_right_factors_from_wrong(kind, dtype):
     a = hermitian((2, 8, 8), dtype)
     for check, (first, second) in ((verla.check_eigh, np.linalg.eigh(a)), (verla.check_qr, np.linalg.qr(a))):
