@@ -98,6 +98,33 @@ def test_tall_least_squares_finds_the_rank():
     assert_close(x, np.linalg.pinv(a, 1e-10) @ a[:, 0])
 
 
+def test_many_rows_neither_hide_a_column_nor_invent_one():
+    i = np.arange(2_100_000)
+    years = np.stack([np.ones(550_000), 2020 + i[:550_000] % 5], axis=1).astype("float32")
+    x, _, rank, _ = computed(verla.lstsq(da.from_array(years, (200_000, 2)), 3 * (years[:, 1] - 2022)))
+    assert (rank, x.tolist()) == (2, pytest.approx([-6066, 3], rel=1e-2))
+    dummies = np.stack([i % 3 == 0, i % 3 == 1, i % 3 == 2, i >= 0], axis=1).astype("float32")
+    x, _, rank, _ = computed(verla.lstsq(da.from_array(dummies, (800_000, 4)), (1 + 4 * (i % 3)).astype("float32")))
+    assert (rank, x.tolist()) == (3, pytest.approx([-2.75, 1.25, 5.25, 3.75], rel=1e-3))
+
+
+@pytest.mark.parametrize("repeats", [1, 100])
+@pytest.mark.parametrize("weight", [1e6, 1e15])
+def test_tall_least_squares_keeps_light_rows(weight, repeats):
+    a = np.tile(np.array([[1, 0], [weight, weight], [0, 1]], "float32"), (repeats, 1))
+    b = np.tile(np.array([1, 0, -1], "float32"), repeats)
+    x, _, rank, _ = computed(verla.lstsq(da.from_array(a, (2 * repeats, 2)), b))
+    assert (rank, x.tolist()) == (2, pytest.approx([1, -1], rel=1e-5))
+
+
+@pytest.mark.parametrize(("rows", "origin"), [(4, 1.7e9), (200, 1.7e12)])
+def test_tall_least_squares_fits_unix_times(rows, origin):
+    t, d = origin + 100 * np.arange(rows), np.resize([3.0, 1, 4, 2], rows)
+    a = np.stack([t, t + d, d, np.ones(rows)], axis=1)
+    x, _, rank, _ = computed(verla.lstsq(da.from_array(np.tile(a, (2, 1)), (rows, 4)), np.tile(np.arange(rows), 2)))
+    assert (rank, x.tolist()) == (3, pytest.approx([1 / 150, 1 / 300, -1 / 300, -origin / 100], rel=1e-14 * origin))
+
+
 def test_what_dask_cannot_do_is_said():
     tall = da.ones((9, 2), chunks=3)
     with pytest.raises(ValueError, match="complete"):

@@ -4,7 +4,6 @@ import functools
 import math
 
 import dask.array as da
-import numpy as np
 
 from .. import _direct, _least_squares
 from .._errors import expect_matrices
@@ -13,6 +12,7 @@ from .._subset import Subset
 from .._types import Array, name_of, real_part, solving_type
 from .batches import Output, map_batch
 from .tall import Work, tsqr
+from .tall_fit import fit_tall
 
 REPORTS: Output = (WORDS,), "int32"
 
@@ -72,15 +72,13 @@ def lstsq(a: Array, b: Array, rcond: float | None, check: bool, device: object) 
     expect_known("lstsq", a, b)
     vectors = _least_squares.holds_vectors(a.shape, b.shape)
     sides = b[..., None] if vectors else b
-    (m, n), p = a.shape[-2:], sides.shape[-1]
+    n, p = a.shape[-1], sides.shape[-1]
     dtype = solving_type("lstsq", name_of(a.dtype), name_of(b.dtype))
-    if is_tall(a) and sides.ndim == 2:
-        # The R of [A B] is the same problem in n + p rows, with the rounding errors of all m.
-        joined = da.concatenate([a.astype(dtype), sides.rechunk((a.chunks[0], -1)).astype(dtype)], axis=1)
-        _, r = tsqr(Work("lstsq", check, device), joined, dtype, with_q=False)
-        a, sides = r[:, :n], r[:, n:]
-        rcond = 8 * float(np.finfo(dtype).eps) * math.sqrt(m) if rcond is None else rcond
     outputs: list[Output] = [((n, p), dtype), ((p,), real_part(dtype)), ((), "int64"), ((0,), real_part(dtype))]
-    solve = functools.partial(_least_squares.lstsq, rcond=rcond, device=device, check=check)
-    x, *others = map_batch("lstsq", solve, [a, sides], outputs)
+    if is_tall(a) and sides.ndim == 2:
+        joined = da.concatenate([a.astype(dtype), sides.rechunk((a.chunks[0], -1)).astype(dtype)], axis=1)
+        x, *others = fit_tall(Work("lstsq", check, device), joined, n, rcond, outputs)
+    else:
+        solve = functools.partial(_least_squares.lstsq, rcond=rcond, device=device, check=check)
+        x, *others = map_batch("lstsq", solve, [a, sides], outputs)
     return [x[..., 0] if vectors else x, *others]
