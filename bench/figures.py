@@ -19,6 +19,14 @@ class Figures:
         document = json.loads(path.read_text(encoding="utf-8"))
         return Figures(document["device_description"], document["peer_versions"], document["cases"])
 
+    @property
+    def model(self) -> str:
+        return self.device.split(",")[0]
+
+    def seconds(self) -> dict[str, float]:
+        """Verla's time in each case."""
+        return {case["case"]: case["verla"]["seconds"] for case in self.cases}
+
     def write(self, path: Path) -> None:
         """A line to each case, so that a difference between two files can be read."""
         heading = json.dumps({"device_description": self.device, "peer_versions": self.peers})
