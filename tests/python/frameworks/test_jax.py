@@ -2,6 +2,7 @@
 
 import jax
 import jax.numpy as jnp
+import numpy as np
 import pytest
 import verla
 from support import assert_close, hermitian
@@ -26,6 +27,18 @@ def test_without_x64_everything_is_solved_in_float32():
             assert w.dtype == "float32"
             assert_close(w, [1, 3])
         assert [int(verla.lstsq(jnp.eye(n), [1.0] * n).rank) for n in (2, 3)] == [2, 3]
+
+
+def test_without_x64_numbers_beyond_32_bits_are_told():
+    with jax.enable_x64(False):
+        one = jnp.ones(1)
+        for operand in (np.array([2**32]), [-(2**31) - 1], np.array([2**32], "uint64"), [1e39], [1e-50], [1e39j]):
+            with pytest.raises(ValueError, match="jax_enable_x64"):
+                verla.blas.dot(one, operand)
+        with pytest.raises(ValueError, match="jax_enable_x64"):
+            verla.sparse.sum((one, np.array([2**32]), [0, 1]), shape=(1, 1))
+        assert verla.blas.dot(jnp.ones(2), [2.0**32, 1e-50]) == 2.0**32
+        assert verla.blas.dot(one, [-(2**31)]) == -(2.0**31)
 
 
 def test_outputs_share_no_memory_with_jaxs_constants():

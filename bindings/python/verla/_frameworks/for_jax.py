@@ -7,6 +7,7 @@ from typing import Any
 
 import jax
 import jax.numpy as jnp
+import numpy as np
 
 from .. import _core
 from .._devices import LEGACY_STREAM, queues
@@ -31,6 +32,24 @@ class Unfinished:
         return self.array.__dlpack__(stream=stream, **options)
 
 
+def expect_representable(routine: str, array: Array) -> None:
+    """Without x64, JAX narrows an array to 32 bits in silence. Rounding is all that may come of it."""
+    narrow = jax.dtypes.canonicalize_dtype(array.dtype)
+    if narrow == array.dtype or array.size == 0:
+        return
+    if narrow.kind in "iu":
+        fits = np.iinfo(narrow).min <= array.min() and array.max() <= np.iinfo(narrow).max
+    else:
+        parts = np.abs([array.real, array.imag])
+        largest = parts.max(initial=0, where=np.isfinite(parts))
+        fits = largest == 0 or np.finfo(narrow).tiny <= largest <= np.finfo(narrow).max
+    if not fits:
+        raise ValueError(
+            f"{routine}: expected numbers in the range of {narrow}, got {array.dtype} beyond it. "
+            'Beside a JAX array, they need jax.config.update("jax_enable_x64", True)'
+        )
+
+
 class Jax(Framework):
     name = "JAX"
 
@@ -40,7 +59,11 @@ class Jax(Framework):
                 f"{routine}: expected a concrete JAX array, got a tracer. Verla cannot be traced by jit, grad or vmap: "
                 "call it outside them, or through jax.pure_callback"
             )
-        return value if isinstance(value, jax.Array) else jax.device_put(NUMPY.adopt(routine, value, None), like.device)
+        if isinstance(value, jax.Array):
+            return value
+        array = NUMPY.adopt(routine, value, None)
+        expect_representable(routine, array)
+        return jax.device_put(array, like.device)
 
     def place(self, array: Array) -> Place:
         if len(array.devices()) > 1:
