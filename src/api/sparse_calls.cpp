@@ -3,6 +3,7 @@
 #include <string>
 
 #include "api/sparse_state.hpp"
+#include "api/value_level.hpp"
 
 namespace verla::sparse {
 namespace {
@@ -170,13 +171,16 @@ Event multiply(const Queue& queue, const Matrix& a, Transposition op, DenseInput
   const View& view = a.view();
   const Type type = view.values.type;
   const bool plain = op == Transposition::none;
-  expect_dense(multiply_routine, "x", x, plain ? view.cols : view.rows, x.layout.cols, type, type);
+  // A 16-bit type holds few integers, so the caller could not convert them.
+  const bool mixed = holds_integers(x.type) && !holds_integers(type) && wide_type(type) != type;
+  expect_dense(multiply_routine, "x", x, plain ? view.cols : view.rows, x.layout.cols, type, mixed ? x.type : type);
   expect_dense(multiply_routine, "y", y, plain ? view.rows : view.cols, x.layout.cols,
                holds_integers(type) ? Type::int64 : type, wide_type(type));
   const Terms terms{{}, op == Transposition::conjugate_transpose ? Map::conj : Map::none, x};
+  FoldShape shape = shape_of(a, op, x.layout.cols);
+  shape.linear = shape.linear && !mixed;
   return SparseCall{multiply_routine, queue, a, options, y, x}.submit<Folder>(
-      [=](Stream& stream, const Folder& folder) { folder.run(stream, terms, stored_sums(y)); },
-      shape_of(a, op, x.layout.cols));
+      [=](Stream& stream, const Folder& folder) { folder.run(stream, terms, stored_sums(y)); }, shape);
 }
 
 Event to_dense(const Queue& queue, const Matrix& a, DenseOutput dense, const CallOptions& options) {
@@ -184,8 +188,11 @@ Event to_dense(const Queue& queue, const Matrix& a, DenseOutput dense, const Cal
   const View& view = a.view();
   expect_dense(routine, "the result", dense, view.rows, view.cols, view.values.type, view.values.type);
   const DenseOutput by_lines{a.state().pattern.by_rows ? dense.layout : dense.layout.transposed(), dense.type};
-  return SparseCall{routine, queue, a, options, dense}.submit<Densifier>(
+  const bool checked = sums_may_not_fit(a);
+  if (checked) detail::expect_not_recording(routine, queue);
+  const Event filled = SparseCall{routine, queue, a, options, dense}.submit<Densifier>(
       [=](Stream& stream, const Densifier& densifier) { densifier.run(stream, by_lines); });
+  return checked ? check_sums(routine, queue, a, {filled}) : filled;
 }
 
 Index reduce_scratch_size(const Matrix& a, const Reduction& reduction) {

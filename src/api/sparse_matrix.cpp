@@ -76,6 +76,7 @@ Matrix convert_as(const char* routine, const Queue& queue, const Matrix& a, cons
   detail::expect_not_recording(routine, queue);
   detail::Arguments arguments(routine, queue);
   a.state().declare(arguments, queue);
+  if (sums_may_not_fit(a)) check_sums(routine, queue, a, {}).wait();
   const Pattern& pattern = a.state().pattern;
   const Type type = a.view().values.type;
   OwnedArrays to(queue, shape_in(routine, storage, a.view().rows, a.view().cols, pattern.entries(), type));

@@ -124,6 +124,22 @@ void MatrixState::declare(Arguments& arguments, const Queue& queue) const {
   });
 }
 
+bool sums_may_not_fit(const verla::sparse::Matrix& a) {
+  return a.view().values.type == Type::int32 && !a.is_canonical();
+}
+
+Event check_sums(const char* routine, const Queue& queue, const verla::sparse::Matrix& a,
+                 const std::vector<Event>& after) {
+  const CheckedCall call{routine, after, {}, {}, 1, measure<Merge>(a.state().pattern, Type::int64)};
+  return queue.state().submit(
+      call, [pattern = a.state().pattern, &stream = queue.state().stream()](Report* report, std::byte* memory) {
+        Scratch scratch(memory);
+        const Span sums = Merge(scratch, pattern, Type::int64).run(stream).values;
+        report_empty(stream, report, 1);
+        for_each(stream, sums.size, FlagBeyondInt32{static_cast<const Index*>(sums.data), report});
+      });
+}
+
 Index read_back(const Queue& queue, const Index* number) {
   Index value = 0;
   queue.copy<Index>(contiguous(number, 1), contiguous(&value, 1)).wait();

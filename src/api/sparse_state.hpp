@@ -44,6 +44,13 @@ void expect_consistent(const char* routine, const View& arrays);
 void reads(Arguments& arguments, const char* name, DenseInput input);
 void writes(Arguments& arguments, const char* name, DenseOutput output);
 
+/// Whether the matrix has duplicates of int32 to add. Calls that keep that type have to check their sums.
+bool sums_may_not_fit(const verla::sparse::Matrix& a);
+
+/// An event that fails as `out_of_range` unless those sums fit.
+Event check_sums(const char* routine, const Queue& queue, const verla::sparse::Matrix& a,
+                 const std::vector<Event>& after);
+
 /// Waits for the queue, and returns a number from its device.
 Index read_back(const Queue& queue, const Index* number);
 

@@ -4,6 +4,7 @@
 #include <bit>
 
 #include "numerics/fold.hpp"
+#include "verla/report.hpp"
 
 namespace verla::detail::sparse {
 
@@ -297,6 +298,16 @@ struct PlaceEntry {
   }
 };
 
+/// Fails the report if a number does not fit in int32. All items that write to it write the same.
+struct FlagBeyondInt32 {
+  const Index* numbers;
+  Report* report;
+
+  VERLA_INLINE void operator()(Index k) const {
+    if (numbers[k] < INT32_MIN || numbers[k] > INT32_MAX) report->status = Status::out_of_range;
+  }
+};
+
 /// Elements count along the rows of `dense`. With no `values` it marks those that are not zero, and one more item with
 /// 0; with them it lists those elements, given the prefix sums of the marks.
 struct ExtractEntry {
@@ -332,6 +343,6 @@ struct RuleList {
 
 using StructureTests = RuleList<IsOutOfRange, IsBadOffset, IsOutOfOrder>;
 using StructureRules = RuleList<MarkBoundary, ListSegment, ListTileEnd, DescribeStrip, ExpandLine, CompressLine,
-                                GatherIndex, GatherValue, PlaceEntry, ExtractEntry>;
+                                GatherIndex, GatherValue, PlaceEntry, ExtractEntry, FlagBeyondInt32>;
 
 }  // namespace verla::detail::sparse

@@ -162,7 +162,35 @@ TEST_P(SparseHalves, AResultIsRoundedOnce) {
   EXPECT_EQ(reduce(make(row_of({60000, 60000, 1})), {}, true), Numbers{120001});
 }
 
+TEST_P(SparseHalves, MultiplyIntegersThatTheyCouldNotHold) {
+  const GuardedBytes x(queue, encode(Type::int32, {70000, -69999}));
+  const sparse::DenseInput factors{column_major(x.span().data(), 2, 1), Type::int32};
+  const Triplets row = row_of({0.5, 0.5});
+  for (const Format format : matrix_formats) {
+    const Buffer y(queue, size_of(type));
+    sparse::multiply(queue, make(row, {format}), Transposition::none, factors, {column_major(y.data, 1, 1), type})
+        .wait();
+    EXPECT_EQ(decode(type, y.to_host()), Numbers{0.5});
+  }
+}
+
 VERLA_INSTANTIATE(SparseHalves, places({Type::float16, Type::complex32}));
+
+class SparseInt32 : public SparseFixture {};
+
+TEST_P(SparseInt32, DuplicatesBeyondItsRangeAreOutOfRange) {
+  for (const auto& [edge, step] : {std::pair{INT32_MAX, 1}, {INT32_MIN, -1}}) {
+    Triplets source{1, 2, {{0, 1, edge}, {0, 0, 5}, {0, 1, step}}};
+    const sparse::Matrix a = make(source, {Format::coo});
+    EXPECT_TRUE(throws<NumericalError>([&] { convert(queue, a, {Format::csc}); }, {"out_of_range"}));
+    EXPECT_TRUE(throws<NumericalError>([&] { std::ignore = to_dense(a); }, {"out_of_range"}));
+    source.entries.push_back({0, 1, -step});
+    EXPECT_EQ(to_dense(make(source, {Format::coo})), source.dense());
+    EXPECT_EQ(to_dense(canonical(queue, make(source, {Format::coo}))), source.dense());
+  }
+}
+
+VERLA_INSTANTIATE(SparseInt32, places({Type::int32}));
 
 }  // namespace
 }  // namespace verla::testing::sparsity
