@@ -1,14 +1,13 @@
 // How much memory this process can have. Specific to Linux.
 #pragma once
 
-#include <string>
+#include "cpu/memory_limits.hpp"
 
 namespace verla::cli {
 
-/// The least of the machine's available memory and swap, its control groups' limits, and `ulimit -v`, in bytes.
+/// The least of the machine's available memory and swap, its control groups' limits, and `ulimit`, in bytes.
 double available_memory();
 
-/// "1.5 GiB" and the like.
-std::string format_bytes(double bytes);
+using detail::cpu::format_bytes;
 
 }  // namespace verla::cli

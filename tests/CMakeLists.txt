@@ -43,7 +43,7 @@ endif()
 add_executable(verla-tests ${support_sources} ${blas_sources} ${eigen_sources} ${qr_sources} ${sparse_sources}
   ${other_sources})
 target_link_libraries(verla-tests PRIVATE
-  verla verla_specimens verla_emulator GTest::gtest rapidcheck ${CMAKE_DL_LIBS})
+  verla verla_specimens verla_emulator GTest::gtest rapidcheck OpenMP::OpenMP_CXX ${CMAKE_DL_LIBS})
 target_include_directories(verla-tests PRIVATE . ${PROJECT_SOURCE_DIR}/bindings)
 target_compile_definitions(verla-tests PRIVATE
   $<TARGET_PROPERTY:verla_garbage_lapack,INTERFACE_COMPILE_DEFINITIONS>

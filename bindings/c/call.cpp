@@ -6,6 +6,7 @@
 #include <cstring>
 
 #include "api/layout.hpp"
+#include "cpu/ieee_mode.hpp"
 
 namespace verla::c {
 namespace {
@@ -21,6 +22,7 @@ verla_status fail(verla_status status, const char* message) {
 }  // namespace
 
 verla_status Call::run(const char* routine, const std::function<void(const Call&)>& work) noexcept {
+  const detail::cpu::IeeeMode mode;
   try {
     work(Call(routine));
     last_message.front() = 0;

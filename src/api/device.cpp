@@ -11,6 +11,8 @@
 #include "api/queue_state.hpp"
 #include "api/system.hpp"
 #include "backend/module.hpp"
+#include "cpu/forks.hpp"
+#include "cpu/memory_limits.hpp"
 #include "cpu/module.hpp"
 #include "verla/error.hpp"
 
@@ -28,6 +30,7 @@ std::string name_of(DeviceKind kind) {
 struct Loaded {
   std::once_flag once;
   BackendInfo info;
+  unsigned forks = 0;
   std::atomic<const detail::Module*> module = nullptr;  // null for the CPU, and for a back end with no device
 };
 
@@ -50,10 +53,8 @@ const Loaded& load(DeviceKind kind) {
   Loaded& slot = slot_of(kind);
   std::call_once(slot.once, [&] {
     slot.info.name = name_of(kind);
-    if (kind == DeviceKind::cpu) {
-      slot.info.devices = {{Device::cpu(), detail::cpu::describe_defaults(), detail::physical_memory_bytes()}};
-      return;
-    }
+    slot.forks = detail::cpu::fork_count();
+    if (kind == DeviceKind::cpu) return;
     try {
       const detail::Module& module = load_module(kind);
       slot.info.devices = module.devices();
@@ -65,12 +66,28 @@ const Loaded& load(DeviceKind kind) {
   return slot;
 }
 
+/// The CPU's description has the number of threads, which the caller may change.
+BackendInfo info_of(DeviceKind kind) {
+  BackendInfo info = load(kind).info;
+  if (kind == DeviceKind::cpu) {
+    const auto memory = static_cast<std::uint64_t>(detail::cpu::physical_memory());
+    info.devices = {{Device::cpu(), detail::cpu::describe_defaults(), memory}};
+  }
+  return info;
+}
+
+/// For a GPU that is present.
+const detail::Module& module_of(Device device) {
+  const Loaded& loaded = load(device.kind);
+  if (loaded.forks != detail::cpu::fork_count()) detail::refuse_after_fork(device);
+  return *loaded.module;
+}
+
 const detail::Module& module_to_wrap(DeviceKind kind, const char* what) {
   const Loaded& loaded = load(kind);
-  const detail::Module* const module = loaded.module;
-  if (module == nullptr)
+  if (loaded.module == nullptr)
     throw DeviceError("cannot wrap a " + loaded.info.name + " " + what + ": " + loaded.info.problem);
-  return *module;
+  return module_of({kind, 0});
 }
 
 }  // namespace
@@ -103,12 +120,12 @@ std::string Device::name() const {
 
 std::vector<BackendInfo> backends() {
   std::vector<BackendInfo> all(all_kinds.size());
-  std::ranges::transform(all_kinds, all.begin(), [](DeviceKind kind) { return load(kind).info; });
+  std::ranges::transform(all_kinds, all.begin(), info_of);
   return all;
 }
 
 DeviceInfo describe(Device device) {
-  const BackendInfo& backend = load(device.kind).info;
+  const BackendInfo backend = info_of(device.kind);
   std::string present;
   for (const DeviceInfo& info : backend.devices) {
     if (info.device == device) return info;
@@ -122,7 +139,7 @@ std::string_view version() { return VERLA_VERSION; }
 Queue Queue::wrap(Device device, void* native_stream) {
   if (device.kind == DeviceKind::cpu) throw InvalidArgument("Queue::wrap: expected a GPU, got cpu");
   describe(device);
-  return Queue(load(device.kind).module.load()->wrap(native_stream, device.index));
+  return Queue(module_of(device).wrap(native_stream, device.index));
 }
 
 namespace detail {
@@ -134,7 +151,12 @@ std::shared_ptr<Stream> open_stream(Device device, const QueueOptions& options) 
   }
   describe(device);
   if (device.kind == DeviceKind::cpu) return cpu::open_stream(options, cpu::best_instruction_set());
-  return load(device.kind).module.load()->open(device.index, options);
+  return module_of(device).open(device.index, options);
+}
+
+void refuse_after_fork(Device device) {
+  throw DeviceError(name_of(device.kind) +
+                    " cannot work in a process that was forked after it had started; spawn the process instead");
 }
 
 VERLA_API Queue wrap_native_stream(DeviceKind kind, void* stream) {
@@ -165,7 +187,7 @@ std::string runtime_versions(Device device) {
 bool is_hidden_from_host(const void* address) {
   return std::ranges::any_of(all_kinds, [&](DeviceKind kind) {
     const Module* const module = slot_of(kind).module;
-    return module != nullptr && module->hides(address);
+    return module != nullptr && slot_of(kind).forks == cpu::fork_count() && module->hides(address);
   });
 }
 

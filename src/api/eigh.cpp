@@ -1,6 +1,7 @@
 // The value level of the Hermitian eigensolver: allocation, waiting, and a second attempt after a fault.
 #include "api/heevd.hpp"
 #include "api/value_level.hpp"
+#include "cpu/ieee_mode.hpp"
 #include "eigen/hermitian.hpp"
 
 namespace verla {
@@ -53,6 +54,7 @@ Eigensystem<T> attempt(const Queue& queue, MatrixView<const T> a, bool with_vect
 template <class T>
 Eigensystem<T> solve(const char* routine, const Queue& queue, MatrixView<const T> a, bool with_vectors,
                      const EighOptions& options) {
+  const cpu::IeeeMode mode;
   expect_square(routine, "a", raw(a));
   expect_subset(routine, options.subset, a.rows, a.count);
   expect_not_recording(routine, queue);

@@ -1,6 +1,7 @@
 // gemm and trsm of verla/blas.hpp.
 #include "api/arguments.hpp"
 #include "blas/triangular_solve.hpp"
+#include "cpu/ieee_mode.hpp"
 #include "verla/blas.hpp"
 
 namespace verla {
@@ -28,7 +29,8 @@ void scale_matrices(Stream& stream, std::complex<double> beta, MatrixView<T> c) 
 template <Scalar T>
 Event gemm(const Queue& queue, std::type_identity_t<T> alpha, MatrixInput<T> a, MatrixInput<T> b,
            std::type_identity_t<T> beta, MatrixView<T> c, const GemmOptions& options) {
-  const Multiply<Native<T>> job{operand(a, options.a), operand(b, options.b), native(c), alpha, beta};
+  const auto job = cpu::in_ieee_mode(
+      [&] { return Multiply<Native<T>>{operand(a, options.a), operand(b, options.b), native(c), alpha, beta}; });
   const Index depth = job.a.view.cols;
   const Index cols = job.b.view.cols;
   Arguments arguments("gemm", queue);

@@ -11,6 +11,9 @@ namespace verla::detail {
 
 std::shared_ptr<Stream> open_stream(Device device, const QueueOptions& options);
 
+/// Throws DeviceError for a GPU whose runtime started in an ancestor of this process.
+[[noreturn]] void refuse_after_fork(Device device);
+
 /// What a device that is present runs on, after a separator; empty for the CPU.
 std::string runtime_versions(Device device);
 

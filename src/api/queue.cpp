@@ -1,11 +1,15 @@
 #include "verla/queue.hpp"
 
 #include <algorithm>
+#include <tuple>
 
 #include "api/arguments.hpp"
 #include "api/failures.hpp"
 #include "api/modules.hpp"
 #include "api/queue_state.hpp"
+#include "cpu/forks.hpp"
+#include "cpu/ieee_mode.hpp"
+#include "cpu/module.hpp"
 #include "verla/array.hpp"
 
 namespace verla {
@@ -24,9 +28,28 @@ struct CallScratch {
         work(scratch.array<std::byte>(work_bytes)) {}
 };
 
+/// What an ancestor made may own threads, locks and a GPU's objects that are not in this process.
+template <class... Owners>
+void never_destroy(Owners&... owners) {
+  std::ignore = new (std::nothrow) std::tuple(std::move(owners)...);
+}
+
+void expect_not_lost(const Call& call) {
+  if (call.is_lost()) throw DeviceError("the event was made before a fork, and its work belongs to the parent");
+}
+
 }  // namespace
 
+Call::Call() : forks_(cpu::fork_count()) {}
+
+Call::~Call() {
+  if (is_lost()) never_destroy(signal, tally);
+}
+
+bool Call::is_lost() const { return forks_ != cpu::fork_count() && !(on_host && signal != nullptr && signal->done()); }
+
 void Call::finish() const {
+  expect_not_lost(*this);
   signal->wait();
   if (tally == nullptr || tally->successes == static_cast<std::uint64_t>(count)) return;
   const NumericalError::Failure first{tally->failed_index(), {tally->failed_status(), NAN, NAN}};
@@ -35,24 +58,54 @@ void Call::finish() const {
 
 Index CheckedCall::scratch_size(Index work_bytes, Index count) { return measure<CallScratch>(work_bytes, count); }
 
+QueueState::QueueState(std::shared_ptr<Stream> stream) : stream_(std::move(stream)), forks_(cpu::fork_count()) {}
+
 QueueState::~QueueState() {
+  if (forks_ != cpu::fork_count()) {
+    never_destroy(stream_, pending_, failed_);
+    return;
+  }
   for (const auto& call : pending_) {
     try {
       if (call->tally != nullptr) call->signal->wait();
-    } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): its event can still throw this
+    } catch (...) {  // NOLINT(bugprone-empty-catch): its event can still throw this
     }
   }
 }
 
+void QueueState::claim() const {
+  if (forks_ == cpu::fork_count()) return;
+  const std::lock_guard lock(cpu::inheritance_mutex());
+  if (forks_ == cpu::fork_count()) return;
+  if (stream_->device().kind != DeviceKind::cpu) refuse_after_fork(stream_->device());
+  const bool idle =
+      cpu::is_unlocked(mutex_) && cpu::is_unlocked(testing_) && std::ranges::none_of(pending_, &Call::is_lost);
+  if (!idle || !cpu::resume_after_fork(*stream_))
+    throw DeviceError("the queue was at work when this process was forked; make a new one here");
+  forks_ = cpu::fork_count();
+}
+
+void* QueueState::allocate(Index bytes) {
+  claim();
+  return stream_->allocate(bytes, Lifetime::array);
+}
+
+void QueueState::release(void* memory) noexcept {
+  if (forks_ == cpu::fork_count()) stream_->release(memory);
+}
+
 bool QueueState::reaches(const void* address) const {
+  claim();
   return stream_->reaches(address) && !(stream_->device().kind == DeviceKind::cpu && is_hidden_from_host(address));
 }
 
 Event QueueState::submit(const std::vector<Event>& after, Index scratch_bytes, std::function<void(std::byte*)> work) {
+  claim();
   return enqueue(std::make_shared<Call>(), after, scratch_bytes, std::move(work));
 }
 
 Event QueueState::submit(const CheckedCall& request, std::function<void(Report*, std::byte*)> work) {
+  claim();
   Report* const given_reports = request.reports.data();
   std::byte* const given_scratch = request.scratch.data();
   const Index count = request.count;
@@ -86,11 +139,15 @@ Event QueueState::enqueue(std::shared_ptr<Call> call, const std::vector<Event>& 
                           std::function<void(std::byte*)> work) {
   Signals signals;
   for (const Event& event : after) {
-    if (event.call_ != nullptr) signals.push_back(event.call_->signal);
+    if (event.call_ == nullptr) continue;
+    expect_not_lost(*event.call_);
+    signals.push_back(event.call_->signal);
   }
-  const auto release = [this](void* memory) { stream_->release(memory); };
-  const std::unique_ptr<void, decltype(release)> scratch(
-      scratch_bytes > 0 ? stream_->allocate(scratch_bytes, Lifetime::call) : nullptr, release);
+  call->on_host = stream_->device().kind == DeviceKind::cpu;
+  const cpu::IeeeMode mode;  // the work may run on this thread, as a GPU's and a blocking queue's does
+  const auto give_back = [this](void* memory) { stream_->release(memory); };
+  const std::unique_ptr<void, decltype(give_back)> scratch(
+      scratch_bytes > 0 ? stream_->allocate(scratch_bytes, Lifetime::call) : nullptr, give_back);
   call->signal = stream_->submit(
       signals, [work = std::move(work), memory = static_cast<std::byte*>(scratch.get())] { work(memory); });
 
@@ -117,6 +174,7 @@ void QueueState::retire_finished() {
 }
 
 void QueueState::wait() {
+  claim();
   stream_->submit({}, [] {})->wait();
   std::deque<std::shared_ptr<Call>> failed;
   {
@@ -135,6 +193,7 @@ Event QueueState::event_of(std::shared_ptr<Signal> signal) {
 }
 
 void QueueState::pass_once(int number, const std::function<void()>& test) {
+  claim();
   const std::lock_guard lock(testing_);
   const std::uint32_t before = passed_;
   passed_ |= 1U << static_cast<unsigned>(number);
@@ -146,13 +205,13 @@ void QueueState::pass_once(int number, const std::function<void()>& test) {
   }
 }
 
-void Release::operator()(void* memory) const noexcept { queue.state().stream().release(memory); }
+void Release::operator()(void* memory) const noexcept { queue.state().release(memory); }
 
 Memory allocate(const Queue& queue, std::initializer_list<Index> extents) {
   const Index least = std::min(extents);
   if (least < 0) reject("array", "sizes that are not negative", std::to_string(least));
   const Index bytes = checked_product(extents);
-  return {bytes > 0 ? queue.state().stream().allocate(bytes, Lifetime::array) : nullptr, Release{queue}};
+  return {bytes > 0 ? queue.state().allocate(bytes) : nullptr, Release{queue}};
 }
 
 }  // namespace detail
@@ -163,7 +222,7 @@ void Event::wait() const {
   call_->finish();
 }
 
-bool Event::done() const { return call_ == nullptr || call_->signal->done(); }
+bool Event::done() const { return call_ == nullptr || call_->is_lost() || call_->signal->done(); }
 
 Queue::Queue(Device device, QueueOptions options) : Queue(detail::open_stream(device, options)) {}
 
@@ -176,7 +235,7 @@ void Queue::wait() const { state_->wait(); }
 
 void Queue::observe_stages(std::function<void(std::string_view)> observer) const {
   detail::Stream& stream = state_->stream();
-  stream.submit({}, [&] { stream.observer = std::move(observer); })->wait();
+  state_->submit({}, 0, [&](std::byte*) { stream.observer = std::move(observer); }).wait();
 }
 
 }  // namespace verla

@@ -18,14 +18,26 @@ namespace verla::detail {
 
 class Call {
  public:
+  Call();
+  Call(const Call&) = delete;
+  Call& operator=(const Call&) = delete;
+  ~Call();
+
   const char* routine = "";
   std::shared_ptr<Signal> signal;
   std::shared_ptr<Tally> tally;  ///< Null if the caller reads the reports, or there are none.
   Index count = 0;
   std::atomic<bool> told = false;  ///< Whether the caller has waited for it.
+  bool on_host = false;
+
+  /// Whether it was made before a fork, and this process cannot see it end.
+  [[nodiscard]] bool is_lost() const;
 
   /// Waits, and throws the call's failure if it has one.
   void finish() const;
+
+ private:
+  unsigned forks_;
 };
 
 /// A queue-level call that gives a report for each of `count` matrices.
@@ -43,7 +55,7 @@ struct CheckedCall {
 
 class VERLA_API QueueState {
  public:
-  explicit QueueState(std::shared_ptr<Stream> stream) : stream_(std::move(stream)) {}
+  explicit QueueState(std::shared_ptr<Stream> stream);
   QueueState(const QueueState&) = delete;
   QueueState& operator=(const QueueState&) = delete;
   /// Waits for the calls whose tallies are still to be written.
@@ -53,6 +65,10 @@ class VERLA_API QueueState {
 
   /// Whether jobs of this queue can use the address.
   [[nodiscard]] bool reaches(const void* address) const;
+
+  /// For an array.
+  void* allocate(Index bytes);
+  void release(void* memory) noexcept;
 
   /// Submits work(scratch), with that many bytes from the pool.
   Event submit(const std::vector<Event>& after, Index scratch_bytes, std::function<void(std::byte*)> work);
@@ -74,11 +90,15 @@ class VERLA_API QueueState {
                 std::function<void(std::byte*)> work);
   void retire_finished();
 
+  /// Takes the queue over if it was made before a fork, or throws DeviceError.
+  void claim() const;
+
   std::shared_ptr<Stream> stream_;
-  std::mutex mutex_;
+  mutable std::atomic<unsigned> forks_;
+  mutable std::mutex mutex_;
   std::deque<std::shared_ptr<Call>> pending_;
   std::deque<std::shared_ptr<Call>> failed_;  // finished, and perhaps not yet told to the caller
-  std::recursive_mutex testing_;
+  mutable std::recursive_mutex testing_;
   std::uint32_t passed_ = 0;
 };
 

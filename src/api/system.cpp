@@ -1,7 +1,6 @@
 #include "api/system.hpp"
 
 #include <dlfcn.h>
-#include <unistd.h>
 
 #include <filesystem>
 
@@ -31,10 +30,6 @@ void* load_beside_library(const std::string& name, const char* symbol) {
   void* const address = library == nullptr ? nullptr : dlsym(library, symbol);
   if (address == nullptr) throw DeviceError("the module does not load: " + std::string(dlerror()));
   return address;
-}
-
-std::uint64_t physical_memory_bytes() {
-  return static_cast<std::uint64_t>(sysconf(_SC_PHYS_PAGES)) * static_cast<std::uint64_t>(sysconf(_SC_PAGESIZE));
 }
 
 }  // namespace verla::detail

@@ -1,7 +1,6 @@
-// All that is specific to the operating system.
+// Loading shared libraries, which is specific to the operating system.
 #pragma once
 
-#include <cstdint>
 #include <string>
 
 namespace verla::detail {
@@ -9,7 +8,5 @@ namespace verla::detail {
 /// Loads the shared library lib<name> from libverla's own folder, for good, and returns a symbol of it.
 /// Throws DeviceError with the reason.
 void* load_beside_library(const std::string& name, const char* symbol);
-
-std::uint64_t physical_memory_bytes();
 
 }  // namespace verla::detail

@@ -3,6 +3,7 @@
 
 #include "api/arguments.hpp"
 #include "blas/reduction_tree.hpp"
+#include "cpu/ieee_mode.hpp"
 #include "verla/blas.hpp"
 
 namespace verla {
@@ -155,8 +156,10 @@ Event iamax(const Queue& queue, VectorView<T> x, VectorView<Index> result, const
 template <StoredScalar T>
 Rotation<T> rotg(T a, T b) {
   using S = Native<T>;
-  const auto [c, s, r] = make_givens(widen(std::bit_cast<S>(a)), widen(std::bit_cast<S>(b)));
-  return {c, std::bit_cast<Computed<T>>(s), std::bit_cast<T>(narrow<S>(r))};
+  return cpu::in_ieee_mode([&]() -> Rotation<T> {
+    const auto [c, s, r] = make_givens(widen(std::bit_cast<S>(a)), widen(std::bit_cast<S>(b)));
+    return {c, std::bit_cast<Computed<T>>(s), std::bit_cast<T>(narrow<S>(r))};
+  });
 }
 
 template <StoredScalar T>

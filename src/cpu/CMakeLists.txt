@@ -4,8 +4,11 @@ target_sources(verla PRIVATE
   bisection.cpp
   bulge_chase.cpp
   check_jobs.cpp
+  forks.cpp
   hermitian_product.cpp
   input_jobs.cpp
+  interruption.cpp
+  memory_limits.cpp
   memory_pool.cpp
   merge_blocks.cpp
   module.cpp

@@ -104,6 +104,7 @@ void apply_to_columns(const ScalarKernels<T>& kernels, const ApplyChase<T>& job,
   for_each_entry(0, c.rows + block_height, 0, c.cols,
                  [&](Index i, Index j) { held(i, j) = i < c.rows ? c(i, j) : T{}; });
   for_each_chase_block(c.rows, job.adjoint, [&](Index sweep, Index step, Index top) {
+    checkpoint();
     const ChaseBlock<T> block(kernels, job, b, sweep, step);
     for (Index left = 0; left < c.cols; left += width) block.apply(&held(top, left), lesser(width, c.cols - left));
   });

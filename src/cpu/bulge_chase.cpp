@@ -131,6 +131,7 @@ class Sweep {
 template <class T>
 void chase_together(const ScalarKernels<T>& kernels, const ChaseBulges<T>& job, Index b, Index piece,
                     const Windows<T>& windows) {
+  checkpoint();
   const Index n = job.reflectors.n;
   const Index first = piece * sweeps_together;
   const Index count = lesser(sweeps_together, n - first);

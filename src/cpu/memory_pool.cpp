@@ -1,15 +1,11 @@
 #include "cpu/memory_pool.hpp"
 
 #include <sys/mman.h>
-#include <unistd.h>
 
 #include <cstdlib>
-#include <iomanip>
-#include <limits>
-#include <sstream>
-#include <string>
 
 #include "backend/scratch.hpp"
+#include "cpu/memory_limits.hpp"
 
 namespace verla::detail::cpu {
 namespace {
@@ -21,18 +17,12 @@ constexpr std::size_t most_cached_blocks = 8;
 
 constexpr Index huge_page_bytes = Index{2} << 20;
 
-Index physical_memory() {
-  static const Index bytes = Index{sysconf(_SC_PHYS_PAGES)} * sysconf(_SC_PAGESIZE);
-  return bytes > 0 ? bytes : std::numeric_limits<Index>::max();
-}
-
-[[noreturn]] void refuse(Index bytes) {
-  constexpr double gibibyte = 1 << 30;
-  std::ostringstream message;
-  message << std::fixed << std::setprecision(1) << "out of memory on cpu: " << bytes << " bytes ("
-          << static_cast<double>(bytes) / gibibyte << " GiB) are needed, and the machine has "
-          << static_cast<double>(physical_memory()) / gibibyte << " GiB in all";
-  throw OutOfMemory(message.str());
+/// The system may grant more than it has, and kill the process when the pages are touched.
+bool could_never_be_touched(Index bytes) {
+  constexpr Index least_doubtful_bytes = Index{16} << 20;  // spares small programs the reading of the limits
+  if (bytes < least_doubtful_bytes) return false;
+  static const double limit = lesser(physical_memory(), control_group_limit());
+  return static_cast<double>(bytes) > limit;
 }
 
 }  // namespace
@@ -40,12 +30,11 @@ Index physical_memory() {
 void FreeAligned::operator()(void* memory) const noexcept { std::free(memory); }
 
 void* allocate_aligned(Index bytes) {
-  // The system may grant more than it has, and kill the process when the pages are touched.
-  if (bytes > physical_memory()) refuse(bytes);
+  if (could_never_be_touched(bytes)) refuse_memory(bytes);
   const bool huge = bytes >= 2 * huge_page_bytes;
   void* memory = nullptr;
   if (posix_memalign(&memory, huge ? huge_page_bytes : Scratch::alignment, greater(bytes, Index{1})) != 0) {
-    refuse(bytes);
+    refuse_memory(bytes);
   }
 #ifdef MADV_HUGEPAGE
   // A walk along a row of a large matrix touches a new small page with every entry.
@@ -83,6 +72,11 @@ void MemoryPool::end_work() {
   const std::lock_guard lock(mutex_);
   ++ended_;
   collect();
+}
+
+bool MemoryPool::is_at_rest() {
+  const std::unique_lock lock(mutex_, std::try_to_lock);
+  return lock.owns_lock() && begun_ == ended_;
 }
 
 /// Moves one of the newest blocks to the front of live_, if it holds `bytes` and wastes no more than a quarter.

@@ -61,6 +61,9 @@ class MemoryPool {
   void begin_work();
   void end_work();
 
+  /// Whether all work has ended, and no thread is in the pool.
+  bool is_at_rest();
+
  private:
   struct Block {
     AlignedArray<void> memory;

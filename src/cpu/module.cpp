@@ -67,9 +67,9 @@ InstructionSet best_instruction_set() {
 
 std::shared_ptr<Stream> open_stream(const QueueOptions& options, InstructionSet instructions) {
   if (instructions > best_instruction_set()) throw DeviceError("this processor lacks " + name_of(instructions));
-  const int count = options.threads > 0 ? options.threads : default_thread_count();
-  auto stream = std::make_shared<CpuStream>(Processor{Threads(count), &kernel_table(instructions)},
-                                            tuning_for(count, instructions), options.blocking);
+  // A size of scratch must stay good when the caller raises OpenMP's limit.
+  const int workers = options.threads > 0 ? options.threads : most_thread_count();
+  auto stream = std::make_shared<CpuStream>(kernel_table(instructions), tuning_for(workers, instructions), options);
   provide_apply_chase(*stream);
   provide_basic_jobs(*stream);
   provide_bisection(*stream);
@@ -90,6 +90,11 @@ std::shared_ptr<Stream> open_stream(const QueueOptions& options, InstructionSet 
   provide_task_jobs(*stream);
   provide_vector_jobs(*stream);
   return stream;
+}
+
+bool resume_after_fork(Stream& stream) {
+  auto* const own = dynamic_cast<CpuStream*>(&stream);
+  return own != nullptr && own->resume_after_fork();
 }
 
 std::string describe_defaults() {

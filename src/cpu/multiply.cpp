@@ -149,6 +149,7 @@ void multiply_columns(const Processor& cpu, const Product<T>& p, bool accumulate
       slab.b.view = by_columns(slab.b.view);
       for (Index i = 0; i < p.c.rows; i += row_step) {
         const Product<T> block = slab.region(i, 0, row_step, col_step);
+        checkpoint();
         if (block.c.cols > 0) multiply_block(cpu, block, accumulate || k > 0);
       }
     }

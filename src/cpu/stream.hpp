@@ -4,20 +4,23 @@
 
 #include <memory>
 #include <mutex>
-#include <optional>
 
 #include "backend/stream.hpp"
 #include "cpu/jobs.hpp"
 #include "cpu/memory_pool.hpp"
 #include "cpu/worker.hpp"
+#include "verla/queue.hpp"
 
 namespace verla::detail::cpu {
 
 class CpuStream final : public Stream {
  public:
-  CpuStream(const Processor& processor, const Tuning& table, bool blocking);
+  CpuStream(const KernelTable& kernels, const Tuning& table, const QueueOptions& options);
 
   [[nodiscard]] const Processor& processor() const { return processor_; }
+
+  /// See cpu::resume_after_fork.
+  bool resume_after_fork();
 
   std::shared_ptr<Signal> submit(const Signals& after, std::function<void()> work) override;
   void* allocate(Index bytes, Lifetime lifetime) override { return pool_->allocate(bytes, lifetime); }
@@ -29,10 +32,14 @@ class CpuStream final : public Stream {
   void for_each_piece(Index pieces, Index workers, const std::function<void(Index, Index)>& work) override;
 
  private:
-  Processor processor_;
+  void start_worker();
+
+  QueueOptions options_;
+  Processor processor_;  // has the threads of the work that is running
+  std::shared_ptr<StopFlag> stop_ = std::make_shared<StopFlag>(false);
   std::shared_ptr<MemoryPool> pool_ = std::make_shared<MemoryPool>();  // tallies may outlive the stream
   std::mutex running_;                                                 // without a worker, makes callers take turns
-  std::optional<Worker> worker_;  // last, so that its work ends before anything else is destroyed
+  std::unique_ptr<Worker> worker_;  // last, so that its work ends before anything else is destroyed
 };
 
 }  // namespace verla::detail::cpu

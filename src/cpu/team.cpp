@@ -31,7 +31,9 @@ void Team::share(Index pieces, Callback<Index> work) {
   for (Index piece = 0; piece < pieces; ++piece) slots_[piece].open.store(true, std::memory_order_release);
   round_.fetch_add(1, std::memory_order_release);
   take_pieces(0, 1);
-  wait_until([&] { return done_.load(std::memory_order_acquire) == pieces; });
+  // No checkpoint: the pieces refer to this thread's stack.
+  while (!spin_until([&] { return done_.load(std::memory_order_acquire) == pieces; })) {
+  }
   work_ = nullptr;
 }
 

@@ -6,6 +6,9 @@
 #include <exception>
 #include <mutex>
 
+#include "cpu/ieee_mode.hpp"
+#include "cpu/memory_limits.hpp"
+
 namespace verla::detail::cpu {
 namespace {
 
@@ -14,6 +17,14 @@ constexpr double least_cycles_per_thread = 40e3;
 
 /// Threads take several pieces at once from a long list, but come back often enough to end together.
 constexpr Index turns_per_thread = 32;
+
+/// OpenMP ends the process if it cannot start a thread, so a team grows only where there is room. It keeps the threads
+/// of this thread's last team.
+int affordable(int wanted) {
+  thread_local int last_team = 1;
+  if (wanted > last_team && !has_room_for_threads(wanted - last_team)) return last_team;
+  return last_team = wanted;
+}
 
 }  // namespace
 
@@ -41,15 +52,18 @@ void Threads::for_each_problem(Index problems, double cycles, Callback<Index> wo
 }
 
 void run_in_parallel(int wanted, Callback<int, int> work) {
+  if (wanted > 1) wanted = affordable(wanted);
   if (wanted <= 1) {
     work(0, 1);
     return;
   }
   std::mutex mutex;
   std::exception_ptr failure;
-#pragma omp parallel num_threads(wanted) default(none) shared(work, mutex, failure)
+  const StopFlag* const stop = StopScope::current();
+#pragma omp parallel num_threads(wanted) default(none) shared(work, mutex, failure, stop)
   {
     const IeeeMode mode;
+    const StopScope scope(stop);
     try {
       work(omp_get_thread_num(), omp_get_num_threads());
     } catch (...) {
@@ -62,14 +76,20 @@ void run_in_parallel(int wanted, Callback<int, int> work) {
 
 void deal_pieces(Index pieces, int wanted, Callback<Index, Index> work) {
   std::atomic<Index> next = 0;
+  const StopFlag* const stop = StopScope::current();
   run_in_parallel(static_cast<int>(lesser<Index>(wanted, pieces)), [&](int thread, int threads) {
     const Index turn = threads == 1 ? pieces : divide_up(pieces, threads * turns_per_thread);
     for (Index first = next.fetch_add(turn); first < pieces; first = next.fetch_add(turn)) {
-      for (Index piece = first; piece < lesser(pieces, first + turn); ++piece) work(piece, thread);
+      for (Index piece = first; piece < lesser(pieces, first + turn); ++piece) {
+        checkpoint(stop);
+        work(piece, thread);
+      }
     }
   });
 }
 
 int default_thread_count() { return omp_get_max_threads(); }
+
+int most_thread_count() { return greater(omp_get_max_threads(), omp_get_num_procs()); }
 
 }  // namespace verla::detail::cpu

@@ -2,9 +2,9 @@
 // on the thread that takes it, so the number of threads changes no bit.
 #pragma once
 
-#include <cfenv>
 #include <thread>
 
+#include "cpu/interruption.hpp"
 #include "numerics/scalar.hpp"
 
 namespace verla::detail::cpu {
@@ -25,22 +25,6 @@ class Callback {
   void (*call_)(const void*, Arguments...);
 };
 
-/// While it lives, this thread rounds to nearest, keeps subnormal numbers and traps nothing. Threads inherit their
-/// mode, and loading any library that was linked with fast-math turns on flushing to zero.
-class IeeeMode {
- public:
-  IeeeMode() {
-    std::fegetenv(&saved_);
-    std::fesetenv(FE_DFL_ENV);
-  }
-  IeeeMode(const IeeeMode&) = delete;
-  IeeeMode& operator=(const IeeeMode&) = delete;
-  ~IeeeMode() { std::fesetenv(&saved_); }
-
- private:
-  std::fenv_t saved_{};
-};
-
 /// Polls `ready` for some tens of microseconds, which is what sleeping and waking would cost, and returns whether it
 /// came true. It yields as it goes, because the thread that it waits for may need this core.
 template <class Ready>
@@ -56,16 +40,18 @@ bool spin_until(Ready ready) {
   return false;
 }
 
+/// It is a checkpoint, since the thread that it waits for may have stopped at one.
 template <class Ready>
 void wait_until(Ready ready) {
-  while (!spin_until(ready)) {
-  }
+  while (!spin_until(ready)) checkpoint();
 }
 
 /// The number of threads that a job may use. Inside a parallel loop, further loops are serial.
 class Threads {
  public:
   explicit Threads(int count) : count_(count) {}
+
+  [[nodiscard]] int count() const { return count_; }
 
   /// How many are worth starting for work that takes one thread about `cycles`.
   [[nodiscard]] int worthwhile(double cycles) const;
@@ -88,10 +74,14 @@ class Threads {
 void run_in_parallel(int wanted, Callback<int, int> work);
 
 /// Calls work(piece, thread) for every piece, on at most `wanted` threads, which take pieces as they become free.
+/// There is a checkpoint before each piece.
 void deal_pieces(Index pieces, int wanted, Callback<Index, Index> work);
 
-/// OpenMP's default.
+/// OpenMP's present limit for this thread.
 int default_thread_count();
+
+/// The most that its limit is likely to become.
+int most_thread_count();
 
 /// The product of sizes, as an estimate of work.
 template <class... Sizes>

@@ -4,9 +4,13 @@
 #include <condition_variable>
 #include <deque>
 #include <mutex>
+#include <system_error>
 #include <utility>
 
+#include "cpu/ieee_mode.hpp"
+#include "cpu/memory_limits.hpp"
 #include "cpu/threads.hpp"
+#include "verla/error.hpp"
 
 namespace verla::detail::cpu {
 
@@ -55,11 +59,17 @@ class Worker::Inbox {
   std::atomic<bool> has_news_ = false;  // closed or not empty; written under the mutex
 };
 
-Worker::Worker()
-    : inbox_(std::make_shared<Inbox>()), thread_([inbox = inbox_] {
-        const IeeeMode mode;
-        inbox->serve();
-      }) {}
+Worker::Worker() : inbox_(std::make_shared<Inbox>()) {
+  try {
+    thread_ = std::thread([inbox = inbox_] {
+      const IeeeMode mode;
+      inbox->serve();
+    });
+  } catch (const std::system_error& error) {
+    if (!has_room_for_threads(1)) refuse_memory(thread_stack_bytes());
+    throw DeviceError(std::string("cpu cannot start a thread: ") + error.what());
+  }
+}
 
 Worker::~Worker() {
   inbox_->close();
