@@ -8,9 +8,10 @@ nanobind_add_module(_core NB_SUPPRESS_WARNINGS
   core/array.cpp
   core/blas.cpp
   core/factorizations.cpp
+  core/gil.cpp
   core/module.cpp
   core/sparse.cpp)
-target_link_libraries(_core PRIVATE verla::verla)
+target_link_libraries(_core PRIVATE verla::verla verla_internal)
 set_target_properties(_core PROPERTIES UNITY_BUILD ON INSTALL_RPATH $ORIGIN)
 
 # A wheel cannot hold symbolic links, so the library's one name is its soname.

@@ -2,6 +2,9 @@
 
 import importlib
 import os
+import subprocess
+import sys
+import textwrap
 from dataclasses import dataclass
 
 import numpy as np
@@ -62,6 +65,14 @@ def kinds():
     on_sycl = [Kind("numpy", "cpu", "sycl")] if "sycl" in os.environ.get("VERLA_TEST_BACKENDS", "") else []
     named = os.environ.get("VERLA_TEST_FRAMEWORKS", "numpy").split(",")
     return [kind for kind in on_cpu + on_sycl + (on_gpu + moved if HAS_GPU else []) if kind.framework in named]
+
+
+def run_script(source, **environment):
+    """Runs Python in a process of its own, which has to end well, and returns what it printed."""
+    command = [sys.executable, "-c", "import numpy as np, verla\n" + textwrap.dedent(source)]
+    ended = subprocess.run(command, env=os.environ | environment, capture_output=True, text=True, timeout=300)
+    assert ended.returncode == 0, ended.stderr
+    return ended.stdout.strip()
 
 
 def adjoint(a):

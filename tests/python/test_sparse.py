@@ -82,6 +82,31 @@ def test_a_matrix_is_a_copy_that_converts_and_multiplies(kind):
             assert kind.read(got).tolist() == expected.tolist()
 
 
+def test_true_stored_twice_is_true(kind):
+    arrays = tuple(map(kind.make, ([True, True, False, True], [1, 1, 0, 2], [0, 0, 0, 0])))
+    a = verla.sparse.Matrix(arrays, format="coo", device=kind.device)
+    assert kind.read(a.to_dense()).tolist() == [[0, 1, 1]]
+    assert kind.read(a.convert("csr").reduce("max")) == 1
+    assert kind.read(verla.sparse.sum(arrays, format="coo", device=kind.device)) == 2
+
+
+def test_int32_duplicates_that_do_not_fit_are_told(kind):
+    arrays = tuple(map(kind.make, (np.array([2**31 - 1, 1], "int32"), [0, 0], [0, 0])))
+    a = verla.sparse.Matrix(arrays, format="coo", device=kind.device)
+    assert kind.read(a.reduce("sum")) == 2**31
+    for routine in (a.to_dense, lambda: a.convert("csr")):
+        with pytest.raises(verla.LinAlgError, match="out_of_range"):
+            routine()
+
+
+@pytest.mark.parametrize("form", ["plain", "transposed"])
+@pytest.mark.parametrize("integer", ["int32", "int64"])
+def test_float16_times_an_integer_that_it_cannot_hold(kind, form, integer):
+    arrays = tuple(map(kind.make, (np.array([0.001], "float16"), [0], [0, 1])))
+    y = verla.sparse.multiply(arrays, kind.make(np.array([70000], integer)), form, device=kind.device)
+    assert kind.read(y).tolist() == [70]
+
+
 def test_malformed_input_is_named(kind):
     values, indices, offsets = raw(kind, DENSE)
     for arrays, options, error, message in [

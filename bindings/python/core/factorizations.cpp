@@ -1,17 +1,24 @@
 // The checked routines. Those that return an Event are of the queue level. The others wait, and throw for every
 // matrix that failed.
+#include <functional>
+
 #include "module.hpp"
 
 namespace verla::python {
 namespace {
 
 /// Gives the address of that many bytes from the caller's own allocator. Without one, the queue's pool serves.
-using Allocator = const std::optional<std::function<std::uintptr_t(Index)>>&;
+using Allocator = const std::optional<nb::callable>&;
+
+template <class Result>
+Result call_back(const nb::callable& function, Index argument) {
+  return Detached::with_gil([&] { return nb::cast<Result>(function(argument)); });
+}
 
 std::span<std::byte> scratch_from(Allocator allocator, const std::function<Index()>& measure) {
   if (!allocator) return {};
   const Index bytes = measure();
-  return {std::bit_cast<std::byte*>((*allocator)(bytes)), static_cast<std::size_t>(bytes)};
+  return {std::bit_cast<std::byte*>(call_back<std::uintptr_t>(*allocator, bytes)), static_cast<std::size_t>(bytes)};
 }
 
 std::span<Report> reports_in(const Array* reports) {
@@ -55,7 +62,8 @@ HeldEvent start_eigh(const HeldQueue& queue, const Array& a, const Array& w, con
 /// `outputs` gives w, and v if it is wanted, for a number of eigenvalues.
 Status solve_eigh(const HeldQueue& queue, const Array& a, bool with_vectors, Triangle triangle, bool check,
                   std::optional<std::tuple<Index, Index>> by_index, std::optional<std::tuple<double, double>> by_value,
-                  const std::function<std::vector<Array>(Index)>& outputs) {
+                  const nb::callable& make_outputs) {
+  const auto outputs = [&](Index found) { return call_back<std::vector<Array>>(make_outputs, found); };
   EighOptions options{.triangle = triangle, .check = check};
   if (by_index) options.subset = IndexRange{std::get<0>(*by_index), std::get<1>(*by_index)};
   if (by_value) options.subset = ValueInterval{std::get<0>(*by_value), std::get<1>(*by_value)};

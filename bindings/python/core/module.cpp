@@ -28,6 +28,16 @@ void bind_errors(nb::module_& module) {
   nb::register_exception_translator(translate_failures, numerical_error.ptr());  // the last is tried first
 }
 
+void bind_ieee_mode(nb::module_& module) {
+  struct Block {
+    std::optional<detail::cpu::IeeeMode> mode;
+  };
+  nb::class_<Block>(module, "IeeeMode")
+      .def(nb::init())
+      .def("__enter__", [](Block& block) { block.mode.emplace(); })
+      .def("__exit__", [](Block& block, const nb::args& /*error*/) { block.mode.reset(); });
+}
+
 void bind_enumerations(nb::module_& module) {
   bind_named(module, "Status", Status::check_failed, nb::is_arithmetic(), "The verdict on one matrix.");
   nb::enum_<Triangle>(module, "Triangle")
@@ -55,17 +65,15 @@ void bind_devices(nb::module_& module) {
     }
     return all;
   });
-  module.def(
-      "doctor",
-      [](std::string_view device) {
-        const Diagnosis diagnosis = doctor(Device::parse(device));
-        std::vector<std::tuple<std::string, std::string, Index, std::string, std::string>> rows;
-        rows.reserve(diagnosis.examinations.size());
-        for (const auto& [routine, dtype, calls, fault, lack] : diagnosis.examinations)
-          rows.emplace_back(routine, dtype, calls, fault, lack);
-        return std::tuple(diagnosis.device.description + "; " + diagnosis.versions, rows, diagnosis.seconds);
-      },
-      WithoutGil());
+  module.def("doctor", [](std::string_view device) {
+    const Detached detached(false);  // its cases expect to run to their end
+    const Diagnosis diagnosis = doctor(Device::parse(device));
+    std::vector<std::tuple<std::string, std::string, Index, std::string, std::string>> rows;
+    rows.reserve(diagnosis.examinations.size());
+    for (const auto& [routine, dtype, calls, fault, lack] : diagnosis.examinations)
+      rows.emplace_back(routine, dtype, calls, fault, lack);
+    return std::tuple(diagnosis.device.description + "; " + diagnosis.versions, rows, diagnosis.seconds);
+  });
 }
 
 void bind_queues(nb::module_& module) {
@@ -75,7 +83,8 @@ void bind_queues(nb::module_& module) {
       .def("done", [](const HeldEvent& event) { return event->done(); });
   nb::class_<HeldQueue>(module, "Queue")
       .def_static("open", [](std::string_view device) { return HeldQueue(Queue(Device::parse(device))); })
-      .def_static("serial", [] { return HeldQueue(Queue(Device::cpu(), {.threads = 1, .blocking = true})); })
+      .def_static("serial",
+                  [](bool blocking) { return HeldQueue(Queue(Device::cpu(), {.threads = 1, .blocking = blocking})); })
       .def_static("wrap",
                   [](std::string_view device, std::uintptr_t stream) {
                     return HeldQueue(Queue::wrap(Device::parse(device), std::bit_cast<void*>(stream)));
@@ -104,7 +113,9 @@ void bind_arrays(nb::module_& module) {
 NB_MODULE(_core, module) {
   using namespace verla::python;
   nb::set_leak_warnings(false);  // other threads, and forked children, still hold queues at exit
+  Detached::install();
   bind_errors(module);
+  bind_ieee_mode(module);
   bind_enumerations(module);
   bind_devices(module);
   bind_queues(module);

@@ -4,7 +4,6 @@
 
 #include <nanobind/nanobind.h>
 #include <nanobind/stl/complex.h>
-#include <nanobind/stl/function.h>
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/string_view.h>
@@ -13,12 +12,11 @@
 #include <unistd.h>
 
 #include "array.hpp"
+#include "gil.hpp"
 
 namespace verla::python {
 
 namespace nb = nanobind;
-
-using WithoutGil = nb::call_guard<nb::gil_scoped_release>;
 
 /// Holds what may own a thread or a CUDA object. A forked child has neither, so it never destroys its copy.
 template <class T>

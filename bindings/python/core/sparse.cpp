@@ -80,6 +80,7 @@ void bind_sparse(nb::module_& module) {
       .def_static("from_dense", compress, WithoutGil())
       .def("convert", reformat, WithoutGil())
       .def("entries", [](const HeldMatrix& a) { return a->view().values.size; })
+      .def("is_canonical", [](const HeldMatrix& a) { return a->is_canonical(); })
       .def("arrays", stored_arrays)
       .def("describe_result", describe_result, given, optional, given)
       .def("reduce", reduce_sparse, given, given, given, optional, given, WithoutGil())

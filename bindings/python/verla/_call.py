@@ -9,7 +9,7 @@ import numpy as np
 from . import _core, _keeper
 from ._devices import queues, resolve
 from ._errors import translate
-from ._frameworks import NUMPY, framework_of, untraced
+from ._frameworks import NUMPY, framework_of, ieee_mode, untraced
 from ._types import SCALARS, STORED, Array, Shape, name_of, solving_type
 
 MATRICES, VECTORS, ENTRIES = 2, 1, 0
@@ -88,7 +88,8 @@ class Call:
         shape = array.shape
         member = shape[len(shape) - axes :]
         if len(batch) > 1 or shape != batch + member or name_of(array.dtype) != dtype:
-            array = self.framework.arrange(array, dtype, batch + member, (math.prod(batch), *member))
+            with ieee_mode():
+                array = self.framework.arrange(array, dtype, batch + member, (math.prod(batch), *member))
         view = self.view(array, axes)
         if self.mover is None:
             return view
@@ -130,7 +131,7 @@ class Call:
         try:
             status = solve()
         except _core.NumericalError as error:
-            raise translate(self.routine, error, batch) from None
+            raise translate(self.routine, error, batch, self.like) from None
         if retry or status == _core.Status.recovered:
             message = f"{self.routine}: the answer is right, but took a second attempt. The device may be faulty."
             warnings.warn(message, RuntimeWarning, stacklevel=2)

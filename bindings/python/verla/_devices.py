@@ -28,8 +28,8 @@ class Backend(NamedTuple):
 class Queues:
     """The queues of one process.
 
-    OpenMP threads start only from a queue's own thread, never from the caller's: GNU OpenMP would hang there in a
-    child forked after any library had used it.
+    Large problems run on a queue's own thread, which leaves the caller's free to hear a signal. GNU OpenMP would also
+    hang on the caller's, in a child forked after any library had used it.
     """
 
     def __init__(self, *, forked: bool = False, gpu_lost: bool = False) -> None:
@@ -42,9 +42,10 @@ class Queues:
     def host(self, entries: int) -> _core.Queue:
         """This thread's queue for a problem of that size."""
         own: dict[str, _core.Queue] = self.of_thread.__dict__
-        kind = "serial" if entries <= SMALL_ENTRIES or self.forked else "parallel"
+        small = entries <= SMALL_ENTRIES
+        kind = "small" if small else "large"
         if kind not in own:
-            own[kind] = _core.Queue.serial() if kind == "serial" else _core.Queue.open("cpu")
+            own[kind] = _core.Queue.serial(small) if small or self.forked else _core.Queue.open("cpu")
         return own[kind]
 
     def gpu(self, device: str, stream: int | None) -> _core.Queue:

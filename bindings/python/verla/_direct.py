@@ -19,7 +19,7 @@ def eigh(
     """The eigenvalues, and with `vectors` the eigenvectors."""
     call = Call(routine, (a,), device)
     shape = tuple(call.arrays[0].shape)
-    expect_matrices(routine, "a", shape, square=True)
+    expect_matrices(routine, "a", call.arrays[0].shape, square=True)
     batch, dtype, triangle = shape[:-2], call.solving_type(), TRIANGLES[uplo]
     matrices = call.input(call.arrays[0], dtype, MATRICES, batch)
     w = call.output(shape[:-1], real_part(dtype), VECTORS)
@@ -41,7 +41,7 @@ def eigh_subset(
 ) -> list[Array]:
     call = Call(routine, (a,), device)
     shape = tuple(call.arrays[0].shape)
-    subset.expect_of(routine, shape)
+    subset.expect_of(routine, call.arrays[0].shape)
     batch, dtype = shape[:-2], call.solving_type()
     matrices = call.input(call.arrays[0], dtype, MATRICES, batch)
 
@@ -64,7 +64,7 @@ def factor_shapes(shape: Shape, mode: str) -> tuple[Shape, Shape]:
 def prepare_qr(call: Call, mode: str) -> tuple[Shape, _core.Array, _core.Array, _core.Array]:
     """The batch, and views of A, Q and R."""
     shape = tuple(call.arrays[0].shape)
-    expect_matrices(call.routine, "a", shape)
+    expect_matrices(call.routine, "a", call.arrays[0].shape)
     batch, dtype = shape[:-2], call.solving_type()
     matrices = call.input(call.arrays[0], dtype, MATRICES, batch)
     q, r = (call.output(factor, dtype, MATRICES) for factor in factor_shapes(shape, mode))

@@ -6,6 +6,7 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 
 from ._core import NumericalError, Status
+from ._frameworks import is_instance, is_torch
 from ._types import Shape
 
 Value = TypeVar("Value")
@@ -50,7 +51,16 @@ class LinAlgError(np.linalg.LinAlgError):
         return [failure.index for failure in self.failures]
 
 
-def failure_error(routine: str, failures: list[Failure]) -> LinAlgError:
+def error_class(like: object) -> type[LinAlgError]:
+    """For a tensor, or the shape of one, the error is PyTorch's too."""
+    if is_torch(like) or is_instance(like, "torch", "Size"):
+        from ._torch.errors import TensorError
+
+        return TensorError
+    return LinAlgError
+
+
+def failure_error(routine: str, failures: list[Failure], like: object = None) -> LinAlgError:
     def describe(index: Shape, status: Status) -> str:
         matrix = f"matrix {index[0] if len(index) == 1 else index}" if index else "the matrix"
         return f"{matrix} is {status.name} ({MEANINGS[status]})"
@@ -58,21 +68,23 @@ def failure_error(routine: str, failures: list[Failure]) -> LinAlgError:
     parts = [describe(*failure) for failure in failures[:MOST_NAMED]]
     if len(failures) > MOST_NAMED:
         parts.append(f"and {len(failures) - MOST_NAMED} more")
-    return LinAlgError(f"{routine}: {'; '.join(parts)}", failures)
+    return error_class(like)(f"{routine}: {'; '.join(parts)}", failures)
 
 
-def translate(routine: str, error: NumericalError, batch: Shape) -> LinAlgError:
+def translate(routine: str, error: NumericalError, batch: Shape, like: object) -> LinAlgError:
     """The library counts matrices in one run, and the caller along each batch dimension."""
     members, statuses = zip(*error.args[0], strict=True)
     indices = np.transpose(np.unravel_index(members, batch)).tolist() if batch else [()]
-    return failure_error(routine, [Failure(tuple(i), status) for i, status in zip(indices, statuses, strict=True)])
+    return failure_error(
+        routine, [Failure(tuple(i), status) for i, status in zip(indices, statuses, strict=True)], like
+    )
 
 
 def expect_matrices(routine: str, name: str, shape: Shape, *, square: bool = False) -> None:
     """A wrong shape is a LinAlgError, as in NumPy."""
     if len(shape) < 2 or (square and shape[-1] != shape[-2]):
         expected = "(..., n, n)" if square else "(..., m, n)"
-        raise LinAlgError(f"{routine}: expected {name} of shape {expected}, got {tuple(shape)}")
+        raise error_class(shape)(f"{routine}: expected {name} of shape {expected}, got {tuple(shape)}")
 
 
 def choose(routine: str, name: str, given: object, choices: dict[str, Value]) -> Value:

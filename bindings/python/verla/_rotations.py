@@ -5,7 +5,7 @@ from typing import NamedTuple
 from . import _core
 from ._call import ENTRIES, Call, update
 from ._frameworks import untraced
-from ._scalars import constant
+from ._scalars import number
 from ._types import Array, real_part, widened
 
 
@@ -17,7 +17,7 @@ class Rotation(NamedTuple):
 
 @untraced
 def turn(routine: str, x: Array, y: Array, c: complex, s: complex, *, reflection: bool) -> tuple[Array, Array]:
-    cosine, sine = complex(constant(routine, c)), complex(constant(routine, s))
+    cosine, sine = number(routine, c), number(routine, s)
     if cosine.imag != 0:
         raise ValueError(f"{routine}: expected a real c, got {cosine}")
     update(

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple, TypeVar
 
 from ._errors import expect_matrices
+from ._frameworks import ieee_mode
 from ._types import Shape
 
 End = TypeVar("End")
@@ -42,7 +43,9 @@ def subset_of(routine: str, by_index: Iterable[int] | None, by_value: Iterable[f
         return Subset(ends_of(routine, "subset_by_index", by_index, operator.index, "integers"), None)
     if by_index is not None:
         raise ValueError(f"{routine}: expected subset_by_index or subset_by_value, got both")
-    low, high = ends_of(routine, "subset_by_value", by_value, float, "numbers")
-    if not low < high:
+    with ieee_mode():
+        low, high = ends_of(routine, "subset_by_value", by_value, float, "numbers")
+        ordered = low < high
+    if not ordered:
         raise ValueError(f"{routine}: expected subset_by_value with low < high, got {(low, high)}")
     return Subset(None, (low, high))

@@ -10,7 +10,7 @@ from . import _core
 from ._call import ENTRIES, MATRICES, VECTORS, Call, update
 from ._errors import choose, expect_matrices
 from ._frameworks import untraced
-from ._scalars import constant
+from ._scalars import number
 from ._types import Array, real_part, widened
 
 __all__ = ["asum", "axpy", "copy", "dot", "dotc", "gemm", "iamax", "nrm2", "scal", "swap", "trsm"]
@@ -23,7 +23,7 @@ def axpy(alpha: complex, x: Array, y: Array) -> Array:
     >>> verla.blas.axpy(2, numpy.ones(2), numpy.ones(2))
     array([3., 3.])
     """
-    alpha = complex(constant("axpy", alpha))
+    alpha = number("axpy", alpha)
     update("axpy", (x, y), lambda queue, source, target: _core.axpy(queue, source, target, alpha), read=1)
     return y
 
@@ -31,7 +31,7 @@ def axpy(alpha: complex, x: Array, y: Array) -> Array:
 @untraced
 def scal(alpha: complex, x: Array) -> Array:
     """x *= alpha. Returns x."""
-    alpha = complex(constant("scal", alpha))
+    alpha = number("scal", alpha)
     update("scal", (x,), lambda queue, target: _core.scal(queue, target, alpha))
     return x
 
@@ -121,7 +121,7 @@ def gemm(
     array([[3.+0.j]])
     """
     first, second = (choose("gemm", "a form", form, dict(_core.Form.__members__)) for form in (form_a, form_b))
-    alpha, beta = complex(constant("gemm", alpha)), 0j if c is None else complex(constant("gemm", beta))
+    alpha, beta = number("gemm", alpha), 0j if c is None else number("gemm", beta)
     call, batch, dtype, (left, right, *start) = _matrix_call("gemm", [a, b] if c is None else [a, b, c], device)
     turned = (_core.Form.transposed, _core.Form.adjoint)
     rows, cols = (
@@ -157,7 +157,7 @@ def trsm(
     triangle = choose("trsm", "UPLO", UPLO, {"L": _core.Triangle.lower, "U": _core.Triangle.upper})
     hand = choose("trsm", "side", side, dict(_core.Side.__members__))
     way = choose("trsm", "form", form, dict(_core.Form.__members__))
-    alpha = complex(constant("trsm", alpha))
+    alpha = number("trsm", alpha)
     call, batch, dtype, (matrices, sides) = _matrix_call("trsm", [a, b], device)
     x = call.output((*batch, *call.arrays[1].shape[-2:]), dtype, MATRICES)
     call.copy(sides, x)

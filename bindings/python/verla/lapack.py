@@ -6,7 +6,7 @@ Each routine is checked, leaves its input alone and raises `verla.LinAlgError` f
 
 from . import _core
 from ._call import MATRICES, VECTORS, Call
-from ._errors import LinAlgError, choose, expect_matrices
+from ._errors import choose, error_class, expect_matrices
 from ._frameworks import untraced
 from ._types import Array, Shape
 
@@ -14,8 +14,8 @@ __all__ = ["geqp3", "geqrf", "ungqr", "unmqr"]
 
 
 def _pack(call: Call, pivot: bool, check: bool) -> list[Array]:
+    expect_matrices(call.routine, "a", call.arrays[0].shape)
     shape = tuple(call.arrays[0].shape)
-    expect_matrices(call.routine, "a", shape)
     batch, dtype = shape[:-2], call.solving_type()
     matrices = call.input(call.arrays[0], dtype, MATRICES, batch)
     packed = call.output(shape, dtype, MATRICES)
@@ -50,7 +50,7 @@ def _reflectors(call: Call) -> tuple[Shape, str, _core.Array, _core.Array]:
     expect_matrices(call.routine, "packed", packed.shape)
     if tau.ndim == 0 or tau.shape[-1] > min(packed.shape[-2:]):
         got = f"shapes {tuple(packed.shape)} and {tuple(tau.shape)}"
-        raise LinAlgError(f"{call.routine}: expected tau to have at most min(m, n) entries, got {got}")
+        raise error_class(packed)(f"{call.routine}: expected tau to have at most min(m, n) entries, got {got}")
     batch = call.common_batch(packed.shape[:-2], tau.shape[:-1], *(other.shape[:-2] for other in others))
     dtype = call.solving_type()
     columns = call.input(packed[..., : tau.shape[-1]], dtype, MATRICES, batch)

@@ -6,14 +6,16 @@ arrays of the kind that holds its values, on their device.
 
 from __future__ import annotations
 
+import contextlib
 import operator
+from collections.abc import Iterator
 
 from . import _core
 from ._call import ENTRIES, MATRICES, VECTORS, Call
-from ._errors import choose, expect_matrices
+from ._errors import choose, expect_matrices, translate
 from ._frameworks import untraced
 from ._sparse_input import FORMATS, Parts, take_apart
-from ._types import STORED, Array, Shape, is_integer, name_of, solving_type
+from ._types import STORED, WIDENED, Array, Shape, is_integer, name_of, solving_type
 
 __all__ = ["Matrix", "multiply", "reduce", "sum"]
 
@@ -41,12 +43,20 @@ def _converts(source: str, target: str) -> bool:
     return source == target or solving_type("sparse.multiply", source, target) == target
 
 
+@contextlib.contextmanager
+def _sums_that_fit(call: Call) -> Iterator[None]:
+    try:
+        yield
+    except _core.NumericalError as error:
+        raise translate(call.routine, error, (), call.like) from None
+
+
 class Matrix:
     """A validated copy of a sparse matrix, for many calls.
 
     Args:
         a: A sparse matrix, or the raw arrays (values, indices, offsets). Entries may be unsorted, and those at one
-            position are added.
+            position are added; booleans are joined by `or`.
         shape: For raw arrays. Without it, the matrix ends with its largest index, as in SciPy.
         format: For raw arrays: "csr", the default; "csc"; or "coo", whose arrays are (values, columns, rows).
         device: Where to keep it and to work, if not where `a` is.
@@ -83,6 +93,10 @@ class Matrix:
         )
         self._own(stored, call, parts.shape, parts.format, dtypes[0])
         self._borrowed = [] if copied else views
+        if name_of(call.arrays[0].dtype) == "bool" and not stored.is_canonical():  # True twice is True
+            self._stored = stored.convert(call.queue, _core.Format[parts.format])
+            counts, *indices = self.arrays()
+            self._load(routine, Parts(parts.format, parts.shape, counts != 0, *indices), device, copied=True)
 
     def _own(self, stored: _core.SparseMatrix, call: Call, shape: Shape, format: str, dtype: str) -> Matrix:
         self._stored, self.shape, self.format, self.dtype = stored, shape, format, dtype
@@ -112,7 +126,9 @@ class Matrix:
     def convert(self, format: str) -> Matrix:
         """A copy in "csr", "csc" or "coo", sorted and with duplicates added. A vector becomes one column."""
         call = self._call("sparse.Matrix.convert")
-        stored = self._stored.convert(call.queue, _core.Format[choose(call.routine, "format", format, FORMATS)])
+        storage = _core.Format[choose(call.routine, "format", format, FORMATS)]
+        with _sums_that_fit(call):
+            stored = self._stored.convert(call.queue, storage)
         return Matrix.__new__(Matrix)._own(stored, call, (*self.shape, 1)[:2], format, self.dtype)
 
     @untraced
@@ -127,7 +143,11 @@ class Matrix:
     def to_dense(self) -> Array:
         call = self._call("sparse.Matrix.to_dense")
         dense = call.output(self.shape, self.dtype, len(self.shape))
-        return call.results(self._stored.to_dense(call.queue, dense))[0]
+        event = self._stored.to_dense(call.queue, dense)
+        if self.dtype == "int32" and not self._stored.is_canonical():
+            with _sums_that_fit(call):
+                event.wait()
+        return call.results(event)[0]
 
     @untraced
     def reduce(self, op: str, axis: int | None = None, *, map: str | None = None) -> Array:
@@ -152,13 +172,15 @@ class Matrix:
         if x.ndim not in (1, 2):
             raise ValueError(f"sparse.multiply: expected x to be a vector or a matrix, got shape {tuple(x.shape)}")
         expect_matrices(call.routine, "a", self.shape)
-        if not _converts(_element_type(call.routine, x), self.dtype):
+        own = _element_type(call.routine, x)
+        if not _converts(own, self.dtype):
             raise TypeError(
                 f"sparse.multiply: expected x to convert to the matrix's {self.dtype}, got {name_of(x.dtype)}"
             )
         rows = self.shape[0 if form == "plain" else 1]
         y = call.output((rows, *x.shape[1:]), "int64" if self.dtype == "int32" else self.dtype, x.ndim)
-        return call.results(self._stored.multiply(call.queue, call.input(x, self.dtype, x.ndim, ()), y, way))[0]
+        factors = call.input(x, own if is_integer(own) and self.dtype in WIDENED else self.dtype, x.ndim, ())
+        return call.results(self._stored.multiply(call.queue, factors, y, way))[0]
 
     __matmul__ = multiply
 

@@ -1,5 +1,6 @@
 """Tells the frameworks' arrays apart. None is imported until the caller has done so."""
 
+import contextlib
 import functools
 import importlib
 import sys
@@ -8,10 +9,11 @@ from typing import ParamSpec, TypeVar
 
 import numpy as np
 
+from .. import _core
 from .base import Framework
 from .for_numpy import NUMPY
 
-__all__ = ["NUMPY", "framework_of", "is_dask", "is_torch", "untraced"]
+__all__ = ["NUMPY", "framework_of", "ieee_mode", "is_dask", "is_torch", "untraced"]
 
 Parameters = ParamSpec("Parameters")
 Result = TypeVar("Result")
@@ -44,14 +46,22 @@ def framework_of(value: object) -> Framework:
     return NUMPY
 
 
+def is_compiling() -> bool:
+    return "torch._dynamo" in sys.modules and bool(sys.modules["torch"].compiler.is_compiling())
+
+
+def ieee_mode() -> contextlib.AbstractContextManager[None]:
+    """For comparing or converting the caller's numbers, on a thread that may be flushing subnormal ones to zero."""
+    return contextlib.nullcontext() if is_compiling() else _core.IeeeMode()
+
+
 def untraced(function: Callable[Parameters, Result]) -> Callable[Parameters, Result]:
     """Makes torch.compile run a function as it is, since a trace cannot see what the library writes."""
 
     @functools.wraps(function)
     def run(*args: Parameters.args, **kwargs: Parameters.kwargs) -> Result:
-        compiling = "torch._dynamo" in sys.modules and sys.modules["torch"].compiler.is_compiling()
         chosen: Callable[Parameters, Result] = (
-            sys.modules["torch"].compiler.disable(function) if compiling else function
+            sys.modules["torch"].compiler.disable(function) if is_compiling() else function
         )
         return chosen(*args, **kwargs)
 

@@ -8,6 +8,7 @@ from torch import Tensor
 from .. import _direct
 from .._devices import resolve
 from .._errors import expect_matrices
+from .._frameworks import ieee_mode
 from .._frameworks.for_torch import is_differentiated, is_intercepted, is_transforming
 from .._subset import Subset
 from .._types import solving_type
@@ -86,8 +87,10 @@ def eigh_subset(
     if subset.by_index is not None:
         positions = positions[subset.by_index[0] : subset.by_index[1] + 1]
     if subset.by_value is not None:
-        values = w.flatten().double()
-        positions = positions[(subset.by_value[0] < values) & (values <= subset.by_value[1])]
+        with ieee_mode():
+            values = w.flatten().double()
+            inside = (subset.by_value[0] < values) & (values <= subset.by_value[1])
+        positions = positions[inside]
     if not vectors and not needs_derivative(a):
         return [w[..., positions].to(a.device)]
     outputs = operators.eigh_subset(matrices, w, v, positions.expand(*w.shape[:-1], -1), uplo)

@@ -10,11 +10,12 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-from .._errors import MOST_NAMED, LinAlgError
+from .._errors import MOST_NAMED
 from .differentiable import Derivatives, Operator, Point, Rule, define
+from .errors import TensorError
 
 
-class NoDerivativeError(LinAlgError, torch.linalg.LinAlgError):  # type: ignore[misc]
+class NoDerivativeError(TensorError):
     """A derivative does not exist, or cannot be computed in this precision."""
 
 

@@ -1,0 +1,9 @@
+"""The error for a tensor."""
+
+import torch
+
+from .._errors import LinAlgError
+
+
+class TensorError(LinAlgError, torch.linalg.LinAlgError):  # type: ignore[misc]
+    """Code that was written for `torch.linalg` catches it too."""
