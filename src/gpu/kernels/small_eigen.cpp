@@ -25,37 +25,21 @@ class SmallSolve {
     step([&] { fetch(); });
     step([&] { inspect(); });
     step([&] { scale(); });
-    suspect() != 0 ? solve<true>() : solve<false>();
-  }
-
- private:
-  /// Compiled twice, so that graded matrices cost the others no register.
-  template <bool Suspect>
-  VERLA_DEVICE void solve() {
-    if (Suspect && !grading().examine(survey_)) survey_.asymmetry = INFINITY;
+    if (suspect() != 0 && !grading().examine(survey_)) survey_.asymmetry = INFINITY;
     if (plan_.spare) {
       GroupJacobi<T>(group_, row_).diagonalize();
     } else {
       reduce_to_tridiagonal();
-      if (Suspect) grading().mirror();
+      if (suspect() != 0) grading().mirror();
       diagonalize(group_, row_);
-      if (Suspect) grading().mirror();
+      if (suspect() != 0) grading().mirror();
     }
-    const int rank = Suspect ? grading().restore(survey_.largest, job_.values.member(row_.member)) : 0;
-    const bool arranged = Suspect && grading().is_arranged();
-    step([&] { measure(arranged ? rank : rank_of_own()); });
-    if (row_.owns) conclude(arranged);  // only now may V overwrite A, which the check has read
+    const int rank = suspect() != 0 ? grading().restore(survey_.largest, job_.values.member(row_.member)) : 0;
+    step([&] { measure(is_arranged() ? rank : rank_of_own()); });
+    if (row_.owns) conclude();  // only now may V overwrite A, which the check has read
   }
 
-  [[nodiscard]] VERLA_DEVICE int rank_of_own() const {
-    const R own_value = row_.entries[i_].first;
-    int rank = 0;
-    in_bursts(
-        0, n_, [&](int k) { return row_.entries[k].first; },
-        [&](int k, R value) { rank += precedes(value, k, own_value, i_) ? 1 : 0; });
-    return rank;
-  }
-
+ private:
   struct Column {
     T tau;
     T v;
@@ -80,6 +64,8 @@ class SmallSolve {
   [[nodiscard]] VERLA_DEVICE SharedGrading<T> grading() const {
     return {group_, row_, input(), row_.placements(plan_)};
   }
+
+  [[nodiscard]] VERLA_DEVICE bool is_arranged() const { return suspect() != 0 && grading().is_arranged(); }
 
   [[nodiscard]] VERLA_DEVICE HermitianInput<T> input() const { return job_.input.member(row_.member); }
 
@@ -216,6 +202,15 @@ class SmallSolve {
         });
   }
 
+  [[nodiscard]] VERLA_DEVICE int rank_of_own() const {
+    const R own_value = row_.entries[i_].first;
+    int rank = 0;
+    in_bursts(
+        0, n_, [&](int k) { return row_.entries[k].first; },
+        [&](int k, R value) { rank += precedes(value, k, own_value, i_) ? 1 : 0; });
+    return rank;
+  }
+
   /// This row's share of ‖A‖², ‖V·Λ·Vᴴ − A‖² and ‖V·Vᴴ − I‖², exactly, with A read afresh. All three are Hermitian.
   VERLA_DEVICE void measure(int rank) const {
     constexpr int block = sizeof(T) <= 8 ? 4 : 2;
@@ -255,7 +250,7 @@ class SmallSolve {
   }
 
   /// Every row comes to the same report. The eigenvalues of an arranged matrix are written already.
-  VERLA_DEVICE void conclude(bool arranged) {
+  VERLA_DEVICE void conclude() {
     const Finding* const findings = row_.template notes_as<Finding>();
     const Scaling<R> scaling(survey_.largest);
     Measurement<R> measured{0, 0, 0, static_cast<R>(n_), 1, 0};
@@ -271,7 +266,7 @@ class SmallSolve {
     const Report report = job_.check ? judge(survey_, measured, n_, n_, in_range) : judge_unmeasured(survey_, in_range);
     const bool good = succeeded(report.status);
     if (i_ == 0) job_.reports[row_.member] = report;
-    if (!good || !arranged) {
+    if (!good || !is_arranged()) {
       job_.values.member(row_.member)[findings[i_].rank] =
           good ? scaling.undo(row_.entries[i_].first) : not_a_number<R>();
     }
