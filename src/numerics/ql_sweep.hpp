@@ -56,7 +56,8 @@ class QlSweep {
   VERLA_INLINE QlSweep(R d0, R d1, R e0, R d_last) : origin_(d0) {
     const R half_gap = (d1 - d0) / 2;
     const R squares = half_gap * half_gap + e0 * e0;
-    offset_ = e0 * e0 / (half_gap + F::with_sign_of(squares * F::inverse_root(squares), half_gap));
+    // This cancels, but a shift that is off by a rounding error of the gap converges as fast, and needs no division.
+    offset_ = F::with_sign_of(squares * F::inverse_root(squares), half_gap) - half_gap;
     pivot_ = shifted(d_last);
   }
 
