@@ -43,13 +43,19 @@ VERLA_INLINE int rank_of_eigenvalue(int i, int n, Value value, Scaled scaled) {
   return rank;
 }
 
-/// What is known of row i of A, in integers of type I.
+/// What is known of each row of A, in integers of type I. They are apart, since one step writes what its neighbours do
+/// not read, and a compiler may load more of a record than was asked for.
 template <class I>
-struct RowPlacement {
-  I block;     ///< The first row of its block.
-  I exponent;  ///< Of the block's S.
-  I key;       ///< Orders the rows of a block.
-  I source;    ///< The row of A that comes to place i.
+struct Placements {
+  static constexpr int per_row = 4;
+
+  I* block;     ///< The first row of its block.
+  I* exponent;  ///< Of the block's S.
+  I* key;       ///< Orders the rows of a block.
+  I* source;    ///< The row of A that comes to place i.
+
+  VERLA_INLINE Placements(I* memory, Index n)
+      : block(memory), exponent(block + n), key(exponent + n), source(key + n) {}
 };
 
 /// P·x is two rounds in which pairs of entries change places, so it needs no second array. Pᵀ·x takes them backwards.
@@ -66,7 +72,7 @@ struct Arranger {
 
   HermitianInput<T> input;
   const R* largest;  ///< Of each row.
-  RowPlacement<I>* rows;
+  Placements<I> rows;
 
   /// Follows the couplings of one row after another. Until `place`, `source` says whether a row is coupled to the first
   /// of its block; until `weigh`, `key` says whether its couplings have yet to be followed.
@@ -74,7 +80,7 @@ struct Arranger {
   VERLA_INLINE void find_blocks(const Crew& crew) const {
     constexpr I none = -1;
     const int n = order();
-    for (int i = crew.lane(); i < n; i += Crew::width) rows[i] = {none, 0, 0, 0};
+    for (int i = crew.lane(); i < n; i += Crew::width) rows.block[i] = none;
     // A row that starts a new block is n later in the queue.
     for (int next = n, unreached = n, block = 0; unreached > 0;) {
       const int followed = next % n;
@@ -82,13 +88,14 @@ struct Arranger {
       int reached = 0;
       next = 2 * n;
       for (int i = crew.lane(); i < n; i += Crew::width) {
-        RowPlacement<I>& row = rows[i];
-        if (row.block == none && (i == followed || are_coupled(i, followed))) {
-          row = {static_cast<I>(block), 0, 1, static_cast<I>(followed == block)};
+        if (rows.block[i] == none && (i == followed || are_coupled(i, followed))) {
+          rows.block[i] = static_cast<I>(block);
+          rows.key[i] = 1;
+          rows.source[i] = static_cast<I>(followed == block);
           ++reached;
         }
-        if (i == followed) row.key = 0;
-        if (row.key != 0 || row.block == none) next = lesser(next, row.key != 0 ? i : n + i);
+        if (i == followed) rows.key[i] = 0;
+        next = lesser(next, rows.block[i] == none ? n + i : rows.key[i] != 0 ? i : 2 * n);
       }
       unreached -= crew.reduce(reached, [](int x, int y) { return x + y; });
       next = crew.reduce(next, [](int x, int y) { return lesser(x, y); });
@@ -96,29 +103,29 @@ struct Arranger {
   }
 
   VERLA_INLINE void weigh(int i, int headroom) const {
-    const int first = rows[i].block;
+    const int first = rows.block[i];
     int last = first;
     R top = 0;
     bool dense = true;
     for (int k = first; k < order(); ++k) {
-      const bool inside = rows[k].block == first;  // no branch, so that many loads are in flight
+      const bool inside = rows.block[k] == first;  // no branch, so that many loads are in flight
       last = inside ? k : last;
       top = greater(top, largest[k] * static_cast<R>(inside));
-      dense &= rows[k].source >= static_cast<I>(inside);
+      dense &= rows.source[k] >= static_cast<I>(inside);
     }
     // The diagonal entry, or what it would be in a definite matrix with this row.
     const auto weight = [&](int k) { return greater(binade(input.size(k, k)), 2 * binade(largest[k]) - binade(top)); };
-    rows[i].exponent = static_cast<I>(scale_exponent(top) + bits_of_order() - headroom);
-    rows[i].key = static_cast<I>(dense ? -weight(i) : weight(last) > weight(first) ? -i : i);
+    rows.exponent[i] = static_cast<I>(scale_exponent(top) + bits_of_order() - headroom);
+    rows.key[i] = static_cast<I>(dense ? -weight(i) : weight(last) > weight(first) ? -i : i);
   }
 
   VERLA_INLINE void place(int i) const {
     constexpr Index digit = Index{1} << 24;  // beyond the order of any matrix that fits in memory
-    const auto turn = [&](int k) { return (rows[k].block - rows[k].exponent * digit) * digit + rows[k].key; };
+    const auto turn = [&](int k) { return (rows.block[k] - rows.exponent[k] * digit) * digit + rows.key[k]; };
     const Index own = turn(i);
     int before = 0;
     for (int k = 0; k < order(); ++k) before += turn(k) < own + (k < i ? 1 : 0) ? 1 : 0;
-    rows[before].source = static_cast<I>(i);
+    rows.source[before] = static_cast<I>(i);
   }
 
   template <class Crew>
@@ -133,24 +140,24 @@ struct Arranger {
 
   /// Of the arranged matrix.
   [[nodiscard]] VERLA_INLINE T entry(Index i, Index j) const {
-    const int row = rows[i].source;
-    const int col = rows[j].source;
-    return rows[row].block == rows[col].block ? input.entry(row, col, PowerOfTwo{-rows[row].exponent}) : T{};
+    const int row = rows.source[i];
+    const int col = rows.source[j];
+    return rows.block[row] == rows.block[col] ? input.entry(row, col, PowerOfTwo{-rows.exponent[row]}) : T{};
   }
 
-  [[nodiscard]] VERLA_INLINE int exponent_at(int place) const { return rows[rows[place].source].exponent; }
+  [[nodiscard]] VERLA_INLINE int exponent_at(int place) const { return rows.exponent[rows.source[place]]; }
 
   /// A cycle is turned by one step when it is mirrored about its least member, and then about the gap after that.
   [[nodiscard]] VERLA_INLINE Exchanges exchanges(int i) const {
     int least = i;
     int distance = 0;
-    for (int k = rows[i].source, steps = 1; k != i; k = rows[k].source, ++steps) {
+    for (int k = rows.source[i], steps = 1; k != i; k = rows.source[k], ++steps) {
       distance = k < least ? steps : distance;
       least = lesser(least, k);
     }
     int image = least;
-    for (; distance > 0; --distance) image = rows[image].source;
-    return {image, rows[image].source};
+    for (; distance > 0; --distance) image = rows.source[image];
+    return {image, rows.source[image]};
   }
 
  private:
@@ -181,7 +188,7 @@ struct Arranger {
 /// Completes the survey of a small matrix by one thread, and arranges it for QL if it is graded.
 template <class T, class I>
 VERLA_INLINE void examine_rows(const HermitianInput<T>& input, Survey<Real<T>>& survey, Real<T>* largest,
-                               RowPlacement<I>* rows) {
+                               const Placements<I>& rows) {
   const Index n = input.view.rows;
   for (Index i = 0; i < n; ++i) {
     if (is_small_row(input, i, survey.largest)) survey.grading = Grading::graded;

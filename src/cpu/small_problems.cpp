@@ -100,7 +100,9 @@ class SmallProblems {
     return input;
   }
   [[nodiscard]] bool is_arranged(Index lane) const { return surveys_[lane].grading == Grading::arranged; }
-  [[nodiscard]] Arranger<T, std::int16_t> arranger(Index lane) { return {input_of(lane), nullptr, rows_[lane].data()}; }
+  [[nodiscard]] Arranger<T, std::int16_t> arranger(Index lane) {
+    return {input_of(lane), nullptr, {rows_[lane].data(), n()}};
+  }
 
   /// The lower triangles. A matrix that is refused stays zero.
   void load() {
@@ -110,7 +112,7 @@ class SmallProblems {
       Survey<R> survey{};
       for_each_entry(0, n(), 0, n(), [&](Index i, Index j) { input.inspect(i, j, survey); });
       const bool accepted = survey.input_status() == Status::ok;
-      if (accepted) examine_rows(input, survey, values_[lane].data(), rows_[lane].data());
+      if (accepted) examine_rows(input, survey, values_[lane].data(), arranger(lane).rows);
       surveys_[lane] = survey;
       if (!accepted) continue;
       const Scaling<R> scaling(survey.largest);
@@ -161,7 +163,7 @@ class SmallProblems {
     }
     for (Index j = 0; with_vectors && j < n(); ++j) {
       std::array<T, max_fused_order> column;
-      for (Index i = 0; i < n(); ++i) column[rows_[lane][i].source] = basis()(i, j)[lane];
+      for (Index i = 0; i < n(); ++i) column[arranged.rows.source[i]] = basis()(i, j)[lane];
       for (Index i = 0; i < n(); ++i) basis()(i, j).set(lane, column[i]);
     }
   }
@@ -270,7 +272,8 @@ class SmallProblems {
   SmallVector<R> d_;
   SmallVector<R> e_;
   std::array<Survey<R>, lanes> surveys_;
-  std::array<std::array<RowPlacement<std::int16_t>, max_fused_order>, lanes> rows_;  // of an arranged matrix,
+  std::array<std::array<std::int16_t, Index{Placements<std::int16_t>::per_row} * max_fused_order>, lanes>
+      rows_;                                                  // of an arranged matrix,
   std::array<std::array<R, max_fused_order>, lanes> values_;  // and its rows' largest entries, then its eigenvalues
   Bundle<R> unconverged_;
   Bundle<R> matrix_;  // the squares of A,

@@ -21,10 +21,10 @@ struct VectorWork {
 
 /// What arranging a graded matrix needs until it is loaded.
 struct ArrangingWork {
-  VectorView<RowPlacement<int>> rows;
+  VectorView<int> rows;
 
   ArrangingWork(Scratch& scratch, const EigenSizes& sizes)
-      : rows(scratch.vectors<RowPlacement<int>>(sizes.n, sizes.count)) {}
+      : rows(scratch.vectors<int>(Placements<int>::per_row * sizes.n, sizes.count)) {}
 };
 
 /// The blocked solve of one piece of a batch. It writes all eigenvalues.

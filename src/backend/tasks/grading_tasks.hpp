@@ -93,18 +93,18 @@ struct ArrangeRows {
 
   HermitianInput<T> input;
   VectorView<const R> largest;
-  VectorView<RowPlacement<int>> rows;
+  VectorView<int> rows;  ///< For the Placements.
   Arrangement<R> arrangement;
 
-  [[nodiscard]] TaskGrid grid() const { return {1, rows.count, rows.size * rows.size}; }
+  [[nodiscard]] TaskGrid grid() const { return {1, rows.count, largest.size * largest.size}; }
 
   template <class Crew>
   VERLA_INLINE void run(const Crew& crew, Index b, Index /*item*/) const {
     Survey<R>& survey = arrangement.surveys[b];
     if (survey.grading == Grading::even || survey.input_status() != Status::ok) return;
-    const Arranger<T, int> arranger{input.member(b), largest.member(b).data, rows.member(b).data};
+    const Arranger<T, int> arranger{input.member(b), largest.member(b).data, {rows.member(b).data, input.view.rows}};
     arranger.arrange(crew, headroom_of_counts<R>);
-    for (int i = crew.lane(); i < rows.size; i += Crew::width)
+    for (int i = crew.lane(); i < largest.size; i += Crew::width)
       arrangement.places.member(b)[i] = {arranger.exchanges(i), arranger.exponent_at(i), i};
     if (crew.lane() == 0) survey.grading = Grading::arranged;
   }
@@ -115,7 +115,7 @@ template <class T>
 struct LoadArranged {
   HermitianInput<T> input;
   const Survey<Real<T>>* surveys;
-  VectorView<RowPlacement<int>> rows;
+  VectorView<int> rows;  ///< For the Placements.
   MatrixView<T> matrix;
 
   [[nodiscard]] TaskGrid grid() const { return Lines::grid(matrix); }
@@ -123,7 +123,7 @@ struct LoadArranged {
   template <class Crew>
   VERLA_INLINE void run(const Crew& crew, Index b, Index item) const {
     if (surveys[b].grading != Grading::arranged) return;
-    const Arranger<T, int> arranger{input.member(b), nullptr, rows.member(b).data};
+    const Arranger<T, int> arranger{input.member(b), nullptr, {rows.member(b).data, input.view.rows}};
     const Lines columns(matrix.cols, item);
     for (Index j = columns.begin; j < columns.end; ++j) {
       for (Index i = crew.lane(); i < matrix.rows; i += Crew::width) matrix.member(b)(i, j) = arranger.entry(i, j);

@@ -13,32 +13,32 @@ class SharedGrading {
   using R = Real<T>;
 
   VERLA_DEVICE SharedGrading(const Group& group, const SharedRow<T>& row, const HermitianInput<T>& input,
-                             RowPlacement<std::int16_t>* rows)
+                             const Placements<std::int16_t>& rows)
       : group_(group), row_(row), notes_(row.template notes_as<R>()), arranger_{input, notes_, rows} {}
 
   /// Once the matrix is examined. The answer is in shared memory, to spare the solver a register.
-  [[nodiscard]] VERLA_DEVICE bool is_arranged() const { return row_.owns && arranger_.rows[row_.i].source >= 0; }
+  [[nodiscard]] VERLA_DEVICE bool is_arranged() const { return row_.owns && arranger_.rows.source[row_.i] >= 0; }
 
   /// Loads a graded matrix again, arranged. Says whether every row is Hermitian.
   [[nodiscard]] VERLA_DEVICE bool examine(Survey<R> survey) const {
     const HermitianInput<T>& input = arranger_.input;
-    RowPlacement<std::int16_t>* const rows = arranger_.rows;
+    const Placements<std::int16_t>& rows = arranger_.rows;
     const int i = row_.i;
     const bool accepted = survey.input_status() == Status::ok;
     step(accepted, [&] {
       notes_[i] = largest_in_row(Alone{}, input, i);
-      rows[i].key = is_small_row(input, i, survey.largest) ? 1 : 0;
+      rows.key[i] = is_small_row(input, i, survey.largest) ? 1 : 0;
     });
     step(accepted, [&] {
-      for (int k = 0; k < row_.n; ++k) survey.grading = rows[k].key != 0 ? Grading::graded : survey.grading;
-      rows[i].source = is_in_doubt(survey, row_.n) && !is_hermitian_row(Alone{}, input, notes_, i) ? 1 : 0;
+      for (int k = 0; k < row_.n; ++k) survey.grading = rows.key[k] != 0 ? Grading::graded : survey.grading;
+      rows.source[i] = is_in_doubt(survey, row_.n) && !is_hermitian_row(Alone{}, input, notes_, i) ? 1 : 0;
     });
     step(accepted, [&] {
-      for (int k = 0; k < row_.n; ++k) survey.asymmetric_row += rows[k].source;
+      for (int k = 0; k < row_.n; ++k) survey.asymmetric_row += rows.source[k];
     });
 
     const bool graded = survey.grading == Grading::graded;
-    if (row_.owns && !graded) rows[i].source = -1;
+    if (row_.owns && !graded) rows.source[i] = -1;
     step(graded && i == 0, [&] { arranger_.find_blocks(Alone{}); });
     step(graded, [&] { arranger_.weigh(i, headroom_of_ql<R>); });
     step(graded, [&] { arranger_.place(i); });
@@ -65,15 +65,15 @@ class SharedGrading {
   /// and `key`.
   [[nodiscard]] VERLA_DEVICE int restore(R largest, VectorView<R> values) const {
     const bool graded = is_arranged();
-    RowPlacement<std::int16_t>* const rows = arranger_.rows;
+    const Placements<std::int16_t>& rows = arranger_.rows;
     const int i = row_.i;
     step(graded, [&] {
       const auto eigenvalue = Eigenvalue<R>::of_block(row_.entries[i].first, arranger_.exponent_at(i), largest);
       notes_[i] = eigenvalue.value;
       row_.entries[i].first = eigenvalue.scaled;
       const Exchanges own = arranger_.exchanges(i);
-      rows[i].block = static_cast<std::int16_t>(own.first);
-      rows[i].key = static_cast<std::int16_t>(own.second);
+      rows.block[i] = static_cast<std::int16_t>(own.first);
+      rows.key[i] = static_cast<std::int16_t>(own.second);
     });
     int rank = 0;
     step(graded, [&] {
@@ -82,7 +82,7 @@ class SharedGrading {
       values[rank] = notes_[i];
       for (int round = 0; round < 2; ++round) {
         for (int k = 0; k < row_.n; ++k) {
-          const int other = round == 0 ? rows[k].block : rows[k].key;
+          const int other = round == 0 ? rows.block[k] : rows.key[k];
           if (k < other) exchange(row_.at(k, i), row_.at(other, i));
         }
       }

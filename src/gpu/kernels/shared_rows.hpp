@@ -124,10 +124,10 @@ struct SharedRow {
   [[nodiscard]] VERLA_DEVICE T& operator[](int col) const { return own_row[col]; }
 
   /// Of a graded matrix. They lie as far apart as the entries do, so they need no pointer of their own.
-  [[nodiscard]] VERLA_DEVICE RowPlacement<std::int16_t>* placements(const RowPlan<T>& plan) const {
-    static_assert(sizeof(RowPlacement<std::int16_t>) <= sizeof(Pair<R>));
+  [[nodiscard]] VERLA_DEVICE Placements<std::int16_t> placements(const RowPlan<T>& plan) const {
+    static_assert(Placements<std::int16_t>::per_row * sizeof(std::int16_t) <= sizeof(Pair<R>));
     std::byte* const start = reinterpret_cast<std::byte*>(entries) + (plan.placements_at() - plan.entries_at());
-    return reinterpret_cast<RowPlacement<std::int16_t>*>(start);
+    return {reinterpret_cast<std::int16_t*>(start), n};
   }
 
   /// The notes, as one Note for each row.

@@ -33,7 +33,7 @@ class TinyProblem {
   struct Memory {
     R* values;
     T* vectors;
-    RowPlacement<std::int16_t>* rows;
+    Placements<std::int16_t> rows;
   };
 
   VERLA_DEVICE Report solve(const HermitianInput<T>& input, bool check, const Memory& memory) {
@@ -117,7 +117,7 @@ class TinyProblem {
 
   /// Takes the eigensystem of an arranged matrix to that of the scaled one, and ranks the caller's eigenvalues.
   VERLA_DEVICE void restore(const Arranger<T, std::int16_t>& arranger, const Memory& memory, R largest) {
-    for_each_pair<N>([&](int i, int j) { memory.vectors[memory.rows[i].source + N * j] = v_[i][j]; });
+    for_each_pair<N>([&](int i, int j) { memory.vectors[memory.rows.source[i] + N * j] = v_[i][j]; });
     for_each_pair<N>([&](int i, int j) { v_[i][j] = memory.vectors[i + N * j]; });
     for_each_index<N>([&](int j) {
       const auto eigenvalue = Eigenvalue<R>::of_block(d_[j], arranger.exponent_at(j), largest);
@@ -253,7 +253,7 @@ struct SolveTiny {
   struct Shared {
     T vectors[threads][entries | 1];
     Real<T> values[threads][N | 1];
-    RowPlacement<std::int16_t> rows[threads][N | 1];
+    std::int16_t rows[threads][Placements<std::int16_t>::per_row * N + 2];
   };
 
   SolveSmall<T> job;
@@ -266,7 +266,7 @@ struct SolveTiny {
     if (lane < members) {
       TinyProblem<N, T> problem;
       const int own = base + lane;
-      const typename TinyProblem<N, T>::Memory memory{shared.values[own], shared.vectors[own], shared.rows[own]};
+      const typename TinyProblem<N, T>::Memory memory{shared.values[own], shared.vectors[own], {shared.rows[own], N}};
       const Report report = problem.solve(job.input.member(first + lane), job.check, memory);
       job.reports[first + lane] = report;
       problem.store(succeeded(report.status), memory);
