@@ -43,7 +43,9 @@ void run_tasks(const Processor& cpu, const Job& job) {
 }  // namespace
 
 void provide_task_jobs(Stream& stream) {
-  for_each_task_job([&]<class Job>() { provide<Job, run_tasks<Job>>(stream); });
+  const auto provide_job = [&]<class Job>() { provide<Job, run_tasks<Job>>(stream); };
+  for_each_factoring_job(provide_job);
+  for_each_scalar([&]<class T>() { for_each_fit_job<T>(provide_job); });
 }
 
 }  // namespace verla::detail::cpu

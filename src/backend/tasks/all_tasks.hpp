@@ -14,24 +14,31 @@
 namespace verla::detail {
 
 /// Calls `visit.template operator()<Job>()` for each of them.
-template <class Visitor>
-void for_each_task_job(Visitor visit) {
-  const auto visit_all = [&]<class... Jobs>() { (visit.template operator()<Jobs>(), ...); };
-  for_each_scalar([&]<class T>() {
-    visit_all.template operator()<SurveyColumns<T>, ScaleColumns<T>, UnscaleColumns<T>, SumSquares<T>, SumMembers<T>,
-                                  MoveAboveBlocks<T>, FillDiagonal<T>, Unpack<T>, StartPivoting<T>, ChoosePivot<T>,
-                                  ApplyPivot<T>, GatherRows<T>, ConcludeFactors<T>, ExtractBand<T>>();
-    visit_all.template
-    operator()<WeighRows<T>, SumDrowned<T>, ChooseRoute<T>, StartElimination<T>, ChooseColumn<T>, EliminateColumn<T>,
+template <class... Jobs, class Visitor>
+void for_each_job(Visitor visit) {
+  (visit.template operator()<Jobs>(), ...);
+}
+
+/// Those of least squares take longest to compile, so a GPU gives each type of them a file.
+template <class T, class Visitor>
+void for_each_fit_job(Visitor visit) {
+  for_each_job<WeighRows<T>, SumDrowned<T>, ChooseRoute<T>, StartElimination<T>, ChooseColumn<T>, EliminateColumn<T>,
                JudgeWeights<T>, RevealRank<T>, SubstituteBack<T>, CopyMasked<T>, FormConstraints<T>, StartShortening<T>,
                StoreSolution<T>, MeasureRuns<T>, PrepareOperands<T>, ShiftSides<T>, HearWitnesses<T>, MeasureExcess<T>,
-               ConcludeLeastSquares<T>>();
-  });
+               ConcludeLeastSquares<T>>(visit);
+}
+
+/// All the others.
+template <class Visitor>
+void for_each_factoring_job(Visitor visit) {
   for_each_scalar([&]<class T>() {
-    visit_all.template operator()<FindGrading<T>, MeasureRows<T>, JudgeRows<T>, ArrangeRows<T>, LoadArranged<T>,
-                                  PermuteRows<T>, SumFewMembers<T>>();
+    for_each_job<SurveyColumns<T>, ScaleColumns<T>, UnscaleColumns<T>, SumSquares<T>, SumMembers<T>, SumFewMembers<T>,
+                 MoveAboveBlocks<T>, FillDiagonal<T>, Unpack<T>, StartPivoting<T>, ChoosePivot<T>, ApplyPivot<T>,
+                 GatherRows<T>, ConcludeFactors<T>>(visit);
+    for_each_job<FindGrading<T>, MeasureRows<T>, JudgeRows<T>, ArrangeRows<T>, LoadArranged<T>, ExtractBand<T>,
+                 PermuteRows<T>>(visit);
   });
-  visit_all.template operator()<ScaleBack<float>, ScaleBack<double>>();
+  for_each_job<ScaleBack<float>, ScaleBack<double>>(visit);
 }
 
 }  // namespace verla::detail

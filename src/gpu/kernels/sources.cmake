@@ -7,6 +7,10 @@ set(verla_kernel_sources
   data_movement.cpp
   divide_and_conquer.cpp
   eigen_conclusion.cpp
+  fit_complex128.cpp
+  fit_complex64.cpp
+  fit_float32.cpp
+  fit_float64.cpp
   hermitian_input.cpp
   multiply.cpp
   panel_reduction.cpp
