@@ -7,7 +7,7 @@ import numpy as np
 
 from . import _core
 from ._call import ENTRIES, MATRICES, VECTORS, Call
-from ._errors import Failure, LinAlgError, expect_matrices, failure_error
+from ._errors import Failure, error_class, expect_matrices, failure_error
 from ._frameworks import is_dask, untraced
 from ._scalars import constant
 from ._types import Array, Shape, name_of, real_part
@@ -27,7 +27,7 @@ def holds_vectors(a: Shape, b: Shape) -> bool:
     expect_matrices("lstsq", "a", a)
     vectors = len(b) == 1 or tuple(b) == tuple(a[:-1])
     if not b or b[-1 if vectors else -2] != a[-2]:
-        raise LinAlgError(f"lstsq: expected b to have the {a[-2]} rows of a, got shapes {tuple(a)} and {tuple(b)}")
+        raise error_class(b)(f"lstsq: expected b to have the {a[-2]} rows of a, got shapes {tuple(a)} and {tuple(b)}")
     return vectors
 
 
