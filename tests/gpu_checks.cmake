@@ -15,16 +15,17 @@ function(add_gpu_tests name shards filter)
   endforeach()
 endfunction()
 
-# Tests that take much of the GPU's memory go one after another.
+# Processes take turns on a GPU, which makes every wait for it long. So only what keeps the CPU busy gets many shards,
+# and tests that take much of the GPU's memory go one after another.
 set(huge "*Huge*:WideStrides.*")
 set(slow "LargeOrder.TheFamilies*")
-add_gpu_tests(gpu-large 4 ${slow})
+add_gpu_tests(gpu-large 8 ${slow})
 add_gpu_tests(gpu-huge 1 ${huge})
-add_gpu_tests(gpu-suite 7 -${huge}:${slow})
+add_gpu_tests(gpu-suite 5 -${huge}:${slow})
 
-# These reach no further kernel, and would take most of the time.
-set(repeats "LinkOrder.*:*AStage*DidNotRunIsCaught*:Rotations.FiveThousand*")
-add_gpu_tests(gpu-memcheck 2 -${huge}:${repeats} memcheck)
-# racecheck is far slower, so it takes one test of each kernel that has shared memory.
-add_gpu_tests(gpu-racecheck 2
+# The sanitizers' quick set has the narrowest and the widest type, without tests that reach no further kernel.
+set(repeats "LinkOrder.*:Doctor*:*AStage*DidNotRunIsCaught*:Rotations.FiveThousand*")
+add_gpu_tests(gpu-memcheck 1 -${huge}:${repeats}:*/cuda_float64:*/cuda_complex64 memcheck)
+# racecheck is far slower, and takes the hard matrices.
+add_gpu_tests(gpu-racecheck 1
   "Families.*/cuda_float32:SmallEigenvalues.*/cuda_complex64:QrFamilies.*/cuda_float32:Lstsq.*/cuda_float32" racecheck)

@@ -22,17 +22,24 @@ class LargeOrder : public Fixture {
             tabulate(order, 2 * pairs, [&](Index i, Index k) { return whole.vectors(i, chosen(k)); }), whole.reports};
   }
 
+  /// The halves can run side by side.
+  void expect_every_second_family_passes(int first) {
+    const std::vector<NamedMatrix> families = generator.families(order);
+    for (int k = first; k < family_count; k += 2) {
+      const auto& [name, a] = families[k];
+      const Answer whole = solve(a);
+      EXPECT_TRUE(passes(a, sample(whole))) << name;
+      EXPECT_TRUE(has_spectrum(a, solve(a, {.vectors = false}), whole.values)) << name;
+      EXPECT_TRUE(passes(a, sample(solve(a, {.subset = IndexRange{order / 10, order / 5}})))) << name;
+    }
+  }
+
   static constexpr Index order = 3000;
 };
 
-TEST_P(LargeOrder, TheFamiliesPassInTwoStages) {
-  for (const auto& [name, a] : generator.families(order)) {
-    const Answer whole = solve(a);
-    EXPECT_TRUE(passes(a, sample(whole))) << name;
-    EXPECT_TRUE(has_spectrum(a, solve(a, {.vectors = false}), whole.values)) << name;
-    EXPECT_TRUE(passes(a, sample(solve(a, {.subset = IndexRange{order / 10, order / 5}})))) << name;
-  }
-}
+TEST_P(LargeOrder, TheFamiliesOfEvenNumberPassInTwoStages) { expect_every_second_family_passes(0); }
+
+TEST_P(LargeOrder, TheFamiliesOfOddNumberPassInTwoStages) { expect_every_second_family_passes(1); }
 
 TEST_P(LargeOrder, TwoSolvesAtOnceGiveTheBitsOfOneAlone) {
   const Dense a = generator.random(order);
