@@ -79,7 +79,8 @@ test-gpu: $(VENV)/test.txt $(VENV)/frameworks.txt $(VENV)/cuda$(CUDA_MAJOR).txt
 	@$(MAKE) --no-print-directory package
 	ctest --test-dir $(BUILD) -j $(JOBS) --output-on-failure --no-tests=error -L gpu
 	VERLA_TEST_FRAMEWORKS=numpy,torch,jax,cupy $(PYTEST) tests/python
-	$(VENV)/bin/python bench/compare.py $(BUILD)/bin/verla-bench docs/figures/gpu.json $(BUILD)
+	$(BUILD)/bin/verla-bench --device cuda --stages --json $(BUILD)/gpu.json
+	$(VENV)/bin/python bench/compare.py $(BUILD)/bin/verla-bench $(BUILD)/gpu.json docs/figures/gpu.json
 
 test-julia:
 	@scripts/install_packages.sh $(BUILD_PACKAGES) $(SUITE_PACKAGES)

@@ -15,6 +15,9 @@ constexpr double hopeless_factor = 3;
 /// A first run may take this much longer than later ones, because it loads code.
 constexpr double loading_seconds = 0.25;
 
+/// A GPU repeats a run this long to a fraction of a percent, so one turn is enough.
+constexpr double steady_seconds = 0.15;
+
 class Referee {
  public:
   Referee(Rig& rig, const Race& race) : rig_(rig), race_(race) {}
@@ -129,15 +132,18 @@ Result run_race(Rig& rig, const Race& race, const RaceOptions& options) {
     for (const Contender& peer : race.peers) result.peers.push_back(referee.warm_up(peer));
   }
   forget_warm_up(result);
-  for (int turn = 0; turn < options.turns; ++turn) {
+  int turns = options.turns;
+  const bool on_a_gpu = rig.queue().device().kind != DeviceKind::cpu;
+  for (int turn = 0; turn < turns; ++turn) {
     referee.take_turn(race.verla, result.verla);
+    if (on_a_gpu && result.verla.valid() && result.verla.best() > steady_seconds) turns = 1;
     referee.take_turn(race.unchecked, result.unchecked);
     for (std::size_t p = 0; p < result.peers.size(); ++p) {
       const bool is_out = turn == 0 ? result.peers[p].valid() : is_hopeless(result.peers[p], result);
       if (!is_out) referee.take_turn(race.peers[p], result.peers[p]);
     }
   }
-  if (options.stages && result.verla.valid()) result.stages = best_stages(referee, options.turns);
+  if (options.stages && result.verla.valid()) result.stages = best_stages(referee, turns);
   return result;
 }
 
