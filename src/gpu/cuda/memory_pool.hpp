@@ -4,6 +4,7 @@
 #include <memory>
 
 #include "backend/basic_jobs.hpp"
+#include "gpu/cuda/device_scope.hpp"
 #include "gpu/cuda/runtime.hpp"
 
 namespace verla::detail::gpu {
