@@ -85,7 +85,5 @@ def test_under_a_memory_cap_a_call_works_or_names_the_size(mebibytes):
         resource.setrlimit(resource.RLIMIT_AS, limits)
         assert verla.eigvalsh(a).sum().round() == a.trace()
     """
-    refusal = (
-        r"out of memory on cpu: \d+ more bytes \([1-9][\d.]* [KM]iB\) are needed, and the process is .*"
-    )
+    refusal = r"out of memory on cpu: \d+ more bytes \([1-9][\d.]* [KM]iB\) are needed, and the process is .*"
     assert re.fullmatch(f"solved 245350.0|{refusal}", run_script(source, OMP_NUM_THREADS="4"))
