@@ -20,7 +20,18 @@ read -ra flags < <(PKG_CONFIG_PATH=${library%/*}/pkgconfig pkg-config --cflags -
 cc -std=c99 -pedantic -Wall -Wextra -Werror "$consumer/../eigenvalues.c" -o "$work/in-c" "${flags[@]}"
 LD_LIBRARY_PATH=${library%/*} "$work/in-c" | tee "$work/output"
 grep -qx '0.381966 1.381966 2.618034 3.618034' "$work/output"
-[[ $(ldd "${library%.so}-lapack.so") == *"$library"* ]]
+
+# With no other LAPACK and no library path, the drop-in can answer only by finding libverla beside itself.
+cc -std=c99 -x c - -x none "${library%.so}-lapack.so" -Wl,-rpath,"${library%/*}" -o "$work/drop-in" <<'PROGRAM'
+void dsyev_(const char*, const char*, int*, double*, int*, double*, double*, int*, int*);
+int main(void) {
+  int n = 2, room = 8, info = 1;
+  double a[] = {2, -1, -1, 2}, w[2], work[8];
+  dsyev_("N", "L", &n, a, &n, w, work, &room, &info);
+  return !(info == 0 && w[0] > 0.999 && w[0] < 1.001 && w[1] > 2.999 && w[1] < 3.001);
+}
+PROGRAM
+"$work/drop-in"
 
 if [[ -e $build/lib/libverla-cuda.so ]]; then
   test -e "${library%.so}-cuda.so"
