@@ -199,6 +199,9 @@ class LeastSquaresSolver {
     piece.stage("scale");
     columns_.survey(stream, fit.given_a);
     sides_.survey(stream, fit.given_b);
+    // Should a step not run, junk in the exponents would overflow the check's sums of them.
+    stream.zero_bytes(fit.solution.data,
+                      checked_product({fit.solution.batch_stride, fit.solution.count, sizeof(Ranged<T>)}));
     piece.stage("factor");
     blocked_.run(stream, fit, columns_, sides_, triangle_, system_);
     pivoted_.run(stream, fit, triangle_, system_.columns(0, size_.n));
