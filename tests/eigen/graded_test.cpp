@@ -198,6 +198,22 @@ TEST_P(SmallEigenvalues, AGradedCovarianceKeepsItsDigitsInAnyOrder) {
   }
 }
 
+// A small batch, which an idle GPU solves by Jacobi's method.
+TEST_P(SmallEigenvalues, MatricesOfRankOneConvergeOverTheWholeRange) {
+  const Index n = effort(32, 32, 6);
+  const double decades = std::log10(type.huge) / 2 - 2;
+  std::mt19937_64 engine(1);
+  std::uniform_real_distribution<double> exponent(-decades, decades);
+  for (Index round = 0; round < effort(10, 1, 1); ++round) {
+    std::vector<Dense> members(effort(100, 2, 1));
+    for (Dense& a : members) {
+      const Dense d = tabulate(n, 1, [&](Index, Index) { return std::pow(10.0, exponent(engine)); });
+      a = rounded(times_adjoint(d, d), dtype);
+    }
+    for (const Report& report : solve(stack(members)).reports) EXPECT_EQ(report.status, Status::ok);
+  }
+}
+
 TEST_P(SmallEigenvalues, EveryPathKeepsThoseDigits) {
   const Dense graded = in_three_orders(covariance(effort(70, 20, 7), 5)).back();
   const Dense a = rounded(beside(graded, covariance(5, 1) * 1e20), dtype);

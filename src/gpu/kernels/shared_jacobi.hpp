@@ -116,12 +116,16 @@ class GroupJacobi {
     group_.sync();
   }
 
-  /// A warp that sees a large entry writes the number of the sweep, and the barrier publishes that.
+  /// A warp that sees a large entry writes the number of the sweep, and the barrier publishes that. An indefinite
+  /// matrix that spans hundreds of decades may settle its least entries very slowly, so in the end the norm decides.
   [[nodiscard]] VERLA_DEVICE bool is_diagonal(int sweep) const {
     const int i = lane_of(group_);
+    constexpr int relative_sweeps = 40;
+    const R norm = sweep > relative_sweeps ? group_.reduce<warp_size>(magnitude(a(i, i)), GreaterMagnitude{}) : R{0};
     bool large = false;
     for (int j = 4 * warp_of(group_); i < row_.n && j < lesser(row_.n, 4 * warp_of(group_) + 4); ++j)
-      large = large || (i != j && !is_small(a(i, j), real_part(a(i, i)), real_part(a(j, j))));
+      large = large || (i != j && magnitude(a(i, j)) > epsilon<R> / 4 * norm &&
+                        !is_small(a(i, j), real_part(a(i, i)), real_part(a(j, j))));
     if (group_.ballot(large) != 0 && i == 0)
       atomic_max(reinterpret_cast<std::uint32_t*>(row_.busy), static_cast<std::uint32_t>(sweep));
     group_.sync();
