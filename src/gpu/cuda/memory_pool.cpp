@@ -1,6 +1,5 @@
 #include "gpu/cuda/memory_pool.hpp"
 
-#include <map>
 #include <mutex>
 #include <vector>
 
@@ -52,30 +51,29 @@ void* MemoryPool::allocate(Index bytes, Lifetime lifetime) {
 
 void MemoryPool::release(void* memory) noexcept { cudaFreeAsync(memory, stream_); }
 
-std::shared_ptr<Tally> make_pinned_tally(std::uint64_t context) {
+std::shared_ptr<Tally> make_pinned_tally() {
   struct Spares {
     std::mutex mutex;
-    std::map<std::uint64_t, std::vector<Tally*>> of_context;
+    std::vector<Tally*> tallies;
   };
   static auto* const spares = new Spares;  // outlives every event, static ones too
 
-  const auto take = [context] {
+  const auto take = [] {
     const std::lock_guard lock(spares->mutex);
-    std::vector<Tally*>& tallies = spares->of_context[context];
-    if (tallies.empty()) {
+    if (spares->tallies.empty()) {
       constexpr std::size_t per_page = 4096 / sizeof(Tally);
       void* page = nullptr;
       demand(cudaHostAlloc(&page, per_page * sizeof(Tally), cudaHostAllocPortable), "allocating pinned memory");
-      for (std::size_t i = 0; i < per_page; ++i) tallies.push_back(static_cast<Tally*>(page) + i);
+      for (std::size_t i = 0; i < per_page; ++i) spares->tallies.push_back(static_cast<Tally*>(page) + i);
     }
-    Tally* const tally = tallies.back();
-    tallies.pop_back();
+    Tally* const tally = spares->tallies.back();
+    spares->tallies.pop_back();
     *tally = {};
     return tally;
   };
-  return {take(), [context](Tally* tally) {
+  return {take(), [](Tally* tally) {
             const std::lock_guard lock(spares->mutex);
-            spares->of_context[context].push_back(tally);
+            spares->tallies.push_back(tally);
           }};
 }
 
