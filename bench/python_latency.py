@@ -1,14 +1,17 @@
 """Times one 3×3 eigh from Python, with Verla's check on, against the framework's own on each device that is present."""
 
+import argparse
 import functools
 import importlib.util
 import statistics
 import sys
 import timeit
 from collections.abc import Callable, Iterator
+from pathlib import Path
 
 import numpy as np
 import verla
+from figures import Figures, timed_case
 
 TURNS, CALLS = 15, 200
 
@@ -39,11 +42,22 @@ def median_microseconds(*contenders: Callable[[], object]) -> list[float]:
 
 
 def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--json", type=Path, help="write the results to this file too")
+    arguments = parser.parse_args()
+    results = []
     print(f"{'Peer':28}{'Type':>10}{'Verla, µs':>12}{'Peer, µs':>12}{'Ratio':>8}")
     for dtype in ("float32", "float64"):
         for name, *contenders in cases(dtype):
             ours, theirs = median_microseconds(*contenders)
             print(f"{name:28}{dtype:>10}{ours:12.1f}{theirs:12.1f}{theirs / ours:8.2f}")
+            results.append(timed_case(f"eigh:{dtype}:3", ours * 1e-6, name, theirs * 1e-6))
+    if arguments.json:
+        devices = "; ".join(device.name for backend in verla.backends() for device in backend.devices)
+        peers = ", ".join(
+            f"{name} {sys.modules[name].__version__}" for name in ("numpy", "torch") if name in sys.modules
+        )
+        Figures(devices, peers, results).write(arguments.json)
     return 0
 
 

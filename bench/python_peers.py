@@ -1,7 +1,6 @@
 """Times Verla on the CPU, with its check on, against NumPy's eigh and QR and SciPy's sparse sums on the same cores."""
 
 import argparse
-import json
 import os
 import statistics
 import subprocess
@@ -13,6 +12,7 @@ from pathlib import Path
 
 import numpy as np
 import scipy
+from figures import Case, Figures, timed_case
 
 CASES = [
     *(f"eigh:float64:{shape}" for shape in ("200000x3", "50000x8", "2000x32", "64x128", "2000")),
@@ -87,20 +87,23 @@ def verla_seconds(bench: Path, case: str, threads: int) -> float:
         run = subprocess.run([str(bench), case, *options], capture_output=True, text=True, check=False)
         if run.returncode != 0:
             sys.exit(f"{bench} failed on {case}:\n{run.stdout}{run.stderr}")
-        return float(json.loads(results.read_text())["cases"][0]["verla"]["seconds"])
+        return Figures.read(results).seconds()[case]
 
 
-def compare(bench: Path, case: str, threads: int, turns: int) -> str:
+def compare(bench: Path, case: str, threads: int, turns: int) -> Case:
     """The contenders take turns, so that a change in the machine's load falls on all."""
     peers: dict[Route, list[float]] = {route: [] for route in routes_of(case)}
-    verla = []
+    runs = []
     for _ in range(turns):
         for route, seconds in peers.items():
             seconds += route_seconds(route)
-        verla.append(verla_seconds(bench, case, threads))
-    ours = statistics.median(verla)
+        runs.append(verla_seconds(bench, case, threads))
+    ours = statistics.median(runs)
     theirs = min(statistics.median(seconds) for seconds in peers.values())
-    return f"{case:<44}{ours * 1e3:>10.1f}{theirs * 1e3:>10.1f}{theirs / ours:>9.2f}x"
+    print(f"{case:<44}{ours * 1e3:>10.1f}{theirs * 1e3:>10.1f}{theirs / ours:>9.2f}x", flush=True)
+    routine = case.split(":")[0]
+    peer = "SciPy's sum, or its product with ones" if routine.endswith("sums") else f"numpy.linalg.{routine}"
+    return timed_case(case, ours, peer, theirs)
 
 
 def main() -> None:
@@ -108,12 +111,15 @@ def main() -> None:
     parser.add_argument("bench", type=Path, help="the verla-bench program")
     parser.add_argument("cases", nargs="*", default=CASES, help="cases of eigh, eigvalsh, qr, row-sums or column-sums")
     parser.add_argument("--turns", type=int, default=3, help="turns that each gets")
+    parser.add_argument("--json", type=Path, help="write the results to this file too")
     arguments = parser.parse_intermixed_args()
     threads = len(os.sched_getaffinity(0))
-    print(f"NumPy {np.__version__}, SciPy {scipy.__version__}, {threads} threads, medians")
+    peers = f"NumPy {np.__version__}, SciPy {scipy.__version__}"
+    print(f"{peers}, {threads} threads, medians")
     print(f"{'case':<44}{'Verla ms':>10}{'peer ms':>10}{'ratio':>10}")
-    for case in arguments.cases:
-        print(compare(arguments.bench, case, threads, arguments.turns), flush=True)
+    cases = [compare(arguments.bench, case, threads, arguments.turns) for case in arguments.cases]
+    if arguments.json:
+        Figures(f"the CPU, {threads} threads", peers, cases).write(arguments.json)
 
 
 if __name__ == "__main__":
