@@ -43,11 +43,14 @@ RawView stand_in(const RawView& view, std::byte* memory) {
   return image;
 }
 
+/// The host reads the source, so earlier work, which may write it, has to end first.
 void upload(Stream& stream, const RawView& from, std::byte* memory) {
+  stream.drain();
   if (detail::is_dense(from)) return stream.copy_bytes(lowest_byte(from), memory, packed_bytes(from));
   std::vector<std::byte> packed(static_cast<std::size_t>(packed_bytes(from)));
   copy_on_host(from, stand_in(from, packed.data()));
   stream.copy_bytes(packed.data(), memory, packed_bytes(from));
+  stream.drain();
 }
 
 void download(Stream& stream, const std::byte* memory, const RawView& to) {
@@ -81,13 +84,16 @@ Event Queue::copy_raw(RawView from, RawView to, const Ordering& ordering) const 
     detail::reject("copy", "the destination to be apart from itself and from the source", "an overlap");
   }
 
+  state_->join_captures(ordering.after);
   const bool stage_from = needs_staging(*state_, "the source", from);
   const bool stage_to = needs_staging(*state_, "the destination", to);
   Stream& stream = state_->stream();
   const Index bytes = packed_bytes(to);
   if (detail::is_dense(from) && detail::is_dense(to) && detail::is_same_view(stand_in(from, lowest_byte(to)), to)) {
-    return state_->submit(ordering.after, 0,
-                          [=, &stream](std::byte*) { stream.copy_bytes(lowest_byte(from), lowest_byte(to), bytes); });
+    return state_->submit(ordering.after, 0, [=, &stream](std::byte*) {
+      if (stage_from) return upload(stream, from, lowest_byte(to));
+      stream.copy_bytes(lowest_byte(from), lowest_byte(to), bytes);
+    });
   }
 
   const Index from_bytes = stage_from ? bytes : 0;

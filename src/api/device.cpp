@@ -12,6 +12,7 @@
 #include "api/system.hpp"
 #include "backend/module.hpp"
 #include "cpu/forks.hpp"
+#include "cpu/interruption.hpp"
 #include "cpu/memory_limits.hpp"
 #include "cpu/module.hpp"
 #include "verla/error.hpp"
@@ -58,6 +59,7 @@ const Loaded& load(DeviceKind kind) {
     try {
       const detail::Module& module = load_module(kind);
       slot.info.devices = module.devices();
+      if (module.set_interruption_poll != nullptr) module.set_interruption_poll(detail::cpu::poll_for_interruption);
       slot.module = &module;
     } catch (const DeviceError& error) {
       slot.info.problem = error.what();
@@ -172,6 +174,19 @@ VERLA_API const void* native_event(DeviceKind kind, const Event& event) {
   const void* const native = signal != nullptr ? signal->native(kind) : nullptr;
   if (signal != nullptr && native == nullptr) signal->wait();
   return native;
+}
+
+std::uint64_t current_context(DeviceKind kind) {
+  const Loaded& loaded = load(kind);
+  const Module* const module = loaded.forks == cpu::fork_count() ? loaded.module.load() : nullptr;
+  return module != nullptr && module->current_context != nullptr ? module->current_context() : 0;
+}
+
+Event end_of_graph(const Queue& queue) {
+  const Module* const module = load(queue.device().kind).module;
+  if (module == nullptr || module->end_of_graph == nullptr) return {};
+  std::shared_ptr<Signal> end = module->end_of_graph(queue.state().stream());
+  return end != nullptr ? QueueState::event_of(std::move(end)) : Event{};
 }
 
 bool is_gpu(Device device) {

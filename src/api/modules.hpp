@@ -14,6 +14,12 @@ std::shared_ptr<Stream> open_stream(Device device, const QueueOptions& options);
 /// Throws DeviceError for a GPU whose runtime started in an ancestor of this process.
 [[noreturn]] void refuse_after_fork(Device device);
 
+/// For the Python package. See Module::current_context; 0 if there is none.
+VERLA_API std::uint64_t current_context(DeviceKind kind);
+
+/// For the Python package. See Module::end_of_graph; a complete event if there is no graph.
+VERLA_API Event end_of_graph(const Queue& queue);
+
 /// What a device that is present runs on, after a separator; empty for the CPU.
 std::string runtime_versions(Device device);
 

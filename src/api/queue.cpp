@@ -99,13 +99,21 @@ bool QueueState::reaches(const void* address) const {
   return stream_->reaches(address) && !(stream_->device().kind == DeviceKind::cpu && is_hidden_from_host(address));
 }
 
-Event QueueState::submit(const std::vector<Event>& after, Index scratch_bytes, std::function<void(std::byte*)> work) {
+void QueueState::join_captures(const std::vector<Event>& after) {
   claim();
+  for (const Event& event : after) {
+    if (event.call_ != nullptr && event.call_->captured && stream_->device().kind != DeviceKind::cpu)
+      stream_->submit({event.call_->signal}, [] {});
+  }
+}
+
+Event QueueState::submit(const std::vector<Event>& after, Index scratch_bytes, std::function<void(std::byte*)> work) {
+  join_captures(after);
   return enqueue(std::make_shared<Call>(), after, scratch_bytes, std::move(work));
 }
 
 Event QueueState::submit(const CheckedCall& request, std::function<void(Report*, std::byte*)> work) {
-  claim();
+  join_captures(request.after);
   Report* const given_reports = request.reports.data();
   std::byte* const given_scratch = request.scratch.data();
   const Index count = request.count;
@@ -146,12 +154,18 @@ Event QueueState::enqueue(std::shared_ptr<Call> call, const std::vector<Event>& 
   call->on_host = stream_->device().kind == DeviceKind::cpu;
   const cpu::IeeeMode mode;  // the work may run on this thread, as a GPU's and a blocking queue's does
   const auto give_back = [this](void* memory) { stream_->release(memory); };
-  const std::unique_ptr<void, decltype(give_back)> scratch(
+  std::unique_ptr<void, decltype(give_back)> scratch(
       scratch_bytes > 0 ? stream_->allocate(scratch_bytes, Lifetime::call) : nullptr, give_back);
   call->signal = stream_->submit(
       signals, [work = std::move(work), memory = static_cast<std::byte*>(scratch.get())] { work(memory); });
 
-  if (!stream_->is_recording()) {
+  call->captured = stream_->is_recording();
+  if (call->captured && scratch != nullptr) {
+    // A capture cannot end with work that was not joined, so the event has to stand for the release too.
+    scratch.reset();
+    call->signal = stream_->submit({}, [] {});
+  }
+  if (!call->captured) {
     const std::lock_guard lock(mutex_);
     retire_finished();
     pending_.push_back(call);

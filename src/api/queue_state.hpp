@@ -29,6 +29,7 @@ class Call {
   Index count = 0;
   std::atomic<bool> told = false;  ///< Whether the caller has waited for it.
   bool on_host = false;
+  bool captured = false;
 
   /// Whether it was made before a fork, and this process cannot see it end.
   [[nodiscard]] bool is_lost() const;
@@ -69,6 +70,9 @@ class VERLA_API QueueState {
   /// For an array.
   void* allocate(Index bytes);
   void release(void* memory) noexcept;
+
+  /// Following a captured event makes a queue join that capture, which it must do before it takes memory for the call.
+  void join_captures(const std::vector<Event>& after);
 
   /// Submits work(scratch), with that many bytes from the pool.
   Event submit(const std::vector<Event>& after, Index scratch_bytes, std::function<void(std::byte*)> work);

@@ -35,6 +35,17 @@ struct Module {
 
   /// A signal over one of the runtime's own events. Null where no public header asks for one.
   std::shared_ptr<Signal> (*wrap_event)(const void* native);
+
+  // Null where the runtime has no use for them:
+
+  /// Names this thread's context, on which the meaning of a native stream depends.
+  std::uint64_t (*current_context)() = nullptr;
+
+  /// Completes when the graph that the stream is recording can no longer run. Null if it is not recording.
+  std::shared_ptr<Signal> (*end_of_graph)(const Stream& stream) = nullptr;
+
+  /// Gives it a function to call now and then during a long call, which ends the call by throwing.
+  void (*set_interruption_poll)(void (*poll)()) = nullptr;
 };
 
 inline constexpr const char* module_entry_name = "verla_module";

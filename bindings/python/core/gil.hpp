@@ -31,6 +31,9 @@ class Detached {
     return result;
   }
 
+  /// Throws if the call is to end.
+  static void poll();
+
   /// Once, when the module is imported.
   static void install();
 
@@ -45,7 +48,6 @@ class Detached {
     bool returned = false;
   };
 
-  static void poll();
   void attach() const;
   void detach();
 

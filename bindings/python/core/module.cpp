@@ -1,6 +1,7 @@
 // The extension module's errors, enumerations, devices, queues and arrays.
 #include "module.hpp"
 
+#include "api/modules.hpp"
 #include "verla/doctor.hpp"
 
 namespace verla::python {
@@ -76,22 +77,43 @@ void bind_devices(nb::module_& module) {
   });
 }
 
+/// A GPU's queue is never destroyed: at exit its context, or the caller's stream, may be gone.
+HeldQueue hold(Queue queue) {
+  static auto* const lasting = new std::vector<Queue>;
+  if (queue.device().kind == DeviceKind::cuda) lasting->push_back(queue);
+  return HeldQueue(std::move(queue));
+}
+
+Event mark(const Queue& queue, const Ordering& ordering) {
+  return queue.copy<float>(VectorView<float>{}, VectorView<float>{}, ordering);
+}
+
 void bind_queues(nb::module_& module) {
   nb::class_<HeldEvent>(module, "Event")
       .def(
           "wait", [](const HeldEvent& event) { event->wait(); }, WithoutGil())
+      .def(
+          "watch",
+          [](const HeldEvent& event) {
+            while (!event->done()) Detached::poll();
+          },
+          WithoutGil())
       .def("done", [](const HeldEvent& event) { return event->done(); });
   nb::class_<HeldQueue>(module, "Queue")
-      .def_static("open", [](std::string_view device) { return HeldQueue(Queue(Device::parse(device))); })
+      .def_static("open", [](std::string_view device) { return hold(Queue(Device::parse(device))); })
       .def_static("serial",
                   [](bool blocking) { return HeldQueue(Queue(Device::cpu(), {.threads = 1, .blocking = blocking})); })
       .def_static("wrap",
                   [](std::string_view device, std::uintptr_t stream) {
-                    return HeldQueue(Queue::wrap(Device::parse(device), std::bit_cast<void*>(stream)));
+                    return hold(Queue::wrap(Device::parse(device), std::bit_cast<void*>(stream)));
                   })
-      .def("follow", [](const HeldQueue& queue, const HeldEvent& event) {
-        queue->copy<float>(VectorView<float>{}, VectorView<float>{}, {.after = {*event}});
-      });
+      .def(
+          "follow", [](const HeldQueue& queue, const HeldEvent& event) { mark(*queue, {.after = {*event}}); },
+          WithoutGil())
+      .def(
+          "drain", [](const HeldQueue& queue) { mark(*queue, {}).wait(); }, WithoutGil())
+      .def("end_of_graph", [](const HeldQueue& queue) { return HeldEvent(detail::end_of_graph(*queue)); });
+  module.def("cuda_context", [] { return detail::current_context(DeviceKind::cuda); });
 }
 
 void bind_arrays(nb::module_& module) {

@@ -6,14 +6,18 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from . import _core, _keeper
+from . import _core
 from ._devices import queues, resolve
 from ._errors import translate
 from ._frameworks import NUMPY, framework_of, ieee_mode, untraced
+from ._keeper import keeper
 from ._types import SCALARS, STORED, Array, Shape, name_of, solving_type
 
 MATRICES, VECTORS, ENTRIES = 2, 1, 0
 """How many trailing axes make one member of a batch. ENTRIES takes a whole array as one vector."""
+
+LONG_ENTRIES = 2**20
+"""From here on a GPU may take long enough that a wait for it should hear signals."""
 
 
 class Call:
@@ -26,10 +30,12 @@ class Call:
     __slots__ = (
         "arrays",
         "device",
+        "entries",
         "framework",
         "held",
         "home",
         "like",
+        "matrix",
         "mover",
         "outputs",
         "queue",
@@ -62,6 +68,8 @@ class Call:
             self.mover, self.queue = self.queue, queues.host(entries)
         elif self.device != self.home:
             self.mover = self.queue = queues.gpu(self.device, None)
+        self.entries = entries
+        self.matrix: object = None  # the sparse matrix that the call reads
         self.held: list[object] = []
         self.outputs: list[tuple[Array, bool, _core.Array, _core.Array]] = []
 
@@ -120,8 +128,19 @@ class Call:
         if self.home == "cpu" or self.mover is not None:
             event.wait()
             return None
-        _keeper.keep(event, self.held)
+        if not event.done():
+            if (arrays := self.framework.at_risk(self.arrays, self.held)) or self.matrix is not None:
+                keeper.keep(event, (arrays, self.matrix))
+        elif not self.framework.guards_graphs and not (end := self.queue.end_of_graph()).done():
+            keeper.keep_for_graph(end, (self.held, self.matrix))  # a captured event counts as done
         return event
+
+    def lasting_queue(self) -> _core.Queue:
+        """For work that waits, and makes memory that outlives the call: the caller may destroy its stream sooner."""
+        if self.home == "cpu" or self.mover is not None:
+            return self.queue
+        self.queue.drain()
+        return queues.gpu(self.device, None)
 
     def scratch(self) -> Callable[[int], int] | None:
         return self.framework.scratch(self.like, self.held) if self.home != "cpu" and self.mover is None else None
@@ -140,9 +159,15 @@ class Call:
     def awaited(self, event: _core.Event, batch: Shape, solve: Callable[[], _core.Status]) -> list[Array]:
         """The outputs of work that was queued. If a matrix failed, `solve` mends it or finds all that did."""
         try:
+            if self.entries >= LONG_ENTRIES:
+                event.watch()
             event.wait()
         except _core.NumericalError:
             pass
+        except BaseException:
+            if not event.done():
+                keeper.keep(event, self)
+            raise
         else:
             return self.results()
         return self.checked(batch, solve, retry=True)

@@ -37,7 +37,7 @@ class Queues:
         self.gpu_lost = gpu_lost
         self.gpu_started = gpu_lost
         self.of_thread = threading.local()
-        self.of_stream: dict[tuple[str, int | None, int], _core.Queue] = {}
+        self.of_stream: dict[tuple[str, int | None, int, int], _core.Queue] = {}
 
     def host(self, entries: int) -> _core.Queue:
         """This thread's queue for a problem of that size."""
@@ -51,9 +51,9 @@ class Queues:
     def gpu(self, device: str, stream: int | None) -> _core.Queue:
         """The queue over that stream, or without one over a stream of its own.
 
-        It is never dropped, since a captured graph may refer to its workspace.
+        A queue belongs to a context, and which stream a default handle names may depend on the thread too.
         """
-        key = device, stream, threading.get_ident() if stream == PER_THREAD_STREAM else 0
+        key = device, stream, _core.cuda_context(), threading.get_ident() if stream == PER_THREAD_STREAM else 0
         if key not in self.of_stream:
             self.start_gpu()
             queue = _core.Queue.open(device) if stream is None else _core.Queue.wrap(device, stream)

@@ -89,12 +89,12 @@ class Matrix:
         rows, cols = (*parts.shape, 1)[:2]
         values, inner, outer = views
         stored = _core.SparseMatrix.make(
-            call.queue, _core.Format[parts.format], rows, cols, values, inner, outer, copied
+            call.lasting_queue(), _core.Format[parts.format], rows, cols, values, inner, outer, copied
         )
         self._own(stored, call, parts.shape, parts.format, dtypes[0])
         self._borrowed = [] if copied else views
         if name_of(call.arrays[0].dtype) == "bool" and not stored.is_canonical():  # True twice is True
-            self._stored = stored.convert(call.queue, _core.Format[parts.format])
+            self._stored = stored.convert(call.lasting_queue(), _core.Format[parts.format])
             counts, *indices = self.arrays()
             self._load(routine, Parts(parts.format, parts.shape, counts != 0, *indices), device, copied=True)
 
@@ -106,7 +106,7 @@ class Matrix:
     def _call(self, routine: str, *operands: Array) -> Call:
         entries = self._stored.entries() + max(self.shape)
         call = Call(routine, (self._like, *operands), self._device, entries)
-        call.held.append(self)
+        call.matrix = self
         return call
 
     @classmethod
@@ -119,7 +119,8 @@ class Matrix:
         if len(shape) != 2:
             raise ValueError(f"{routine}: expected two dimensions, got shape {shape}")
         storage = _core.Format[choose(routine, "format", format, FORMATS)]
-        stored = _core.SparseMatrix.from_dense(call.queue, call.input(call.arrays[0], dtype, MATRICES, ()), storage)
+        dense = call.input(call.arrays[0], dtype, MATRICES, ())
+        stored = _core.SparseMatrix.from_dense(call.lasting_queue(), dense, storage)
         return cls.__new__(cls)._own(stored, call, shape, format, dtype)
 
     @untraced
@@ -128,7 +129,7 @@ class Matrix:
         call = self._call("sparse.Matrix.convert")
         storage = _core.Format[choose(call.routine, "format", format, FORMATS)]
         with _sums_that_fit(call):
-            stored = self._stored.convert(call.queue, storage)
+            stored = self._stored.convert(call.lasting_queue(), storage)
         return Matrix.__new__(Matrix)._own(stored, call, (*self.shape, 1)[:2], format, self.dtype)
 
     @untraced

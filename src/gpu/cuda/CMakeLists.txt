@@ -2,7 +2,8 @@
 include(../kernels/sources.cmake)
 set_source_files_properties(${verla_kernel_sources} PROPERTIES LANGUAGE CUDA)
 
-add_library(verla_cuda MODULE cublas_multiply.cpp cuda_stream.cpp memory_pool.cpp module.cpp ${verla_kernel_sources})
+add_library(verla_cuda MODULE
+  capture.cpp context.cpp cublas.cpp cublas_multiply.cpp cuda_stream.cpp memory_pool.cpp module.cpp ${verla_kernel_sources})
 set_source_files_properties(module.cpp PROPERTIES COMPILE_DEFINITIONS "${version_definitions}")
 set_target_properties(verla_cuda PROPERTIES OUTPUT_NAME verla-cuda CUDA_STANDARD 20 CUDA_STANDARD_REQUIRED ON
   CUDA_RUNTIME_LIBRARY None INSTALL_RPATH_USE_LINK_PATH ON)
@@ -12,6 +13,6 @@ if(CMAKE_VERSION VERSION_LESS 3.25.2)  # which does not know nvcc's flag for C++
 endif()
 target_compile_definitions(verla_cuda PRIVATE VERLA_WORK_GROUP_LAYER="gpu/cuda/layer.hpp")
 target_compile_options(verla_cuda PRIVATE $<$<COMPILE_LANGUAGE:CUDA>:--expt-relaxed-constexpr>)
-target_link_libraries(verla_cuda PRIVATE verla_internal CUDA::cudart_static CUDA::cublas)
+target_link_libraries(verla_cuda PRIVATE verla_internal CUDA::cudart_static CUDA::cublas ${CMAKE_DL_LIBS})
 target_link_options(verla_cuda PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/../exports.map LINKER:--no-undefined)
 add_dependencies(verla_cuda verla)

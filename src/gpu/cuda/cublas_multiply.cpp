@@ -35,7 +35,7 @@ std::optional<BlasLayout> blas_layout(const Operand<T>& a) {
 }
 
 template <class T>
-bool try_cublas(cublasHandle_t handle, const Multiply<T>& job) {
+bool try_cublas(const Cublas& cublas, const Multiply<T>& job) {
   const auto a = blas_layout(job.a);
   const auto b = blas_layout(job.b);
   const auto c_leading = leading_dimension(job.c);
@@ -48,7 +48,7 @@ bool try_cublas(cublasHandle_t handle, const Multiply<T>& job) {
   alignas(2 * sizeof(R)) const std::complex<R> beta(job.beta);
   constexpr Index most_at_once = 65535;  // one dimension of a grid
   for (Index first = 0; first < job.c.count; first += most_at_once) {
-    demand(cublasGemmStridedBatchedEx(handle, a->operation, b->operation, static_cast<int>(job.c.rows),
+    demand(cublasGemmStridedBatchedEx(cublas.handle(), a->operation, b->operation, static_cast<int>(job.c.rows),
                                       static_cast<int>(job.c.cols), static_cast<int>(job.a.view.cols), &alpha,
                                       job.a.view.member(first).data, type, a->leading, job.a.view.batch_stride,
                                       job.b.view.member(first).data, type, b->leading, job.b.view.batch_stride, &beta,
@@ -63,18 +63,14 @@ bool try_cublas(cublasHandle_t handle, const Multiply<T>& job) {
 template <class T>
 void multiply(Stream& stream, const Multiply<T>& job) {
   const auto transposed = [](const Operand<T>& x) { return Operand<T>{x.view.transposed(), x.conjugated}; };
-  cublasHandle_t handle = static_cast<CudaStream&>(stream).cublas();
-  if (try_cublas(handle, job)) return;
-  if (try_cublas<T>(handle, {transposed(job.b), transposed(job.a), job.c.transposed(), job.alpha, job.beta})) return;
+  const Cublas& cublas = static_cast<CudaStream&>(stream).cublas();
+  if (cublas.is_coarse(sizeof(Real<T>) == sizeof(float))) return multiply_tiled(stream, job);
+  if (try_cublas(cublas, job)) return;
+  if (try_cublas<T>(cublas, {transposed(job.b), transposed(job.a), job.c.transposed(), job.alpha, job.beta})) return;
   multiply_tiled(stream, job);
 }
 
 }  // namespace
-
-void demand(cublasStatus_t result, const char* doing) {
-  if (result != CUBLAS_STATUS_SUCCESS)
-    throw DeviceError(std::string("cuBLAS failed while ") + doing + ": " + cublasGetStatusString(result));
-}
 
 void provide_cublas_multiply(CudaStream& stream) {
   for_each_scalar([&]<class T>() { stream.provide(multiply<T>); });

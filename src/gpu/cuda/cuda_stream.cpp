@@ -1,15 +1,19 @@
 #include "gpu/cuda/cuda_stream.hpp"
 
 #include <limits>
+#include <utility>
 
+#include "gpu/cuda/capture.hpp"
 #include "gpu/kernels/kernels.hpp"
 
 namespace verla::detail::gpu {
 namespace {
 
+void (*interruption_poll)() = [] {};  // set before any stream is made
+
 class CudaSignal final : public Signal {
  public:
-  CudaSignal(int device, cudaStream_t stream, bool captured) : device_(device), captured_(captured) {
+  CudaSignal(const Context& context, cudaStream_t stream, bool captured) : context_(context), captured_(captured) {
     cudaEvent_t event = nullptr;
     demand(cudaEventCreateWithFlags(&event, cudaEventDisableTiming), "creating an event");
     event_.reset(event);
@@ -18,12 +22,12 @@ class CudaSignal final : public Signal {
 
   void wait() override {
     if (captured_) throw InvalidArgument("wait: expected work that runs, got work that was captured in a CUDA graph");
-    const DeviceScope scope(device_);
+    const ContextScope scope(context_);
     demand(cudaEventSynchronize(event_.get()), "running the queued work");
   }
 
   bool done() override {
-    const DeviceScope scope(device_);
+    const ContextScope scope(context_);
     return captured_ || cudaEventQuery(event_.get()) != cudaErrorNotReady;
   }
 
@@ -31,9 +35,9 @@ class CudaSignal final : public Signal {
   [[nodiscard]] bool captured() const { return captured_; }
 
  private:
-  int device_;
+  Context context_;
   bool captured_;
-  Owned<cudaEvent_t, cudaEventDestroy> event_;
+  Owned<cudaEvent_t, destroy_event> event_;
 };
 
 /// The second of two stages is undone in double precision, which is too slow for that on a graphics card.
@@ -51,6 +55,7 @@ Tuning tuning_for(int device) {
 void launch_kernel(Stream& stream, const void* function, Index groups, int threads, int shared_bytes, void* argument) {
   if (groups > std::numeric_limits<int>::max()) throw DeviceError("a kernel needs more than 2^31 groups");
   auto& own = static_cast<CudaStream&>(stream);
+  own.poll_between_launches();
   cudaLaunchAttribute early{};
   early.id = cudaLaunchAttributeProgrammaticStreamSerialization;
   early.val.programmaticStreamSerializationAllowed = 1;
@@ -63,50 +68,75 @@ void launch_kernel(Stream& stream, const void* function, Index groups, int threa
   demand(cudaLaunchKernelExC(&config, function, &argument), "launching a kernel");
 }
 
-CudaStream::CudaStream(int device, std::optional<cudaStream_t> callers)
+void set_interruption_poll(void (*poll)()) { interruption_poll = poll; }
+
+CudaStream::CudaStream(int device, const Context& context, std::optional<cudaStream_t> callers)
     : Stream({DeviceKind::cuda, device}, tuning_for(device)),
+      context_(context),
       owned_(callers ? nullptr : make_stream()),
       stream_(callers.value_or(owned_.get())),
-      pool_(device, stream_) {
-  // With a workspace of its own, cuBLAS repeats its bits whatever other streams do, and allocates nothing in a graph.
-  constexpr std::size_t workspace_bytes = std::size_t{32} << 20U;  // NVIDIA's advice for Hopper
-  void* workspace = nullptr;
-  demand(cudaMalloc(&workspace, workspace_bytes), "allocating cuBLAS's workspace");
-  cublas_workspace_.reset(workspace);
-  cublasHandle_t handle = nullptr;
-  demand(cublasCreate(&handle), "starting");
-  cublas_.reset(handle);
-  demand(cublasSetStream(handle, stream_), "taking a stream");
-  demand(cublasSetWorkspace(handle, workspace, workspace_bytes), "taking a workspace");
-
+      pool_(std::in_place, device, stream_),
+      cublas_(std::in_place, context, stream_) {
   provide_kernels(*this);
   provide_cublas_multiply(*this);
 }
 
 CudaStream::~CudaStream() {
-  const DeviceScope scope(device().index);
-  cublas_.reset();  // waits for the device
-  cublas_workspace_.reset();
+  const ContextScope scope(context_);
+  cublas_.reset();
+  pool_.reset();
+  owned_.reset();
+}
+
+bool CudaStream::follow(const Signals& after) {
+  bool capturing = is_recording();
+  for (const auto& signal : after) {
+    const auto* const own = dynamic_cast<const CudaSignal*>(signal.get());
+    if (own == nullptr || (capturing && !own->captured())) {
+      signal->wait();  // CUDA cannot wait for another back end's work, nor a graph for work outside it
+    } else if (!own->captured()) {
+      demand(cudaStreamWaitEvent(stream_, own->event()), "ordering work after an event");
+    } else {
+      capturing = cudaStreamWaitEvent(stream_, own->event()) == cudaSuccess && is_recording();
+      if (capturing) continue;
+      cudaGetLastError();
+      throw InvalidArgument(
+          "after: expected work that runs, or a capture that this queue can join, got work that was captured in a CUDA "
+          "graph");
+    }
+  }
+  return capturing;
 }
 
 std::shared_ptr<Signal> CudaStream::submit(const Signals& after, std::function<void()> work) {
-  const DeviceScope scope(device().index);
-  const bool captured = is_recording();
-  std::vector<cudaEvent_t> events;
-  for (const auto& signal : after) {
-    // CUDA cannot wait for another back end's work, nor a graph for work outside it. Then this thread does.
-    const auto* const own = dynamic_cast<const CudaSignal*>(signal.get());
-    if (own != nullptr && own->captured() == captured) {
-      events.push_back(own->event());
-    } else {
-      signal->wait();
-    }
-  }
+  const ContextScope scope(context_);
+  const bool captured = follow(after);
   const std::lock_guard lock(launching_);
-  for (cudaEvent_t event : events) demand(cudaStreamWaitEvent(stream_, event), "ordering work after an event");
   capturing_ = captured;
-  work();
-  return std::make_shared<CudaSignal>(device().index, stream_, captured);
+  cublas_prepared_ = false;
+  try {
+    work();
+  } catch (...) {
+    if (!captured) cudaStreamSynchronize(stream_);  // the caller gets no event, and may free its arrays
+    throw;
+  }
+  return std::make_shared<CudaSignal>(context_, stream_, captured);
+}
+
+std::shared_ptr<Signal> CudaStream::end_of_graph() const {
+  const ContextScope scope(context_);
+  const Capture capture(stream_);
+  return capture ? capture.end_of_graph() : nullptr;
+}
+
+const Cublas& CudaStream::cublas() {
+  if (!std::exchange(cublas_prepared_, true)) cublas_->prepare(capturing_);
+  return *cublas_;
+}
+
+void CudaStream::poll_between_launches() {
+  constexpr unsigned launches_per_poll = 16;
+  if (++launches_ % launches_per_poll == 0 && !capturing_) interruption_poll();
 }
 
 bool CudaStream::launches_early(const void* kernel) {
@@ -121,33 +151,39 @@ bool CudaStream::launches_early(const void* kernel) {
 }
 
 void* CudaStream::allocate(Index bytes, Lifetime lifetime) {
-  const DeviceScope scope(device().index);
-  return pool_.allocate(bytes, lifetime);
+  const ContextScope scope(context_);
+  return pool_->allocate(bytes, lifetime);
 }
 
 void CudaStream::release(void* memory) noexcept {
-  const DeviceScope scope(device().index);
-  pool_.release(memory);
+  const ContextScope scope(context_);
+  pool_->release(memory);
 }
 
 bool CudaStream::reaches(const void* address) const {
-  const DeviceScope scope(device().index);
+  const ContextScope scope(context_);
   cudaPointerAttributes attributes{};
-  demand(cudaPointerGetAttributes(&attributes, address), "looking up a pointer");
-  if (attributes.type == cudaMemoryTypeDevice) return attributes.device == device().index;
-  return attributes.type != cudaMemoryTypeUnregistered && attributes.devicePointer == address;
+  const cudaError_t result = cudaPointerGetAttributes(&attributes, address);
+  if (result == cudaSuccess) {
+    const bool on_a_device = attributes.type == cudaMemoryTypeDevice;
+    if (on_a_device && attributes.device == device().index) return true;
+    if (!on_a_device && attributes.type != cudaMemoryTypeUnregistered) return attributes.devicePointer == address;
+  }
+  if (const Capture capture(stream_); capture && capture.allocates(address, device().index)) return true;
+  demand(result, "looking up a pointer");
+  return false;
 }
 
 bool CudaStream::is_recording() const {
-  const DeviceScope scope(device().index);
+  const ContextScope scope(context_);
   cudaStreamCaptureStatus status = cudaStreamCaptureStatusNone;
   demand(cudaStreamIsCapturing(stream_, &status), "asking about a graph capture");
   return status != cudaStreamCaptureStatusNone;
 }
 
 std::shared_ptr<Tally> CudaStream::host_tally() {
-  const DeviceScope scope(device().index);
-  return make_pinned_tally();
+  const ContextScope scope(context_);
+  return make_pinned_tally(context_.id);
 }
 
 void CudaStream::copy_bytes(const void* from, void* to, Index bytes) {

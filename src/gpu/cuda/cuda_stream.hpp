@@ -1,20 +1,19 @@
 // A CUDA stream as a back end's stream. Work is launched at once, on the caller's thread.
 #pragma once
 
-#include <cublas_v2.h>
-
 #include <atomic>
 #include <mutex>
 #include <optional>
 
+#include "gpu/cuda/cublas.hpp"
 #include "gpu/cuda/memory_pool.hpp"
 
 namespace verla::detail::gpu {
 
 class CudaStream final : public Stream {
  public:
-  /// Over the caller's stream, or a new one. The device must be current.
-  CudaStream(int device, std::optional<cudaStream_t> callers);
+  /// Over the caller's stream, or a new one. The context must be current.
+  CudaStream(int device, const Context& context, std::optional<cudaStream_t> callers);
   ~CudaStream() override;
 
   std::shared_ptr<Signal> submit(const Signals& after, std::function<void()> work) override;
@@ -30,28 +29,42 @@ class CudaStream final : public Stream {
   void drain() override;
 
   [[nodiscard]] cudaStream_t native() const { return stream_; }
-  [[nodiscard]] cublasHandle_t cublas() const { return cublas_.get(); }
+
+  /// See Module::end_of_graph.
+  [[nodiscard]] std::shared_ptr<Signal> end_of_graph() const;
+
+  // Only submitted work calls these.
+
+  const Cublas& cublas();
+
+  /// Launches wait once the driver holds many, so a long call spends its time in them.
+  void poll_between_launches();
 
   /// Whether a kernel may start before the one ahead of it ends, which hides the cost of starting. That needs kernels
-  /// that wait for themselves, as those compiled for Hopper do. A graph has no use for it. Only submitted work asks.
+  /// that wait for themselves, as those compiled for Hopper do. A graph has no use for it.
   bool launches_early(const void* kernel);
 
  private:
+  /// Returns whether the stream is now capturing, which it also does once it follows a captured event.
+  bool follow(const Signals& after);
+
+  Context context_;
   OwnedStream owned_;
   cudaStream_t stream_;
-  MemoryPool pool_;
-  Owned<void*, cudaFree> cublas_workspace_;
-  Owned<cublasHandle_t, cublasDestroy> cublas_;
-  std::mutex launching_;  // keeps the kernels of two calls from interleaving
+  std::optional<MemoryPool> pool_;  // these go while the context is current
+  std::optional<Cublas> cublas_;
+  std::recursive_mutex launching_;  // keeps the kernels of two calls from interleaving; a poll may make another call
   bool capturing_ = false;
+  bool cublas_prepared_ = false;
+  unsigned launches_ = 0;
   std::optional<bool> kernels_wait_;
   std::atomic<bool> from_ptx_ = false;
 };
 
+/// See Module::set_interruption_poll.
+void set_interruption_poll(void (*poll)());
+
 /// Replaces the portable matrix product by cuBLAS's, for the layouts that cuBLAS takes.
 void provide_cublas_multiply(CudaStream& stream);
-
-/// Throws DeviceError unless the cuBLAS call succeeded.
-void demand(cublasStatus_t result, const char* doing);
 
 }  // namespace verla::detail::gpu

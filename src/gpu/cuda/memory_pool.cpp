@@ -1,5 +1,6 @@
 #include "gpu/cuda/memory_pool.hpp"
 
+#include <map>
 #include <mutex>
 #include <vector>
 
@@ -51,29 +52,30 @@ void* MemoryPool::allocate(Index bytes, Lifetime lifetime) {
 
 void MemoryPool::release(void* memory) noexcept { cudaFreeAsync(memory, stream_); }
 
-std::shared_ptr<Tally> make_pinned_tally() {
+std::shared_ptr<Tally> make_pinned_tally(std::uint64_t context) {
   struct Spares {
     std::mutex mutex;
-    std::vector<Tally*> tallies;
+    std::map<std::uint64_t, std::vector<Tally*>> of_context;
   };
   static auto* const spares = new Spares;  // outlives every event, static ones too
 
-  const auto take = [] {
+  const auto take = [context] {
     const std::lock_guard lock(spares->mutex);
-    if (spares->tallies.empty()) {
+    std::vector<Tally*>& tallies = spares->of_context[context];
+    if (tallies.empty()) {
       constexpr std::size_t per_page = 4096 / sizeof(Tally);
       void* page = nullptr;
       demand(cudaHostAlloc(&page, per_page * sizeof(Tally), cudaHostAllocPortable), "allocating pinned memory");
-      for (std::size_t i = 0; i < per_page; ++i) spares->tallies.push_back(static_cast<Tally*>(page) + i);
+      for (std::size_t i = 0; i < per_page; ++i) tallies.push_back(static_cast<Tally*>(page) + i);
     }
-    Tally* const tally = spares->tallies.back();
-    spares->tallies.pop_back();
+    Tally* const tally = tallies.back();
+    tallies.pop_back();
     *tally = {};
     return tally;
   };
-  return {take(), [](Tally* tally) {
+  return {take(), [context](Tally* tally) {
             const std::lock_guard lock(spares->mutex);
-            spares->tallies.push_back(tally);
+            spares->of_context[context].push_back(tally);
           }};
 }
 

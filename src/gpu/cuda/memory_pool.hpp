@@ -4,7 +4,6 @@
 #include <memory>
 
 #include "backend/basic_jobs.hpp"
-#include "gpu/cuda/device_scope.hpp"
 #include "gpu/cuda/runtime.hpp"
 
 namespace verla::detail::gpu {
@@ -22,10 +21,10 @@ using Owned = std::unique_ptr<std::remove_pointer_t<Handle>, Destroyer<destroy>>
 
 using OwnedStream = Owned<cudaStream_t, cudaStreamDestroy>;
 
-/// A stream of the current device that does not synchronise with the default one.
+/// A stream of the current context that does not synchronise with the default one.
 OwnedStream make_stream();
 
-/// A stream-ordered pool. Its device must be current in every call.
+/// A stream-ordered pool. Its context must be current in every call.
 class MemoryPool {
  public:
   MemoryPool(int device, cudaStream_t stream);
@@ -41,6 +40,7 @@ class MemoryPool {
 };
 
 /// Zeroed. Pinned memory is slow to get and freeing it stalls the GPU, so the process recycles it.
-std::shared_ptr<Tally> make_pinned_tally();
+/// It goes when its context does, so each context, which must be current, has its own.
+std::shared_ptr<Tally> make_pinned_tally(std::uint64_t context);
 
 }  // namespace verla::detail::gpu

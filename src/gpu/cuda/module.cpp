@@ -36,8 +36,9 @@ std::vector<DeviceInfo> list_devices() {
 }
 
 std::shared_ptr<Stream> open(int index, const QueueOptions& /*options*/) {
-  const DeviceScope scope(index);
-  return std::make_shared<CudaStream>(index, std::nullopt);
+  const Context context = Context::callers(index);
+  const ContextScope scope(context);
+  return std::make_shared<CudaStream>(index, context, std::nullopt);
 }
 
 int device_of([[maybe_unused]] cudaStream_t stream) {
@@ -53,15 +54,9 @@ int device_of([[maybe_unused]] cudaStream_t stream) {
 std::shared_ptr<Stream> wrap(void* native, std::optional<int> known_index) {
   auto* const stream = static_cast<cudaStream_t>(native);
   const int index = known_index ? *known_index : device_of(stream);
-  const DeviceScope scope(index);
-  return std::make_shared<CudaStream>(index, stream);
-}
-
-bool hides(const void* address) {
-  cudaPointerAttributes attributes{};
-  if (cudaPointerGetAttributes(&attributes, address) == cudaSuccess) return attributes.type == cudaMemoryTypeDevice;
-  cudaGetLastError();
-  return false;
+  const Context context = Context::callers(index);
+  const ContextScope scope(context);
+  return std::make_shared<CudaStream>(index, context, stream);
 }
 
 std::string versions() {
@@ -76,8 +71,17 @@ std::string versions() {
          dotted(of_cublas(MAJOR_VERSION), of_cublas(MINOR_VERSION)) + "." + std::to_string(of_cublas(PATCH_LEVEL));
 }
 
-constexpr Module module{VERLA_INTERFACE_VERSION,  list_devices, open, wrap, hides, versions,
-                        [](int) { return true; }, nullptr};
+constexpr Module module{VERLA_INTERFACE_VERSION,
+                        list_devices,
+                        open,
+                        wrap,
+                        is_device_memory,
+                        versions,
+                        [](int) { return true; },
+                        nullptr,
+                        current_context_id,
+                        [](const Stream& stream) { return static_cast<const CudaStream&>(stream).end_of_graph(); },
+                        set_interruption_poll};
 
 }  // namespace
 }  // namespace verla::detail::gpu

@@ -40,8 +40,9 @@ def test_torch_input_that_a_slow_kernel_is_still_writing(a, routine, assert_righ
         routine(source)  # the driver may wait while it starts a queue or loads a kernel
         torch.cuda._sleep(SLOW_CYCLES)
         late.copy_(source)
-        result = routine(late)
-        assert torch.cuda.current_stream().query() == ((routine, assert_right) in ROUTINES)
+        written = torch.cuda.current_stream().record_event()
+        result = routine(late)  # it sets the phases of eigenvectors after its wait, so the stream may be busy again
+        assert written.query() == ((routine, assert_right) in ROUTINES)
         assert_right(a, *(x.cpu().numpy() for x in result[:2]))
 
 

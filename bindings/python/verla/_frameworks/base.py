@@ -17,6 +17,9 @@ class Framework(ABC):
 
     name: str
 
+    guards_graphs = True
+    """Whether memory that is freed during a graph capture is kept from other arrays for as long as the graph lives."""
+
     @abstractmethod
     def adopt(self, routine: str, value: object, like: Array) -> Array:
         """The caller's own array, or a list or NumPy array moved to where `like` is."""
@@ -53,6 +56,13 @@ class Framework(ABC):
     def scratch(self, like: Array, held: list[object]) -> Callable[[int], int] | None:
         """Allocates bytes on a GPU from the framework's cache, puts them in `held` and returns their address."""
         return None
+
+    def at_risk(self, operands: list[Array], held: list[object]) -> list[object]:
+        """What has to stay alive while work runs on the current stream. `held` has all that the work touches.
+
+        A framework that reuses memory in the order of that stream need keep nothing that the call itself allocated.
+        """
+        return held
 
     def deliver(self, array: Array, transposed: bool, pending: _core.Event | None) -> Array:
         """An output for the caller. Work on the current stream may still be writing it."""

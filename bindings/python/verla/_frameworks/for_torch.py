@@ -53,6 +53,15 @@ def tensors_in(value: object) -> Iterator[Array]:
             yield from tensors_in(item)
 
 
+def is_allocators_own(tensor: Array) -> bool:
+    """Whether `record_stream` guards it. Foreign memory cannot be resized, and a lazy view would be copied."""
+    return (
+        type(tensor) is torch.Tensor
+        and tensor.untyped_storage().resizable()
+        and not (tensor.is_conj() or tensor.is_neg())
+    )
+
+
 class Torch(Framework):
     name = "PyTorch"
 
@@ -92,6 +101,17 @@ class Torch(Framework):
 
     def changed(self, array: Array) -> None:
         torch.autograd.graph.increment_version(array)  # so that a backward pass that saved it refuses to run
+
+    def at_risk(self, operands: list[Array], held: list[object]) -> list[object]:
+        if torch.cuda.get_allocator_backend() != "native":
+            return operands
+        kept: list[object] = []
+        for tensor in operands:
+            if is_allocators_own(tensor):
+                tensor.record_stream(torch.cuda.current_stream(tensor.get_device()))
+            else:
+                kept.append(tensor)
+        return kept
 
     def scratch(self, like: Array, held: list[object]) -> Callable[[int], int]:
         def allocate(size: int) -> int:
