@@ -13,6 +13,7 @@ option(VERLA_PYTHON "Build the Python extension module, as pip does" OFF)
 include(GNUInstallDirs)
 include(cmake/settings.cmake)
 include(cmake/sycl.cmake)
+include(src/library/kernels.cmake)
 
 add_subdirectory(src)
 add_subdirectory(bindings/c)

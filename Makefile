@@ -116,6 +116,7 @@ lint-python: $(VENV)/lint.txt
 	$(VENV)/bin/ruff format --check
 	$(VENV)/bin/mypy
 	$(VENV)/bin/python bench/tables.py --check
+	$(VENV)/bin/python scripts/check_layers.py
 
 lint: lint-python $(VENV)/package.txt
 	@scripts/install_packages.sh $(ALL_PACKAGES) $(PYTHON_PACKAGES) $(LINT_PACKAGES)

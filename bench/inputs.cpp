@@ -4,8 +4,8 @@
 #include <cmath>
 #include <memory>
 
-#include "api/arguments.hpp"
 #include "numerics/gaussian.hpp"
+#include "runtime/arguments.hpp"
 
 namespace verla::bench {
 namespace {

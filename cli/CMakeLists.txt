@@ -21,35 +21,35 @@ if(missing)
 endif()
 
 add_executable(verla_cli
-  devices.cpp
-  doctor.cpp
-  eigh.cpp
+  commands/devices.cpp
+  commands/doctor.cpp
+  commands/eigh.cpp
   input.cpp
   json.cpp
-  lstsq.cpp
+  commands/lstsq.cpp
   main.cpp
   memory.cpp
-  not_hermitian.cpp
+  commands/not_hermitian.cpp
   output.cpp
   printable.cpp
   progress.cpp
-  qr.cpp
-  reduce.cpp
+  commands/qr.cpp
+  commands/reduce.cpp
   sparse_input.cpp
   summary.cpp
-  formats/cells.cpp
-  formats/delimited.cpp
-  formats/file.cpp
-  formats/hdf5.cpp
-  formats/matrix_market.cpp
-  formats/npy.cpp
-  formats/npy_array.cpp
-  formats/npz.cpp
-  formats/reader.cpp
-  formats/refusal.cpp
-  formats/table.cpp
-  formats/text.cpp
-  formats/writer.cpp)
+  io/cells.cpp
+  io/delimited.cpp
+  io/file.cpp
+  io/hdf5.cpp
+  io/matrix_market.cpp
+  io/npy.cpp
+  io/npy_array.cpp
+  io/npz.cpp
+  io/reader.cpp
+  io/refusal.cpp
+  io/table.cpp
+  io/text.cpp
+  io/writer.cpp)
 add_library(verla_audit OBJECT
   audit/audit.cpp
   audit/child.cpp

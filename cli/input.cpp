@@ -8,8 +8,8 @@
 #include <limits>
 #include <utility>
 
-#include "formats/refusal.hpp"
-#include "formats/text.hpp"
+#include "io/refusal.hpp"
+#include "io/text.hpp"
 #include "memory.hpp"
 
 namespace verla::cli {

@@ -9,15 +9,15 @@
 #include <vector>
 
 #include "audit/audit.hpp"
-#include "devices.hpp"
-#include "doctor.hpp"
-#include "eigh.hpp"
+#include "commands/devices.hpp"
+#include "commands/doctor.hpp"
+#include "commands/eigh.hpp"
+#include "commands/lstsq.hpp"
+#include "commands/qr.hpp"
+#include "commands/reduce.hpp"
 #include "finding.hpp"
-#include "formats/refusal.hpp"
-#include "formats/text.hpp"
-#include "lstsq.hpp"
-#include "qr.hpp"
-#include "reduce.hpp"
+#include "io/refusal.hpp"
+#include "io/text.hpp"
 #include "verla/error.hpp"
 
 namespace verla::cli {

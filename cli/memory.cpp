@@ -4,7 +4,7 @@
 #include <fstream>
 #include <limits>
 
-#include "formats/text.hpp"
+#include "io/text.hpp"
 
 namespace verla::cli {
 namespace {

@@ -1,7 +1,7 @@
 // How much memory this process can have. Specific to Linux.
 #pragma once
 
-#include "cpu/memory_limits.hpp"
+#include "runtime/host/memory_limits.hpp"
 
 namespace verla::cli {
 

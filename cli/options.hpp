@@ -4,8 +4,8 @@
 #include <optional>
 #include <string>
 
-#include "formats/reader.hpp"
-#include "formats/writer.hpp"
+#include "io/reader.hpp"
+#include "io/writer.hpp"
 
 namespace verla::cli {
 

@@ -9,7 +9,7 @@
 #include <cstdlib>
 #include <system_error>
 
-#include "formats/refusal.hpp"
+#include "io/refusal.hpp"
 
 namespace verla::cli {
 namespace {

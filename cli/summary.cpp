@@ -10,7 +10,7 @@
 #include <system_error>
 #include <utility>
 
-#include "formats/refusal.hpp"
+#include "io/refusal.hpp"
 #include "printable.hpp"
 
 namespace verla::cli {

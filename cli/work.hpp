@@ -3,7 +3,7 @@
 
 #include <chrono>
 
-#include "devices.hpp"
+#include "commands/devices.hpp"
 #include "output.hpp"
 #include "progress.hpp"
 #include "summary.hpp"

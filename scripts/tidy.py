@@ -58,7 +58,7 @@ def without_repeated_kernels(files: list[Path], flags: tuple[str, ...]) -> tuple
     """Each kernel is read in full over the emulator's layer, so one is enough to read CUDA's or SYCL's."""
     if not any(flag == "-xcuda" or "SYCL" in flag for flag in flags):
         return tuple(files)
-    kernels = [file for file in files if file.parent.name == "kernels"]
+    kernels = [file for file in files if file.parent.name == "gpu" or file.stem.endswith("_tasks")]
     return tuple(file for file in files if file not in kernels[1:])
 
 
@@ -67,7 +67,7 @@ def read_groups(build: Path, only: list[Path]) -> list[Group]:
     entries = json.loads((build / "compile_commands.json").read_text())
     files: dict[tuple[str, tuple[str, ...]], list[Path]] = defaultdict(list)
     for file, command in sorted(source for entry in entries for source in sources_of(entry)):
-        if "nanobind" in file.parts:
+        if "nanobind" in file.parts or file.stem.endswith("_kernels"):  # not ours, or written by the build
             continue
         if not only or any(file.is_relative_to(path) for path in only):
             alone = file.is_relative_to(build) or file.is_relative_to(ROOT / "examples")

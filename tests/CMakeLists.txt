@@ -31,7 +31,7 @@ set(support_sources
   support/problem.cpp
   support/sabotage.cpp)
 file(GLOB blas_sources CONFIGURE_DEPENDS blas/*.cpp)
-file(GLOB eigen_sources CONFIGURE_DEPENDS eigen/*_test.cpp)
+file(GLOB eigen_sources CONFIGURE_DEPENDS eigh/*_test.cpp)
 file(GLOB qr_sources CONFIGURE_DEPENDS qr/*.cpp)
 file(GLOB sparse_sources CONFIGURE_DEPENDS sparse/*.cpp)
 file(GLOB other_sources CONFIGURE_DEPENDS api/*_test.cpp check/*_test.cpp ordering/*_test.cpp support/*_test.cpp)

@@ -2,9 +2,9 @@
 #include <limits>
 #include <tuple>
 
-#include "api/arguments.hpp"
 #include "peers/cuda_routes.hpp"
 #include "peers/eigen_peers.hpp"
+#include "runtime/arguments.hpp"
 
 // XsyevBatched came with CUDA 12.6 Update 2.
 #define VERLA_HAS_XSYEV_BATCHED (CUSOLVER_VERSION >= 11701)

@@ -1,10 +1,10 @@
 // cuBLAS's geqrfBatched, and cuSOLVER's Xgeqrf alone or in a loop. Q takes a loop of orgqr: no vendor batches that.
 #include <tuple>
 
-#include "api/arguments.hpp"
 #include "peers/cpu_rig.hpp"
 #include "peers/cuda_routes.hpp"
 #include "peers/qr_peers.hpp"
+#include "runtime/arguments.hpp"
 
 namespace verla::bench {
 namespace {

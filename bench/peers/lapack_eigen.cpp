@@ -1,7 +1,7 @@
 // syevd and heevd: one matrix after another on all threads, and for a batch also one matrix on each thread.
-#include "api/arguments.hpp"
 #include "peers/eigen_peers.hpp"
 #include "peers/lapack_loops.hpp"
+#include "runtime/arguments.hpp"
 
 namespace verla::bench {
 namespace {

@@ -1,9 +1,9 @@
 // geqrf, followed by orgqr or ungqr if Q is wanted.
 #include <algorithm>
 
-#include "api/arguments.hpp"
 #include "peers/lapack_loops.hpp"
 #include "peers/qr_peers.hpp"
+#include "runtime/arguments.hpp"
 
 namespace verla::bench {
 namespace {

@@ -1,10 +1,11 @@
 // The back end's matrix product. Its peer on the CPU is gemm.
 #include <cmath>
 
-#include "api/queue_state.hpp"
+#include "blas/jobs.hpp"
 #include "inputs.hpp"
 #include "numerics/gaussian.hpp"
 #include "peers/cpu_rig.hpp"
+#include "runtime/queue_state.hpp"
 #include "suites/suite.hpp"
 
 namespace verla::bench {

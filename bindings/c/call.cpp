@@ -5,8 +5,8 @@
 #include <cstdio>
 #include <cstring>
 
-#include "api/layout.hpp"
-#include "cpu/ieee_mode.hpp"
+#include "runtime/host/ieee_mode.hpp"
+#include "runtime/layout.hpp"
 
 namespace verla::c {
 namespace {

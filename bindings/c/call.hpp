@@ -5,7 +5,7 @@
 #include <optional>
 #include <string>
 
-#include "api/arguments.hpp"
+#include "runtime/arguments.hpp"
 #include "verla/sparse.hpp"
 #include "verla/verla.h"
 

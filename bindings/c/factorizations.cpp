@@ -1,8 +1,8 @@
 // The C API's checked routines.
 #include <algorithm>
 
-#include "api/failures.hpp"
 #include "call.hpp"
+#include "runtime/reports.hpp"
 #include "verla/eigen.hpp"
 #include "verla/least_squares.hpp"
 

@@ -5,9 +5,9 @@
 #include <numeric>
 
 #include "audit/supervisor.hpp"
-#include "devices.hpp"
+#include "commands/devices.hpp"
 #include "finding.hpp"
-#include "formats/refusal.hpp"
+#include "io/refusal.hpp"
 #include "output.hpp"
 #include "progress.hpp"
 

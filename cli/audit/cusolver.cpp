@@ -2,7 +2,7 @@
 #include <fmt/core.h>
 
 #include "audit/library.hpp"
-#include "specimens/householder.hpp"
+#include "verify/specimens/householder.hpp"
 
 namespace verla::cli::audit {
 namespace {

@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "audit/library.hpp"
-#include "formats/refusal.hpp"
+#include "io/refusal.hpp"
 
 namespace verla::cli::audit {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <dlfcn.h>
 
-#include "formats/refusal.hpp"
+#include "io/refusal.hpp"
 
 namespace verla::cli::audit {
 

@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "specimens/dense.hpp"
+#include "verify/specimens/dense.hpp"
 #include "verla/eigen.hpp"
 
 namespace verla::cli::audit {

@@ -1,7 +1,7 @@
 #include "audit/problems.hpp"
 
-#include "specimens/householder.hpp"
-#include "specimens/residuals.hpp"
+#include "verify/specimens/householder.hpp"
+#include "verify/specimens/residuals.hpp"
 
 namespace verla::cli::audit {
 namespace {

@@ -6,7 +6,7 @@
 #include <map>
 
 #include "audit/library.hpp"
-#include "specimens/generators.hpp"
+#include "verify/specimens/generators.hpp"
 
 namespace verla::cli::audit {
 

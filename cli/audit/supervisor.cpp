@@ -6,7 +6,7 @@
 
 #include "audit/child.hpp"
 #include "finding.hpp"
-#include "formats/refusal.hpp"
+#include "io/refusal.hpp"
 #include "verla/error.hpp"
 
 namespace verla::cli::audit {

@@ -1,10 +1,10 @@
 // Products aᴴ·b of very long columns.
 #pragma once
 
-#include "backend/basic_jobs.hpp"
-#include "backend/scratch.hpp"
-#include "backend/stream.hpp"
-#include "backend/tasks/column_tasks.hpp"
+#include "blas/jobs.hpp"
+#include "blas/sum_tasks.hpp"
+#include "runtime/scratch.hpp"
+#include "runtime/stream.hpp"
 
 namespace verla::detail {
 

@@ -1,11 +1,11 @@
-// The levels of a vector reduction (see backend/vector_jobs.hpp).
+// The levels of a vector reduction (see blas/vector_jobs.hpp).
 #pragma once
 
 #include <array>
 
-#include "backend/scratch.hpp"
-#include "backend/stream.hpp"
-#include "backend/vector_jobs.hpp"
+#include "blas/vector_jobs.hpp"
+#include "runtime/scratch.hpp"
+#include "runtime/stream.hpp"
 
 namespace verla::detail {
 

@@ -1,6 +1,6 @@
 #include "blas/triangular_solve.hpp"
 
-#include "backend/triangular_jobs.hpp"
+#include "blas/jobs.hpp"
 
 namespace verla::detail {
 namespace {

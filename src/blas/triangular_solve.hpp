@@ -1,8 +1,8 @@
 // Triangular systems with many right-hand sides.
 #pragma once
 
-#include "backend/basic_jobs.hpp"
-#include "backend/stream.hpp"
+#include "blas/jobs.hpp"
+#include "runtime/stream.hpp"
 #include "verla/eigen.hpp"
 
 namespace verla::detail {

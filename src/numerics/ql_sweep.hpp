@@ -1,6 +1,6 @@
 // The scalar recurrences of the QL iteration on a symmetric tridiagonal matrix with diagonal d and
 // off-diagonal e, where e[i] joins i and i + 1. The matrix comes from one scaled to a largest entry near 1, or if
-// it is graded, to the headroom of backend/arrangement.hpp.
+// it is graded, to the headroom of tridiagonal/arrangement.hpp.
 //
 // The rotations come from the explicitly shifted matrix, since chasing a bulge loses the shift to cancellation where
 // the entries fall steeply (Demmel, The inherent inaccuracy of implicit tridiagonal QR). They are applied to the matrix

@@ -1,5 +1,5 @@
 // Sturm counts of a symmetric tridiagonal matrix that comes from one scaled to a largest entry near 1, or if it is
-// graded, to the headroom of backend/arrangement.hpp.
+// graded, to the headroom of tridiagonal/arrangement.hpp.
 #pragma once
 
 #include "numerics/exponent.hpp"

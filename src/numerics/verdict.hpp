@@ -24,7 +24,7 @@ inline constexpr R tolerated_asymmetry = sizeof(R) == 4 ? 4.9215666e-3 : 6.05545
 enum class Grading : std::uint8_t {
   even,
   graded,    ///< Some row is far smaller than the matrix,
-  arranged,  ///< and the solver has it as backend/arrangement.hpp describes.
+  arranged,  ///< and the solver has it as tridiagonal/arrangement.hpp describes.
 };
 
 /// What is known about one matrix while it is being solved. Starts as zero bytes.

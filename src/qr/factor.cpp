@@ -1,9 +1,10 @@
 // QR without pivoting: in LAPACK's packed form, as explicit factors, and the check of factors from elsewhere.
-#include "backend/qr_jobs.hpp"
-#include "check/qr_check.hpp"
-#include "qr/column_scales.hpp"
-#include "qr/householder.hpp"
-#include "qr/piecewise.hpp"
+#include "check/column_scales.hpp"
+#include "householder/blocked_qr.hpp"
+#include "qr/check.hpp"
+#include "qr/jobs.hpp"
+#include "qr/routines.hpp"
+#include "routine/piecewise.hpp"
 
 namespace verla::detail {
 namespace {
@@ -141,10 +142,11 @@ class ClaimChecker {
   ExplicitQrCheck<T> check_;
 };
 
-/// Whether the job is small enough to be one primitive, which is then run.
+/// Whether the job is small enough to be one job, which is then run.
 template <class T>
 bool try_fused(const Context& context, FactorSmall<T> job) {
-  if (job.input.empty() || greater(job.input.rows, job.input.cols) > context.tuning.qr_fused_order) return false;
+  if (job.input.empty() || greater(job.input.rows, job.input.cols) > context.tuning.of<QrTuning>().fused_order)
+    return false;
   if (context.stream == nullptr) return true;
   context.stream->begin_stage("fused solve");
   context.stream->run(job);

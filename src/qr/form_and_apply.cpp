@@ -2,10 +2,11 @@
 //
 // Both are checked against the same blocks of reflectors applied to probes by the check's own products. That a block
 // is the caller's, and not zeros or something stale, shows in each reflector's unitarity and in the diagonal of t.
-#include "check/qr_check.hpp"
-#include "qr/column_scales.hpp"
-#include "qr/packed_reflectors.hpp"
-#include "qr/piecewise.hpp"
+#include "check/column_scales.hpp"
+#include "householder/packed_reflectors.hpp"
+#include "qr/check.hpp"
+#include "qr/routines.hpp"
+#include "routine/piecewise.hpp"
 
 namespace verla::detail {
 namespace {

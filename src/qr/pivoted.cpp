@@ -1,9 +1,10 @@
 // QR with column pivoting, in LAPACK's packed form.
-#include "check/qr_check.hpp"
-#include "qr/column_scales.hpp"
-#include "qr/packed_reflectors.hpp"
-#include "qr/piecewise.hpp"
-#include "qr/pivoting.hpp"
+#include "check/column_scales.hpp"
+#include "householder/packed_reflectors.hpp"
+#include "householder/pivoting.hpp"
+#include "qr/check.hpp"
+#include "qr/routines.hpp"
+#include "routine/piecewise.hpp"
 
 namespace verla::detail {
 namespace {

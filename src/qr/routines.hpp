@@ -3,22 +3,13 @@
 #pragma once
 
 #include <cstdint>
-#include <optional>
 
-#include "backend/scratch.hpp"
-#include "backend/stream.hpp"
-#include "qr/apply_reflectors.hpp"
+#include "householder/reflectors.hpp"
+#include "routine/piecewise.hpp"
+#include "runtime/scratch.hpp"
+#include "runtime/stream.hpp"
 
 namespace verla::detail {
-
-/// How a call is to be run.
-struct Context {
-  Stream* stream;  ///< Null to measure; the problem's views then need only their sizes.
-  const Tuning& tuning;
-  Report* reports;
-  bool check;
-  std::uint64_t seed;
-};
 
 /// geqrf
 template <class T>
@@ -68,17 +59,6 @@ struct ApplyQ {
   bool conjugated;
 };
 
-/// gelsy
-template <class T>
-struct LeastSquaresProblem {
-  MatrixView<const T> a;
-  MatrixView<const T> b;
-  MatrixView<T> x;
-  VectorView<Index> ranks;
-  VectorView<Real<T>> residual_norms;
-  std::optional<Real<T>> rcond;
-};
-
 // Each takes at least one matrix.
 template <class T>
 void solve(Scratch& scratch, const Context& context, const PackedQr<T>& problem);
@@ -92,7 +72,4 @@ template <class T>
 void solve(Scratch& scratch, const Context& context, const FormQ<T>& problem);
 template <class T>
 void solve(Scratch& scratch, const Context& context, const ApplyQ<T>& problem);
-template <class T>
-void solve(Scratch& scratch, const Context& context, const LeastSquaresProblem<T>& problem);
-
 }  // namespace verla::detail

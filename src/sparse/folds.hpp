@@ -3,7 +3,7 @@
 
 #include <optional>
 
-#include "backend/sparse_fold_jobs.hpp"
+#include "sparse/fold_jobs.hpp"
 #include "sparse/segments.hpp"
 
 namespace verla::detail::sparse {

@@ -1,9 +1,9 @@
 // Sorting entries and cutting them into segments. Each class carves its memory when made, and works when asked.
 #pragma once
 
-#include "backend/scratch.hpp"
-#include "backend/sparse_structure_jobs.hpp"
-#include "backend/stream.hpp"
+#include "runtime/scratch.hpp"
+#include "runtime/stream.hpp"
+#include "sparse/structure_jobs.hpp"
 
 namespace verla::detail::sparse {
 

@@ -3,8 +3,8 @@
 #include <thread>
 
 #include "c/call.hpp"
-#include "specimens/householder.hpp"
 #include "support/fixture.hpp"
+#include "verify/specimens/householder.hpp"
 
 namespace verla::testing {
 namespace {

@@ -1,8 +1,8 @@
 // The doctor names a back end that is wrong. tests/cli runs the whole of it on sound ones.
-#include "doctor/examiner.hpp"
 #include "emulator/emulator.hpp"
 #include "support/fixture.hpp"
 #include "support/sabotage.hpp"
+#include "verify/doctor/examiner.hpp"
 
 namespace verla::testing {
 namespace {

@@ -1,6 +1,6 @@
 // The vector routines against their definitions, in all seven types.
-#include "backend/vector_jobs.hpp"
 #include "blas/routines.hpp"
+#include "blas/vector_jobs.hpp"
 
 namespace verla::testing {
 namespace {

@@ -18,11 +18,11 @@ class BrokenStage : public Fixture {
   /// A blocked solve of order 8 needs tiny blocks.
   void take_blocked_path(Index n) {
     queue = open_queue(backend);
-    tuning_of(queue).fused_order = 0;
+    tuning_of<EighTuning>(queue).fused_order = 0;
     if (n <= detail::max_fused_order) force_tuning_down(queue);
     // The faults are planted in the first panel of one stage.
     tuning_of(queue).cached_bytes = 0;
-    tuning_of(queue).band_order = tuning_of(queue).band_vectors_order = n + 1;
+    tuning_of<TridiagonalTuning>(queue).band_order = tuning_of<TridiagonalTuning>(queue).band_vectors_order = n + 1;
   }
 
   void expect_caught(const Dense& a, Fault fault, bool vectors, std::optional<Status> expected = {}) const {
@@ -54,12 +54,12 @@ TEST_P(BrokenStage, AStageThatDidNotRunIsCaught) {
     }
     for (const Fault fault : {no_load, no_reduction, no_bisection, no_probes}) expect_caught(a, fault, false);
     expect_caught(a, no_conclusion, true, Status::not_run);
-    const detail::Tuning usual = tuning_of(queue);
+    const TridiagonalTuning usual = tuning_of<TridiagonalTuning>(queue);
     if (n <= std::max(usual.unblocked_order, usual.few_columns)) expect_caught(a, no_reflection, true);
     if (n <= usual.unblocked_order || usual.few_columns > 0) expect_caught(a, no_reflection, false);
-    tuning_of(queue).unblocked_order = tuning_of(queue).few_columns = 0;
+    tuning_of<TridiagonalTuning>(queue).unblocked_order = tuning_of<TridiagonalTuning>(queue).few_columns = 0;
     for (const Fault fault : {no_product, no_triangular_factor}) expect_caught(a, fault, true);
-    tuning_of(queue).few_columns = usual.few_columns;
+    tuning_of<TridiagonalTuning>(queue).few_columns = usual.few_columns;
   }
 }
 

@@ -1,8 +1,8 @@
 # The real GPU kernels, compiled over a work-group layer of fibers.
 find_package(Boost CONFIG REQUIRED COMPONENTS context)
-include(${PROJECT_SOURCE_DIR}/src/gpu/kernels/sources.cmake)
+verla_kernel_sources(kernel_sources gpu)
 
-add_library(verla_emulator STATIC emulator.cpp scheduler.cpp ${verla_kernel_sources})
+add_library(verla_emulator STATIC emulator.cpp scheduler.cpp ${kernel_sources})
 target_compile_definitions(verla_emulator PUBLIC VERLA_WORK_GROUP_LAYER="emulator/layer.hpp")
 target_compile_options(verla_emulator PRIVATE $<$<CONFIG:Release>:-O2>)  # -O3 only doubles the time to compile
 target_include_directories(verla_emulator PUBLIC ${PROJECT_SOURCE_DIR}/tests)

@@ -7,9 +7,10 @@
 #include <random>
 #include <utility>
 
-#include "backend/basic_jobs.hpp"
+#include "backends/gpu/kernels.hpp"
+#include "eigh/tuning.hpp"
 #include "emulator/scheduler.hpp"
-#include "gpu/kernels/kernels.hpp"
+#include "runtime/jobs.hpp"
 
 namespace verla::testing {
 namespace {
@@ -63,9 +64,9 @@ class Finished final : public detail::Signal {
 
 class EmulatedStream : public detail::Stream {
  public:
-  explicit EmulatedStream(std::uint64_t seed) : Stream(Device::cpu(), detail::gpu::default_tuning), random(seed) {
+  explicit EmulatedStream(std::uint64_t seed) : Stream(Device::cpu(), detail::gpu::default_tuning()), random(seed) {
     tuning.busy_threads = 2048;  // so that the sizes that it can afford lie on both sides
-    tuning.fused_order = detail::max_fused_order;
+    tuning.change<detail::EighTuning>().fused_order = detail::max_fused_order;
     detail::gpu::provide_kernels(*this);
   }
 

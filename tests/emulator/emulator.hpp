@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <memory>
 
-#include "backend/stream.hpp"
+#include "runtime/stream.hpp"
 
 namespace verla::testing {
 

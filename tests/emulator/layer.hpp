@@ -1,4 +1,4 @@
-// The work-group layer (see gpu/kernels/work_group.hpp) over fibers.
+// The work-group layer (see backends/gpu/work_group.hpp) over fibers.
 #pragma once
 
 #include <algorithm>

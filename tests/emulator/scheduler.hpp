@@ -10,7 +10,7 @@
 #include <functional>
 #include <span>
 
-#include "backend/stream.hpp"
+#include "runtime/stream.hpp"
 
 namespace verla::testing {
 

@@ -3,7 +3,7 @@
 #include <chrono>
 #include <future>
 
-#include "api/queue_state.hpp"
+#include "runtime/queue_state.hpp"
 #include "support/events.hpp"
 #include "support/fixture.hpp"
 

@@ -61,7 +61,7 @@ TEST_P(QrFamilies, PassWhenTallEnoughForTsqr) {
     }
     EXPECT_TRUE(factors(rounded(stack(members), dtype), {QrMode::reduced, QrMode::r}));
   };
-  const Index longest = std::min<Index>(tuning_of(queue).qr_column_bytes / type.bytes, 1 << 14);
+  const Index longest = std::min<Index>(tuning_of<HouseholderTuning>(queue).column_bytes / type.bytes, 1 << 14);
   if (!is_light_run()) expect_stacked_copies_pass(48, effort(backend == Backend::cuda ? 35 : 6, 3, 0), 2 * longest + 5);
   force_tuning_down(queue);
   expect_stacked_copies_pass(32, effort(11, 4, 4), effort(500, 80, 45));
@@ -96,13 +96,16 @@ VERLA_INSTANTIATE(QrFamilies, targets());
 
 class QrSizes : public QrFixture {
  protected:
-  /// The neighbours of every power of two, three times a power of two, and entry of the tuning table.
+  /// The neighbours of every power of two, three times a power of two, and entry of the tuning tuning_of(queue).
   [[nodiscard]] std::set<Index> boundaries(Index largest) const {
-    const detail::Tuning& table = tuning_of(queue);
-    const Index column = table.qr_column_bytes / type.bytes;
-    Sizes edges{table.qr_fused_order,         table.qr_panel_width, table.qr_block,
-                table.worker_order,           table.long_sum_rows,  column,
-                column + table.qr_panel_width};
+    const Index column = tuning_of<HouseholderTuning>(queue).column_bytes / type.bytes;
+    Sizes edges{tuning_of<QrTuning>(queue).fused_order,
+                tuning_of<HouseholderTuning>(queue).panel_width,
+                tuning_of<HouseholderTuning>(queue).block,
+                tuning_of(queue).worker_order,
+                tuning_of(queue).long_sum_rows,
+                column,
+                column + tuning_of<HouseholderTuning>(queue).panel_width};
     for (Index power = 2; power <= largest; power *= 2) edges.insert(edges.end(), {power, power / 2 * 3});
     std::erase_if(edges, [&](Index edge) { return edge < 1 || edge > largest; });
     std::set<Index> sizes;
@@ -134,7 +137,7 @@ TEST_P(QrSizes, AnEmptyBatchIsNoWork) {
 
 TEST_P(QrSizes, EverySmallShapePasses) {
   const Index step = effort(1, 37, 401);
-  const Index side = detail::max_fused_order + 2;
+  const Index side = detail::max_fused_qr_order + 2;
   for (Index at = 0; at < side * side; at += step) {
     const Dense a = gaussian(at % side + 1, at / side + 1, at % 5 == 0 ? 3 : 1);
     EXPECT_TRUE(factors(a, {all_qr_modes.at(at % all_qr_modes.size())}));
@@ -154,7 +157,7 @@ TEST_P(QrSizes, SquaresOnEachSideOfEveryTileAndCrossoverPass) {
 }
 
 TEST_P(QrSizes, ColumnsOnEachSideOfEveryTileAndCrossoverPass) {
-  const Index width = tuning_of(queue).qr_panel_width;
+  const Index width = tuning_of<HouseholderTuning>(queue).panel_width;
   for (const Index m : boundaries(effort(4096, 1024, 4))) EXPECT_TRUE(factors(gaussian(m, effort(width + 1, 3, 3))));
 }
 
@@ -164,11 +167,10 @@ TEST_P(QrSizes, RowsOnEachSideOfEveryTilePass) {
 
 TEST_P(QrSizes, EveryLengthOfTheLastChunkPassesAtEveryDepthOfTsqr) {
   force_tuning_down(queue);
-  const detail::Tuning& table = tuning_of(queue);
-  const Index chunk = table.qr_column_bytes / type.bytes;
-  const Index deeper = chunk * (chunk / table.qr_panel_width - 1);
+  const Index chunk = tuning_of<HouseholderTuning>(queue).column_bytes / type.bytes;
+  const Index deeper = chunk * (chunk / tuning_of<HouseholderTuning>(queue).panel_width - 1);
   for (const Index start : {chunk, deeper}) {
-    for (Index m = start; m <= start + chunk + table.qr_panel_width; m += effort(1, 7, 50))
+    for (Index m = start; m <= start + chunk + tuning_of<HouseholderTuning>(queue).panel_width; m += effort(1, 7, 50))
       EXPECT_TRUE(factors(gaussian(m, 4)));
   }
 }
@@ -176,14 +178,13 @@ TEST_P(QrSizes, EveryLengthOfTheLastChunkPassesAtEveryDepthOfTsqr) {
 TEST_P(QrSizes, AVeryTallMatrixPasses) {
   EXPECT_TRUE(factors(gaussian(effort(type.complex ? 70'001 : 1 << 20, 2500, 300), 4)));
   EXPECT_TRUE(factors(gaussian(effort(20'011, 300, 40), effort(37, 34, 3))));
-  tuning_of(queue).qr_tall_rows = 1;
+  tuning_of<HouseholderTuning>(queue).tall_rows = 1;
   EXPECT_TRUE(factors(gaussian(effort(3001, 100, 40), effort(70, 34, 3))));
 }
 
 TEST_P(QrSizes, TheLargestBlocksThatKernelsAllowPass) {
-  detail::Tuning& table = tuning_of(queue);
-  table.qr_block = detail::max_reflector_block;
-  table.qr_least_blocks = 1;
+  tuning_of<HouseholderTuning>(queue).block = detail::max_reflector_block;
+  tuning_of<HouseholderTuning>(queue).least_blocks = 1;
   const Index n = effort(detail::max_reflector_block + 37, 70, 35);
   EXPECT_TRUE(factors(gaussian(n + 10, n)));
 }
@@ -203,9 +204,9 @@ TEST_P(QrSizes, ALargeMatrixPasses) {
 
 TEST_P(QrSizes, BlocksOfOnePass) {
   force_tuning_down(queue);
-  detail::Tuning& table = tuning_of(queue);
-  table.qr_panel_width = table.qr_block = table.reflector_block = 1;
-  table.piece_bytes = 0;
+  tuning_of<HouseholderTuning>(queue).panel_width = tuning_of<HouseholderTuning>(queue).block =
+      tuning_of<HouseholderTuning>(queue).reflector_block = 1;
+  tuning_of(queue).piece_bytes = 0;
   for (const QrRoutine routine : all_qr_routines) EXPECT_TRUE(works(gaussian_call(routine, {effort(45, 12, 5), 4}, 2)));
 }
 

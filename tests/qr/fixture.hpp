@@ -2,8 +2,8 @@
 #pragma once
 
 #include "qr/calls.hpp"
-#include "specimens/householder.hpp"
 #include "support/fixture.hpp"
+#include "verify/specimens/householder.hpp"
 
 namespace verla::testing {
 
@@ -14,7 +14,7 @@ struct QrShape {
 using QrShapes = std::vector<QrShape>;
 
 /// One shape for the fused kernel and one for the blocked path.
-inline const QrShapes both_qr_paths{{7, 5}, {detail::max_fused_order + 9, detail::max_qr_panel_width + 3}};
+inline const QrShapes both_qr_paths{{7, 5}, {detail::max_fused_qr_order + 9, detail::max_qr_panel_width + 3}};
 
 class QrFixture : public Fixture {
  protected:

@@ -21,7 +21,7 @@ TEST_P(QrStorage, EveryLayoutOfInputAndOutputPasses) {
   const std::size_t layouts = all_layouts.size();
   std::size_t shift = 0;
   with_both_tunings([&] {
-    const bool tiny = tuning_of(queue).qr_fused_order == 0;
+    const bool tiny = tuning_of<QrTuning>(queue).fused_order == 0;
     for (const QrShape shape : tiny ? QrShapes{{45, effort(10, 4, 4)}}
                                     : effort<QrShapes>({{7, 5}, {41, 35}, {35, 41}}, {{7, 5}, {34, 3}}, {{7, 5}})) {
       for (const QrRoutine routine : all_qr_routines) {
@@ -121,9 +121,8 @@ TEST_P(QrLimits, BatchesAround65536AndOfAMillionPass) {
 }
 
 TEST_P(QrLimits, ABatchBeyond65536PassesInEveryRoutineAsOnePiece) {
-  detail::Tuning& table = tuning_of(queue);
-  table.qr_fused_order = 0;
-  table.piece_bytes = Index{1} << 30;
+  tuning_of<QrTuning>(queue).fused_order = 0;
+  tuning_of(queue).piece_bytes = Index{1} << 30;
   for (const QrRoutine routine : all_qr_routines) expect_batch_passes(routine, {3, 2}, effort(65'537, 70, 9));
 }
 

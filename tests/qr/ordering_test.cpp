@@ -1,7 +1,7 @@
 // A finished event means finished work, and the same input gives the same bits.
 #include <future>
 
-#include "cpu/module.hpp"
+#include "backends/cpu/module.hpp"
 #include "qr/fixture.hpp"
 #include "support/events.hpp"
 

@@ -12,15 +12,15 @@ class QrProperty : public WithProperties<QrFixture> {
   [[nodiscard]] QrShape any_shape() const { return {choose(1, effort(70, 40, 9)), choose(1, effort(40, 10, 5))}; }
 
   void choose_tuning() const {
-    detail::Tuning& table = tuning_of(queue);
-    table.qr_fused_order = choose(0, 1) * fused_order;
-    table.qr_panel_width = choose(1, 9);
-    table.qr_column_bytes = choose(3, 6) * table.qr_panel_width * traits(Dtype::complex128).bytes;
-    table.qr_block = choose(1, 4) * table.qr_panel_width;
-    table.qr_least_blocks = choose(1, 3);
-    table.reflector_block = choose(1, 40);
-    table.long_sum_rows = choose(2, 40);
-    table.piece_bytes = choose(0, 200'000);
+    tuning_of<QrTuning>(queue).fused_order = choose(0, 1) * fused_order;
+    tuning_of<HouseholderTuning>(queue).panel_width = choose(1, 9);
+    tuning_of<HouseholderTuning>(queue).column_bytes =
+        choose(3, 6) * tuning_of<HouseholderTuning>(queue).panel_width * traits(Dtype::complex128).bytes;
+    tuning_of<HouseholderTuning>(queue).block = choose(1, 4) * tuning_of<HouseholderTuning>(queue).panel_width;
+    tuning_of<HouseholderTuning>(queue).least_blocks = choose(1, 3);
+    tuning_of<HouseholderTuning>(queue).reflector_block = choose(1, 40);
+    tuning_of(queue).long_sum_rows = choose(2, 40);
+    tuning_of(queue).piece_bytes = choose(0, 200'000);
   }
 
   static QrCall any_factorization(const Dense& a) {
@@ -32,7 +32,7 @@ class QrProperty : public WithProperties<QrFixture> {
         .request = {.input = any_layout(), .output = any_layout(), .scratch = static_cast<ScratchFill>(choose(0, 3))}};
   }
 
-  const Index fused_order = tuning_of(queue).qr_fused_order;
+  const Index fused_order = tuning_of<QrTuning>(queue).fused_order;
 };
 
 TEST_P(QrProperty, AnyFamiliesPassInAnyShapeAndLayoutWithAnyBlocks) {

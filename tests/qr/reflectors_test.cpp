@@ -10,8 +10,8 @@ class QrReflectors : public QrFixture {
  protected:
   /// The fused kernel, the blocked path and TSQR, under the present tuning.
   [[nodiscard]] QrShapes every_path() const {
-    const Index column = tuning_of(queue).qr_column_bytes / type.bytes;
-    const bool tiny = tuning_of(queue).qr_fused_order == 0;
+    const Index column = tuning_of<HouseholderTuning>(queue).column_bytes / type.bytes;
+    const bool tiny = tuning_of<QrTuning>(queue).fused_order == 0;
     if (tiny)
       return effort<QrShapes>({{8, 8}, {5, 13}, {40, 23}, {column * column, 7}}, {{5, 13}, {3 * column, 11}},
                               {{2 * column, 4}});

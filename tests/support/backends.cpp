@@ -7,9 +7,9 @@
 #include <sstream>
 #include <stdexcept>
 
-#include "api/queue_state.hpp"
 #include "emulator/emulator.hpp"
-#include "specimens/tunings.hpp"
+#include "runtime/queue_state.hpp"
+#include "verify/specimens/tunings.hpp"
 
 namespace verla::testing {
 namespace {

@@ -6,8 +6,10 @@
 #include <string>
 #include <vector>
 
-#include "backend/tuning.hpp"
-#include "specimens/dtype.hpp"
+#include "eigh/tuning.hpp"
+#include "qr/tuning.hpp"
+#include "tridiagonal/tuning.hpp"
+#include "verify/specimens/dtype.hpp"
 #include "verla/queue.hpp"
 
 namespace verla::testing {
@@ -51,7 +53,14 @@ bool is_light_run();
 /// The table of an idle queue.
 detail::Tuning& tuning_of(const Queue& queue);
 
-// These change the table of an idle queue, as specimens/tunings.hpp describes.
+using detail::EighTuning, detail::HouseholderTuning, detail::QrTuning, detail::TridiagonalTuning;
+
+template <class Table>
+Table& tuning_of(const Queue& queue) {
+  return tuning_of(queue).change<Table>();
+}
+
+// These change the table of an idle queue, as verify/specimens/tunings.hpp describes.
 void force_tuning_down(const Queue& queue);
 void force_two_stages(const Queue& queue);
 

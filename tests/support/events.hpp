@@ -4,7 +4,7 @@
 #include <chrono>
 #include <thread>
 
-#include "api/queue_state.hpp"
+#include "runtime/queue_state.hpp"
 
 namespace verla::testing {
 

@@ -44,7 +44,7 @@ Verdict Fixture::solves(const Dense& a, Request request) const {
 
 Index largest_fused_order(const detail::Tuning& tuning, Dtype dtype, Index count) {
   Index n = 0;
-  while (dispatch(dtype, [&]<class T>() { return tuning.fuses<T>(n + 1, count, true); })) ++n;
+  while (dispatch(dtype, [&]<class T>() { return detail::is_fused<T>(tuning, n + 1, count, true); })) ++n;
   return n;
 }
 

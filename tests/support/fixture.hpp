@@ -8,10 +8,10 @@
 #include <string>
 #include <string_view>
 
-#include "specimens/generators.hpp"
-#include "specimens/residuals.hpp"
 #include "support/backends.hpp"
 #include "support/problem.hpp"
+#include "verify/specimens/generators.hpp"
+#include "verify/specimens/residuals.hpp"
 
 namespace verla {
 inline void PrintTo(Status status, std::ostream* out) { *out << to_string(status); }

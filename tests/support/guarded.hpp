@@ -7,7 +7,7 @@
 #include <span>
 #include <vector>
 
-#include "specimens/dense.hpp"
+#include "verify/specimens/dense.hpp"
 #include "verla/array.hpp"
 
 namespace verla::testing {

@@ -3,7 +3,7 @@
 
 #include <filesystem>
 
-#include "specimens/dense.hpp"
+#include "verify/specimens/dense.hpp"
 
 namespace verla::testing {
 

@@ -7,11 +7,21 @@
 #include <stdexcept>
 #include <vector>
 
-#include "api/queue_state.hpp"
-#include "backend/check_jobs.hpp"
-#include "backend/qr_jobs.hpp"
-#include "backend/sparse_fold_jobs.hpp"
-#include "backend/tasks/all_tasks.hpp"
+#include "blas/jobs.hpp"
+#include "check/column_tasks.hpp"
+#include "eigh/jobs.hpp"
+#include "hermitian/jobs.hpp"
+#include "householder/jobs.hpp"
+#include "lstsq/elimination_tasks.hpp"
+#include "lstsq/rank_tasks.hpp"
+#include "lstsq/route_tasks.hpp"
+#include "lstsq/solution_tasks.hpp"
+#include "lstsq/verdict_tasks.hpp"
+#include "qr/jobs.hpp"
+#include "runtime/queue_state.hpp"
+#include "sparse/fold_jobs.hpp"
+#include "tridiagonal/band_tasks.hpp"
+#include "tridiagonal/grading_tasks.hpp"
 
 namespace verla::testing {
 namespace {
@@ -19,7 +29,7 @@ namespace {
 using detail::Stream;
 using Restore = void (*)(Stream&);
 
-// A primitive is a plain function, so its state cannot live in a closure.
+// A job is a plain function, so its state cannot live in a closure.
 std::atomic<int> strikes = 0;
 Duration planted_for = Duration::always;
 template <class Job>
@@ -190,7 +200,7 @@ Sabotage::Sabotage(const Queue& queue, Dtype dtype, Fault fault, Duration durati
 
 Sabotage::~Sabotage() {
   restore_(queue_.state().stream());
-  EXPECT_GT(strikes, 0) << "the broken primitive was never called";
+  EXPECT_GT(strikes, 0) << "the broken job was never called";
 }
 
 }  // namespace verla::testing

@@ -1,9 +1,9 @@
-// Faults for the check to catch: one primitive of a queue is replaced by a broken one.
+// Faults for the check to catch: one job of a queue is replaced by a broken one.
 #pragma once
 
 #include <cstdint>
 
-#include "specimens/dtype.hpp"
+#include "verify/specimens/dtype.hpp"
 #include "verla/queue.hpp"
 
 namespace verla::testing {

@@ -7,7 +7,7 @@
 #include <thread>
 #include <utility>
 
-#include "cpu/interruption.hpp"
+#include "runtime/host/interruption.hpp"
 #include "verla/error.hpp"
 
 namespace verla::python {

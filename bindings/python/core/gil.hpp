@@ -6,7 +6,7 @@
 #include <chrono>
 #include <exception>
 
-#include "cpu/ieee_mode.hpp"
+#include "runtime/host/ieee_mode.hpp"
 
 namespace verla::python {
 

@@ -1,7 +1,7 @@
 // The extension module's errors, enumerations, devices, queues and arrays.
 #include "module.hpp"
 
-#include "api/modules.hpp"
+#include "runtime/modules.hpp"
 #include "verla/doctor.hpp"
 
 namespace verla::python {

@@ -1,0 +1,19 @@
+# The CUDA module. The runtime is linked in; cuBLAS and the driver are found when the module is loaded.
+verla_kernel_sources(kernel_sources gpu)
+verla_find_sources(vendor_sources gpu/cuda/*.cpp)
+set_source_files_properties(${kernel_sources} PROPERTIES LANGUAGE CUDA)
+
+add_library(verla_cuda MODULE
+  capture.cpp context.cpp cublas.cpp cuda_stream.cpp memory_pool.cpp module.cpp ${vendor_sources} ${kernel_sources})
+set_source_files_properties(module.cpp PROPERTIES COMPILE_DEFINITIONS "${version_definitions}")
+set_target_properties(verla_cuda PROPERTIES OUTPUT_NAME verla-cuda CUDA_STANDARD 20 CUDA_STANDARD_REQUIRED ON
+  CUDA_RUNTIME_LIBRARY None INSTALL_RPATH_USE_LINK_PATH ON)
+if(CMAKE_VERSION VERSION_LESS 3.25.2)  # which does not know nvcc's flag for C++20
+  set(CMAKE_CUDA20_STANDARD_COMPILE_OPTION -std=c++20)
+  set(CMAKE_CUDA20_EXTENSION_COMPILE_OPTION -std=c++20)
+endif()
+target_compile_definitions(verla_cuda PRIVATE VERLA_WORK_GROUP_LAYER="backends/gpu/cuda/layer.hpp")
+target_compile_options(verla_cuda PRIVATE $<$<COMPILE_LANGUAGE:CUDA>:--expt-relaxed-constexpr>)
+target_link_libraries(verla_cuda PRIVATE verla_internal CUDA::cudart_static CUDA::cublas ${CMAKE_DL_LIBS})
+target_link_options(verla_cuda PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/../exports.map LINKER:--no-undefined)
+add_dependencies(verla_cuda verla)

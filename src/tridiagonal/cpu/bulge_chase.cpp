@@ -1,0 +1,176 @@
+// Reduces a band to tridiagonal form. A thread takes several sweeps down the band together, each a step behind the
+// one before, so that they find it in the cache. The next thread follows the last of them.
+//
+// The squares of a step move down the diagonal by one entry from each sweep to the next. They are held apart from the
+// band, with rows and columns numbered modulo its width, so that they stay aligned and only their edges are moved.
+#include <algorithm>
+#include <array>
+#include <atomic>
+#include <utility>
+
+#include "backends/cpu/memory_pool.hpp"
+#include "backends/cpu/processor.hpp"
+#include "backends/cpu/tiles.hpp"
+#include "blas/cpu/simd.hpp"
+#include "numerics/reflector.hpp"
+#include "tridiagonal/band_jobs.hpp"
+#include "tridiagonal/cpu/simd.hpp"
+
+namespace verla::detail::cpu {
+namespace {
+
+constexpr Index sweeps_together = 16;
+constexpr double cycles_per_step = 2000;
+
+template <class T>
+using BandVector = std::array<T, band_width>;
+
+/// The two squares of one step, column by column. The diagonal one is stored whole.
+template <class T>
+struct Window {
+  std::array<BandVector<T>, band_width> bulge;
+  std::array<BandVector<T>, band_width> diagonal;
+
+  /// As a sweep before the first would leave it.
+  void load(const Band<T>& band, Index b, Index top, Index n) {
+    *this = {};
+    for (Index j = 0; j < band_width && top < n; ++j) {
+      if (top > 0) std::copy_n(&band.square(b, top, top - band_width)(0, j), j + 1, bulge[j].begin());
+      for (Index i = j; i < band_width; ++i) {
+        diagonal[j][i] = band.square(b, top, top)(i, j);
+        diagonal[i][j] = conjugate(diagonal[j][i]);
+      }
+    }
+  }
+
+  /// The first column of the diagonal square becomes the last of the bulge, and the window below gives up its first
+  /// row. All of these have the number `edge`.
+  void slide_bulge(Index edge, const Window& below) {
+    bulge[edge] = diagonal[edge];
+    bulge[edge][edge] = below.bulge[edge][edge];
+  }
+  void slide_diagonal(Index edge, Window& below) {
+    for (Index j = 0; j < band_width; ++j) {
+      const T entry = std::exchange(below.bulge[j][edge], T{});
+      diagonal[j][edge] = entry;
+      diagonal[edge][j] = conjugate(entry);
+    }
+    diagonal[edge][edge] = make_scalar<T>(real_part(below.diagonal[edge][edge]));
+  }
+};
+
+/// Later steps come first, since that is the order in which a thread visits them.
+template <class T>
+class Windows {
+ public:
+  Windows(const Band<T>& band, Index b, Index n)
+      : last_(divide_up(n, band_width)), memory_(aligned_array<Window<T>>(last_ + 1)) {
+    for (Index step = 0; step <= last_; ++step) (*this)[step].load(band, b, step * band_width, n);
+  }
+
+  Window<T>& operator[](Index step) const { return memory_.get()[last_ - step]; }
+
+ private:
+  Index last_;  // lies below the matrix, and stays zero
+  AlignedArray<Window<T>> memory_;
+};
+
+template <class T>
+class Sweep {
+ public:
+  void take_step(const Processor& cpu, const ChaseBulges<T>& job, Index b, Index sweep, Index step,
+                 const Windows<T>& windows) {
+    Window<T>& window = windows[step];
+    T* const stored = job.reflectors.find(b, sweep, step);
+    for (Index i = 0; stored != nullptr && i < band_width; i += line_entries<T>) __builtin_prefetch(stored + i, 1);
+    const Index edge = sweep % band_width;
+    const Index head = (sweep + 1) % band_width;
+    if (step == 0) job.tridiagonal.diagonal.member(b)[sweep] = real_part(window.diagonal[edge][edge]);
+    window.slide_bulge(edge, windows[step + 1]);
+    if (step == 0) {
+      v_ = window.bulge[edge];
+      job.tridiagonal.off_diagonal.member(b)[sweep] = reflect(cpu, head);
+    } else {
+      chase(cpu, window, head);
+    }
+    window.slide_diagonal(edge, windows[step + 1]);
+    cpu.kernels<ReductionKernels<T>>().turn_diagonal(window.diagonal[0].data(), v_.data(), tau_);
+    if (stored != nullptr) {
+      std::rotate_copy(v_.begin(), v_.begin() + head, v_.end(), stored);
+      stored[0] = tau_;
+    }
+  }
+
+ private:
+  /// Turns the column in v into its reflector, and returns β.
+  Real<T> reflect(const Processor& cpu, Index head) {
+    const T first = std::exchange(v_[head], T{});
+    T squares;
+    cpu.kernels<BlasKernels<T>>().adjoint_product({v_.data(), band_width, 1, 0}, v_.data(), &squares);
+    const Reflector<T> reflector = make_reflector(first, real_part(squares));
+    for (T& entry : v_) entry = reflector.tail_factor * entry;
+    v_[head] = make_scalar<T>(1);
+    tau_ = reflector.tau;
+    return reflector.beta;
+  }
+
+  /// Applies the last reflector from the right and the next from the left. Of the column that this clears, only β is
+  /// read again.
+  void chase(const Processor& cpu, Window<T>& window, Index head) {
+    const BandVector<T> last_v = v_;
+    alignas(64) BandVector<T> w;
+    cpu.kernels<ReductionKernels<T>>().multiply_square(window.bulge[0].data(), v_.data(), tau_, w.data());
+    for (int i = 0; i < band_width; ++i) v_[i] = window.bulge[head][i] - w[i];
+    const Real<T> beta = reflect(cpu, head);
+    cpu.kernels<ReductionKernels<T>>().turn_bulge(window.bulge[0].data(), w.data(), last_v.data(), v_.data(), tau_);
+    window.bulge[head][head] = make_scalar<T>(beta);
+  }
+
+  alignas(64) BandVector<T> v_;
+  T tau_;
+};
+
+template <class T>
+void chase_together(const Processor& cpu, const ChaseBulges<T>& job, Index b, Index piece, const Windows<T>& windows) {
+  checkpoint();
+  const Index n = job.reflectors.n;
+  const Index first = piece * sweeps_together;
+  const Index count = lesser(sweeps_together, n - first);
+  const auto steps = [&](Index k) { return greater(Index{1}, ChaseReflectors<T>::steps(n, first + k)); };
+  const auto progress = [&](Index of) { return std::atomic_ref(job.progress.member(b)[of]); };
+  std::array<Sweep<T>, sweeps_together> sweeps;
+  for (Index lead = 0; lead - (count - 1) < steps(count - 1); ++lead) {
+    if (piece > 0) wait_until([&] { return progress(piece - 1).load(std::memory_order_acquire) >= lead + 2; });
+    for (Index k = 0; k < count && k <= lead; ++k) {
+      if (lead - k < steps(k)) sweeps[k].take_step(cpu, job, b, first + k, lead - k, windows);
+    }
+    const Index done = greater(Index{0}, lead + 1 - (count - 1));
+    progress(piece).store(static_cast<std::uint32_t>(done), std::memory_order_release);
+  }
+  progress(piece).store(~std::uint32_t{0}, std::memory_order_release);
+}
+
+/// Pieces are taken singly and in order, so the one that a thread waits for has been started.
+template <class T>
+void chase_bulges(const Processor& cpu, const ChaseBulges<T>& job) {
+  const Index n = job.reflectors.n;
+  const Index steps = ChaseReflectors<T>::steps(n, 0);
+  const double cycles = cost(n, steps, cycles_per_step) / 2;
+  cpu.threads.for_each_problem(job.progress.count, cycles, [&](Index b) {
+    const Index threads = lesser<Index>(cpu.threads.worthwhile(cycles), 1 + steps / sweeps_together);
+    const Windows<T> windows(job.band, b, n);
+    std::atomic<Index> next = 0;
+    run_in_parallel(static_cast<int>(threads), [&](int /*thread*/, int /*threads*/) {
+      for (Index piece = next++; piece * sweeps_together < n; piece = next++)
+        chase_together(cpu, job, b, piece, windows);
+    });
+  });
+}
+
+}  // namespace
+
+void provide_bulge_chase(Stream& stream) {
+  for_each_scalar([&]<class T>() { provide<ChaseBulges<T>, chase_bulges<T>>(stream); });
+}
+
+}  // namespace verla::detail::cpu

@@ -1,0 +1,37 @@
+// Cuppen's divide and conquer for real symmetric tridiagonal matrices: T = Z·diag(w)·Zᵀ.
+//
+// T is torn into 2^depth blocks of one order, and neighbours are joined level by level. Deflation goes into the
+// mixing matrix of a join, so every product has a size that is known before any number is seen.
+#pragma once
+
+#include <array>
+
+#include "runtime/scratch.hpp"
+#include "runtime/stream.hpp"
+#include "tridiagonal/jobs.hpp"
+
+namespace verla::detail {
+
+template <class R>
+class DivideAndConquer {
+ public:
+  DivideAndConquer(Scratch& scratch, const Tuning& tuning, Index n, Index count);
+
+  /// Writes the eigenvalues as MergeBlocks orders them, and returns the last join, whose vectors are still to be
+  /// formed.
+  MergeBlocks<R> find_values(Stream& stream, const Tridiagonal<R>& t, VectorView<R> values,
+                             const Arrangement<R>& arrangement) const;
+
+  /// Once the values are scaled back, writes eigenvectors first, first + 1, … to `z`, which may have any strides.
+  void form_vectors(Stream& stream, MergeBlocks<R> last_join, Index first, MatrixView<R> z) const;
+
+ private:
+  int depth_ = 1;  // at least one join, because it is a join that sorts the eigenvalues
+  Index leaf_order_;
+  R* mixing_;                  // for a lower level, or for half of the last join's vectors
+  std::array<R*, 2> vectors_;  // the levels take turns, and each stores only its diagonal blocks
+  VectorView<R> other_values_;
+  MergeWork<R> merge_;
+};
+
+}  // namespace verla::detail

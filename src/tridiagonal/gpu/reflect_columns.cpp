@@ -1,0 +1,130 @@
+// Applies the reflectors of a reduction one by one to columns that stay in registers.
+#include "backends/gpu/team_rows.hpp"
+#include "tridiagonal/jobs.hpp"
+
+namespace verla::detail::gpu {
+namespace {
+
+constexpr int rows_per_lane = 16;
+
+/// A team of `Width` lanes owns a few columns, and a lane one 16-byte run of rows in every `Width`. The group brings a
+/// slab of reflectors at a time into shared memory, between a barrier that frees it and one that publishes it.
+template <int Width, class T>
+struct ReflectInTeams {
+  static constexpr int height = Width * rows_per_lane;
+  static constexpr int run = 16 / sizeof(T);
+  static constexpr int columns = run;
+  static constexpr int threads = lesser(128, height / columns * Width);
+  static constexpr int columns_per_group = threads / Width * columns;
+  static constexpr int slab = lesser<int>(32, threads * 256 / (height * sizeof(T)));
+  static constexpr int chunk = 4;
+  using Block = T[columns][rows_per_lane];
+
+  struct Shared {
+    alignas(16) T vectors[slab][height];
+    T tau[slab];
+  };
+
+  ReflectColumns<T> job;
+
+  [[nodiscard]] VERLA_INLINE Index groups_in_member() const { return divide_up(job.c.cols, columns_per_group); }
+
+  VERLA_DEVICE static int row_of(const Team<Width>& team, int i) {
+    return (i / run * Width + team.lane()) * run + i % run;
+  }
+
+  /// c −= τ·v·vᴴ·c, where v is zero outside rows first..n − 1.
+  VERLA_DEVICE static void reflect(const Team<Width>& team, const T* v, T tau, int first, int n, Block& c) {
+    const auto for_rows = [&](auto visit) {
+      for_entries<rows_per_lane, chunk>(first / Width, (n + Width - 1) / Width, [&](int i) {
+        const T entry = v[row_of(team, i)];
+        VERLA_UNROLL
+        for (int k = 0; k < columns; ++k) visit(entry, c[k][i], k);
+      });
+    };
+    T steps[columns] = {};
+    for_rows([&](T entry, const T& held, int k) { steps[k] = add_product(steps[k], conjugate(entry), held); });
+    VERLA_UNROLL
+    for (T& step : steps) step = -(tau * team.reduce(step));
+    for_rows([&](T entry, T& held, int k) { held = add_product(held, entry, steps[k]); });
+  }
+
+  /// Calls visit(register, address) for this lane's entries; the address is null outside the matrix.
+  template <class Visit>
+  VERLA_DEVICE static void for_own_entries(const Team<Width>& team, MatrixView<T> from, Index left, Block& c,
+                                           Visit visit) {
+    VERLA_UNROLL
+    for (int k = 0; k < columns; ++k) {
+      VERLA_UNROLL
+      for (int i = 0; i < rows_per_lane; ++i) {
+        const int row = row_of(team, i);
+        visit(c[k][i], row < from.rows && left + k < from.cols ? &from(row, left + k) : nullptr);
+      }
+    }
+  }
+
+  /// Reflectors first..first + count − 1, padded with zeros. The loads go out in bursts.
+  VERLA_DEVICE void load_slab(const Group& group, Index b, int first, int count, Shared& shared) const {
+    constexpr int burst = 64 / sizeof(T);
+    const MatrixView<const T> from = job.reflectors.member(b).columns(first, count);
+    for (int start = group.thread(); start < count * height; start += burst * threads) {
+      T entries[burst];
+      VERLA_UNROLL
+      for (int k = 0; k < burst; ++k) {
+        const int at = start + k * threads;
+        entries[k] = at / height < count && at % height < from.rows ? from.column(at / height).data[at % height] : T{};
+      }
+      VERLA_UNROLL
+      for (int k = 0; k < burst; ++k) {
+        const int at = start + k * threads;
+        shared.vectors[at / height][at % height] = entries[k];
+      }
+    }
+    if (group.thread() < count)
+      shared.tau[group.thread()] = conjugate_if(job.adjoint, job.tau.member(b)[first + group.thread()]);
+  }
+
+  VERLA_DEVICE void operator()(const Group& group, Shared& shared) const {
+    const Team<Width> team(group);
+    const Index b = group.index() / groups_in_member();
+    const Index left = group.index() % groups_in_member() * columns_per_group + group.thread() / Width * columns;
+    const bool warp_works = left - lane_of(group) / Width * columns < job.c.cols;
+    const auto n = static_cast<int>(job.c.rows);
+
+    Block c;
+    for_own_entries(team, job.c.member(b), left, c, [](T& held, const T* at) { held = at != nullptr ? *at : T{}; });
+    for (int done = 0; done < n - 1; done += slab) {
+      const int count = lesser(int{slab}, n - 1 - done);
+      const int first = job.adjoint ? done : n - 1 - done - count;
+      group.sync();
+      load_slab(group, b, first, count, shared);
+      group.sync();
+      for (int turn = 0; warp_works && turn < count; ++turn) {
+        const int k = job.adjoint ? turn : count - 1 - turn;
+        reflect(team, shared.vectors[k], shared.tau[k], first + k + 1, n, c);
+      }
+    }
+    for_own_entries(team, job.c.member(b), left, c, [](const T& held, T* at) {
+      if (at != nullptr) *at = held;
+    });
+  }
+};
+
+template <class T, int Width = 4>
+void reflect_columns(Stream& stream, const ReflectColumns<T>& job) {
+  using Kernel = ReflectInTeams<Width, T>;
+  static_assert(Kernel::slab * Kernel::height * sizeof(T) % (64 * Kernel::threads) == 0, "a slab is whole bursts");
+  if constexpr (Kernel::height < max_unblocked_order) {
+    if (job.c.rows > Kernel::height) return reflect_columns<T, 2 * Width>(stream, job);
+  }
+  const Kernel kernel{job};
+  launch(stream, kernel.groups_in_member() * job.c.count, kernel);
+}
+
+}  // namespace
+
+void provide_reflect_columns(Stream& stream) {
+  for_each_scalar([&]<class T>() { stream.provide(reflect_columns<T>); });
+}
+
+}  // namespace verla::detail::gpu
