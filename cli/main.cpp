@@ -230,7 +230,7 @@ CLI::App* add_reduce(CLI::App& app, ReduceArguments& arguments, Options& options
   add_choice(*command, "--map", reduction.map, enumerators(sparse::Map::exp),
              "Applied first to every element, zeros too")
       ->type_name("MAP");
-  add_choice(*command, "--dtype", arguments.type, enumerators(sparse::Type::int64),
+  add_choice(*command, "--dtype", arguments.type, enumerators(Type::int64),
              "The type to store the entries in; by default the file's")
       ->type_name("TYPE");
   command->add_flag("--wide", arguments.wide, "Do not round the result of a 16-bit type to 16 bits");

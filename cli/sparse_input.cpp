@@ -12,8 +12,8 @@ bool overflowed(double given, double kept) { return std::isfinite(given) && !std
 
 }  // namespace
 
-sparse::Type default_type(const Header& header) {
-  return header.integers ? sparse::Type::int64 : with_type(header.dtype, []<class T>(T) { return sparse::type_of<T>; });
+Type default_type(const Header& header) {
+  return header.integers ? Type::int64 : with_type(header.dtype, []<class T>(T) { return type_of<T>; });
 }
 
 template <class T>
@@ -49,7 +49,7 @@ void Coordinates::add(const Entry& entry) {
   if (entry.value == 0.0) return;
   rows_.push_back(entry.row);
   cols_.push_back(entry.col);
-  sparse::with_type(type_, [&]<class T>() {
+  with_type(type_, [&]<class T>() {
     const T value = narrowed<T>(entry);
     if constexpr (std::is_integral_v<T>) rounded_.push_back(entry.value.real());
     const auto bytes = std::as_bytes(std::span(&value, 1));
@@ -64,7 +64,7 @@ sparse::View Coordinates::view() const {
 
 sparse::View Coordinates::rounded() const {
   return sparse::coo(input_.header().rows, input_.header().cols, rows_, cols_,
-                     {rounded_.data(), std::ssize(rounded_), sparse::Type::float64});
+                     {rounded_.data(), std::ssize(rounded_), Type::float64});
 }
 
 }  // namespace verla::cli

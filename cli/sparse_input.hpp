@@ -7,12 +7,12 @@
 namespace verla::cli {
 
 /// What the file is reduced in unless the user chooses.
-sparse::Type default_type(const Header& header);
+Type default_type(const Header& header);
 
 /// Keeps the entries that are not zero. NaN and Inf are let through; what `type` cannot hold is refused.
 class Coordinates final : public EntrySink {
  public:
-  Coordinates(const Input& input, sparse::Type type) : input_(input), type_(type) {}
+  Coordinates(const Input& input, Type type) : input_(input), type_(type) {}
 
   void add(const Entry& entry) override;
 
@@ -29,7 +29,7 @@ class Coordinates final : public EntrySink {
   T narrowed(const Entry& entry);
 
   const Input& input_;
-  sparse::Type type_;
+  Type type_;
   std::vector<Index> rows_;
   std::vector<Index> cols_;
   std::vector<std::byte> values_;

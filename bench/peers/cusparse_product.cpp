@@ -17,7 +17,7 @@ class Product {
  public:
   Product(Rig& rig, const SparseProduct& job, cusparseSpMVAlg_t algorithm)
       : operation_(job.transposed ? CUSPARSE_OPERATION_TRANSPOSE : CUSPARSE_OPERATION_NON_TRANSPOSE),
-        type_(job.a.values.type == sparse::Type::float32 ? CUDA_R_32F : CUDA_R_64F),
+        type_(job.a.values.type == Type::float32 ? CUDA_R_32F : CUDA_R_64F),
         algorithm_(algorithm) {
     const sparse::View& a = job.a;
     demand(cusparseCreate(&handle_));

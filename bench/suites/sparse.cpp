@@ -12,7 +12,6 @@ namespace verla::bench {
 namespace {
 
 using detail::sparse::Partial;
-using sparse::Type;
 
 const std::vector<std::string> routines{"row-sums", "column-sums", "kept-column-sums", "row-norms",
                                         "spmv",     "spmv-t",      "make-csr",         "csr-to-csc"};

@@ -48,7 +48,7 @@ void Call::expect_between(const char* name, std::int32_t value, int first, int l
 }
 
 void Call::expect_shape(const Operand& operand, Index rows, Index cols, Index count) const {
-  detail::expect_shape(routine_, operand.name, operand.raw(), rows, cols, count);
+  detail::expect_shape(routine_, operand.name, detail::raw(operand), rows, cols, count);
 }
 
 Type Call::type(std::int32_t code) const {
@@ -62,7 +62,7 @@ Operand Call::operand(const char* name, const verla_view* view, std::optional<Ty
       {{static_cast<std::byte*>(data), rows, cols, row_stride, col_stride, count, batch_stride}, type(code)}, name};
   if (expected && read.type != expected)
     reject(name + (" of " + std::string(to_string(*expected))), std::string(to_string(read.type)));
-  detail::expect_valid(routine_, name, read.raw());
+  detail::expect_valid(routine_, name, detail::raw(read));
   return read;
 }
 
@@ -75,13 +75,13 @@ Operand Call::vector(const char* name, const verla_view* view, std::optional<Typ
 void Call::expect_apart(std::initializer_list<Operand> inputs, std::initializer_list<Operand> outputs) const {
   const auto expect_clear_of = [&](const Operand& output, std::span<const Operand> others) {
     for (const Operand& other : others) {
-      if (!other.layout.empty() && detail::overlap(output.raw(), other.raw()))
+      if (!other.layout.empty() && detail::overlap(detail::raw(output), detail::raw(other)))
         reject(output.name + std::string(" apart from ") + other.name, "memory that they share");
     }
   };
   for (const Operand& output : outputs) {
     if (output.layout.empty()) continue;
-    if (!detail::has_distinct_elements(output.raw()))
+    if (!detail::has_distinct_elements(detail::raw(output)))
       reject(output.name + std::string(" with distinct entries"), "strides that repeat some");
     expect_clear_of(output, inputs);
     expect_clear_of(output, {outputs.begin(), &output});
@@ -99,23 +99,18 @@ void Call::read_options(const void* given, std::size_t given_size, void* known, 
     reject("the options of version " + std::string(version()), "one of a later version");
 }
 
-void copy(const Queue& queue, const sparse::DenseOutput& from, const sparse::DenseOutput& to) {
-  sparse::with_type(from.type,
-                    [&]<class T>() { queue.copy<T>(Operand{from, ""}.as<T>(), Operand{to, ""}.as<T>()).wait(); });
-}
-
-Staged::Staged(const Queue& queue, const Operand& callers, Contents contents)
-    : Operand(callers), queue_(queue), callers_(callers) {
-  const bool aligned = reinterpret_cast<std::uintptr_t>(layout.data) % size_of(type) == 0;
-  if (layout.empty() || (queue.state().reaches(layout.data) && (aligned || !queue.state().stream().aligns_complex())))
-    return;
-  memory_ = detail::allocate(queue, {layout.rows, layout.cols, layout.count, size_of(type)});
-  layout = column_major(static_cast<std::byte*>(memory_->get()), layout.rows, layout.cols, layout.count);
-  if (contents == Contents::read) copy(queue, callers, *this);
-}
-
-void Staged::deliver() const {
-  if (memory_) copy(queue_, *this, callers_);
+void Call::complete_reporting(const Queue& queue, const detail::Request& request, verla_report* reports) {
+  using namespace detail;
+  const bool in_place = std::ranges::count(request.routine->parameters, Role::update, &Parameter::role) > 0;
+  const std::vector<Report> found =
+      detail::complete(queue, request, in_place ? Delivery::always : Delivery::if_all_succeed);
+  const bool delivered = in_place || std::ranges::all_of(found, succeeded, &Report::status);
+  if (reports != nullptr) {
+    std::ranges::transform(found, reports, [&](const Report& report) {
+      return delivered || !succeeded(report.status) ? translated(report) : verla_report{};
+    });
+  }
+  demand_success(request.caller, found);
 }
 
 }  // namespace verla::c

@@ -5,7 +5,8 @@
 #include <optional>
 #include <string>
 
-#include "runtime/arguments.hpp"
+#include "routine/entry.hpp"
+#include "routine/staged.hpp"
 #include "verla/sparse.hpp"
 #include "verla/verla.h"
 
@@ -16,19 +17,9 @@ struct verla_queue {
 
 namespace verla::c {
 
-using sparse::Type;
-
-/// A view that has been validated, and whose element type is known only at run time.
-struct Operand : sparse::DenseOutput {
+/// A view that has been validated.
+struct Operand : AnyView {
   const char* name;
-
-  [[nodiscard]] detail::RawView raw() const { return {layout, size_of(type)}; }
-
-  template <class T>
-  [[nodiscard]] MatrixView<T> as() const {
-    const auto& [data, rows, cols, row_stride, col_stride, count, batch_stride] = layout;
-    return {reinterpret_cast<T*>(data), rows, cols, row_stride, col_stride, count, batch_stride};
-  }
 };
 
 /// One call. Each reader throws InvalidArgument in its name.
@@ -74,7 +65,7 @@ class Call {
   /// Calls `visit.template operator()<T>()` for the type of the operand, which must be a Scalar.
   template <class Visitor>
   void with_scalar(const Operand& operand, Visitor visit) const {
-    sparse::with_type(operand.type, [&]<class T>() {
+    with_type(operand.type, [&]<class T>() {
       if constexpr (Scalar<T>) {
         visit.template operator()<T>();
       } else {
@@ -86,28 +77,31 @@ class Call {
   /// Throws unless the outputs can be written, and overlap neither each other nor the inputs.
   void expect_apart(std::initializer_list<Operand> inputs, std::initializer_list<Operand> outputs) const;
 
+  /// A request in this call's name.
+  template <class... Views>
+  [[nodiscard]] detail::Request request(const detail::Routine& routine, const Views&... views) const {
+    return {routine, routine_, AnyView(views)...};
+  }
+
+  /// Completes a request, writes the reports that the options ask for, and throws a failure. Unless the routine works
+  /// in place, it then has written no output, so the sound members stay `not_run`.
+  template <class Options>
+  void complete(const verla_queue* handle, detail::Request request, const Options& given) const {
+    request.check = given.skip_check == 0;
+    complete_reporting(queue(handle), request, given.reports);
+  }
+
  private:
+  static void complete_reporting(const Queue& queue, const detail::Request& request, verla_report* reports);
   void read_options(const void* given, std::size_t given_size, void* known, std::size_t known_size) const;
 
   const char* routine_;
 };
 
-void copy(const Queue& queue, const sparse::DenseOutput& from, const sparse::DenseOutput& to);
+using detail::Staged;
 
-/// An operand where the queue's jobs reach it: the caller's own memory, or an array that stands in for it.
-class Staged : public Operand {
- public:
-  enum class Contents : std::uint8_t { read, overwritten };
-
-  Staged(const Queue& queue, const Operand& callers, Contents contents = Contents::read);
-
-  /// Gives the caller what the jobs wrote.
-  void deliver() const;
-
- private:
-  const Queue& queue_;
-  Operand callers_;
-  std::optional<detail::Memory> memory_;
-};
+inline verla_report translated(const Report& report) {
+  return {static_cast<std::int32_t>(report.status), report.residual, report.orthogonality};
+}
 
 }  // namespace verla::c

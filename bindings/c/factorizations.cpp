@@ -2,18 +2,14 @@
 #include <algorithm>
 
 #include "call.hpp"
-#include "runtime/reports.hpp"
+#include "lstsq/driver.hpp"
+#include "qr/drivers.hpp"
 #include "verla/eigen.hpp"
-#include "verla/least_squares.hpp"
 
 namespace verla::c {
 namespace {
 
 static_assert(VERLA_CHECK_FAILED == static_cast<int>(Status::check_failed));
-
-verla_report translated(const Report& report) {
-  return {static_cast<std::int32_t>(report.status), report.residual, report.orthogonality};
-}
 
 /// Runs a routine of the value level. If that throws it has delivered nothing, so its sound members stay `not_run`.
 void report_to(verla_report* reports, Index count, const std::function<BatchReport()>& solve) {
@@ -30,25 +26,15 @@ void report_to(verla_report* reports, Index count, const std::function<BatchRepo
   }
 }
 
-/// Runs a routine of the queue level, which fills the outputs of a failed member with NaN.
-void run_in_place(const char* routine, const Queue& queue, const verla_options& options,
-                  std::initializer_list<const Staged*> outputs,
-                  const std::function<Event(const FactorOptions&)>& launch) {
-  const Vector<Report> on_device(queue, (*outputs.begin())->layout.count);
-  launch({.reports = on_device, .check = options.skip_check == 0}).wait();
-  const std::vector<Report> reports = on_device.to_host();
-  for (const Staged* output : outputs) output->deliver();
-  if (options.reports != nullptr) std::ranges::transform(reports, options.reports, translated);
-  detail::demand_success(routine, reports);
-}
-
-Type real_type(Type type) {
-  return sparse::with_type(type, []<class T>() { return sparse::type_of<Real<T>>; });
-}
-
 /// What stands for an output that the caller does not want.
 Operand no_columns(const Operand& a, Type type) {
   return {{column_major<std::byte>(nullptr, a.layout.rows, 0, a.layout.count), type}, ""};
+}
+
+/// The columns that hold reflectors, or all if tau is too long.
+AnyView reflectors_of(AnyView a, const AnyView& tau) {
+  a.layout.cols = std::min(a.layout.cols, tau.layout.rows);
+  return a;
 }
 
 Subset subset_of(const Call& call, const verla_eigh_options& options, Index length) {
@@ -109,104 +95,65 @@ verla_status verla_eigh(verla_queue* queue, const verla_view* a, const verla_vie
 verla_status verla_qr(verla_queue* queue, const verla_view* a, const verla_view* q, const verla_view* r,
                       const verla_options* options) {
   return Call::run(__func__, [&](const Call& call) {
-    const Queue& on = call.queue(queue);
-    const verla_options given = call.options(options);
     const Operand matrix = call.operand("a", a);
-    const Operand basis = q != nullptr ? call.operand("q", q, matrix.type) : no_columns(matrix, matrix.type);
-    const Operand triangle = call.operand("r", r, matrix.type);
-    const QrMode mode = q == nullptr ? QrMode::r : q->cols == a->rows ? QrMode::complete : QrMode::reduced;
-    const Index k = mode == QrMode::complete ? a->rows : std::min(a->rows, a->cols);
-    if (q != nullptr) call.expect_shape(basis, a->rows, k, a->count);
-    call.expect_shape(triangle, k, a->cols, a->count);
+    const Operand basis = q != nullptr ? call.operand("q", q) : no_columns(matrix, matrix.type);
+    const Operand triangle = call.operand("r", r);
     call.expect_apart({}, {basis, triangle});
-    call.with_scalar(matrix, [&]<class T>() {
-      report_to(given.reports, a->count, [&] {
-        const QrFactors<T> factors = qr(on, matrix.as<T>(), {.mode = mode, .check = given.skip_check == 0});
-        copy(on, factors.q, basis);
-        copy(on, factors.r, triangle);
-        return factors.report;
-      });
-    });
+    call.complete(queue, call.request(detail::factor_qr_routine, matrix, basis, triangle), call.options(options));
   });
 }
 
 verla_status verla_geqrf(verla_queue* queue, const verla_view* a, const verla_view* tau, const verla_view* pivots,
                          const verla_options* options) {
   return Call::run(__func__, [&](const Call& call) {
-    const Queue& on = call.queue(queue);
     const Operand matrix = call.operand("a", a);
-    const Operand factors = call.vector("tau", tau, matrix.type);
-    const Operand order =
-        pivots != nullptr ? call.vector("pivots", pivots, Type::int64) : no_columns(matrix, Type::int64);
+    const Operand factors = call.vector("tau", tau);
+    const Operand order = pivots != nullptr ? call.vector("pivots", pivots) : no_columns(matrix, Type::int64);
+    const detail::Routine& routine = pivots != nullptr ? detail::geqp3_routine : detail::geqrf_routine;
     call.expect_apart({}, {matrix, factors, order});
-    const Staged packed(on, matrix);
-    const Staged taus(on, factors, Staged::Contents::overwritten);
-    const Staged columns(on, order, Staged::Contents::overwritten);
-    call.with_scalar(matrix, [&]<class T>() {
-      run_in_place("geqrf", on, call.options(options), {&packed, &taus, &columns}, [&](const FactorOptions& chosen) {
-        return pivots != nullptr
-                   ? geqp3(on, packed.as<T>(), columns.as<Index>().column(0), taus.as<T>().column(0), chosen)
-                   : geqrf(on, packed.as<T>(), taus.as<T>().column(0), chosen);
-      });
-    });
+    call.complete(queue, call.request(routine, matrix, matrix, factors, order), call.options(options));
   });
 }
 
 verla_status verla_ungqr(verla_queue* queue, const verla_view* a, const verla_view* tau, const verla_options* options) {
   return Call::run(__func__, [&](const Call& call) {
-    const Queue& on = call.queue(queue);
     const Operand matrix = call.operand("a", a);
-    const Operand factors = call.vector("tau", tau, matrix.type);
+    const Operand factors = call.vector("tau", tau);
     call.expect_apart({factors}, {matrix});
-    const Staged packed(on, matrix);
-    const Staged taus(on, factors);
-    call.with_scalar(matrix, [&]<class T>() {
-      run_in_place("ungqr", on, call.options(options), {&packed}, [&](const FactorOptions& chosen) {
-        return ungqr<T>(on, packed.as<T>(), taus.as<T>().column(0), chosen);
-      });
-    });
+    call.complete(queue, call.request(detail::ungqr_routine, reflectors_of(matrix, factors), factors, matrix),
+                  call.options(options));
   });
 }
 
 verla_status verla_unmqr(verla_queue* queue, int32_t side, int32_t form, const verla_view* a, const verla_view* tau,
                          const verla_view* c, const verla_options* options) {
   return Call::run(__func__, [&](const Call& call) {
-    const Queue& on = call.queue(queue);
-    const Side from = call.choice("a verla_side", side, Side::right);
-    const Form as = call.choice("a verla_form", form, Form::adjoint);
     const Operand matrix = call.operand("a", a);
-    const Operand factors = call.vector("tau", tau, matrix.type);
-    const Operand target = call.operand("c", c, matrix.type);
+    const Operand factors = call.vector("tau", tau);
+    const Operand target = call.operand("c", c);
     call.expect_apart({matrix, factors}, {target});
-    const Staged packed(on, matrix);
-    const Staged taus(on, factors);
-    const Staged product(on, target);
-    call.with_scalar(matrix, [&]<class T>() {
-      run_in_place("unmqr", on, call.options(options), {&product}, [&](const FactorOptions& chosen) {
-        return unmqr<T>(on, from, as, packed.as<T>(), taus.as<T>().column(0), product.as<T>(), chosen);
-      });
-    });
+    auto request = call.request(detail::unmqr_routine, reflectors_of(matrix, factors), factors, target, target);
+    request.set("side", call.choice("a verla_side", side, Side::right));
+    request.set("form", call.choice("a verla_form", form, Form::adjoint));
+    call.complete(queue, request, call.options(options));
   });
 }
 
 verla_status verla_lstsq(verla_queue* queue, const verla_view* a, const verla_view* b, const verla_view* x,
                          const verla_lstsq_options* options) {
   return Call::run(__func__, [&](const Call& call) {
-    const Queue& on = call.queue(queue);
     const verla_lstsq_options given = call.options(options);
     const Operand matrix = call.operand("a", a);
-    const Operand sides = call.operand("b", b, matrix.type);
-    const Operand solution = call.operand("x", x, matrix.type);
-    call.expect_shape(solution, a->cols, b->cols, a->count);
-    LstsqOptions chosen{.check = given.skip_check == 0};
-    if (given.rcond != nullptr) chosen.rcond = *given.rcond;
-    call.with_scalar(matrix, [&]<class T>() {
-      report_to(given.reports, a->count, [&] {
-        const LeastSquares<T> fit = lstsq(on, matrix.as<T>(), sides.as<T>(), chosen);
-        copy(on, fit.x, solution);
-        if (given.ranks != nullptr) std::ranges::copy(fit.ranks, given.ranks);
-        return fit.report;
-      });
-    });
+    const Operand sides = call.operand("b", b);
+    const Operand solution = call.operand("x", x);
+    call.expect_apart({}, {solution});
+    std::vector<Index> ranks(given.ranks != nullptr ? 0 : a->count);
+    std::vector<double> norms(detail::checked_product({b->cols, a->count}));
+    auto request =
+        call.request(detail::gelsy_routine, matrix, sides, solution,
+                     contiguous(given.ranks != nullptr ? given.ranks : ranks.data(), 1, a->count),
+                     AnyView(AnyView(contiguous(norms.data(), b->cols, a->count)).layout, real_type(matrix.type)));
+    if (given.rcond != nullptr) detail::set_rcond(request, *given.rcond);
+    call.complete(queue, request, given);
   });
 }

@@ -13,7 +13,7 @@ void turn(const Call& call, const Queue& queue, const verla_view* x, const verla
   call.expect_apart({}, {first, second});
   const Staged xs(queue, first);
   const Staged ys(queue, second);
-  sparse::with_type(first.type, [&]<class T>() {
+  with_type(first.type, [&]<class T>() {
     if constexpr (StoredScalar<T>) {
       using Sine = Computed<T>;
       const auto sine = static_cast<Sine>(std::get<is_complex<Sine>>(std::pair(s.real(), s)));

@@ -81,7 +81,7 @@ void refuse_wrapped(const Queue& queue, const Coordinates& entries, const sparse
   for (std::size_t i = 0; i < results.size(); ++i) {
     if (std::abs(estimates[i] - static_cast<double>(results[i])) > half_range) {
       throw InvalidArgument(fmt::format("a result of about {:.3g} overflows {}; give --dtype float64", estimates[i],
-                                        to_string(sparse::type_of<R>)));
+                                        to_string(type_of<R>)));
     }
   }
 }
@@ -90,15 +90,15 @@ void reduce_file(const ReduceArguments& arguments, const Options& options, Summa
   Input input(arguments.path, options);
   const Header& header = input.header();
   const sparse::Reduction& reduction = arguments.reduction;
-  const sparse::Type type = arguments.type.value_or(default_type(header));
+  const Type type = arguments.type.value_or(default_type(header));
   input.use_type(to_string(type));
   summary.input(input);
   if (!header.stack.empty())
     throw Refusal(located(input.path(), 0, "expected one matrix, got a " + input.description()));
-  const sparse::Type narrow = sparse::result_type(type, reduction);
-  const sparse::Type result_type = arguments.wide ? wide_type(narrow) : narrow;
-  const bool may_wrap = (type == sparse::Type::int32 || type == sparse::Type::int64) &&
-                        sparse::result_type(sparse::Type::float64, reduction) == sparse::Type::float64;
+  const Type narrow = sparse::result_type(type, reduction);
+  const Type result_type = arguments.wide ? wide_type(narrow) : narrow;
+  const bool may_wrap =
+      (type == Type::int32 || type == Type::int64) && sparse::result_type(Type::float64, reduction) == Type::float64;
 
   const auto rows = static_cast<double>(header.rows);
   const auto cols = static_cast<double>(header.cols);
@@ -116,7 +116,7 @@ void reduce_file(const ReduceArguments& arguments, const Options& options, Summa
 
   const auto start = std::chrono::steady_clock::now();
   const auto a = sparse::Matrix::copy(queue, entries.view());
-  sparse::with_type(result_type, [&]<class R>() {
+  with_type(result_type, [&]<class R>() {
     const Vector<R> result = sparse::reduce<R>(queue, a, reduction);
     if constexpr (std::is_integral_v<R>) {
       if (may_wrap) refuse_wrapped(queue, entries, reduction, result.to_host());

@@ -9,7 +9,7 @@ namespace verla::cli {
 struct ReduceArguments {
   std::string path;
   sparse::Reduction reduction;
-  std::optional<sparse::Type> type;
+  std::optional<Type> type;
   bool wide = false;
 };
 

@@ -8,16 +8,10 @@
 #include <vector>
 
 #include "verla/array.hpp"
+#include "verla/operand.hpp"
 #include "verla/report.hpp"
 
 namespace verla {
-
-/// Which part of a Hermitian matrix is read.
-enum class Triangle : std::uint8_t {
-  both,   ///< Solves (A + Aᴴ)/2, and refuses A if a row differs from its column by more than ∛ε of their size.
-  lower,  ///< Never touches the upper triangle, and takes the diagonal as real.
-  upper,  ///< Never touches the lower triangle, and takes the diagonal as real.
-};
 
 // The value level allocates its results on the queue's device, leaves its input alone, waits, and throws
 // NumericalError if a matrix has no trustworthy answer. Its input is in host memory or on the queue's device.

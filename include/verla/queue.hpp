@@ -86,6 +86,9 @@ class VERLA_API Queue {
     return copy<T>(as_columns(from), as_columns(to), ordering);
   }
 
+  /// The same for elements of any size.
+  Event copy_raw(detail::RawView from, detail::RawView to, const Ordering& ordering = {}) const;
+
   /// Calls `observer` with the name of each stage as it starts, possibly on another thread, and with "" when a call
   /// ends. While one is set, GPU calls wait between stages. An empty function removes it. Waits for earlier calls.
   void observe_stages(std::function<void(std::string_view)> observer) const;
@@ -93,8 +96,6 @@ class VERLA_API Queue {
   [[nodiscard]] detail::QueueState& state() const { return *state_; }
 
  private:
-  Event copy_raw(detail::RawView from, detail::RawView to, const Ordering& ordering) const;
-
   std::shared_ptr<detail::QueueState> state_;
 };
 

@@ -34,6 +34,7 @@ struct Report {
   Status status = Status::not_run;
   float residual = 0;       ///< Backward error, relative to the norm of the matrix.
   float orthogonality = 0;  ///< Loss of orthogonality of the computed basis.
+  std::int32_t index = -1;  ///< The pivot at which a factorization failed, from 0; or −1.
 };
 
 /// The verdict on a batch: its worst status, its largest figures, and each member's own report.

@@ -1,6 +1,6 @@
 // Sparse matrices: conversions, reductions that equal the dense answer, and products with dense operands.
 //
-// Element types are run-time values here, which the constructors of Span and Dense take from the pointers given.
+// Element types are run-time values here, which the constructors of Span and AnyView take from the pointers given.
 #pragma once
 
 #include <cstddef>
@@ -11,57 +11,14 @@
 #include <string_view>
 #include <vector>
 
+#include "verla/any_view.hpp"
 #include "verla/array.hpp"
-#include "verla/half.hpp"
 
 namespace verla::detail::sparse {
 class MatrixState;
 }
 
 namespace verla::sparse {
-
-enum class Type : std::uint8_t { float16, bfloat16, complex32, float32, float64, complex64, complex128, int32, int64 };
-
-template <class T>
-concept Element = StoredScalar<std::remove_const_t<T>> || std::same_as<const T, const std::int32_t> ||
-                  std::same_as<const T, const std::int64_t>;
-
-/// Returns `visit.template operator()<T>()` for the T that `type` names.
-template <class Visitor>
-constexpr auto with_type(Type type, Visitor visit) {
-  if (type == Type::float16) return visit.template operator()<Float16>();
-  if (type == Type::bfloat16) return visit.template operator()<BFloat16>();
-  if (type == Type::complex32) return visit.template operator()<Complex32>();
-  if (type == Type::float32) return visit.template operator()<float>();
-  if (type == Type::float64) return visit.template operator()<double>();
-  if (type == Type::complex64) return visit.template operator()<std::complex<float>>();
-  if (type == Type::complex128) return visit.template operator()<std::complex<double>>();
-  if (type == Type::int32) return visit.template operator()<std::int32_t>();
-  return visit.template operator()<std::int64_t>();
-}
-
-template <Element T>
-inline constexpr Type type_of = [] {
-  Type type{};
-  while (!with_type(type, [=]<class U>() { return std::same_as<const T, const U>; })) {
-    type = static_cast<Type>(static_cast<int>(type) + 1);
-  }
-  return type;
-}();
-
-constexpr Index size_of(Type type) {
-  return with_type(type, [=]<class T>() { return Index{sizeof(T)}; });
-}
-constexpr bool holds_integers(Type type) { return type == Type::int32 || type == Type::int64; }
-constexpr bool holds_complex(Type type) {
-  return type == Type::complex32 || type == Type::complex64 || type == Type::complex128;
-}
-
-/// float32 for float16 and bfloat16, complex64 for complex32, int64 for int32, and any other type itself.
-constexpr Type wide_type(Type type) {
-  if (type == Type::float16 || type == Type::bfloat16) return Type::float32;
-  return type == Type::complex32 ? Type::complex64 : type == Type::int32 ? Type::int64 : type;
-}
 
 /// A packed array that someone else owns.
 struct Span {
@@ -79,23 +36,8 @@ struct Span {
   Span(const Vector<T>& array) : Span(array.data, array.size * array.count) {}
 };
 
-/// A strided dense matrix, or a vector as its one column. Strides count elements.
-template <class Byte>
-struct Dense {
-  MatrixView<Byte> layout;
-  Type type;
-
-  Dense(MatrixView<Byte> bytes, Type element) : layout(bytes), type(element) {}
-  template <Element T>
-    requires(std::is_const_v<Byte> || !std::is_const_v<T>)
-  Dense(const MatrixView<T>& a)
-      : Dense({reinterpret_cast<Byte*>(a.data), a.rows, a.cols, a.row_stride, a.col_stride, a.count, a.batch_stride},
-              type_of<T>) {}
-  template <Element T>
-  Dense(const VectorView<T>& x) : Dense(as_columns(x)) {}
-};
-using DenseInput = Dense<const std::byte>;
-using DenseOutput = Dense<std::byte>;
+using DenseInput = BasicAnyView<const std::byte>;
+using DenseOutput = AnyView;
 
 enum class Format : std::uint8_t {
   csr,     ///< `outer` has rows + 1 offsets, and `inner` each entry's column.
@@ -173,7 +115,6 @@ enum class Map : std::uint8_t { none, abs, abs2, real, imag, conj, exp };
 enum class Transposition : std::uint8_t { none, transpose, conjugate_transpose };
 
 /// The enumerator's own name.
-VERLA_API std::string_view to_string(Type type);
 VERLA_API std::string_view to_string(Operation operation);
 VERLA_API std::string_view to_string(Map map);
 

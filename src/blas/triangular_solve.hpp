@@ -3,7 +3,7 @@
 
 #include "blas/jobs.hpp"
 #include "runtime/stream.hpp"
-#include "verla/eigen.hpp"
+#include "verla/operand.hpp"
 
 namespace verla::detail {
 

@@ -1,7 +1,5 @@
 #include "eigh/check.hpp"
 
-#include "hermitian/survey.hpp"
-
 namespace verla::detail {
 
 template <class T>
@@ -46,22 +44,9 @@ Evidence<T> SubsetCheck<T>::probe(Stream& stream, const HermitianInput<T>& a, co
   return {x, returned, expected, rebuilt, {}};
 }
 
-template <class T>
-void GivenFactorCheck<T>::run(Stream& stream, const ClaimedEigensystem<T>& claim, std::uint64_t seed,
-                              Report* reports) const {
-  const Index count = claim.vectors.count;
-  stream.begin_stage("check");
-  stream.run(DrawProbes<T>{probes_, seed});
-  survey_input(stream, claim.input, surveys_, row_largest_);
-  probed_.take(stream, claim.input, surveys_);
-  check_.probe_vectors(stream, claim.values, claim.vectors, surveys_);
-  stream.run(ConcludeEigen<T>{probes_.rows, count, surveys_, true, check_.evidence(), {}, {}, reports});
-}
-
-#define VERLA_INSTANTIATE(T)     \
-  template class EigenCheck<T>;  \
-  template class SubsetCheck<T>; \
-  template class GivenFactorCheck<T>;
+#define VERLA_INSTANTIATE(T)    \
+  template class EigenCheck<T>; \
+  template class SubsetCheck<T>;
 VERLA_FOR_EACH_SCALAR(VERLA_INSTANTIATE)
 #undef VERLA_INSTANTIATE
 

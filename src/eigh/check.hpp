@@ -67,33 +67,4 @@ class SubsetCheck {
   MatrixView<T> blocks_;
 };
 
-/// Factors from anywhere, with the matrices that they are said to be of.
-template <class T>
-struct ClaimedEigensystem {
-  HermitianInput<T> input;
-  VectorView<const Real<T>> values;
-  MatrixView<const T> vectors;
-};
-
-/// The whole check of given factors of order n > 0.
-template <class T>
-class GivenFactorCheck {
- public:
-  GivenFactorCheck(Scratch& scratch, Index n, Index count)
-      : probes_(scratch.matrices<T>(n, probe_count, 1)),
-        surveys_(scratch.array<Survey<Real<T>>>(count)),
-        row_largest_(scratch.vectors<Real<T>>(n, count)),
-        probed_(scratch, probes_, count),
-        check_(scratch, probed_) {}
-
-  void run(Stream& stream, const ClaimedEigensystem<T>& claim, std::uint64_t seed, Report* reports) const;
-
- private:
-  MatrixView<T> probes_;
-  Survey<Real<T>>* surveys_;
-  VectorView<Real<T>> row_largest_;
-  ProbedInput<T> probed_;
-  EigenCheck<T> check_;
-};
-
 }  // namespace verla::detail

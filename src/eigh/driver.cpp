@@ -1,207 +1,217 @@
+// The checked Hermitian eigensolver: A = V·diag(w)·Vᴴ with w ascending, for each matrix of a batch.
 #include "eigh/driver.hpp"
-
 #include "eigh/check.hpp"
-#include "hermitian/survey.hpp"
-#include "tridiagonal/divide_and_conquer.hpp"
-#include "tridiagonal/grading_tasks.hpp"
-#include "tridiagonal/tridiagonalize.hpp"
+#include "eigh/stages.hpp"
+#include "routine/pieces.hpp"
 
 namespace verla::detail {
 namespace {
 
-/// What the eigenvectors of the tridiagonal matrix need. They are real, so a complex solve holds them apart.
 template <class T>
-struct VectorWork {
-  DivideAndConquer<Real<T>> divide;
-  MatrixView<Real<T>> real_vectors;
+HermitianInput<T> input_of(const Request& request) {
+  return {request.matrices<const T>("a"), request.choice<Triangle>("triangle")};
+}
 
-  VectorWork(Scratch& scratch, const Tuning& tuning, const EigenSizes& sizes)
-      : divide(scratch, tuning, sizes.n, sizes.vectors > 0 ? sizes.count : 0),
-        real_vectors(scratch.matrices<Real<T>>(sizes.n, is_complex<T> ? sizes.vectors : 0, sizes.count)) {}
-};
+bool is_subset(const Request& request) { return request.has("first") || request.has("low"); }
 
-/// What arranging a graded matrix needs until it is loaded.
-struct ArrangingWork {
-  VectorView<int> rows;
+Index first_of(const Request& request) {
+  return request.has("first") ? static_cast<Index>(request.option("first")) : 0;
+}
 
-  ArrangingWork(Scratch& scratch, const EigenSizes& sizes)
-      : rows(scratch.vectors<int>(Placements<int>::per_row * sizes.n, sizes.count)) {}
-};
-
-/// The blocked solve of one piece of a batch. It writes all eigenvalues.
+/// One piece of a batch of large matrices. It writes all eigenvalues.
 template <class T>
 class BlockedSolver {
  public:
   using R = Real<T>;
 
-  BlockedSolver(Scratch& scratch, const Tuning& tuning, MatrixView<const T> probes, const EigenSizes& sizes)
-      : sizes_(sizes),
-        found_values_(scratch.vectors<R>(sizes.n, sizes.count)),
-        scaled_values_(scratch.vectors<R>(sizes.n, sizes.count)),
-        reduction_(scratch, tuning, sizes.n, sizes.count, sizes.vectors),
-        surveys_(reduction_.arrangement.surveys),
-        probed_(scratch, probes, sizes.count),
-        arranging_(scratch.transient<ArrangingWork>(sizes)),
-        tridiagonalizer_(scratch.transient<Tridiagonalizer<T>>(tuning, reduction_)),
-        vector_work_(scratch.transient<VectorWork<T>>(tuning, sizes)),
+  BlockedSolver(Scratch& scratch, const Tuning& tuning, const Request& request, MatrixView<const T> probes)
+      : request_(request),
+        input_(input_of<T>(request)),
+        values_(request.vectors<R>("w")),
+        vectors_(request.matrices<T>("v")),
+        probed_(scratch, probes, values_.count),
+        stages_(scratch, tuning, {values_.size, values_.count, vectors_.cols}, Index{2} * probe_count),
         check_(scratch, probed_),
-        subset_check_(scratch, probed_, sizes.subset && sizes.vectors > 0 ? sizes.count : 0),
-        basis_(scratch, tuning, reduction_, greater(sizes.vectors, Index{2} * probe_count)) {}
+        subset_check_(scratch, probed_, is_subset(request) && vectors_.cols > 0 ? values_.count : 0) {}
 
-  void solve(Stream& stream, HermitianProblem<T> problem, Report* reports, StageNames stage) const {
-    stage("scale");
-    load(stream, problem.input);
-    if (problem.check) {
-      stage("check");
-      probed_.take(stream, problem.input, surveys_);
+  void run(const Piece& piece) const {
+    Stream& stream = piece.stream;
+    IndexRange wanted{first_of(request_), first_of(request_) + vectors_.cols - 1};
+    MatrixView<T> vectors = vectors_;
+    piece.stage("scale");
+    stages_.load(stream, input_);
+    if (piece.check) {
+      piece.stage("check");
+      probed_.take(stream, input_, stages_.surveys());
     }
-    tridiagonalizer_.run(stream, stage);
-    if (sizes_.vectors > 0) {
-      stage("divide and conquer");
-      solve_tridiagonal(stream, problem);
-      if (problem.vectors.cols > 0) basis_.apply(stream, Apply::q, problem.vectors, stage);
+    stages_.tridiagonalize(stream, piece.stage);
+    if (vectors.cols == 0) {
+      piece.stage("bisection");
+      stages_.bisect(stream, values_);
     } else {
-      stage("bisection");
-      stream.run(BisectEigenvalues<R>{reduction_.tridiagonal, found_values_, reduction_.arrangement});
-      scale_back(stream, problem.values);
+      piece.stage("divide and conquer");
+      const MergeBlocks<R> last = stages_.divide_and_conquer(stream, values_);
+      if (request_.has("low")) {
+        wanted = await_interval(stream);
+        vectors = vectors.columns(wanted.first, wanted.last + 1 - wanted.first);
+      }
+      stages_.back_transform(stream, last, wanted.first, vectors, piece.stage);
     }
-    stage("check");
-    conclude(stream, problem, reports);
+    piece.stage("check");
+    conclude(piece, wanted.first, vectors);
   }
 
  private:
-  void load(Stream& stream, const HermitianInput<T>& input) const {
-    const VectorView<R> row_largest = found_values_;
-    survey_input(stream, input, surveys_, row_largest);
-    stream.run(LoadHermitian<T>{input, surveys_, reduction_.matrix});
-    stream.run(ArrangeRows<T>{input, row_largest, arranging_.rows, reduction_.arrangement});
-    stream.run(LoadArranged<T>{input, surveys_, arranging_.rows, reduction_.matrix});
-  }
-
-  void scale_back(Stream& stream, VectorView<R> values) const {
-    stream.run(ScaleBack<R>{reduction_.arrangement, found_values_, reduction_.tridiagonal, scaled_values_, values});
-  }
-
-  /// Waits for the eigenvalues, and leaves the problem the vectors of its interval.
-  void narrow(Stream& stream, HermitianProblem<T>& problem, ValueInterval interval) const {
-    std::vector<R> values(sizes_.n);
-    stream.copy_bytes(problem.values.data, values.data(), sizes_.n * Index{sizeof(R)});
+  IndexRange await_interval(Stream& stream) const {
+    std::vector<R> values(values_.size);
+    stream.copy_bytes(values_.data, values.data(), values_.size * Index{sizeof(R)});
     stream.drain();
-    const auto [first, last] = range_of(interval, values);
-    problem.first = first;
-    problem.vectors = problem.vectors.columns(first, last + 1 - first);
-  }
-
-  void solve_tridiagonal(Stream& stream, HermitianProblem<T>& problem) const {
-    const auto& [divide, real_vectors] = vector_work_;
-    const MergeBlocks<R> last_join =
-        divide.find_values(stream, reduction_.tridiagonal, found_values_, reduction_.arrangement);
-    scale_back(stream, problem.values);
-    if (problem.interval) narrow(stream, problem, *problem.interval);
-    if constexpr (is_complex<T>) {
-      const auto z = real_vectors.columns(0, problem.vectors.cols);
-      divide.form_vectors(stream, last_join, problem.first, z);
-      if (z.cols > 0) stream.run(CopyReal<T>{z, problem.vectors});
-    } else {
-      divide.form_vectors(stream, last_join, problem.first, problem.vectors);
-    }
+    return range_of({request_.option("low"), request_.option("high")}, values);
   }
 
   /// Short of all vectors, the reduction and Sturm counts vouch for the eigenvalues and their places.
-  void conclude(Stream& stream, const HermitianProblem<T>& problem, Report* reports) const {
-    const Index n = sizes_.n;
-    const MatrixView<T>& vectors = problem.vectors;
-    ConcludeEigen<T> job{
-        n, sizes_.count, surveys_, problem.check, check_.evidence(), scaled_values_, problem.values, reports};
-    if (problem.check && vectors.cols == n) {
-      check_.probe_vectors(stream, scaled_values_, vectors);
-    } else if (problem.check) {
-      check_.probe_reduction(stream, reduction_.tridiagonal, basis_);
-      VerifyEigenvalues<R> verification{reduction_.tridiagonal, scaled_values_, surveys_};
-      if (sizes_.vectors > 0) verification.tolerance = error_limit<R>(n);
+  void conclude(const Piece& piece, Index first, MatrixView<const T> vectors) const {
+    Stream& stream = piece.stream;
+    const Index n = values_.size;
+    const VectorView<R> scaled = stages_.scaled_values;
+    ConcludeEigen<T> job{n,      values_.count, stages_.surveys(), piece.check, check_.evidence(),
+                         scaled, values_,       piece.reports};
+    if (piece.check && vectors.cols == n) {
+      check_.probe_vectors(stream, scaled, vectors);
+    } else if (piece.check) {
+      check_.probe_reduction(stream, stages_.reduction.tridiagonal, stages_.basis());
+      VerifyEigenvalues<R> verification{stages_.reduction.tridiagonal, scaled, stages_.surveys()};
+      if (vectors_.cols > 0) verification.tolerance = error_limit<R>(n);
       stream.run(verification);
-      if (vectors.cols > 0) {
-        job.subset = subset_check_.probe(stream, problem.input, surveys_,
-                                         scaled_values_.slice(problem.first, vectors.cols), vectors);
-      }
+      if (vectors.cols > 0)
+        job.subset = subset_check_.probe(stream, input_, stages_.surveys(), scaled.slice(first, vectors.cols), vectors);
     }
     stream.run(job);
-    stream.run(PoisonFailures<R>{reports, as_columns(problem.values)});
-    if (vectors.cols > 0) stream.run(PoisonFailures<T>{reports, vectors});
   }
 
-  EigenSizes sizes_;
-  VectorView<R> found_values_;   // each in the scale of its block
-  VectorView<R> scaled_values_;  // in that of the check
-  Reduction<T> reduction_;
-  Survey<R>* surveys_;
+  const Request& request_;
+  HermitianInput<T> input_;
+  VectorView<R> values_;
+  MatrixView<T> vectors_;
   ProbedInput<T> probed_;
-  ArrangingWork arranging_;  // this, each of the next two, and all after those share their memory
-  Tridiagonalizer<T> tridiagonalizer_;
-  VectorWork<T> vector_work_;
+  EigenStages<T> stages_;
   EigenCheck<T> check_;
   SubsetCheck<T> subset_check_;
-  ReductionBasis<T> basis_;
 };
 
 template <class T>
-HermitianProblem<T> piece_of(HermitianProblem<T> problem, Index first, Index size) {
-  problem.input = problem.input.members(first, size);
-  problem.values = problem.values.members(first, size);
-  if (problem.vectors.data != nullptr) problem.vectors = problem.vectors.members(first, size);
-  return problem;
+struct Eigensolver {
+  using R = Real<T>;
+
+  /// All eigenvalues of a subset go to scratch, since they cost little. So do all vectors of a fused solve.
+  static void solve(Scratch& scratch, const Context& context, const Request& request) {
+    const Index n = request.rows("a");
+    const Index count = request.count();
+    const auto w = request.vectors<R>("w");
+    const auto v = request.matrices<T>("v");
+    const bool fused = is_fused<T>(context.tuning, n, count, v.cols > 0);
+    if (!is_subset(request)) return solve_for_all_values(scratch, context, request, fused, v);
+
+    const auto all_values = scratch.vectors<R>(n, count);
+    const auto all_vectors =
+        scratch.matrices<T>(n, v.cols > 0 && is_fused<T>(context.tuning, n, INT64_MAX, true) ? n : 0, count);
+    Request wider = request;
+    wider["w"].layout = raw(as_columns(all_values)).layout;
+    solve_for_all_values(scratch, context, wider, fused, all_vectors);
+    if (context.stream == nullptr) return;
+    const Index first = first_of(request);
+    if (!w.empty())
+      context.stream->run(CopyStrided{raw(as_columns(all_values.slice(first, w.size))), raw(as_columns(w))});
+    if (fused && v.cols > 0) context.stream->run(CopyStrided{raw(all_vectors.columns(first, v.cols)), raw(v)});
+  }
+
+  static void solve_for_all_values(Scratch& scratch, const Context& context, const Request& request, bool fused,
+                                   MatrixView<T> fused_vectors) {
+    if (!fused) return solve_blocked(scratch, context, request);
+    const Index n = request.rows("a");
+    // The same scratch serves a smaller batch, which may not be fused.
+    if (!is_fused<T>(context.tuning, n, 1, request.cols("v") > 0))
+      solve_blocked(scratch, {nullptr, context.tuning, nullptr}, request.members(0, busy_batch(context.tuning, n)));
+    if (context.stream == nullptr) return;
+    context.stream->begin_stage("fused solve");
+    context.stream->run(SolveSmall<T>{input_of<T>(request), request.vectors<R>("w"),
+                                      fused_vectors.cols > 0 ? fused_vectors : MatrixView<T>{}, context.reports,
+                                      request.check});
+  }
+
+  static void solve_blocked(Scratch& scratch, const Context& context, const Request& request) {
+    const Index n = request.rows("a");
+    const auto probes = scratch.matrices<T>(n, probe_count, 1);
+    if (context.stream != nullptr && request.check) context.stream->run(DrawProbes<T>{probes, request.seed});
+    for_each_piece(scratch, context, request, {n, context.tuning.piece_bytes},
+                   [&](Scratch& memory, const Request& members, const Piece* piece) {
+                     const BlockedSolver<T> solver(memory, context.tuning, members, probes);
+                     if (piece != nullptr) solver.run(*piece);
+                   });
+  }
+};
+
+/// The whole check, for factors from anywhere.
+template <class T>
+struct EigenJudge {
+  static void solve(Scratch& scratch, const Context& context, const Request& request) {
+    const Index n = request.rows("a");
+    const Index count = request.count();
+    const auto probes = scratch.matrices<T>(n, probe_count, 1);
+    auto* const surveys = scratch.array<Survey<Real<T>>>(count);
+    const auto row_largest = scratch.vectors<Real<T>>(n, count);
+    const ProbedInput<T> probed(scratch, probes, count);
+    const EigenCheck<T> check(scratch, probed);
+    if (context.stream == nullptr) return;
+
+    Stream& stream = *context.stream;
+    stream.begin_stage("check");
+    stream.run(DrawProbes<T>{probes, request.seed});
+    survey_input(stream, input_of<T>(request), surveys, row_largest);
+    probed.take(stream, input_of<T>(request), surveys);
+    check.probe_vectors(stream, request.vectors<const Real<T>>("w"), request.matrices<const T>("v"), surveys);
+    stream.run(ConcludeEigen<T>{n, count, surveys, true, check.evidence(), {}, {}, context.reports});
+  }
+};
+
+void validate_spectrum(const Request& request) {
+  const Index n = request.rows("a");
+  const Index length = request.has("first") ? request.rows("w") : n;
+  request.expect_shape("w", length, 1);
+  if (request.has("first") &&
+      !(0 <= request.option("first") && request.option("first") <= static_cast<double>(n - length))) {
+    request.reject("eigenvalues among the " + std::to_string(n) + " of a",
+                   std::to_string(length) + " from number " + std::to_string(std::llround(request.option("first"))));
+  }
+  if (request.cols("v") != 0) request.expect_shape("v", n, length);
+  if (!request.has("low") && !request.has("high")) return;
+  if (!(request.option("low") < request.option("high")) || request.has("first"))
+    request.reject("an interval with low < high",
+                   std::to_string(request.option("low")) + " to " + std::to_string(request.option("high")));
+  if (request.count() != 1)
+    request.reject("a single matrix, since an interval holds more values of some",
+                   describe_shape(n, n, request.count()));
 }
+
+constexpr Parameter heevd_parameters[]{
+    {"a", Role::input, "nn"},
+    {"w", Role::output, "j", Entries::reals},
+    {"v", Role::output, "nc", Entries::scalars, "a"},
+};
+constexpr Option heevd_options[]{{"triangle"}, {"first", NAN}, {"low", NAN}, {"high", NAN}};
+
+constexpr Parameter check_eigh_parameters[]{
+    {"a", Role::input, "nn"},
+    {"w", Role::input, "n", Entries::reals},
+    {"v", Role::input, "nn"},
+};
+constexpr Option check_eigh_options[]{{"triangle"}};
 
 }  // namespace
 
-template <class T>
-HermitianSolver<T>::HermitianSolver(Scratch& scratch, const Tuning& tuning, EigenSizes sizes)
-    : tuning_(tuning), sizes_(sizes), fused_(is_fused<T>(tuning, sizes.n, sizes.count, sizes.vectors > 0)) {
-  const auto [n, count, vectors, subset] = sizes;
-  if (subset) all_values_ = scratch.vectors<Real<T>>(n, count);
-  if (subset && vectors > 0 && is_fused<T>(tuning, n, INT64_MAX, true)) all_vectors_ = scratch.matrices<T>(n, n, count);
-  if (is_fused<T>(tuning, n, 1, vectors > 0)) return;
-  probes_ = scratch.matrices<T>(n, probe_count, 1);
-  // The same scratch serves a smaller batch, which may not be fused.
-  pieces_.emplace(scratch, tuning, n, fused_ ? busy_batch(tuning, n) : count, [&](Scratch& piece, Index size) {
-    return BlockedSolver<T>(piece, tuning, probes_, {sizes.n, size, sizes.vectors, sizes.subset});
-  });
-}
-
-template <class T>
-void HermitianSolver<T>::solve(Stream& stream, const HermitianProblem<T>& problem, Report* reports) const {
-  if (!sizes_.subset) return solve_for_all_values(stream, problem, reports);
-  const bool all_vectors = fused_ && sizes_.vectors > 0;
-  HermitianProblem<T> wider = problem;
-  wider.values = all_values_;
-  if (all_vectors) wider.vectors = all_vectors_;
-  solve_for_all_values(stream, wider, reports);
-  const auto values = as_columns(problem.values);
-  if (!values.empty())
-    stream.run(CopyStrided{raw(as_columns(all_values_.slice(problem.first, values.rows))), raw(values)});
-  if (all_vectors)
-    stream.run(CopyStrided{raw(all_vectors_.columns(problem.first, sizes_.vectors)), raw(problem.vectors)});
-}
-
-template <class T>
-void HermitianSolver<T>::solve_for_all_values(Stream& stream, const HermitianProblem<T>& problem,
-                                              Report* reports) const {
-  if (fused_) {
-    stream.begin_stage("fused solve");
-    stream.run(SolveSmall<T>{problem.input, problem.values, problem.vectors, reports, problem.check});
-    return;
-  }
-  const bool in_sequence = pieces_->in_sequence();
-  stream.begin_stage(in_sequence ? "scale" : "batched solve");
-  if (problem.check) stream.run(DrawProbes<T>{probes_, problem.seed});
-  pieces_->for_each(stream, [&](Index first, Index size, Scratch& scratch) {
-    const BlockedSolver<T> solver(scratch, tuning_, probes_, {sizes_.n, size, sizes_.vectors, sizes_.subset});
-    solver.solve(stream, piece_of(problem, first, size), reports + first, {in_sequence ? &stream : nullptr});
-  });
-}
-
-#define VERLA_INSTANTIATE(T) template class HermitianSolver<T>;
-VERLA_FOR_EACH_SCALAR(VERLA_INSTANTIATE)
-#undef VERLA_INSTANTIATE
+constinit const Routine heevd_routine{"heevd",       Kind::checked,           heevd_parameters,
+                                      heevd_options, solvers_of<Eigensolver>, validate_spectrum};
+constinit const Routine check_eigh_routine{"check_eigh", Kind::judge, check_eigh_parameters, check_eigh_options,
+                                           solvers_of<EigenJudge>};
 
 }  // namespace verla::detail

@@ -3,7 +3,8 @@
 
 #include "numerics/scaling.hpp"
 #include "numerics/verdict.hpp"
-#include "verla/eigen.hpp"
+#include "verla/operand.hpp"
+#include "verla/view.hpp"
 
 namespace verla::detail {
 

@@ -33,6 +33,16 @@ class PackedReflectors {
     });
   }
 
+  /// Writes the leading columns of Q, which may lie over `packed`, and shows each block to visit(first, block).
+  template <class Visit>
+  void form(Stream& stream, MatrixView<const T> packed, VectorView<const T> tau, MatrixView<T> q, Visit visit) const {
+    stream.run(FillDiagonal<T>{q.columns(tau.size, q.cols - tau.size), {1, tau.size}});
+    for_each(stream, Apply::q, packed, tau, [&](Index first, const BlockReflector<T>& block) {
+      work.form_columns(stream, block, first, q);
+      visit(first, block);
+    });
+  }
+
   ReflectorWork<T> work;
 
  private:

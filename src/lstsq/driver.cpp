@@ -9,6 +9,8 @@
 // 3. Otherwise every minimiser satisfies [I G]·Pᵀ·x = g, where G = R₁⁻¹·R₂ and g are taken to the caller's scale. The
 //    shortest comes from a QR of [I G]ᴴ, which pivots on rows as well. It replaces g unless its rounding would raise
 //    the residual.
+//
+// See Björck, Numerical Methods for Least Squares Problems, chapters 2 and 4.
 #include <optional>
 
 #include "blas/triangular_solve.hpp"
@@ -22,7 +24,7 @@
 #include "lstsq/rank_tasks.hpp"
 #include "lstsq/route_tasks.hpp"
 #include "lstsq/solution_tasks.hpp"
-#include "routine/piecewise.hpp"
+#include "routine/pieces.hpp"
 
 namespace verla::detail {
 namespace {
@@ -37,9 +39,9 @@ struct Sizes {
 
 /// Rounding errors add up over the k reflectors that a column meets, but not over its rows, whose sums are wide.
 template <class R>
-RankRule<R> rank_rule(const std::optional<R>& rcond, Index k) {
+RankRule<R> rank_rule(double rcond, Index k) {
   const R rounding = epsilon<R> * (6 + std::sqrt(static_cast<R>(k)) / 2);
-  return {rcond.value_or(rounding), rounding, rcond.has_value()};
+  return {std::isnan(rcond) ? rounding : static_cast<R>(rcond), rounding, !std::isnan(rcond)};
 }
 
 /// Step 1.
@@ -166,59 +168,64 @@ class LeastSquaresSolver {
  public:
   using R = Real<T>;
 
-  LeastSquaresSolver(Scratch& scratch, const Tuning& tuning, const LeastSquaresProblem<T>& problem, Index count)
-      : size_{problem.a.rows, problem.a.cols, lesser(problem.a.rows, problem.a.cols), problem.b.cols, count},
-        columns_(scratch, size_.n, count),
-        sides_(scratch, size_.sides, count),
-        fit_{{},
-             {},
+  static void solve(Scratch& scratch, const Context& context, const Request& request) {
+    solve_in_pieces<LeastSquaresSolver>(scratch, context, request, "a");
+  }
+
+  LeastSquaresSolver(Scratch& scratch, const Tuning& tuning, const Request& request)
+      : size_{request.rows("a"), request.cols("a"), lesser(request.rows("a"), request.cols("a")), request.cols("b"),
+              request.count()},
+        x_(request.matrices<T>("x")),
+        ranks_(request.vectors<Index>("ranks")),
+        residual_norms_(request.vectors<R>("residual_norms")),
+        columns_(scratch, size_.n, size_.count),
+        sides_(scratch, size_.sides, size_.count),
+        fit_{request.matrices<const T>("a"),
+             request.matrices<const T>("b"),
              columns_.largest,
              sides_.largest,
-             rank_rule(problem.rcond, size_.k),
-             scratch.matrices<T>(size_.m, size_.n + size_.sides, count),
-             scratch.array<Route>(count),
-             scratch.array<Index>(count),
-             scratch.vectors<Index>(size_.n, count),
-             scratch.vectors<R>(size_.n, count),
-             scratch.vectors<R>(size_.n, count),
-             scratch.matrices<Ranged<T>>(size_.n, size_.sides + witness_count, count),
-             scratch.vectors<std::uint8_t>(size_.sides, count)},
-        triangle_(scratch.matrices<T>(size_.k, size_.k, count)),
-        system_(scratch.matrices<T>(size_.k, size_.n + size_.sides, count)),
+             rank_rule<R>(request.option("rcond"), size_.k),
+             scratch.matrices<T>(size_.m, size_.n + size_.sides, size_.count),
+             scratch.array<Route>(size_.count),
+             scratch.array<Index>(size_.count),
+             scratch.vectors<Index>(size_.n, size_.count),
+             scratch.vectors<R>(size_.n, size_.count),
+             scratch.vectors<R>(size_.n, size_.count),
+             scratch.matrices<Ranged<T>>(size_.n, size_.sides + witness_count, size_.count),
+             scratch.vectors<std::uint8_t>(size_.sides, size_.count)},
+        triangle_(scratch.matrices<T>(size_.k, size_.k, size_.count)),
+        system_(scratch.matrices<T>(size_.k, size_.n + size_.sides, size_.count)),
         blocked_(scratch.transient<BlockedAttempt<T>>(tuning, size_)),
         pivoted_(scratch.transient<PivotedAttempt<T>>(size_)),
         shortest_(scratch.transient<ShortestSolution<T>>(tuning, size_)),
-        check_(scratch, tuning, size_.m, size_.n, size_.sides, count) {}
+        check_(scratch, tuning, size_.m, size_.n, size_.sides, size_.count) {}
 
-  void run(const Piece& piece, const LeastSquaresProblem<T>& problem) const {
+  void run(const Piece& piece) const {
     Stream& stream = piece.stream;
-    Fit<T> fit = fit_;
-    fit.given_a = piece.of(problem.a);
-    fit.given_b = piece.of(problem.b);
-    const auto x = piece.of(problem.x);
-
     piece.stage("scale");
-    columns_.survey(stream, fit.given_a);
-    sides_.survey(stream, fit.given_b);
+    columns_.survey(stream, fit_.given_a);
+    sides_.survey(stream, fit_.given_b);
     // Should a step not run, junk in the exponents would overflow the check's sums of them.
-    stream.zero_bytes(fit.solution.data,
-                      checked_product({fit.solution.batch_stride, fit.solution.count, sizeof(Ranged<T>)}));
+    stream.zero_bytes(fit_.solution.data,
+                      checked_product({fit_.solution.batch_stride, fit_.solution.count, sizeof(Ranged<T>)}));
     piece.stage("factor");
-    blocked_.run(stream, fit, columns_, sides_, triangle_, system_);
-    pivoted_.run(stream, fit, triangle_, system_.columns(0, size_.n));
+    blocked_.run(stream, fit_, columns_, sides_, triangle_, system_);
+    pivoted_.run(stream, fit_, triangle_, system_.columns(0, size_.n));
     piece.stage("solve");
-    shortest_.solve(stream, fit, triangle_, system_);
-    stream.run(StoreSolution<T>{fit, system_.columns(size_.n, size_.sides), shortest_.solution, shortest_.pivoting.rows,
-                                x, columns_.outputs});
+    shortest_.solve(stream, fit_, triangle_, system_);
+    stream.run(StoreSolution<T>{fit_, system_.columns(size_.n, size_.sides), shortest_.solution,
+                                shortest_.pivoting.rows, x_, columns_.outputs});
     piece.stage("check");
     Outcome<R> outcome = columns_.outcome(piece.check, piece.reports);
     outcome.other_inputs = sides_.surveys;
-    check_.conclude(stream, outcome, fit, x, piece.of(problem.ranks), piece.of(problem.residual_norms));
-    piece.poison(x, as_columns(piece.of(problem.residual_norms)));
+    check_.conclude(stream, outcome, fit_, x_, ranks_, residual_norms_);
   }
 
  private:
   Sizes size_;
+  MatrixView<T> x_;
+  VectorView<Index> ranks_;
+  VectorView<R> residual_norms_;
   ColumnScales<T> columns_;
   ColumnScales<T> sides_;
   Fit<T> fit_;
@@ -230,15 +237,31 @@ class LeastSquaresSolver {
   LeastSquaresCheck<T> check_;
 };
 
-}  // namespace
-
-template <class T>
-void solve(Scratch& scratch, const Context& context, const LeastSquaresProblem<T>& problem) {
-  solve_piecewise<LeastSquaresSolver<T>>(scratch, context, problem);
+void expect_share(const Request& request, double rcond) {
+  if (!(rcond >= 0 && rcond < 1)) request.reject("rcond from 0 to below 1", std::to_string(rcond));
 }
 
-#define VERLA_INSTANTIATE(T) template void solve(Scratch&, const Context&, const LeastSquaresProblem<T>&);
-VERLA_FOR_EACH_SCALAR(VERLA_INSTANTIATE)
-#undef VERLA_INSTANTIATE
+void validate_fit(const Request& request) {
+  if (request.has("rcond")) expect_share(request, request.option("rcond"));
+}
+
+constexpr Parameter gelsy_parameters[]{
+    {"a", Role::input, "mn"},
+    {"b", Role::input, "mp"},
+    {"x", Role::output, "np"},
+    {"ranks", Role::output, "", Entries::indices},
+    {"residual_norms", Role::output, "p", Entries::reals},
+};
+constexpr Option gelsy_options[]{{"rcond", NAN}};
+
+}  // namespace
+
+constinit const Routine gelsy_routine{
+    "gelsy", Kind::checked, gelsy_parameters, gelsy_options, solvers_of<LeastSquaresSolver>, validate_fit};
+
+Request& set_rcond(Request& request, const std::optional<double>& rcond) {
+  if (rcond) expect_share(request, *rcond);
+  return request.set("rcond", rcond.value_or(NAN));
+}
 
 }  // namespace verla::detail

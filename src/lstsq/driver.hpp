@@ -1,24 +1,13 @@
-// The checked solver of least squares.
+// The routine of least squares. verla/least_squares.hpp says what it does.
 #pragma once
 
-#include <optional>
-
-#include "routine/piecewise.hpp"
+#include "routine/request.hpp"
 
 namespace verla::detail {
 
-/// gelsy
-template <class T>
-struct LeastSquaresProblem {
-  MatrixView<const T> a;
-  MatrixView<const T> b;
-  MatrixView<T> x;
-  VectorView<Index> ranks;
-  VectorView<Real<T>> residual_norms;
-  std::optional<Real<T>> rcond;
-};
+extern const Routine gelsy_routine;
 
-template <class T>
-void solve(Scratch& scratch, const Context& context, const LeastSquaresProblem<T>& problem);
+/// Rejects a share that is NaN too, which as an option stands for none.
+Request& set_rcond(Request& request, const std::optional<double>& rcond);
 
 }  // namespace verla::detail

@@ -1,5 +1,7 @@
 #include "qr/check.hpp"
 
+#include "householder/pivot_tasks.hpp"
+
 // ‖A‖ is taken as ‖R‖, which is a far shorter sum for a tall matrix. A wrong R gains nothing by it: with Q unitary,
 // a residual that is small beside ‖R‖ means that the two norms agree.
 
@@ -24,18 +26,20 @@ void BasisCheck<T>::measure(Stream& stream, MatrixView<const T> q, std::uint64_t
 
 template <class T>
 ExplicitQrCheck<T>::ExplicitQrCheck(Scratch& scratch, const Tuning& tuning, Index rows, Index cols, Index q_cols,
-                                    Index count)
-    : r_probes_(scratch.matrices<T>(q_cols, lesser<Index>(cols, probe_count), count)),
+                                    Index count, bool pivoted)
+    : pivoted_probes_(scratch.matrices<T>(cols, lesser<Index>(cols, probe_count), pivoted ? count : 0)),
+      r_probes_(scratch.matrices<T>(q_cols, lesser<Index>(cols, probe_count), count)),
       norm_squares_(carve_squares<R>(scratch, q_cols, cols, count)),
       product_(scratch, rows, cols, count),
       basis_(scratch, tuning, rows, q_cols, count) {}
 
 template <class T>
 FactorEvidence<T> ExplicitQrCheck<T>::measure(Stream& stream, MatrixView<const T> a, MatrixView<const T> q,
-                                              MatrixView<const T> r, const Survey<R>* surveys,
-                                              std::uint64_t seed) const {
+                                              MatrixView<const T> r, const Survey<R>* surveys, std::uint64_t seed,
+                                              VectorView<const Index> pivots) const {
   product_.start(stream, plain(a), surveys, seed);
-  probe<T>(stream, {plain(r), product_.x.view(), r_probes_, surveys});
+  if (!pivots.empty()) stream.run(GatherRows<T>{pivoted_probes_, {product_.x.view(), pivots}});
+  probe<T>(stream, {plain(r), pivots.empty() ? product_.x.view() : pivoted_probes_, r_probes_, surveys});
   probe<T>(stream, {.a = plain(q), .x = r_probes_, .y = product_.difference, .subtract = true});
   stream.run(SumSquares<T>{r, norm_squares_, Part::all, surveys});
   FactorEvidence<T> evidence = product_.finish(stream, q.cols, norm_squares_, r.rows * r.cols);

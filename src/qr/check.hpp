@@ -29,12 +29,15 @@ class ExplicitQrCheck {
  public:
   using R = Real<T>;
 
-  ExplicitQrCheck(Scratch& scratch, const Tuning& tuning, Index rows, Index cols, Index q_cols, Index count);
+  ExplicitQrCheck(Scratch& scratch, const Tuning& tuning, Index rows, Index cols, Index q_cols, Index count,
+                  bool pivoted = false);
 
+  /// With `pivots`, the factors are those of A·P.
   FactorEvidence<T> measure(Stream& stream, MatrixView<const T> a, MatrixView<const T> q, MatrixView<const T> r,
-                            const Survey<R>* surveys, std::uint64_t seed) const;
+                            const Survey<R>* surveys, std::uint64_t seed, VectorView<const Index> pivots = {}) const;
 
  private:
+  MatrixView<T> pivoted_probes_;
   MatrixView<T> r_probes_;
   MatrixView<R> norm_squares_;
   ProbedProduct<T> product_;

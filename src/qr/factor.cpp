@@ -1,10 +1,12 @@
 // QR without pivoting: in LAPACK's packed form, as explicit factors, and the check of factors from elsewhere.
+//
+// A = Q·R, where Q = H₀·H₁⋯ is a product of Householder reflectors, each of which clears one column below the diagonal.
+// See Golub and Van Loan, Matrix Computations, section 5.2.
 #include "check/column_scales.hpp"
 #include "householder/blocked_qr.hpp"
 #include "qr/check.hpp"
+#include "qr/drivers.hpp"
 #include "qr/jobs.hpp"
-#include "qr/routines.hpp"
-#include "routine/piecewise.hpp"
 
 namespace verla::detail {
 namespace {
@@ -12,35 +14,40 @@ namespace {
 template <class T>
 class PackedSolver {
  public:
-  PackedSolver(Scratch& scratch, const Tuning& tuning, const PackedQr<T>& problem, Index count)
-      : scales_(scratch, problem.a.cols, count),
-        triangle_(scratch.matrices<T>(problem.tau.size, problem.tau.size, count)),
-        check_(scratch, problem.a.rows, problem.a.cols, count),
-        householder_(scratch, tuning, problem.a.rows, problem.a.cols, check_.product.x.number(), 0, count) {}
+  PackedSolver(Scratch& scratch, const Tuning& tuning, const Request& request)
+      : PackedSolver(scratch, tuning, request.matrices<T>("packed"), request.vectors<T>("tau")) {}
 
-  void run(const Piece& piece, const PackedQr<T>& problem) const {
-    factor(piece, piece.of(problem.a), piece.of(problem.a), piece.of(problem.tau), piece.of(problem.a));
-    piece.poison(piece.of(problem.a), as_columns(piece.of(problem.tau)));
-  }
+  PackedSolver(Scratch& scratch, const Tuning& tuning, MatrixView<T> packed, VectorView<T> tau)
+      : packed_(packed),
+        tau_(tau),
+        scales_(scratch, packed.cols, packed.count),
+        triangle_(scratch.matrices<T>(tau.size, tau.size, packed.count)),
+        check_(scratch, packed.rows, packed.cols, packed.count),
+        householder_(scratch, tuning, packed.rows, packed.cols, check_.product.x.number(), 0, packed.count) {}
 
-  /// Factors `a` in `work`, which keeps the reflectors, and writes the upper triangle of `r`. All may be one matrix.
-  void factor(const Piece& piece, MatrixView<const T> a, MatrixView<T> work, VectorView<T> tau, MatrixView<T> r) const {
+  void run(const Piece& piece) const { factor(piece, packed_, packed_); }
+
+  /// Leaves the reflectors of `a` in the packed matrix, and writes the upper triangle of `r`. All may be one.
+  void factor(const Piece& piece, MatrixView<const T> a, MatrixView<T> r) const {
     Stream& stream = piece.stream;
     const ProbedProduct<T>& product = check_.product;
     piece.stage("scale");
     scales_.survey(stream, a);
     if (piece.check) product.start(stream, plain(a), scales_.surveys, piece.seed);
-    scales_.scale(stream, a, work);
+    scales_.scale(stream, a, packed_);
     piece.stage("factor");
-    householder_.factor(stream, {work, triangle_, tau, piece.check ? product.difference : MatrixView<T>{}});
-    scales_.unscale_r(stream, triangle_, work, r);
+    householder_.factor(stream, {packed_, triangle_, tau_, piece.check ? product.difference : MatrixView<T>{}});
+    scales_.unscale_r(stream, triangle_, packed_, r);
     piece.stage("check");
-    stream.run(ConcludeFactors<T>{
-        scales_.outcome(piece.check, piece.reports),
-        piece.check ? check_.measure(stream, r, product.x.view(), work, tau, scales_.surveys) : FactorEvidence<T>{}});
+    stream.run(ConcludeFactors<T>{scales_.outcome(piece.check, piece.reports),
+                                  piece.check
+                                      ? check_.measure(stream, r, product.x.view(), packed_, tau_, scales_.surveys)
+                                      : FactorEvidence<T>{}});
   }
 
  private:
+  MatrixView<T> packed_;
+  VectorView<T> tau_;
   ColumnScales<T> scales_;
   MatrixView<T> triangle_;
   PackedQrCheck<T> check_;
@@ -51,52 +58,51 @@ class PackedSolver {
 template <class T>
 class TriangleSolver {
  public:
-  TriangleSolver(Scratch& scratch, const Tuning& tuning, const ExplicitQr<T>& problem, Index count)
-      : work_(scratch.matrices<T>(problem.a.rows, problem.a.cols, count)),
-        tau_(scratch.vectors<T>(problem.r.rows, count)),
-        packed_(scratch, tuning, {work_, tau_}, count) {}
+  TriangleSolver(Scratch& scratch, const Tuning& tuning, const Request& request)
+      : a_(request.matrices<const T>("a")),
+        r_(request.matrices<T>("r")),
+        work_(scratch.matrices<T>(a_.rows, a_.cols, a_.count)),
+        packed_(scratch, tuning, work_, scratch.vectors<T>(r_.rows, a_.count)) {}
 
-  void run(const Piece& piece, const ExplicitQr<T>& problem) const {
-    const MatrixView<T> r = piece.of(problem.r);
-    piece.stream.run(FillDiagonal<T>{r, {0}});
-    packed_.factor(piece, piece.of(problem.a), work_, tau_, r);
-    piece.poison(r);
+  void run(const Piece& piece) const {
+    piece.stream.run(FillDiagonal<T>{r_, {0}});
+    packed_.factor(piece, a_, r_);
   }
 
  private:
+  MatrixView<const T> a_;
+  MatrixView<T> r_;
   MatrixView<T> work_;
-  VectorView<T> tau_;
   PackedSolver<T> packed_;
 };
 
 template <class T>
 class ExplicitSolver {
  public:
-  ExplicitSolver(Scratch& scratch, const Tuning& tuning, const ExplicitQr<T>& problem, Index count)
-      : scales_(scratch, problem.a.cols, count),
-        work_(scratch.transient<Work>(tuning, problem, count)),
-        check_(scratch, tuning, problem.a.rows, problem.a.cols, problem.q.cols, count) {}
+  ExplicitSolver(Scratch& scratch, const Tuning& tuning, const Request& request)
+      : a_(request.matrices<const T>("a")),
+        q_(request.matrices<T>("q")),
+        r_(request.matrices<T>("r")),
+        scales_(scratch, a_.cols, a_.count),
+        work_(scratch.transient<Work>(tuning, a_, q_.cols)),
+        check_(scratch, tuning, a_.rows, a_.cols, q_.cols, a_.count) {}
 
-  void run(const Piece& piece, const ExplicitQr<T>& problem) const {
+  void run(const Piece& piece) const {
     Stream& stream = piece.stream;
-    const auto a = piece.of(problem.a);
-    const auto q = piece.of(problem.q);
-    const auto r = piece.of(problem.r);
-    const auto triangle = r.block(0, 0, work_.tau.size, work_.tau.size);
+    const auto triangle = r_.block(0, 0, work_.tau.size, work_.tau.size);
     piece.stage("scale");
-    scales_.survey(stream, a);
-    scales_.scale(stream, a, work_.matrix);
+    scales_.survey(stream, a_);
+    scales_.scale(stream, a_, work_.matrix);
     piece.stage("factor");
-    stream.run(FillDiagonal<T>{r, {0}});
+    stream.run(FillDiagonal<T>{r_, {0}});
     work_.householder.factor(stream, {work_.matrix, triangle, work_.tau});
-    scales_.unscale_r(stream, triangle, work_.matrix, r);
+    scales_.unscale_r(stream, triangle, work_.matrix, r_);
     piece.stage("form Q");
-    work_.householder.form_q(stream, work_.matrix, q);
+    work_.householder.form_q(stream, work_.matrix, q_);
     piece.stage("check");
     stream.run(ConcludeFactors<T>{
         scales_.outcome(piece.check, piece.reports),
-        piece.check ? check_.measure(stream, a, q, r, scales_.surveys, piece.seed) : FactorEvidence<T>{}});
-    piece.poison(q, r);
+        piece.check ? check_.measure(stream, a_, q_, r_, scales_.surveys, piece.seed) : FactorEvidence<T>{}});
   }
 
  private:
@@ -105,12 +111,15 @@ class ExplicitSolver {
     VectorView<T> tau;
     Householder<T> householder;
 
-    Work(Scratch& scratch, const Tuning& tuning, const ExplicitQr<T>& problem, Index count)
-        : matrix(scratch.matrices<T>(problem.a.rows, problem.a.cols, count)),
-          tau(scratch.vectors<T>(lesser(matrix.rows, matrix.cols), count)),
-          householder(scratch, tuning, matrix.rows, matrix.cols, 0, problem.q.cols, count) {}
+    Work(Scratch& scratch, const Tuning& tuning, MatrixView<const T> a, Index q_cols)
+        : matrix(scratch.matrices<T>(a.rows, a.cols, a.count)),
+          tau(scratch.vectors<T>(lesser(a.rows, a.cols), a.count)),
+          householder(scratch, tuning, a.rows, a.cols, 0, q_cols, a.count) {}
   };
 
+  MatrixView<const T> a_;
+  MatrixView<T> q_;
+  MatrixView<T> r_;
   ColumnScales<T> scales_;
   Work work_;  // these two share their memory
   ExplicitQrCheck<T> check_;
@@ -119,24 +128,33 @@ class ExplicitSolver {
 template <class T>
 class ClaimChecker {
  public:
-  ClaimChecker(Scratch& scratch, const Tuning& tuning, const ClaimedQr<T>& claim, Index count)
-      : scales_(scratch, claim.a.cols, count),
-        below_(scratch.array<Survey<Real<T>>>(count)),
-        check_(scratch, tuning, claim.a.rows, claim.a.cols, claim.q.cols, count) {}
+  static void solve(Scratch& scratch, const Context& context, const Request& request) {
+    solve_in_pieces<ClaimChecker>(scratch, context, request, "a");
+  }
 
-  void run(const Piece& piece, const ClaimedQr<T>& claim) const {
+  ClaimChecker(Scratch& scratch, const Tuning& tuning, const Request& request)
+      : a_(request.matrices<const T>("a")),
+        q_(request.matrices<const T>("q")),
+        r_(request.matrices<const T>("r")),
+        scales_(scratch, a_.cols, a_.count),
+        below_(scratch.array<Survey<Real<T>>>(a_.count)),
+        check_(scratch, tuning, a_.rows, a_.cols, q_.cols, a_.count) {}
+
+  void run(const Piece& piece) const {
     Stream& stream = piece.stream;
     piece.stage("check");
-    scales_.survey(stream, piece.of(claim.a));
-    stream.zero_bytes(below_, checked_product({piece.size, sizeof(*below_)}));
-    stream.run(SurveyColumns<T>{piece.of(claim.r), below_, {}, Part::below});
-    auto evidence =
-        check_.measure(stream, piece.of(claim.a), piece.of(claim.q), piece.of(claim.r), scales_.surveys, piece.seed);
+    scales_.survey(stream, a_);
+    stream.zero_bytes(below_, checked_product({a_.count, sizeof(*below_)}));
+    stream.run(SurveyColumns<T>{r_, below_, {}, Part::below});
+    auto evidence = check_.measure(stream, a_, q_, r_, scales_.surveys, piece.seed);
     evidence.below_diagonal = below_;
     stream.run(ConcludeFactors<T>{scales_.outcome(true, piece.reports), evidence});
   }
 
  private:
+  MatrixView<const T> a_;
+  MatrixView<const T> q_;
+  MatrixView<const T> r_;
   ColumnScales<T> scales_;
   Survey<Real<T>>* below_;
   ExplicitQrCheck<T> check_;
@@ -153,35 +171,53 @@ bool try_fused(const Context& context, FactorSmall<T> job) {
   return true;
 }
 
+template <class T>
+struct PackedQr {
+  static void solve(Scratch& scratch, const Context& context, const Request& request) {
+    const auto packed = request.matrices<T>("packed");
+    if (try_fused<T>(context, {packed, packed, request.vectors<T>("tau"), {}, {}, context.reports, request.check}))
+      return;
+    solve_in_pieces<PackedSolver<T>>(scratch, context, request, "packed");
+  }
+};
+
+template <class T>
+struct ExplicitQr {
+  static void solve(Scratch& scratch, const Context& context, const Request& request) {
+    const bool with_q = request.cols("q") > 0;
+    const auto q = with_q ? request.matrices<T>("q") : MatrixView<T>{};
+    if (try_fused<T>(
+            context,
+            {request.matrices<const T>("a"), {}, {}, q, request.matrices<T>("r"), context.reports, request.check}))
+      return;
+    (with_q ? solve_in_pieces<ExplicitSolver<T>> : solve_in_pieces<TriangleSolver<T>>)(scratch, context, request, "a");
+  }
+};
+
+constexpr Parameter geqrf_parameters[]{
+    {"a", Role::input, "mn"},
+    {"packed", Role::update, "mn", Entries::scalars, "a"},
+    {"tau", Role::output, "k"},
+};
+
+constexpr Parameter factor_qr_parameters[]{
+    {"a", Role::input, "mn"},
+    {"q", Role::output, "mj"},
+    {"r", Role::output, "in"},
+};
+
+constexpr Parameter check_qr_parameters[]{
+    {"a", Role::input, "mn"},
+    {"q", Role::input, "mj"},
+    {"r", Role::input, "jn"},
+};
+
 }  // namespace
 
-template <class T>
-void solve(Scratch& scratch, const Context& context, const PackedQr<T>& problem) {
-  if (try_fused<T>(context, {problem.a, problem.a, problem.tau, {}, {}, context.reports, context.check})) return;
-  solve_piecewise<PackedSolver<T>>(scratch, context, problem);
-}
-
-template <class T>
-void solve(Scratch& scratch, const Context& context, const ExplicitQr<T>& problem) {
-  const bool with_q = problem.q.cols > 0;
-  if (try_fused<T>(
-          context,
-          {problem.a, {}, {}, with_q ? problem.q : MatrixView<T>{}, problem.r, context.reports, context.check}))
-    return;
-  with_q ? solve_piecewise<ExplicitSolver<T>>(scratch, context, problem)
-         : solve_piecewise<TriangleSolver<T>>(scratch, context, problem);
-}
-
-template <class T>
-void solve(Scratch& scratch, const Context& context, const ClaimedQr<T>& problem) {
-  solve_piecewise<ClaimChecker<T>>(scratch, context, problem);
-}
-
-#define VERLA_INSTANTIATE(T)                                           \
-  template void solve(Scratch&, const Context&, const PackedQr<T>&);   \
-  template void solve(Scratch&, const Context&, const ExplicitQr<T>&); \
-  template void solve(Scratch&, const Context&, const ClaimedQr<T>&);
-VERLA_FOR_EACH_SCALAR(VERLA_INSTANTIATE)
-#undef VERLA_INSTANTIATE
+constinit const Routine geqrf_routine{"geqrf", Kind::checked, geqrf_parameters, {}, solvers_of<PackedQr>};
+constinit const Routine factor_qr_routine{"factor_qr", Kind::checked,          factor_qr_parameters,
+                                          {},          solvers_of<ExplicitQr>, validate_factors};
+constinit const Routine check_qr_routine{
+    "check_qr", Kind::judge, check_qr_parameters, {}, solvers_of<ClaimChecker>, validate_factors};
 
 }  // namespace verla::detail

@@ -5,8 +5,8 @@
 #include "check/column_scales.hpp"
 #include "householder/packed_reflectors.hpp"
 #include "qr/check.hpp"
-#include "qr/routines.hpp"
-#include "routine/piecewise.hpp"
+#include "qr/drivers.hpp"
+#include "routine/entry.hpp"
 
 namespace verla::detail {
 namespace {
@@ -50,41 +50,41 @@ class BlockCheck {
 template <class T>
 class Former {
  public:
-  Former(Scratch& scratch, const Tuning& tuning, const FormQ<T>& problem, Index count)
-      : scales_(scratch, 0, count),
-        product_(scratch, problem.a.rows, problem.a.cols, count),
-        blocks_(scratch, problem.a.rows, problem.tau.size, count),
-        reflectors_(
-            scratch.transient<PackedReflectors<T>>(tuning, problem.tau.size, problem.a.rows, problem.a.cols, count)),
-        basis_(scratch, tuning, problem.a.rows, problem.a.cols, count) {}
+  static void solve(Scratch& scratch, const Context& context, const Request& request) {
+    solve_in_pieces<Former>(scratch, context, request, "q");
+  }
 
-  void run(const Piece& piece, const FormQ<T>& problem) const {
+  Former(Scratch& scratch, const Tuning& tuning, const Request& request)
+      : q_(request.matrices<T>("q")),
+        tau_(request.vectors<const T>("tau")),
+        scales_(scratch, 0, q_.count),
+        product_(scratch, q_.rows, q_.cols, q_.count),
+        blocks_(scratch, q_.rows, tau_.size, q_.count),
+        reflectors_(scratch.transient<PackedReflectors<T>>(tuning, tau_.size, q_.rows, q_.cols, q_.count)),
+        basis_(scratch, tuning, q_.rows, q_.cols, q_.count) {}
+
+  void run(const Piece& piece) const {
     Stream& stream = piece.stream;
-    const auto q = piece.of(problem.a);
-    const auto tau = piece.of(problem.tau);
     piece.stage("form Q");
     scales_.survey(stream, {});
-    BlockCheck<T>::survey(stream, q, tau, scales_.surveys);
+    BlockCheck<T>::survey(stream, q_, tau_, scales_.surveys);
     if (piece.check) start_check(stream, piece.seed);
 
-    stream.run(FillDiagonal<T>{q.columns(tau.size, q.cols - tau.size), {1, tau.size}});
-    reflectors_.for_each(stream, Apply::q, q, tau, [&](Index first, const BlockReflector<T>& block) {
-      reflectors_.work.form_columns(stream, block, first, q);
+    reflectors_.form(stream, q_, tau_, q_, [&](Index first, const BlockReflector<T>& block) {
       if (!piece.check) return;
       reflectors_.work.probe(stream, Apply::q, block, rows_from(product_.difference, first));
-      blocks_.measure(stream, first, block, tau);
+      blocks_.measure(stream, first, block, tau_);
     });
 
     piece.stage("check");
     FactorEvidence<T> evidence{};
     if (piece.check) {
-      probe<T>(stream, {.a = plain(q), .x = product_.x.view(), .y = product_.difference, .subtract = true});
-      evidence = product_.finish(stream, q.cols, {}, 0);
-      basis_.measure(stream, q, piece.seed, evidence);
-      blocks_.add_to(evidence, tau);
+      probe<T>(stream, {.a = plain(q_), .x = product_.x.view(), .y = product_.difference, .subtract = true});
+      evidence = product_.finish(stream, q_.cols, {}, 0);
+      basis_.measure(stream, q_, piece.seed, evidence);
+      blocks_.add_to(evidence, tau_);
     }
     stream.run(ConcludeFactors<T>{scales_.outcome(piece.check, piece.reports), evidence});
-    piece.poison(q);
   }
 
  private:
@@ -97,6 +97,8 @@ class Former {
     blocks_.start(stream);
   }
 
+  MatrixView<T> q_;
+  VectorView<const T> tau_;
   ColumnScales<T> scales_;
   ProbedProduct<T> product_;
   BlockCheck<T> blocks_;
@@ -104,46 +106,55 @@ class Former {
   BasisCheck<T> basis_;
 };
 
+bool is_from_right(const Request& request) { return request.choice<Side>("side") == Side::right; }
+
 template <class T>
 class Applier {
  public:
   using R = Real<T>;
 
-  Applier(Scratch& scratch, const Tuning& tuning, const ApplyQ<T>& problem, Index count)
-      : scales_(scratch, problem.a.cols, count),
-        inputs_(scratch, 0, count),
-        product_(scratch, problem.a.rows, problem.a.cols, count),
-        after_(scratch.matrices<T>(problem.a.rows, product_.x.number(), count)),
-        norm_squares_(carve_squares<R>(scratch, problem.a.rows, problem.a.cols, count)),
-        blocks_(scratch, problem.a.rows, problem.tau.size, count),
-        reflectors_(scratch, tuning, problem.tau.size, problem.a.rows, problem.a.cols, count) {}
+  static void solve(Scratch& scratch, const Context& context, const Request& request) {
+    if (!request["product"].layout.empty()) return solve_in_pieces<Applier>(scratch, context, request, "product");
+    if (context.stream != nullptr) report_empty(*context.stream, context.reports, request.count());
+  }
+
+  /// c·Q is (Qᵀ·cᵀ)ᵀ, and a transposition is an adjoint with a conjugation.
+  Applier(Scratch& scratch, const Tuning& tuning, const Request& request)
+      : packed_(request.matrices<const T>("reflectors")),
+        tau_(request.vectors<const T>("tau")),
+        c_(is_from_right(request) ? request.matrices<T>("product").transposed() : request.matrices<T>("product")),
+        which_(transposes(request.choice<Form>("form")) != is_from_right(request) ? Apply::q_adjoint : Apply::q),
+        conjugated_(is_complex<T> && (which_ == Apply::q_adjoint) != conjugates(request.choice<Form>("form"))),
+        scales_(scratch, c_.cols, c_.count),
+        inputs_(scratch, 0, c_.count),
+        product_(scratch, c_.rows, c_.cols, c_.count),
+        after_(scratch.matrices<T>(c_.rows, product_.x.number(), c_.count)),
+        norm_squares_(carve_squares<R>(scratch, c_.rows, c_.cols, c_.count)),
+        blocks_(scratch, c_.rows, tau_.size, c_.count),
+        reflectors_(scratch, tuning, tau_.size, c_.rows, c_.cols, c_.count) {}
 
   /// conj(Q)·c is conj(Q·conj(c)).
-  void run(const Piece& piece, const ApplyQ<T>& problem) const {
+  void run(const Piece& piece) const {
     Stream& stream = piece.stream;
-    const auto c = piece.of(problem.a);
-    const auto packed = piece.of(problem.reflectors);
-    const auto tau = piece.of(problem.tau);
     piece.stage("scale");
-    scales_.survey(stream, c);
+    scales_.survey(stream, c_);
     inputs_.survey(stream, {});
-    BlockCheck<T>::survey(stream, packed, tau, inputs_.surveys);
+    BlockCheck<T>::survey(stream, packed_, tau_, inputs_.surveys);
     if (piece.check) {
-      product_.start(stream, {c, problem.conjugated}, scales_.surveys, piece.seed);
-      stream.run(SumSquares<T>{c, norm_squares_, Part::all, scales_.surveys});
+      product_.start(stream, {c_, conjugated_}, scales_.surveys, piece.seed);
+      stream.run(SumSquares<T>{c_, norm_squares_, Part::all, scales_.surveys});
     }
-    scales_.scale(stream, c, c, problem.conjugated);
+    scales_.scale(stream, c_, c_, conjugated_);
     piece.stage("apply Q");
-    reflectors_.apply(stream, problem.which, packed, tau, c);
-    stream.run(UnscaleColumns<T>{c, c, scales_.largest, scales_.outputs, Part::all, problem.conjugated});
+    reflectors_.apply(stream, which_, packed_, tau_, c_);
+    stream.run(UnscaleColumns<T>{c_, c_, scales_.largest, scales_.outputs, Part::all, conjugated_});
 
     piece.stage("check");
     Outcome<R> outcome = scales_.outcome(piece.check, piece.reports);
     outcome.other_inputs = inputs_.surveys;
-    stream.run(ConcludeFactors<T>{
-        outcome, piece.check ? measure(stream, {c, problem.conjugated}, inverse(problem.which), packed, tau)
-                             : FactorEvidence<T>{}});
-    piece.poison(c);
+    stream.run(ConcludeFactors<T>{outcome, piece.check
+                                               ? measure(stream, {c_, conjugated_}, inverse(which_), packed_, tau_)
+                                               : FactorEvidence<T>{}});
   }
 
  private:
@@ -162,6 +173,11 @@ class Applier {
     return evidence;
   }
 
+  MatrixView<const T> packed_;
+  VectorView<const T> tau_;
+  MatrixView<T> c_;
+  Apply which_;
+  bool conjugated_;
   ColumnScales<T> scales_;
   ColumnScales<T> inputs_;  // of the reflectors, whose size must not set the scale of c
   ProbedProduct<T> product_;
@@ -171,22 +187,44 @@ class Applier {
   PackedReflectors<T> reflectors_;
 };
 
+void expect_reflectors(const Request& request, Index most) {
+  if (request.rows("tau") <= most) return;
+  request.reject("tau to have at most " + std::to_string(most) + " entries, one for each reflector",
+                 std::to_string(request.rows("tau")));
+}
+
+void validate_forming(const Request& request) {
+  if (request.cols("q") > request.rows("q"))
+    request.reject("Q to have no more columns than rows", describe_shape(request.rows("q"), request.cols("q"), 1));
+  expect_reflectors(request, request.cols("q"));
+}
+
+void validate_applying(const Request& request) {
+  const Index order = request.rows("reflectors");
+  const bool right = is_from_right(request);
+  expect_reflectors(request, lesser(order, request.cols("reflectors")));
+  request.expect_shape("c", right ? request.rows("c") : order, right ? order : request.cols("c"));
+}
+
+constexpr Parameter ungqr_parameters[]{
+    {"reflectors", Role::input, "mr"},
+    {"tau", Role::input, "r"},
+    {"q", Role::update, "mj", Entries::scalars, "reflectors"},
+};
+
+constexpr Parameter unmqr_parameters[]{
+    {"reflectors", Role::input, "pr"},
+    {"tau", Role::input, "r"},
+    {"c", Role::input, "mn"},
+    {"product", Role::update, "mn", Entries::scalars, "c"},
+};
+constexpr Option unmqr_options[]{{"side"}, {"form"}};
+
 }  // namespace
 
-template <class T>
-void solve(Scratch& scratch, const Context& context, const FormQ<T>& problem) {
-  solve_piecewise<Former<T>>(scratch, context, problem);
-}
-
-template <class T>
-void solve(Scratch& scratch, const Context& context, const ApplyQ<T>& problem) {
-  solve_piecewise<Applier<T>>(scratch, context, problem);
-}
-
-#define VERLA_INSTANTIATE(T)                                      \
-  template void solve(Scratch&, const Context&, const FormQ<T>&); \
-  template void solve(Scratch&, const Context&, const ApplyQ<T>&);
-VERLA_FOR_EACH_SCALAR(VERLA_INSTANTIATE)
-#undef VERLA_INSTANTIATE
+constinit const Routine ungqr_routine{"ungqr", Kind::checked,      ungqr_parameters,
+                                      {},      solvers_of<Former>, validate_forming};
+constinit const Routine unmqr_routine{"unmqr",       Kind::checked,       unmqr_parameters,
+                                      unmqr_options, solvers_of<Applier>, validate_applying};
 
 }  // namespace verla::detail

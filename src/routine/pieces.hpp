@@ -1,46 +1,46 @@
 // Works through a batch in pieces, so that scratch stays bounded and a CPU thread keeps its matrix in cache.
 #pragma once
 
-#include "runtime/scratch.hpp"
-#include "runtime/stream.hpp"
+#include <functional>
+
+#include "routine/request.hpp"
 
 namespace verla::detail {
 
-class Pieces {
- public:
-  /// Carves scratch for `count` > 0 matrices of this order. carve(scratch, size) carves that of a piece of `size`.
-  template <class Carve>
-  Pieces(Scratch& scratch, const Tuning& tuning, Index order, Index count, Carve carve) : count_(count) {
-    const auto bytes_for = [&](Index size) {
-      Scratch measured;
-      carve(measured, size);
-      return measured.size();
-    };
-    workers_ = order <= tuning.worker_order ? lesser(tuning.workers, count) : 1;
-    const Index most = greater(Index{1}, tuning.piece_bytes / greater(Index{1}, bytes_for(1)));
-    size_ = divide_up(count, divide_up(count, most));  // pieces of nearly one size
-    bytes_ = bytes_for(size_);
-    memory_ = scratch.array<std::byte>(bytes_, workers_);
-  }
-
-  /// Calls solve(first, size, scratch) for every piece.
-  template <class Solve>
-  void for_each(Stream& stream, Solve solve) const {
-    stream.for_each_piece(divide_up(count_, size_), workers_, [&](Index piece, Index worker) {
-      Scratch scratch(memory_ + worker * bytes_);
-      solve(piece * size_, lesser(size_, count_ - piece * size_), scratch);
-    });
-  }
-
-  /// Whether one piece runs at a time, so that there is such a thing as the current stage.
-  [[nodiscard]] bool in_sequence() const { return workers_ == 1; }
-
- private:
-  Index count_;
-  Index workers_;
-  Index size_;
-  Index bytes_;
-  std::byte* memory_;
+/// What a solver needs to work on one piece.
+struct Piece {
+  Stream& stream;
+  Report* reports;
+  bool check;
+  std::uint64_t seed;
+  StageNames stage;  ///< Silent if pieces run side by side, when there is no such thing as the current stage.
 };
+
+/// What decides the size of the pieces.
+struct Split {
+  Index order;
+  Index piece_bytes;
+
+  /// By the matrices of one operand, so that the scratch of a large batch stays under twice their size.
+  static Split by(const Tuning& tuning, const AnyView& operand);
+};
+
+/// solve(scratch, members, piece) carves the scratch of some members, and unless `piece` is null, solves them. The
+/// outputs of those that fail are then filled with NaN.
+void for_each_piece(Scratch& scratch, const Context& context, const Request& request, Split split,
+                    const std::function<void(Scratch&, const Request&, const Piece*)>& solve);
+
+/// The same for a Solver that is made from (scratch, tuning, members), and has run(piece).
+template <class Solver>
+void solve_in_pieces(Scratch& scratch, const Context& context, const Request& request, std::string_view largest) {
+  for_each_piece(scratch, context, request, Split::by(context.tuning, request[largest]),
+                 [&](Scratch& memory, const Request& members, const Piece* piece) {
+                   const Solver solver(memory, context.tuning, members);
+                   if (piece != nullptr) solver.run(*piece);
+                 });
+}
+
+/// Fills the floating-point outputs of each failed member with NaN.
+void poison_failures(Stream& stream, const Report* reports, const Request& request);
 
 }  // namespace verla::detail

@@ -45,6 +45,12 @@ void expect_square(const char* routine, const char* name, const RawView& view) {
   expect_valid(routine, name, view);
 }
 
+void expect_not_recording(const char* routine, const Queue& queue) {
+  if (queue.state().stream().is_recording()) {
+    reject(routine, "a queue that it can wait for", "one that is being captured; use the queue level");
+  }
+}
+
 void Arguments::add(const Argument& argument, Index alignment, const char* in_place_of) {
   const RawView& view = argument.view;
   expect_valid(routine_, argument.name, view);
@@ -83,14 +89,14 @@ void Arguments::uses(const CheckedCall& call) {
     if (std::ssize(call.reports) < call.count) {
       reject(routine_, "reports for " + std::to_string(call.count) + " matrices", std::to_string(call.reports.size()));
     }
-    writes("reports", column_major(call.reports.data(), call.count, 1));
+    add({"reports", raw(column_major(call.reports.data(), call.count, 1)), true}, alignof(Report), nullptr);
   }
   if (call.scratch.data() != nullptr) {
     const Index needed = CheckedCall::scratch_size(call.work_bytes, call.count);
     if (std::ssize(call.scratch) < needed) {
       reject(routine_, std::to_string(needed) + " bytes of scratch", std::to_string(call.scratch.size()));
     }
-    writes("scratch", column_major(call.scratch.data(), needed, 1));
+    add({"scratch", raw(column_major(call.scratch.data(), needed, 1)), true}, 1, nullptr);
   }
 }
 

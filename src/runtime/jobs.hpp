@@ -53,15 +53,20 @@ struct Tally {
   std::uint64_t successes;
   std::uint64_t first_failure;  ///< The largest failure_key.
 
-  static constexpr std::uint64_t failure_key(Index index, Status status) {
-    return ~(static_cast<std::uint64_t>(index) << 8U | static_cast<std::uint64_t>(status));
+  /// From the top: the member, 22 bits for the report's index, and 6 for its status.
+  static constexpr std::uint64_t failure_key(Index member, const Report& report) {
+    const auto index = static_cast<std::uint64_t>(report.status == Status::not_run ? 0 : report.index + 1) & index_mask;
+    return ~(static_cast<std::uint64_t>(member) << 28U | index << 6U | static_cast<std::uint64_t>(report.status));
   }
-  [[nodiscard]] constexpr Index failed_index() const {
-    return first_failure == 0 ? 0 : static_cast<Index>(~first_failure >> 8U);
+  [[nodiscard]] constexpr Index failed_member() const { return static_cast<Index>(fields() >> 28U); }
+  [[nodiscard]] constexpr Report failed_report() const {
+    return {static_cast<Status>(fields() & 63U), NAN, NAN, static_cast<std::int32_t>(fields() >> 6U & index_mask) - 1};
   }
-  [[nodiscard]] constexpr Status failed_status() const {
-    return first_failure == 0 ? Status::not_run : static_cast<Status>(~first_failure & 0xffU);
-  }
+
+ private:
+  static constexpr std::uint64_t index_mask = (1U << 22U) - 1;
+
+  [[nodiscard]] constexpr std::uint64_t fields() const { return first_failure == 0 ? 0 : ~first_failure; }
 };
 
 /// Adds the reports to a tally that starts as zero.

@@ -21,9 +21,9 @@ struct CallScratch {
   Tally* tally;
   std::byte* work;
 
-  CallScratch(Scratch& scratch, Index work_bytes, Index own_reports)
+  CallScratch(Scratch& scratch, Index work_bytes, Index own_reports, bool tallied)
       : reports(scratch.array<Report>(own_reports)),
-        tally(scratch.array<Tally>(own_reports > 0 ? 1 : 0)),
+        tally(scratch.array<Tally>(tallied ? 1 : 0)),
         work(scratch.array<std::byte>(work_bytes)) {}
 };
 
@@ -51,11 +51,13 @@ void Call::finish() const {
   expect_not_lost(*this);
   signal->wait();
   if (tally == nullptr || tally->successes == static_cast<std::uint64_t>(count)) return;
-  const NumericalError::Failure first{tally->failed_index(), {tally->failed_status(), NAN, NAN}};
+  const NumericalError::Failure first{tally->failed_member(), tally->failed_report()};
   throw failure_error(routine, {first}, count - static_cast<Index>(tally->successes), count);
 }
 
-Index CheckedCall::scratch_size(Index work_bytes, Index count) { return measure<CallScratch>(work_bytes, count); }
+Index CheckedCall::scratch_size(Index work_bytes, Index count) {
+  return measure<CallScratch>(work_bytes, count, count > 0);
+}
 
 QueueState::QueueState(std::shared_ptr<Stream> stream) : stream_(std::move(stream)), forks_(cpu::fork_count()) {}
 
@@ -121,13 +123,14 @@ Event QueueState::submit(const CheckedCall& request, std::function<void(Report*,
   auto call = std::make_shared<Call>();
   call->routine = request.routine;
   call->count = count;
-  if (own_reports > 0 && !stream_->is_recording()) call->tally = stream_->host_tally();
+  const bool tallied = count > 0 && (given_reports == nullptr || request.throws);
+  if (tallied && !stream_->is_recording()) call->tally = stream_->host_tally();
 
   auto checked = [=, &stream = *stream_, work_bytes = request.work_bytes, tally = call->tally,
                   work = std::move(work)](std::byte* pooled) {
     if (count == 0) return;
     Scratch scratch(given_scratch != nullptr ? given_scratch : pooled);
-    const CallScratch parts(scratch, work_bytes, own_reports);
+    const CallScratch parts(scratch, work_bytes, own_reports, tallied);
     Report* const reports = own_reports > 0 ? parts.reports : given_reports;
     stream.zero_bytes(reports, checked_product({count, sizeof(Report)}));
     work(reports, parts.work);
@@ -138,7 +141,8 @@ Event QueueState::submit(const CheckedCall& request, std::function<void(Report*,
     }
     stream.begin_stage("");
   };
-  const Index pooled_bytes = given_scratch != nullptr ? 0 : CheckedCall::scratch_size(request.work_bytes, own_reports);
+  const Index pooled_bytes =
+      given_scratch != nullptr ? 0 : measure<CallScratch>(request.work_bytes, own_reports, tallied);
   return enqueue(std::move(call), request.after, pooled_bytes, std::move(checked));
 }
 

@@ -48,7 +48,8 @@ struct CheckedCall {
   std::span<std::byte> scratch;
   std::span<Report> reports;
   Index count;
-  Index work_bytes;  ///< The scratch that the algorithm measured.
+  Index work_bytes;     ///< The scratch that the algorithm measured.
+  bool throws = false;  ///< Whether the event throws a failure even if there are reports.
 
   /// That, and room for reports that the caller did not ask for.
   static Index scratch_size(Index work_bytes, Index count);

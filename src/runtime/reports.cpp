@@ -5,6 +5,7 @@
 
 #include "numerics/verdict.hpp"
 #include "runtime/reports.hpp"
+#include "verla/any_view.hpp"
 
 namespace verla {
 namespace {
@@ -15,7 +16,7 @@ struct StatusText {
 };
 
 StatusText text_of(Status status) {
-  constexpr std::array<StatusText, 9> texts{{
+  constexpr std::array<StatusText, static_cast<std::size_t>(detail::last_status) + 1> texts{{
       {"not_run", "the work never ran"},
       {"ok", "solved and checked"},
       {"recovered", "solved and checked at the second attempt"},
@@ -32,6 +33,12 @@ StatusText text_of(Status status) {
 
 }  // namespace
 
+std::string_view to_string(Type type) {
+  constexpr std::array names{"float16",   "bfloat16",   "complex32", "float32", "float64",
+                             "complex64", "complex128", "int32",     "int64"};
+  return names.at(static_cast<std::size_t>(type));
+}
+
 std::string_view to_string(Status status) { return text_of(status).name; }
 
 template <Scalar T>
@@ -46,6 +53,8 @@ template double check_limit<std::complex<double>>(Index);
 
 namespace detail {
 
+std::string_view meaning_of(Status status) { return text_of(status).meaning; }
+
 NumericalError failure_error(const char* routine, std::vector<NumericalError::Failure> known, Index failed,
                              Index count) {
   constexpr Index most_named = 5;
@@ -58,6 +67,7 @@ NumericalError failure_error(const char* routine, std::vector<NumericalError::Fa
     const StatusText text = text_of(report.status);
     message << (i > 0 ? "; " : "") << (count > 1 ? "matrix " + std::to_string(index) : "the matrix") << " is "
             << text.name << " (" << text.meaning << ")";
+    if (report.index >= 0) message << " at pivot " << report.index;
   }
   if (failed > named) message << "; and " << failed - named << " more";
   return {message.str(), std::move(known)};
@@ -67,8 +77,10 @@ BatchReport summarize(std::vector<Report> members) {
   BatchReport batch{{Status::ok, 0, 0}, std::move(members)};
   for (const Report& member : batch.members) {
     // The first failure stands; among successes, the enumerators go from best to worst.
-    if (succeeded(batch.status) && (!succeeded(member.status) || member.status > batch.status))
+    if (succeeded(batch.status) && (!succeeded(member.status) || member.status > batch.status)) {
       batch.status = member.status;
+      batch.index = member.index;
+    }
     batch.residual = greater_magnitude(batch.residual, magnitude(member.residual));
     batch.orthogonality = greater_magnitude(batch.orthogonality, magnitude(member.orthogonality));
   }
@@ -78,7 +90,9 @@ BatchReport summarize(std::vector<Report> members) {
 void demand_success(const char* routine, const std::vector<Report>& members) {
   std::vector<NumericalError::Failure> failures;
   for (std::size_t b = 0; b < members.size(); ++b) {
-    if (!succeeded(members[b].status)) failures.push_back({static_cast<Index>(b), members[b]});
+    if (succeeded(members[b].status)) continue;
+    failures.push_back({static_cast<Index>(b), members[b]});
+    if (members[b].status == Status::not_run) failures.back().report.index = -1;  // it is all zero bytes
   }
   const Index failed = std::ssize(failures);
   if (failed > 0) throw failure_error(routine, std::move(failures), failed, std::ssize(members));

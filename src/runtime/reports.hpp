@@ -7,14 +7,19 @@
 
 namespace verla::detail {
 
+inline constexpr Status last_status = Status::check_failed;
+
+/// For a message.
+VERLA_API std::string_view meaning_of(Status status);
+
 /// The error for a batch of `count` in which `failed` members failed, of which `known` are the first.
 NumericalError failure_error(const char* routine, std::vector<NumericalError::Failure> known, Index failed,
                              Index count);
 
-BatchReport summarize(std::vector<Report> members);
+VERLA_API BatchReport summarize(std::vector<Report> members);
 
 /// Throws NumericalError unless every member succeeded.
-void demand_success(const char* routine, const std::vector<Report>& members);
+VERLA_API void demand_success(const char* routine, const std::vector<Report>& members);
 
 /// Whether another route might succeed where this one did not.
 constexpr bool is_worth_retrying(Status status) {

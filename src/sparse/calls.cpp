@@ -2,7 +2,6 @@
 #include <array>
 #include <string>
 
-#include "routine/value_level.hpp"
 #include "sparse/state.hpp"
 
 namespace verla::sparse {
@@ -20,11 +19,6 @@ constexpr const char* multiply_routine = "sparse::multiply";
 bool needs_order(Operation operation) { return operation == Operation::min || operation == Operation::max; }
 bool is_norm(Operation operation) {
   return operation == Operation::norm1 || operation == Operation::norm2 || operation == Operation::norminf;
-}
-
-Type real_type(Type type) {
-  if (type == Type::complex32) return Type::float16;
-  return type == Type::complex64 ? Type::float32 : type == Type::complex128 ? Type::float64 : type;
 }
 
 Type mapped_type(Type type, Map map) {
@@ -60,8 +54,8 @@ FoldShape shape_of(const Matrix& a, Transposition op, Index columns) {
 }
 
 template <class Byte>
-void expect_dense(const char* routine, const std::string& name, const Dense<Byte>& a, Index rows, Index cols, Type type,
-                  Type other) {
+void expect_dense(const char* routine, const std::string& name, const BasicAnyView<Byte>& a, Index rows, Index cols,
+                  Type type, Type other) {
   const MatrixView<Byte>& shape = a.layout;
   if (shape.rows != rows || shape.cols != cols || shape.count != 1) {
     reject(routine, name + " to be " + describe_shape(rows, cols, 1),
@@ -94,7 +88,7 @@ struct SparseCall {
     Arguments arguments(routine, queue);
     a.state().declare(arguments, queue);
     if (input) reads(arguments, "x", *input);
-    writes(arguments, "the result", output);
+    arguments.writes("the result", output);
     arguments.uses({routine, options.after, options.scratch, {}, 0, bytes});
     if (output.layout.empty()) return queue.state().submit(options.after, 0, [](std::byte*) {});
 
@@ -109,12 +103,6 @@ struct SparseCall {
 };
 
 }  // namespace
-
-std::string_view to_string(Type type) {
-  constexpr std::array names{"float16",   "bfloat16",   "complex32", "float32", "float64",
-                             "complex64", "complex128", "int32",     "int64"};
-  return names.at(static_cast<std::size_t>(type));
-}
 
 std::string_view to_string(Operation operation) {
   constexpr std::array names{"sum", "prod", "min", "max", "mean", "norm1", "norm2", "norminf", "count_nonzero"};

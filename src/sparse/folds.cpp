@@ -17,7 +17,7 @@ Type merged_type(const Pattern& pattern) {
 }
 
 template <class Byte>
-Dense<Byte> columns_of(Dense<Byte> a, Index first, Index number) {
+BasicAnyView<Byte> columns_of(BasicAnyView<Byte> a, Index first, Index number) {
   if (a.layout.data != nullptr) a.layout.data += first * a.layout.col_stride * size_of(a.type);
   a.layout.cols = lesser(number, a.layout.cols - first);
   return a;

@@ -2,7 +2,6 @@
 #include <string>
 #include <utility>
 
-#include "routine/value_level.hpp"
 #include "sparse/self_test.hpp"
 #include "sparse/state.hpp"
 

@@ -7,6 +7,6 @@ namespace verla::detail::sparse {
 
 /// If the driver compiles the queue's kernels, runs those of this type on known answers, once for the queue. It waits.
 /// Throws DeviceError, with the first wrong element, every time until they pass.
-void test_on_first_use(const Queue& queue, verla::sparse::Type type);
+void test_on_first_use(const Queue& queue, verla::Type type);
 
 }  // namespace verla::detail::sparse

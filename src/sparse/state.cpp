@@ -1,10 +1,9 @@
 // Making a sparse matrix: the only time that its structure is validated, sorted and planned.
 #include "sparse/state.hpp"
+#include "routine/entry.hpp"
 
 #include <string>
 #include <tuple>
-
-#include "routine/value_level.hpp"
 
 namespace verla::detail::sparse {
 namespace {
@@ -109,11 +108,7 @@ void expect_consistent(const char* routine, const View& a) {
 }
 
 void reads(Arguments& arguments, const char* name, DenseInput input) {
-  with_type(input.type, [&]<class T>() { arguments.reads(name, typed<const T>(input.layout)); });
-}
-
-void writes(Arguments& arguments, const char* name, DenseOutput output) {
-  with_type(output.type, [&]<class T>() { arguments.writes(name, typed<T>(output.layout)); });
+  arguments.reads(name, AnyView(raw(input.layout).layout, input.type));
 }
 
 void MatrixState::declare(Arguments& arguments, const Queue& queue) const {

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "runtime/arguments.hpp"
+#include "runtime/reports.hpp"
 #include "sparse/folds.hpp"
 
 namespace verla::detail::sparse {
@@ -40,9 +41,7 @@ inline Indices indices_of(const Span& span, int base) {
 /// Rejects sizes, lengths, types and a base that cannot be right, without reading the arrays.
 void expect_consistent(const char* routine, const View& arrays);
 
-/// Declares an input or an output whose type is known at run time.
 void reads(Arguments& arguments, const char* name, DenseInput input);
-void writes(Arguments& arguments, const char* name, DenseOutput output);
 
 /// Whether the matrix has duplicates of int32 to add. Calls that keep that type have to check their sums.
 bool sums_may_not_fit(const verla::sparse::Matrix& a);

@@ -17,7 +17,6 @@ using sparse::Operation;
 using sparse::Reduction;
 using sparse::Storage;
 using sparse::Transposition;
-using sparse::Type;
 
 using Number = std::complex<long double>;
 using Numbers = std::vector<Number>;

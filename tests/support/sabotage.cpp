@@ -92,7 +92,7 @@ void merge_wrongly(Stream& stream, const detail::MergeBlocks<R>& job) {
 void fold_and_lose_real_half(Stream& stream, const detail::sparse::FoldLines& job) {
   sound<detail::sparse::FoldLines>(stream, job);
   const auto& output = job.results.output;
-  if (output.type == sparse::Type::complex32) stream.zero_bytes(output.layout.data, sizeof(Float16));
+  if (output.type == Type::complex32) stream.zero_bytes(output.layout.data, sizeof(Float16));
 }
 
 template <class T>

@@ -119,7 +119,7 @@ void Array::expect(Type wanted) const {
 }
 
 Event copy_array(const Queue& queue, const Array& from, const Array& to) {
-  return sparse::with_type(from.type, [&]<class T>() { return queue.copy<T>(from.matrices<T>(), to.matrices<T>()); });
+  return with_type(from.type, [&]<class T>() { return queue.copy<T>(from.matrices<T>(), to.matrices<T>()); });
 }
 
 }  // namespace verla::python

@@ -11,8 +11,6 @@
 
 namespace verla::python {
 
-using sparse::Type;
-
 /// Imported through DLPack. The package has checked that an array may be written before it asks for that.
 using Tensor = nanobind::ndarray<nanobind::ro>;
 
@@ -35,7 +33,7 @@ struct Array {
 
   template <class T>
   [[nodiscard]] MatrixView<T> matrices() const {
-    expect(sparse::type_of<T>);
+    expect(type_of<T>);
     const MatrixView<std::byte>& a = layout;
     return {reinterpret_cast<T*>(a.data), a.rows, a.cols, a.row_stride, a.col_stride, a.count, a.batch_stride};
   }
@@ -59,7 +57,7 @@ struct Array {
 template <bool halves = false, class Visitor>
 auto with_scalar(const Array& array, Visitor visit) {
   using Result = decltype(visit.template operator()<float>());
-  return sparse::with_type(array.type, [&]<class T>() -> Result {
+  return with_type(array.type, [&]<class T>() -> Result {
     if constexpr (Scalar<T> || (halves && HalfScalar<T>)) {
       return visit.template operator()<T>();
     } else {

@@ -6,8 +6,8 @@ from ._core import Status
 from ._frameworks import is_torch
 from ._types import Array
 
-WORDS = 3
-"""A report is stored as three int32: its status, and the bits of its two figures."""
+WORDS = 4
+"""A report is stored as four int32: its status, the bits of its two figures, and its index."""
 
 FIRST_SUCCESS, LAST_SUCCESS = int(Status.ok), int(Status.unchecked)
 

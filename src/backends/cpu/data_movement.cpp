@@ -72,7 +72,7 @@ void tally_reports(const Processor& /*cpu*/, const TallyReports& job) {
     if (succeeded(status)) {
       ++tally.successes;
     } else {
-      tally.first_failure = greater(tally.first_failure, Tally::failure_key(b, status));
+      tally.first_failure = greater(tally.first_failure, Tally::failure_key(b, job.reports[b]));
     }
   }
   *job.tally = tally;

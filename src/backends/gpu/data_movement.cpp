@@ -90,7 +90,7 @@ struct TallyRun {
       if (succeeded(status)) {
         ++successes;
       } else {
-        atomic_max(&job.tally->first_failure, Tally::failure_key(b, status));
+        atomic_max(&job.tally->first_failure, Tally::failure_key(b, job.reports[b]));
       }
     }
     successes = warp_sum(group, successes);

@@ -56,7 +56,7 @@ void examine_updates(Examiner& examiner, const KnownVectors& known) {
   const auto s = specimens::narrow<Computed<T>>(known.s);
   const auto examine = [&](const char* routine, const Dense& new_x, const Dense& new_y,
                            Event (*update)(const Queue&, Vec, Vec, Computed<T>, const Ordering&)) {
-    examiner.examine({routine, sparse::type_of<T>, known.description}, [&](Trial& trial) {
+    examiner.examine({routine, type_of<T>, known.description}, [&](Trial& trial) {
       const Vec x = trial.output<T>({"x", new_x}, known.x).column(0);
       const Vec y = trial.output<T>({"y", new_y}, known.y).column(0);
       return update(trial.queue, x, y, s, {trial.sent});
@@ -80,7 +80,7 @@ void examine_updates(Examiner& examiner, const KnownVectors& known) {
 template <class T, class Result, class Reduce>
 void examine_total(Examiner& examiner, const KnownVectors& known, const char* routine, const Expected& expected,
                    Reduce reduce) {
-  examiner.examine({routine, sparse::type_of<T>, known.description}, [&](Trial& trial) {
+  examiner.examine({routine, type_of<T>, known.description}, [&](Trial& trial) {
     const VectorView<T> x = trial.input<T>(known.x).column(0);
     const VectorView<T> y = trial.input<T>(known.y).column(0);
     const VectorView<Result> result = trial.output<Result>(expected).column(0);
@@ -99,8 +99,8 @@ void examine_totals(Examiner& examiner, const KnownVectors& known) {
   examine_total<T, Wide>(examiner, known, "dot", exact([](Number a, Number b, double) { return a * b; }), dot<T>);
   examine_total<T, Wide>(examiner, known, "dotc", exact([](Number a, Number b, double) { return std::conj(a) * b; }),
                          dotc<T>);
-  examine_total<T, Real<Wide>>(examiner, known, "nrm2",
-                               {"result", known.norms(), 2 * epsilon_of(sparse::type_of<Wide>)}, nrm2<T>);
+  examine_total<T, Real<Wide>>(examiner, known, "nrm2", {"result", known.norms(), 2 * epsilon_of(type_of<Wide>)},
+                               nrm2<T>);
   examine_total<T, Real<Wide>>(
       examiner, known, "asum",
       exact([](Number a, Number, double) { return Number(std::abs(a.real()) + std::abs(a.imag())); }), asum<T>);
@@ -116,9 +116,9 @@ void examine_making_rotations(Examiner& examiner) {
   const int exponent = std::same_as<T, Wide> ? std::numeric_limits<Real<Wide>>::max_exponent * 3 / 4 : 8;
   for (const int power : {0, exponent, -exponent}) {
     const double t = std::ldexp(1.0, power);
-    const double tolerance = 2 * epsilon_of(sparse::type_of<Wide>);
+    const double tolerance = 2 * epsilon_of(type_of<Wide>);
     const auto all = [](Number value) { return Dense(40, 1, 1, value); };
-    examiner.examine({"rotg", sparse::type_of<T>, "3 and 4, times 2^" + std::to_string(power)}, [&](Trial& trial) {
+    examiner.examine({"rotg", type_of<T>, "3 and 4, times 2^" + std::to_string(power)}, [&](Trial& trial) {
       const auto a = trial.input<T>(all(3 * t)).column(0);
       const auto b = trial.input<T>(all(4 * t * unit)).column(0);
       const auto c = trial.output<Real<Wide>>({"c", all(0.6), tolerance}).column(0);
@@ -131,7 +131,7 @@ void examine_making_rotations(Examiner& examiner) {
 
 template <class T>
 void examine_matrices(Examiner& examiner, Index n, Index count) {
-  constexpr Type type = sparse::type_of<T>;
+  constexpr Type type = type_of<T>;
   const std::string order = "order " + std::to_string(n);
   // Numbers of 13 bits, which a product in TF32 or half precision would round.
   const Dense a = small_integers(type, n, n + 3, 1, 1) * 4097;
@@ -161,7 +161,7 @@ void examine_blas(Examiner& examiner) {
   for_each_type([&]<class T>() {
     if constexpr (StoredScalar<T>) {
       for (const auto& [length, count] : lengths_and_counts) {
-        const KnownVectors known(sparse::type_of<T>, length, count);
+        const KnownVectors known(type_of<T>, length, count);
         examine_updates<T>(examiner, known);
         examine_totals<T>(examiner, known);
       }

@@ -39,7 +39,7 @@ struct KnownEigensystem {
 template <class T>
 void examine_eigensystem(Examiner& examiner, const KnownEigensystem& known) {
   using R = Real<T>;
-  constexpr Type type = sparse::type_of<T>;
+  constexpr Type type = type_of<T>;
   const Index n = known.a.rows;
   const Index count = known.a.count;
   // The gaps are 1/n of the norm, so the vectors are as well determined as this.

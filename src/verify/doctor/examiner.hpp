@@ -61,7 +61,7 @@ Dense repeated(const Dense& a, Index count);
 /// Calls `visit.template operator()<T>()` for each of the nine types.
 template <class Visitor>
 void for_each_type(Visitor visit) {
-  for (int type = 0; type <= static_cast<int>(Type::int64); ++type) sparse::with_type(static_cast<Type>(type), visit);
+  for (int type = 0; type <= static_cast<int>(Type::int64); ++type) with_type(static_cast<Type>(type), visit);
 }
 
 /// Throws unless a public check accepts right factors, and refuses them once spoiled.

@@ -136,7 +136,7 @@ class QrCases {
   }
 
  private:
-  static constexpr Type type = sparse::type_of<T>;
+  static constexpr Type type = type_of<T>;
 
   [[nodiscard]] std::string shape() const { return std::to_string(known_.m) + "×" + std::to_string(known_.n); }
 

@@ -180,7 +180,7 @@ class SparseCases {
 void examine_sparse(Examiner& examiner) {
   for_each_type([&]<class T>() {
     for (const Format format : {Format::csr, Format::csc}) {
-      SparseCases cases(examiner, sparse::type_of<T>, format);
+      SparseCases cases(examiner, type_of<T>, format);
       cases.examine_reductions();
       cases.examine_products();
       cases.examine_conversions();

@@ -15,14 +15,14 @@ namespace {
 constexpr std::chrono::milliseconds grace{100};
 
 void encode(Type type, Number x, std::byte* to) {
-  sparse::with_type(type, [&]<class T>() {
+  with_type(type, [&]<class T>() {
     const auto stored = static_cast<T>(specimens::narrow<Computed<T>>(x));
     std::memcpy(to, &stored, sizeof stored);
   });
 }
 
 Number decode(Type type, const std::byte* from) {
-  return sparse::with_type(type, [&]<class T>() {
+  return with_type(type, [&]<class T>() {
     T stored;
     std::memcpy(&stored, from, sizeof stored);
     return static_cast<Number>(static_cast<Computed<T>>(stored));
@@ -162,8 +162,8 @@ std::vector<Dense> Trial::results() const {
 double epsilon_of(Type type) {
   if (type == Type::bfloat16) return 0x1p-7;
   if (type == Type::float16 || type == Type::complex32) return 0x1p-10;
-  return sparse::with_type(
-      type, []<class T>() { return static_cast<double>(std::numeric_limits<Real<Computed<T>>>::epsilon()); });
+  return with_type(type,
+                   []<class T>() { return static_cast<double>(std::numeric_limits<Real<Computed<T>>>::epsilon()); });
 }
 
 Dense stored_as(Type type, Dense a) {

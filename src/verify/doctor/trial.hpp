@@ -11,7 +11,6 @@
 
 namespace verla::diagnosing {
 
-using sparse::Type;
 using specimens::Dense;
 using specimens::Number;
 
@@ -46,11 +45,11 @@ class Trial {
 
   template <class T>
   MatrixView<T> input(const Dense& values) {
-    return typed<T>(input(sparse::type_of<T>, values));
+    return typed<T>(input(type_of<T>, values));
   }
   template <class T>
   MatrixView<T> output(Expected expected, const Dense& initial = {}) {
-    return typed<T>(output(sparse::type_of<T>, std::move(expected), initial));
+    return typed<T>(output(type_of<T>, std::move(expected), initial));
   }
 
   /// For a checked routine, once all its arrays have been sent.

@@ -1,0 +1,28 @@
+#include "library/routines.hpp"
+
+#include "blas/matrix_routines.hpp"
+#include "eigh/driver.hpp"
+#include "lstsq/driver.hpp"
+#include "qr/drivers.hpp"
+
+namespace verla::detail {
+
+std::span<const Routine* const> routines() {
+  static constexpr std::array all{
+      &heevd_routine,     &check_eigh_routine,  // eigh
+      &factor_qr_routine, &pivoted_qr_routine, &check_qr_routine, &geqrf_routine,
+      &geqp3_routine,     &ungqr_routine,      &unmqr_routine,  // qr
+      &gelsy_routine,                                           // lstsq
+      &gemm_routine,      &trsm_routine,                        // blas
+  };
+  return all;
+}
+
+const Routine& find_routine(std::string_view name) {
+  for (const Routine* routine : routines()) {
+    if (routine->name == name) return *routine;
+  }
+  reject("verla", "the name of a routine", std::string(name));
+}
+
+}  // namespace verla::detail
