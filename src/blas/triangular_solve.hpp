@@ -1,4 +1,5 @@
 // Triangular systems with many right-hand sides.
+// By halves: x₁ = a₁₁⁻¹·b₁, and x₂ = a₂₂⁻¹·(b₂ − a₂₁·x₁). See Higham, Accuracy and Stability of Numerical Algorithms.
 #pragma once
 
 #include "blas/jobs.hpp"

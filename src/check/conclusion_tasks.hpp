@@ -1,4 +1,5 @@
-// The reports of QR. A task owns a matrix. "Squares" are what SumSquares wrote.
+// The report of a factorization, from what its check has measured. A task owns a matrix. "Squares" are what SumSquares
+// wrote.
 #pragma once
 
 #include "numerics/reflector.hpp"

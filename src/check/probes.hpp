@@ -1,4 +1,5 @@
 // The probe vectors X, and the comparison of two products with them. docs/check.md has the mathematics.
+// For Gaussian X the mean square of E·X is that of E, so a few products measure an error E (Freivalds, 1977).
 #pragma once
 
 #include <cstdint>

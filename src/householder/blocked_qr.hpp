@@ -1,4 +1,6 @@
 // Blocked Householder QR of matrices whose columns are scaled to a largest entry near 1.
+// A panel is factored, and its block reflector applied to the rest. See Demmel, Grigori, Hoemmen and Langou,
+// Communication-optimal parallel and sequential QR and LU factorizations (2012), for TSQR.
 #pragma once
 
 #include "householder/reflectors.hpp"

@@ -1,4 +1,5 @@
 // Multiplies by a product of Householder reflectors, a block at a time, in compact WY form.
+// H₀·H₁⋯ = I − V·t·Vᴴ with t upper triangular (Schreiber and Van Loan, 1989).
 #pragma once
 
 #include <cmath>

@@ -1,5 +1,6 @@
 // Deflation of diag(d) + ρ·z·zᵀ: sets aside the eigenpairs that are known already, and leaves a secular equation
 // whose poles are well apart and whose weights are far from underflow.
+// See Dongarra and Sorensen, A fully parallel algorithm for the symmetric eigenvalue problem (1987).
 #pragma once
 
 #include "numerics/scaling.hpp"

@@ -5,6 +5,7 @@
 // The rotations come from the explicitly shifted matrix, since chasing a bulge loses the shift to cancellation where
 // the entries fall steeply (Demmel, The inherent inaccuracy of implicit tridiagonal QR). They are applied to the matrix
 // as it is, so no entry is rounded to the size of the shift.
+// See Parlett, The Symmetric Eigenvalue Problem, chapter 8.
 #pragma once
 
 #include "numerics/scalar.hpp"

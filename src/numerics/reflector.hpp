@@ -1,4 +1,5 @@
 // Householder reflectors H = I − τ·v·vᴴ with v₀ = 1, in LAPACK's convention: Hᴴ·x = β·e₀ and β is real.
+// See Golub and Van Loan, Matrix Computations, section 5.1.
 #pragma once
 
 #include "numerics/scalar.hpp"

@@ -1,4 +1,5 @@
 // The plane rotation that zeroes the second of two numbers.
+// With real c, [c s; −conj(s) c]·(a, b) = (r, 0). See Anderson, Safe scaling in the level 1 BLAS (2017).
 #pragma once
 
 #include "numerics/exponent.hpp"

@@ -1,5 +1,6 @@
 // Roots of the secular equation f(λ) = 1 + Σ wᵢ / (dᵢ − λ), for poles d₀ < d₁ < … and weights wᵢ > 0.
 // Root j lies between poles j and j + 1; the last lies within Σ wᵢ above the last pole.
+// See Li, Solving secular equations stably and efficiently (LAPACK Working Note 89).
 #pragma once
 
 #include "numerics/scalar.hpp"

@@ -1,5 +1,6 @@
 // Sturm counts of a symmetric tridiagonal matrix that comes from one scaled to a largest entry near 1, or if it is
 // graded, to the headroom of tridiagonal/arrangement.hpp.
+// The negative pivots of T − x·I = L·D·Lᵀ number its eigenvalues below x (Parlett, The Symmetric Eigenvalue Problem).
 #pragma once
 
 #include "numerics/exponent.hpp"

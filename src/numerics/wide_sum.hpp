@@ -1,4 +1,5 @@
 // Long sums whose rounding error does not grow with their length.
+// The rounding error of each addition is found exactly, and summed apart (Ogita, Rump and Oishi, 2005).
 #pragma once
 
 #include "numerics/scalar.hpp"

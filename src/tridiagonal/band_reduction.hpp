@@ -1,4 +1,6 @@
 // Blocked Householder reduction of Hermitian matrices to band form, in which all the work is matrix products.
+// Each panel's Q = I − V·t·Vᴴ is applied from both sides, as A −= V·Wᴴ + W·Vᴴ. See Bischof, Lang and Sun, A framework
+// for symmetric band reduction (2000).
 #pragma once
 
 #include "householder/blocked_qr.hpp"

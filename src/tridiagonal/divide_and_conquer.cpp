@@ -5,7 +5,7 @@
 namespace verla::detail {
 namespace {
 
-/// The arrays that last until a join's vectors are formed.
+/// The arrays that last until a merge's vectors are formed.
 template <class R>
 MergeWork<R> carve_merge_work(Scratch& scratch, Index n, Index joins, Index count) {
   return {nullptr,
@@ -17,7 +17,7 @@ MergeWork<R> carve_merge_work(Scratch& scratch, Index n, Index joins, Index coun
           scratch.array<Deflation<R>>(joins, count)};
 }
 
-/// The others take this many numbers for each row, from the place where the join's vectors will go.
+/// The others take this many numbers for each row, from the place where the merge's vectors will go.
 constexpr Index borrowed_per_row = 6;
 
 template <class R>
@@ -88,14 +88,14 @@ MergeBlocks<R> DivideAndConquer<R>::find_values(Stream& stream, const Tridiagona
 }
 
 template <class R>
-void DivideAndConquer<R>::form_vectors(Stream& stream, MergeBlocks<R> last_join, Index first, MatrixView<R> z) const {
+void DivideAndConquer<R>::form_vectors(Stream& stream, MergeBlocks<R> last_merge, Index first, MatrixView<R> z) const {
   const Index most = divide_up(z.rows, 2);
-  last_join.solved = true;
+  last_merge.solved = true;
   for (Index done = 0; done < z.cols; done += most) {
-    last_join.first_vector = first + done;
-    last_join.mixing = column_major(mixing_, z.rows, lesser(most, z.cols - done), z.count);
-    stream.run(last_join);
-    mix_halves<R>(stream, last_join.half_vectors, last_join.mixing, z.columns(done, last_join.mixing.cols));
+    last_merge.first_vector = first + done;
+    last_merge.mixing = column_major(mixing_, z.rows, lesser(most, z.cols - done), z.count);
+    stream.run(last_merge);
+    mix_halves<R>(stream, last_merge.half_vectors, last_merge.mixing, z.columns(done, last_merge.mixing.cols));
   }
 }
 

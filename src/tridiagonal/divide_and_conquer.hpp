@@ -1,7 +1,8 @@
 // Cuppen's divide and conquer for real symmetric tridiagonal matrices: T = Z·diag(w)·Zᵀ.
 //
-// T is torn into 2^depth blocks of one order, and neighbours are joined level by level. Deflation goes into the
-// mixing matrix of a join, so every product has a size that is known before any number is seen.
+// T is torn into 2^depth blocks of one order, and neighbours are merged level by level. Deflation goes into the
+// mixing matrix of a merge, so every product has a size that is known before any number is seen.
+// Gu and Eisenstat (1995) keep the vectors orthogonal, by finding the coupling for which the computed roots are exact.
 #pragma once
 
 #include <array>
@@ -17,18 +18,18 @@ class DivideAndConquer {
  public:
   DivideAndConquer(Scratch& scratch, const Tuning& tuning, Index n, Index count);
 
-  /// Writes the eigenvalues as MergeBlocks orders them, and returns the last join, whose vectors are still to be
+  /// Writes the eigenvalues as MergeBlocks orders them, and returns the last merge, whose vectors are still to be
   /// formed.
   MergeBlocks<R> find_values(Stream& stream, const Tridiagonal<R>& t, VectorView<R> values,
                              const Arrangement<R>& arrangement) const;
 
   /// Once the values are scaled back, writes eigenvectors first, first + 1, … to `z`, which may have any strides.
-  void form_vectors(Stream& stream, MergeBlocks<R> last_join, Index first, MatrixView<R> z) const;
+  void form_vectors(Stream& stream, MergeBlocks<R> last_merge, Index first, MatrixView<R> z) const;
 
  private:
-  int depth_ = 1;  // at least one join, because it is a join that sorts the eigenvalues
+  int depth_ = 1;  // at least one merge, because it is a merge that sorts the eigenvalues
   Index leaf_order_;
-  R* mixing_;                  // for a lower level, or for half of the last join's vectors
+  R* mixing_;                  // for a lower level, or for half of the last merge's vectors
   std::array<R*, 2> vectors_;  // the levels take turns, and each stores only its diagonal blocks
   VectorView<R> other_values_;
   MergeWork<R> merge_;

@@ -192,7 +192,7 @@ struct MergeWork {
   }
 };
 
-/// Joins pairs of solved blocks. With Z the two halves' eigenvectors side by side on a diagonal, a joined block is
+/// Merges pairs of solved blocks. With Z the two halves' eigenvectors side by side on a diagonal, a merged block is
 /// Z·(diag(d) + ρ·z·zᵀ)·Zᵀ. This writes the ascending eigenvalues of the middle factor to `level.values`, and its
 /// eigenvectors from `first_vector` on, padded with zeros, to member b·blocks + k of `mixing`. The caller multiplies Z
 /// by them. The eigenvalues of an arranged matrix ascend within each run of places that share their scale.
@@ -206,7 +206,7 @@ struct MergeBlocks {
   MergeWork<R> work;
   Arrangement<R> arrangement;
   Index first_vector = 0;
-  bool solved = false;  ///< Whether the same join has just been run, so that only more vectors are wanted.
+  bool solved = false;  ///< Whether the same merge has just been run, so that only more vectors are wanted.
 
   [[nodiscard]] VERLA_INLINE MergeWork<R> work_of(Index b, Index block) const {
     return work.from(level.rows_of(block) == 0 ? 0 : b * level.values.size + block * level.order,
@@ -219,7 +219,7 @@ struct MergeBlocks {
     return places != nullptr ? places + block * level.order : nullptr;
   }
 
-  /// Which of a block's eigenvalues has its vector in a column of `mixing`. Those of the last join have been scaled
+  /// Which of a block's eigenvalues has its vector in a column of `mixing`. Those of the last merge have been scaled
   /// back.
   [[nodiscard]] VERLA_INLINE Index eigenvalue_of(Index b, Index column) const {
     const Place* const places = solved ? arrangement.of(b) : nullptr;

@@ -1,4 +1,5 @@
 // Householder reduction of Hermitian matrices to real tridiagonal form, in one stage or two: A = Q·T·Qᴴ.
+// See Dongarra, Hammarling and Sorensen, Block reduction of matrices to condensed forms (1989).
 #pragma once
 
 #include <optional>

@@ -61,7 +61,7 @@ enum class Fault : std::uint8_t {
   lost_real_half,
   // The eigenvalues of the leaves are NaNs, no two with the same bits.
   distinct_nans,
-  // The last join gives true eigenvectors, but starts one too late.
+  // The last merge gives true eigenvectors, but starts one too late.
   later_eigenvectors,
   // Least squares drops columns of which a hundredth remains; or takes any matrix for one of full rank.
   rank_too_low,

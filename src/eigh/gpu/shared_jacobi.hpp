@@ -3,6 +3,7 @@
 // A round pairs off the rows, and turns each pair so that the entry between them vanishes. Thread (r, c) of a grid 16
 // high owns the 2×2 block in the rows of pair r and the columns of pair c, and two rows of those columns of V.
 // Both matrices are padded to order 32, so that no thread needs a test.
+// See Brent and Luk (1985) for the order of the pairs.
 #pragma once
 
 #include "numerics/ql_sweep.hpp"

@@ -1,4 +1,4 @@
-// The leaves and the joins of divide and conquer. Each kernel covers every block of a level, in every matrix.
+// The leaves and the merges of divide and conquer. Each kernel covers every block of a level, in every matrix.
 #include "tridiagonal/gpu/shared_ql.hpp"
 #include "tridiagonal/jobs.hpp"
 
@@ -44,7 +44,7 @@ void solve_leaves(Stream& stream, const SolveLeaves<R>& job) {
   launch(stream, plan.groups(), plan.size(), SolveLeaf<R>{job, plan});
 }
 
-/// Who works on one row of a join: a warp, or for a short join one thread, which needs no shuffles.
+/// Who works on one row of a merge: a warp, or for a short merge one thread, which needs no shuffles.
 template <int Width>
 struct RowCrew {
   const Group& group;
@@ -61,7 +61,7 @@ struct RowCrew {
   }
 };
 
-/// The join that a row of a matrix belongs to.
+/// The merge that a row of a matrix belongs to.
 template <class R>
 struct Join {
   Index block;
@@ -101,7 +101,7 @@ struct SortPole {
   }
 };
 
-/// One thread owns a join, because each decision depends on the one before. It has a warp to itself, since the threads
+/// One thread owns a merge, because each decision depends on the one before. It has a warp to itself, since the threads
 /// of different joins would share neither their branches nor their cache lines.
 template <class R>
 struct DeflateJoin {
