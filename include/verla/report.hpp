@@ -19,6 +19,7 @@ enum class Status : std::int32_t {  // NOLINT(performance-enum-size): reports ar
   out_of_range,                     ///< The answer does not fit in the type.
   not_converged,                    ///< An iteration reached its bound.
   check_failed,                     ///< The answer is wrong.
+  not_positive_definite,            ///< A pivot of Cholesky's method is not positive. The report's index names it.
 };
 
 /// Whether the outputs hold an answer. If not, they hold NaN.

@@ -26,6 +26,7 @@ StatusText text_of(Status status) {
       {"out_of_range", "the answer does not fit in its type"},
       {"not_converged", "an iteration did not converge"},
       {"check_failed", "the answer failed its check"},
+      {"not_positive_definite", "its factorization met a pivot that is not positive"},
   }};
   const auto index = static_cast<std::size_t>(status);
   return index < texts.size() ? texts[index] : StatusText{"invalid", "its report is corrupt"};

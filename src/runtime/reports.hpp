@@ -7,7 +7,7 @@
 
 namespace verla::detail {
 
-inline constexpr Status last_status = Status::check_failed;
+inline constexpr Status last_status = Status::not_positive_definite;
 
 /// For a message.
 VERLA_API std::string_view meaning_of(Status status);
@@ -23,7 +23,7 @@ VERLA_API void demand_success(const char* routine, const std::vector<Report>& me
 
 /// Whether another route might succeed where this one did not.
 constexpr bool is_worth_retrying(Status status) {
-  return status == Status::not_run || status == Status::not_converged || status == Status::check_failed;
+  return status == Status::not_run || status == Status::not_converged || status == Status::not_positive_definite;
 }
 
 }  // namespace verla::detail
