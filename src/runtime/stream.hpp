@@ -98,7 +98,7 @@ class Stream {
 
   template <class Job>
   void run(const Job& job) {
-    implementation<Job>()(*this, job);
+    if (!admits || admits(typeid(Job))) implementation<Job>()(*this, job);
   }
 
   void begin_stage(std::string_view name) {
@@ -123,6 +123,7 @@ class Stream {
 
   Tuning tuning;
   std::function<void(std::string_view)> observer;
+  std::function<bool(std::type_index)> admits;  ///< For tests: sees the type of each job, and may hold it back.
 
  private:
   Device device_;
