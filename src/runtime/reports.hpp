@@ -23,7 +23,7 @@ VERLA_API void demand_success(const char* routine, const std::vector<Report>& me
 
 /// Whether another route might succeed where this one did not.
 constexpr bool is_worth_retrying(Status status) {
-  return status == Status::not_run || status == Status::not_converged || status == Status::not_positive_definite;
+  return status == Status::not_run || status == Status::not_converged || status == Status::check_failed;
 }
 
 }  // namespace verla::detail
