@@ -59,7 +59,8 @@ FactorEvidence<T> PackedQrCheck<T>::measure(Stream& stream, MatrixView<const T> 
                                             const Survey<R>* surveys) const {
   const Index k = tau.size;
   const auto top = r.block(0, 0, k, r.cols);
-  probe<T>(stream, {plain(top), x, product.difference.block(0, 0, k, x.cols), surveys, true, true});
+  const bool packed = r.data == reflectors.data;  // an R of its own must have its zeros too
+  probe<T>(stream, {plain(top), x, product.difference.block(0, 0, k, x.cols), surveys, packed, true});
   stream.run(SumSquares<T>{top, norm_squares_, Part::upper, surveys});
   stream.run(SumSquares<T>{reflectors.columns(0, k), tail_squares_, Part::below});
   FactorEvidence<T> evidence = product.finish(stream, k, norm_squares_, k * r.cols);
