@@ -53,10 +53,7 @@ Request Request::sized(const Routine& declared, const char* name, Type type, Ind
     const Index cols = letters.of_axis(parameter.shape, 1, 0);
     if (rows < 0 || cols < 0 || count < 0)
       request.reject("sizes that are not negative", describe_shape(rows, cols, count));
-    for (const Index size : {rows, cols, count, checked_product({rows, cols})}) checked_product({size, size_of(type)});
-    checked_product({rows, cols, count, size_of(type)});
-    request.operands.at(i) = {column_major<std::byte>(nullptr, rows, cols, count),
-                              type_of_entries(parameter.entries, type)};
+    request.operands.at(i) = {{nullptr, rows, cols, 0, 0, count, 0}, type_of_entries(parameter.entries, type)};
   }
   return request;
 }

@@ -31,7 +31,7 @@ class VERLA_API Request {
     operands = {erased(views)...};
   }
 
-  /// One whose operands are packed and have no memory. The letters that are left out are zero.
+  /// One whose operands have sizes and no memory. The letters that are left out are zero.
   static Request sized(const Routine& declared, const char* name, Type type, Index count,
                        std::initializer_list<Size> sizes);
 

@@ -53,6 +53,8 @@ void copy_sources(Stream& stream, const Request& request) {
 Index scratch_size(const Queue& queue, const Request& request) {
   const cpu::IeeeMode mode;
   request.validate();
+  for (const auto& [a, type] : request.operands)  // an empty one too has sizes that are multiplied
+    checked_product({greater<Index>(a.rows, 1), greater<Index>(a.cols, 1), greater<Index>(a.count, 1), size_of(type)});
   return CheckedCall::scratch_size(work_bytes(queue, request), request.count());
 }
 
