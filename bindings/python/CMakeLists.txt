@@ -7,9 +7,10 @@ find_package(nanobind CONFIG REQUIRED)
 nanobind_add_module(_core NB_SUPPRESS_WARNINGS
   core/array.cpp
   core/blas.cpp
-  core/factorizations.cpp
   core/gil.cpp
+  core/messages.cpp
   core/module.cpp
+  core/routines.cpp
   core/sparse.cpp)
 target_link_libraries(_core PRIVATE verla::verla verla_internal)
 set_target_properties(_core PROPERTIES UNITY_BUILD ON INSTALL_RPATH $ORIGIN)

@@ -44,13 +44,13 @@ def test_python_runs_while_verla_works():
 
 
 def test_an_interrupt_finds_no_work_still_using_the_arrays(monkeypatch):
-    start, finished = verla._core.start_eigh, []
+    start, finished = verla._core.start, []
 
     def interrupted(*arguments):
         finished.append(start(*arguments).done())
         raise KeyboardInterrupt
 
-    monkeypatch.setattr(verla._core, "start_eigh", interrupted)
+    monkeypatch.setattr(verla._core, "start", interrupted)
     with pytest.raises(KeyboardInterrupt):
         verla.eigh(INPUTS[1])
     assert finished == [True]

@@ -4,6 +4,7 @@ import doctest
 import importlib
 import subprocess
 import sys
+import types
 from pathlib import Path
 
 import hypothesis.extra.numpy as arrays
@@ -93,13 +94,41 @@ def test_auto_takes_the_gpu_if_there_is_one():
     assert np.array_equal(verla.eigh(a, device="auto")[1], verla.eigh(a, device="cuda" if HAS_GPU else "cpu")[1])
 
 
-def test_a_fault_is_mended_by_a_second_attempt_and_told(monkeypatch):
-    start = verla._core.start_eigh
-    failing = verla._core.Array.of(np.full((3, 3), np.nan), 2, False)
-    monkeypatch.setattr(verla._core, "start_eigh", lambda queue, _, *others: start(queue, failing, *others))
-    a = hermitian((3, 3))
+@pytest.fixture
+def spoil(monkeypatch):
+    """Makes the next call end with these words in its reports, and 7 in all of its first output."""
+
+    def arrange(words, first_output):
+        core, start = verla._core, verla._core.start
+
+        def failed():
+            raise core.NumericalError
+
+        def spoiled(queue, settings, views, reports, *others):
+            start(queue, settings, views, reports, *others).wait()
+            core.copy(queue, core.Array.of(np.array(words, "int32"), 0, False), reports).wait()
+            core.copy(queue, core.Array.of(np.full(first_output, 7.0), 1, False), views[1]).wait()
+            return types.SimpleNamespace(wait=failed)
+
+        monkeypatch.setattr(core, "start", spoiled)
+
+    return arrange
+
+
+def test_a_fault_is_mended_by_a_second_attempt_at_that_member_alone_and_told(spoil):
+    spoil([[verla.Status.ok, 0, 0, -1], [verla.Status.check_failed, 0, 0, -1]], (2, 3))
+    a = hermitian((2, 3, 3))
     with pytest.warns(RuntimeWarning, match="second attempt"):
-        assert_eigensystem(a, *verla.eigh(a))
+        w, v = verla.eigh(a)
+    assert_eigensystem(a[1], w[1], v[1])
+    assert (w[0] == 7).all()
+
+
+def test_an_error_names_the_pivot_if_the_report_has_one(spoil):
+    spoil([[verla.Status.out_of_range, 0, 0, 2], [verla.Status.out_of_range, 0, 0, -1]], (2, 3))
+    with pytest.raises(verla.LinAlgError, match=r"0 is out_of_range at pivot 2 \(.*1 is out_of_range \(") as raised:
+        verla.eigh(hermitian((2, 3, 3)))
+    assert raised.value.pivots == [2, -1]
 
 
 def test_no_framework_is_imported_unasked():

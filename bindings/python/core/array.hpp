@@ -46,7 +46,7 @@ struct Array {
   /// For one packed vector.
   [[nodiscard]] sparse::Span span() const;
 
-  /// For a packed vector of int32, three for each report.
+  /// For a packed vector of int32, four for each report.
   [[nodiscard]] std::span<Report> reports() const;
 
   void expect(Type wanted) const;

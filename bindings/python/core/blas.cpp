@@ -1,4 +1,4 @@
-// Vector routines, rotations, the matrix product and the triangular solve. None waits for a GPU.
+// Vector routines and rotations. None waits for a GPU.
 #include "module.hpp"
 
 namespace verla::python {
@@ -68,22 +68,6 @@ HeldEvent find_largest(const HeldQueue& queue, const Array& x, const Array& resu
   return launch(queue, x, [&]<class T>() { return iamax(*queue, x.vectors<T>(), result.vectors<Index>()); });
 }
 
-HeldEvent multiply_dense(const HeldQueue& queue, const Array& a, const Array& b, const Array& c, Number alpha,
-                         Number beta, Form form_a, Form form_b) {
-  return hand_over(queue, with_scalar(a, [&]<class T>() {
-                     return gemm<T>(*queue, coefficient<T>(alpha), a.matrices<T>(), b.matrices<T>(),
-                                    coefficient<T>(beta), c.matrices<T>(), {.a = form_a, .b = form_b});
-                   }));
-}
-
-HeldEvent substitute(const HeldQueue& queue, const Array& a, const Array& b, Number alpha, Triangle triangle, Side side,
-                     Form form, bool unit_diagonal) {
-  return hand_over(queue, with_scalar(a, [&]<class T>() {
-                     return trsm<T>(*queue, triangle, coefficient<T>(alpha), a.matrices<T>(), b.matrices<T>(),
-                                    {.side = side, .form = form, .unit_diagonal = unit_diagonal});
-                   }));
-}
-
 }  // namespace
 
 void bind_blas(nb::module_& module) {
@@ -95,8 +79,6 @@ void bind_blas(nb::module_& module) {
   module.def("dot", inner_product, WithoutGil());
   module.def("norm", magnitude, WithoutGil());
   module.def("iamax", find_largest, WithoutGil());
-  module.def("gemm", multiply_dense, WithoutGil());
-  module.def("trsm", substitute, WithoutGil());
 }
 
 }  // namespace verla::python

@@ -2,6 +2,7 @@
 #include "module.hpp"
 
 #include "runtime/modules.hpp"
+#include "runtime/reports.hpp"
 #include "verla/doctor.hpp"
 
 namespace verla::python {
@@ -37,20 +38,6 @@ void bind_ieee_mode(nb::module_& module) {
       .def(nb::init())
       .def("__enter__", [](Block& block) { block.mode.emplace(); })
       .def("__exit__", [](Block& block, const nb::args& /*error*/) { block.mode.reset(); });
-}
-
-void bind_enumerations(nb::module_& module) {
-  bind_named(module, "Status", Status::check_failed, nb::is_arithmetic(), "The verdict on one matrix.");
-  nb::enum_<Triangle>(module, "Triangle")
-      .value("both", Triangle::both)
-      .value("lower", Triangle::lower)
-      .value("upper", Triangle::upper);
-  nb::enum_<Side>(module, "Side").value("left", Side::left).value("right", Side::right);
-  nb::enum_<Form>(module, "Form")
-      .value("plain", Form::plain)
-      .value("transposed", Form::transposed)
-      .value("conjugated", Form::conjugated)
-      .value("adjoint", Form::adjoint);
 }
 
 void bind_devices(nb::module_& module) {
@@ -119,6 +106,14 @@ void bind_queues(nb::module_& module) {
 void bind_arrays(nb::module_& module) {
   nb::class_<Array>(module, "Array")
       .def_static("of", Array::of)
+      .def_static("each_of",
+                  [](const std::vector<Tensor>& sources, const std::vector<int>& axes) {
+                    std::vector<Array> arrays;
+                    arrays.reserve(sources.size());
+                    for (const Tensor& source : sources)
+                      arrays.push_back(Array::of(source, axes.at(arrays.size()), false));
+                    return arrays;
+                  })
       .def_static("entrywise", Array::entrywise)
       .def("twin", [](const Array& array, const HeldQueue& queue) { return array.twin(*queue); });
   module.def(
@@ -138,11 +133,11 @@ NB_MODULE(_core, module) {
   Detached::install();
   bind_errors(module);
   bind_ieee_mode(module);
-  bind_enumerations(module);
+  bind_named(module, "Status", verla::detail::last_status, nb::is_arithmetic(), "The verdict on one matrix.");
   bind_devices(module);
   bind_queues(module);
   bind_arrays(module);
-  bind_factorizations(module);
+  bind_routines(module);
   bind_blas(module);
   bind_sparse(module);
 }

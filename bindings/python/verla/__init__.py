@@ -13,10 +13,10 @@ from ._checks import check_eigh, check_limit, check_qr
 from ._core import DeviceError, Status
 from ._devices import Backend, Device, backends
 from ._doctor import Diagnosis, Examination, doctor
-from ._eigen import EighExResult, EighResult, eigh, eigh_ex, eigvalsh
-from ._errors import Failure, LinAlgError
-from ._least_squares import LstsqResult, lstsq
-from ._qr import PivotedQRResult, QRExResult, QRResult, pivoted_qr, qr, qr_ex
+from ._eigen import EighExResult, EighResult, EigvalshExResult, eigh, eigh_ex, eigvalsh, eigvalsh_ex
+from ._exceptions import Failure, LinAlgError
+from ._least_squares import LstsqExResult, LstsqResult, lstsq, lstsq_ex
+from ._qr import PivotedQRExResult, PivotedQRResult, QRExResult, QRResult, pivoted_qr, pivoted_qr_ex, qr, qr_ex
 from ._reports import Report
 from ._rotations import Rotation, givens, reflect, rotate
 
@@ -29,10 +29,13 @@ __all__ = [
     "Diagnosis",
     "EighExResult",
     "EighResult",
+    "EigvalshExResult",
     "Examination",
     "Failure",
     "LinAlgError",
+    "LstsqExResult",
     "LstsqResult",
+    "PivotedQRExResult",
     "PivotedQRResult",
     "QRExResult",
     "QRResult",
@@ -48,10 +51,13 @@ __all__ = [
     "eigh",
     "eigh_ex",
     "eigvalsh",
+    "eigvalsh_ex",
     "givens",
     "lapack",
     "lstsq",
+    "lstsq_ex",
     "pivoted_qr",
+    "pivoted_qr_ex",
     "qr",
     "qr_ex",
     "reflect",

@@ -1,17 +1,13 @@
 """One call into the library: where it runs, and how the caller's arrays get there and back."""
 
 import math
-import warnings
 from collections.abc import Callable, Sequence
-
-import numpy as np
 
 from . import _core
 from ._devices import queues, resolve
-from ._errors import translate
-from ._frameworks import NUMPY, framework_of, ieee_mode, untraced
+from ._frameworks import common_framework, framework_of, ieee_mode, untraced
 from ._keeper import keeper
-from ._types import SCALARS, STORED, Array, Shape, name_of, solving_type
+from ._types import STORED, Array, Shape, common_batch, name_of, solving_type
 
 MATRICES, VECTORS, ENTRIES = 2, 1, 0
 """How many trailing axes make one member of a batch. ENTRIES takes a whole array as one vector."""
@@ -24,7 +20,7 @@ class Call:
     """Makes views of inputs and new outputs for the library, and then concludes with `results`.
 
     The first operand that is not NumPy's decides the framework and the device of the results. `entries` counts what
-    the call works on beside its operands.
+    the call works on beside its operands. With `adopted`, they are known to be arrays of one kind that nothing follows.
     """
 
     __slots__ = (
@@ -43,17 +39,15 @@ class Call:
         "stream",
     )
 
-    def __init__(self, routine: str, operands: Sequence[object], device: object = None, entries: int = 0) -> None:
+    def __init__(
+        self, routine: str, operands: Sequence[object], device: object = None, entries: int = 0, adopted: bool = False
+    ) -> None:
         self.routine = routine
-        framework, like = NUMPY, None
-        for operand in operands:
-            own = framework_of(operand)
-            if framework is NUMPY:
-                framework, like = own, operand
-            elif own not in (framework, NUMPY):
-                raise TypeError(f"{routine}: expected arrays of one kind, got {framework.name}'s and {own.name}'s")
+        framework, like = common_framework(routine, operands)
         self.framework, self.like = framework, like
-        self.arrays = [framework.adopt(routine, operand, like) for operand in operands]
+        self.arrays: list[Array] = (
+            list(operands) if adopted else [framework.adopt(routine, operand, like) for operand in operands]
+        )
         self.home, self.stream = framework.place(self.arrays[0])
         entries += math.prod(self.arrays[0].shape)
         for array in self.arrays[1:]:
@@ -75,8 +69,6 @@ class Call:
 
     def solving_type(self) -> str:
         """The one of the four scalar types in which the operands are solved."""
-        if len(self.arrays) == 1 and (dtype := name_of(self.arrays[0].dtype)) in SCALARS:
-            return dtype
         return self.framework.supported(solving_type(self.routine, *(name_of(a.dtype) for a in self.arrays)))
 
     def stored_type(self) -> str:
@@ -85,11 +77,7 @@ class Call:
         return dtype if dtype in STORED and not others else self.solving_type()
 
     def common_batch(self, *batches: Shape) -> Shape:
-        try:
-            return np.broadcast_shapes(*batches)
-        except ValueError:
-            got = " and ".join(str(tuple(batch)) for batch in batches)
-            raise ValueError(f"{self.routine}: expected dimensions that broadcast together, got {got}") from None
+        return common_batch(self.routine, batches)
 
     def input(self, array: Array, dtype: str, axes: int, batch: Shape) -> _core.Array:
         """A view for reading, of the array in that type and broadcast to that batch."""
@@ -112,16 +100,14 @@ class Call:
 
     def output(self, shape: Shape, dtype: str, axes: int) -> _core.Array:
         """A view for writing, of a new array. Matrices are stored by columns, as the library works fastest."""
-        transposed = axes == MATRICES
-        array = self.framework.empty((*shape[:-2], shape[-1], shape[-2]) if transposed else shape, dtype, self.like)
+        if axes == MATRICES:
+            array, transposed = self.framework.empty_by_columns(shape, dtype, self.like)
+        else:
+            array, transposed = self.framework.empty(shape, dtype, self.like), False
         view = self.view(array, axes, transposed)
         written = view if self.mover is None else view.twin(self.queue)
         self.outputs.append((array, transposed, written, view))
         return written
-
-    def copy(self, source: _core.Array, target: _core.Array) -> None:
-        """Copies on the device that works. The memory outlives the copy, even if the next step raises."""
-        self.secure(_core.copy(self.queue, source, target))
 
     def secure(self, event: _core.Event) -> _core.Event | None:
         """Waits for the event, unless it is on the caller's own stream: then it is returned, and the arrays kept."""
@@ -145,32 +131,19 @@ class Call:
     def scratch(self) -> Callable[[int], int] | None:
         return self.framework.scratch(self.like, self.held) if self.home != "cpu" and self.mover is None else None
 
-    def checked(self, batch: Shape, solve: Callable[[], _core.Status | None], retry: bool = False) -> list[Array]:
-        """The outputs of a routine that waits, and fails unless every matrix has an answer."""
-        try:
-            status = solve()
-        except _core.NumericalError as error:
-            raise translate(self.routine, error, batch, self.like) from None
-        if retry or status == _core.Status.recovered:
-            message = f"{self.routine}: the answer is right, but took a second attempt. The device may be faulty."
-            warnings.warn(message, RuntimeWarning, stacklevel=2)
-        return self.results()
-
-    def awaited(self, event: _core.Event, batch: Shape, solve: Callable[[], _core.Status]) -> list[Array]:
-        """The outputs of work that was queued. If a matrix failed, `solve` mends it or finds all that did."""
+    def succeeds(self, event: _core.Event) -> bool:
+        """Waits for work that was queued, and says whether every matrix has an answer."""
         try:
             if self.entries >= LONG_ENTRIES:
                 event.watch()
             event.wait()
         except _core.NumericalError:
-            pass
+            return False
         except BaseException:
             if not event.done():
                 keeper.keep(event, self)
             raise
-        else:
-            return self.results()
-        return self.checked(batch, solve, retry=True)
+        return True
 
     def results(self, event: _core.Event | None = None) -> list[Array]:
         """The outputs, in the order of their making. On the caller's own stream, their work need not have ended."""

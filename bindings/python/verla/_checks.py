@@ -3,18 +3,37 @@
 import numpy as np
 
 from . import _core
-from ._call import ENTRIES, MATRICES, VECTORS, Call
-from ._direct import TRIANGLES
 from ._eigen import triangle_of
-from ._errors import expect_matrices
-from ._frameworks import untraced
-from ._reports import WORDS, Report, unpack
-from ._types import REAL_PART, Array, name_of, real_part, solving_type
+from ._operation import TRIANGLES, Choices, Operation, Sizes
+from ._reports import Report
+from ._route import run
+from ._types import Array, name_of, real_part, solving_type
+
+SEEDS = 2**64
+DEFAULT_SEED: int = _core.default_seed
 
 
-@untraced
+def signed(seed: int) -> int:
+    """The integers of PyTorch's operators are."""
+    if not 0 <= seed < SEEDS:
+        raise ValueError(f"expected a seed from 0 to 2**64 - 1, got {seed}")
+    return int(seed) if seed < SEEDS // 2 else int(seed) - SEEDS
+
+
+def probes(_size: Sizes, seed: int = DEFAULT_SEED) -> Choices:
+    return {"seed": seed % SEEDS}
+
+
+def triangle_and_probes(size: Sizes, uplo: str | None = None, seed: int = DEFAULT_SEED) -> Choices:
+    return probes(size, seed) | {"triangle": TRIANGLES[uplo]}
+
+
+CHECK_EIGH = Operation("check_eigh", "check_eigh", triangle_and_probes)
+CHECK_QR = Operation("check_qr", "check_qr", probes)
+
+
 def check_eigh(
-    a: Array, w: Array, v: Array, UPLO: str | None = None, *, device: object = None, seed: int = _core.default_seed
+    a: Array, w: Array, v: Array, UPLO: str | None = None, *, device: object = None, seed: int = DEFAULT_SEED
 ) -> Report:
     """Judges eigenvalues, in any order, and their eigenvectors. A wrong answer is `check_failed`, not an error.
 
@@ -25,43 +44,19 @@ def check_eigh(
     >>> bool(verla.check_eigh(a, w, v).succeeded), bool(verla.check_eigh(a, w[::-1], v).succeeded)
     (True, False)
     """
-    triangle = TRIANGLES[triangle_of("check_eigh", UPLO)]
-    call = Call("check_eigh", (a, w, v), device)
-    a, w, v = call.arrays
-    expect_matrices("check_eigh", "a", a.shape, square=True)
-    expect_matrices("check_eigh", "v", v.shape, square=True)
-    if w.ndim == 0 or name_of(w.dtype) in REAL_PART:
-        raise TypeError(
-            f"check_eigh: expected w to hold real vectors, got {name_of(w.dtype)} of shape {tuple(w.shape)}"
-        )
-    batch, dtype = call.common_batch(a.shape[:-2], w.shape[:-1], v.shape[:-2]), call.solving_type()
-    _core.judge_eigh(
-        call.queue,
-        call.input(a, dtype, MATRICES, batch),
-        call.input(w, real_part(dtype), VECTORS, batch),
-        call.input(v, dtype, MATRICES, batch),
-        call.output((*batch, WORDS), "int32", ENTRIES),
-        triangle,
-        seed,
-    )
-    return unpack(call.results()[0])
+    report: Report = run(CHECK_EIGH, (a, w, v), triangle_of("check_eigh", UPLO), signed(seed), device=device)[0]
+    return report
 
 
-@untraced
-def check_qr(a: Array, q: Array, r: Array, *, device: object = None, seed: int = _core.default_seed) -> Report:
+def check_qr(a: Array, q: Array, r: Array, *, device: object = None, seed: int = DEFAULT_SEED) -> Report:
     """Judges reduced or complete factors, as `check_eigh` does.
 
     >>> a = numpy.array([[3.0, 0], [4, 5]])
     >>> bool(verla.check_qr(a, *numpy.linalg.qr(a)).succeeded)
     True
     """
-    call = Call("check_qr", (a, q, r), device)
-    for name, array in zip("aqr", call.arrays, strict=True):
-        expect_matrices("check_qr", name, array.shape)
-    batch, dtype = call.common_batch(*(array.shape[:-2] for array in call.arrays)), call.solving_type()
-    matrices, basis, triangle = (call.input(array, dtype, MATRICES, batch) for array in call.arrays)
-    _core.judge_qr(call.queue, matrices, basis, triangle, call.output((*batch, WORDS), "int32", ENTRIES), seed)
-    return unpack(call.results()[0])
+    report: Report = run(CHECK_QR, (a, q, r), signed(seed), device=device)[0]
+    return report
 
 
 def check_limit(rows: int, dtype: Array) -> float:

@@ -1,81 +1,145 @@
-"""The eigensolver and QR on arrays in memory. PyTorch's operators and Dask's tasks end here too.
+"""Runs an operation at once, on arrays in memory. PyTorch's operators and Dask's tasks end here too."""
 
-With `wait`, a failure raises. Without it, the last result holds the words of the reports.
-"""
+import functools
+import math
+import struct
+from collections.abc import Sequence
 
+import numpy as np
+
+from . import _algebra as xp
 from . import _core
-from ._call import ENTRIES, MATRICES, VECTORS, Call
-from ._errors import expect_matrices
-from ._reports import WORDS
-from ._subset import Subset
-from ._types import Array, Shape, real_part
+from ._call import ENTRIES, MATRICES, Call
+from ._devices import SMALL_ENTRIES, queues
+from ._errors import MOST_NAMED, demand_success, error_class
+from ._frameworks import NUMPY, common_framework, framework_of
+from ._frameworks.base import Framework
+from ._frameworks.for_numpy import is_addressable
+from ._operation import Formula, Options, Request
+from ._reports import WORDS, is_success
+from ._types import Array, Shape, name_of, packed_strides
 
-TRIANGLES = {None: _core.Triangle.both, "L": _core.Triangle.lower, "U": _core.Triangle.upper}
-
-
-def eigh(
-    routine: str, a: Array, uplo: str | None, vectors: bool, check: bool, wait: bool, device: object
-) -> list[Array]:
-    """The eigenvalues, and with `vectors` the eigenvectors."""
-    call = Call(routine, (a,), device)
-    shape = tuple(call.arrays[0].shape)
-    expect_matrices(routine, "a", call.arrays[0].shape, square=True)
-    batch, dtype, triangle = shape[:-2], call.solving_type(), TRIANGLES[uplo]
-    matrices = call.input(call.arrays[0], dtype, MATRICES, batch)
-    w = call.output(shape[:-1], real_part(dtype), VECTORS)
-    v = call.output(shape, dtype, MATRICES) if vectors else None
-    reports = None if wait else call.output((*batch, WORDS), "int32", ENTRIES)
-    event = _core.start_eigh(call.queue, matrices, w, v, reports, triangle, check, call.scratch())
-    if not wait:
-        return call.results(event)
-    outputs = [w] if v is None else [w, v]
-    return call.awaited(
-        event,
-        batch,
-        lambda: _core.solve_eigh(call.queue, matrices, vectors, triangle, check, None, None, lambda _: outputs),
-    )
+OK, OUT_OF_RANGE = int(_core.Status.ok), int(_core.Status.out_of_range)
 
 
-def eigh_subset(
-    routine: str, a: Array, uplo: str | None, vectors: bool, check: bool, subset: Subset, device: object
-) -> list[Array]:
-    call = Call(routine, (a,), device)
-    shape = tuple(call.arrays[0].shape)
-    subset.expect_of(routine, call.arrays[0].shape)
-    batch, dtype = shape[:-2], call.solving_type()
-    matrices = call.input(call.arrays[0], dtype, MATRICES, batch)
-
-    def outputs(found: int) -> list[_core.Array]:
-        w = call.output((*batch, found), real_part(dtype), VECTORS)
-        return [w, call.output((*shape[:-1], found), dtype, MATRICES)] if vectors else [w]
-
-    return call.checked(
-        batch, lambda: _core.solve_eigh(call.queue, matrices, vectors, TRIANGLES[uplo], check, *subset, outputs)
-    )
+def adopt(caller: str, operands: Sequence[object]) -> list[Array]:
+    framework, like = common_framework(caller, operands)
+    return [framework.adopt(caller, operand, like) for operand in operands]
 
 
-def factor_shapes(shape: Shape, mode: str) -> tuple[Shape, Shape]:
-    """Those of Q and R. In mode r, Q has no columns."""
-    *batch, m, n = shape
-    inner = m if mode == "complete" else min(m, n)
-    return (*batch, m, 0 if mode == "r" else inner), (*batch, inner, n)
+def is_followed(_array: Array) -> bool:
+    return False
 
 
-def prepare_qr(call: Call, mode: str) -> tuple[Shape, _core.Array, _core.Array, _core.Array]:
-    """The batch, and views of A, Q and R."""
-    shape = tuple(call.arrays[0].shape)
-    expect_matrices(call.routine, "a", call.arrays[0].shape)
-    batch, dtype = shape[:-2], call.solving_type()
-    matrices = call.input(call.arrays[0], dtype, MATRICES, batch)
-    q, r = (call.output(factor, dtype, MATRICES) for factor in factor_shapes(shape, mode))
-    return batch, matrices, q, r
+class Prepared:
+    """All that follows from a request and the shapes and types of its inputs. It takes longer to find than a 3×3."""
+
+    __slots__ = ("axes", "count", "is_small", "plan", "settings", "storage", "waits")
+
+    def __init__(self, request: Request, _bits: bytes, framework: Framework, *kinds: tuple[Shape, object]) -> None:
+        given = [(tuple(shape), name_of(dtype)) for shape, dtype in kinds]
+        dtype = framework.supported(request.operation.solving_type(request.caller, [dtype for _, dtype in given]))
+        self.plan = plan = request.plan([shape for shape, _ in kinds], dtype)
+        self.settings, self.waits, self.count = request.settings(plan), request.waits, math.prod(plan.batch)
+
+        self.is_small = (
+            len(plan.batch) <= 1
+            and given == [(part.shape, part.dtype) for part in plan.inputs]
+            and sum(math.prod(part.shape) for part in plan.inputs) <= SMALL_ENTRIES
+            and not request.reports
+        )
+        self.axes = [part.axes for part in (*plan.inputs, *plan.outputs)]
+        self.storage = [(shape, np.dtype(own), strides_of(shape, own, axes)) for shape, own, axes in plan.outputs]
 
 
-def qr(routine: str, a: Array, mode: str, check: bool, wait: bool, device: object) -> list[Array]:
-    call = Call(routine, (a,), device)
-    batch, matrices, q, r = prepare_qr(call, mode)
-    reports = None if wait else call.output((*batch, WORDS), "int32", ENTRIES)
-    event = _core.start_qr(call.queue, matrices, q, r, reports, check, call.scratch())
-    if not wait:
-        return call.results(event)
-    return call.awaited(event, batch, lambda: _core.solve_qr(call.queue, matrices, q, r, None, check))
+prepare = functools.lru_cache(maxsize=256)(Prepared)
+
+
+def strides_of(shape: Shape, dtype: str, axes: int) -> Shape:
+    return tuple(stride * np.dtype(dtype).itemsize for stride in packed_strides(shape, axes == MATRICES))
+
+
+def run(request: Request, operands: Sequence[Array], device: object, adopted: bool = False) -> list[Array]:
+    # Floats make poor keys: 0 equals −0, and so does a subnormal one on a thread that flushes them.
+    operation, bits = request.operation, b""
+    if operation.takes_numbers:
+        bits = b"".join([struct.pack("d", x) for x in request.options if isinstance(x, float)])
+
+    kinds = [(x.shape, x.dtype) for x in operands if type(x) is np.ndarray and is_addressable(x)]
+    if device is None and len(kinds) == len(operands) and (prepared := prepare(request, bits, NUMPY, *kinds)).is_small:
+        inputs, results = operands, run_small(request, prepared, operands)
+    else:
+        call = Call(request.caller, operands, device, 0, adopted)
+        prepared = prepare(request, bits, call.framework, *[(x.shape, x.dtype) for x in call.arrays])
+        inputs, results = call.arrays, run_anywhere(request, prepared, call)
+
+    if operation.finish is None or not prepared.waits:
+        return finished(request, inputs, results)
+    results, lost = operation.finish(inputs, results, True)
+    if lost is not None:
+        statuses = np.where(lost.tolist(), OUT_OF_RANGE, OK)
+        demand_success(request.caller, statuses, np.full(statuses.shape, -1), inputs[0])
+    return results
+
+
+def run_anywhere(request: Request, prepared: Prepared, call: Call) -> list[Array]:
+    plan, settings, scratch = prepared.plan, prepared.settings, call.scratch()
+    views = [call.input(x, part.dtype, part.axes, plan.batch) for x, part in zip(call.arrays, plan.inputs, strict=True)]
+    views += [call.output(*part) for part in plan.outputs]
+    if not prepared.waits:
+        reports = call.output((*plan.batch, WORDS), "int32", ENTRIES) if request.reports else None
+        return call.results(_core.start(call.queue, settings, views, reports, False, scratch))
+    room = _core.room_for_reports(call.queue, prepared.count, scratch)
+    call.held.append(room)
+    if not call.succeeds(_core.start(call.queue, settings, views, room, True, scratch)):
+        recover(request, prepared, call.queue, views, room, call.like)
+    return call.results()
+
+
+def run_small(request: Request, prepared: Prepared, operands: Sequence[Array]) -> list[Array]:
+    """The same steps for NumPy arrays that the library can take as they are. A `Call` would double the time."""
+    queue = queues.host(0)
+    results: list[Array] = [np.ndarray(shape, dtype, None, 0, strides) for shape, dtype, strides in prepared.storage]
+    views = _core.Array.each_of([*operands, *results], prepared.axes)
+    if not prepared.waits:
+        _core.start(queue, prepared.settings, views, None, False, None)
+        return results
+    room = _core.room_for_reports(queue, prepared.count, None)
+    try:
+        _core.start(queue, prepared.settings, views, room, True, None).wait()
+    except _core.NumericalError:
+        recover(request, prepared, queue, views, room, None)
+    return [x if x.ndim else x[()] for x in results]
+
+
+def recover(
+    request: Request, prepared: Prepared, queue: _core.Queue, views: list[_core.Array], room: _core.Array, like: Array
+) -> None:
+    """Solves again the members that failed, and raises for those that have no answer even so."""
+    verdicts = np.reshape(_core.recover(queue, prepared.settings, views, room), (*prepared.plan.batch, 2))
+    demand_success(request.caller, verdicts[..., 0], verdicts[..., 1], like)
+
+
+def finished(request: Request, inputs: Sequence[Array], results: list[Array]) -> list[Array]:
+    """After the operation's last step, without a look at any value. The last of the results may be the reports."""
+    operation = request.operation
+    if operation.finish is None:
+        return results
+    count = len(operation.outputs)
+    (outputs, lost), reports = operation.finish(inputs, results[:count], False), results[count:]
+    if lost is None:
+        return outputs + reports
+    return [xp.where(xp.for_members(lost, x), math.nan if xp.is_inexact(x) else -1, x) for x in outputs] + [
+        xp.where((lost & is_success(words[..., 0]))[..., None] & (xp.arange(WORDS, words) == 0), OUT_OF_RANGE, words)
+        for words in reports
+    ]
+
+
+def apply(formula: Formula, arrays: Sequence[Array], options: Options) -> list[Array]:
+    results = formula.compute(arrays, *options)
+    if formula.raises and not framework_of(results[0]).is_capturing(results[0]):
+        refused = (results[0] != results[0]).any(-1).any(-1)
+        if refused.any():
+            first = np.argwhere(refused.tolist())[:MOST_NAMED].tolist()
+            raise error_class(refused)(_core.describe_refusal(options[-1], first))
+    return results

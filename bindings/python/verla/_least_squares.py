@@ -1,16 +1,24 @@
 """Linear least squares."""
 
 import math
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from . import _core
-from ._call import ENTRIES, MATRICES, VECTORS, Call
-from ._errors import Failure, error_class, expect_matrices, failure_error
-from ._frameworks import is_dask, untraced
-from ._scalars import constant
-from ._types import Array, Shape, name_of, real_part
+from . import _algebra as xp
+from ._algebra import COLUMN, nonzero, norm
+from ._errors import error_class, expect_matrices
+from ._frameworks import is_tall_dask
+from ._operation import Choices, Operation, Sizes
+from ._reports import Report
+from ._route import adopt, run
+from ._rules.least_squares import RULE
+from ._scalars import number
+from ._types import Array, Shape
+
+ROUNDING = 16
+"""The error of computing a @ x − b, in ε times the norm of its terms."""
 
 
 class LstsqResult(NamedTuple):
@@ -22,50 +30,76 @@ class LstsqResult(NamedTuple):
     """Empty, since none are computed. It is here so that the result unpacks as NumPy's does."""
 
 
-def holds_vectors(a: Shape, b: Shape) -> bool:
+class LstsqExResult(NamedTuple):
+    solution: Array
+    residuals: Array
+    rank: Array
+    singular_values: Array
+    report: Report
+
+
+def is_rounding(distances: Array, a: Array, x: Array, b: Array) -> Array:
+    """Whether each residual is no more than the error of computing it. The largest term is divided out first."""
+    if xp.is_empty(a):
+        return distances == 0
+    a, x, b = (xp.cast(abs(xp.cast(each, x)), distances) for each in (a, x, b))
+    heights = nonzero(xp.amax(a, COLUMN))
+    largest = nonzero(xp.maximum(xp.amax(heights.swapaxes(-1, -2) * x, COLUMN), xp.amax(b, COLUMN)))
+    terms = heights.swapaxes(-1, -2) * x / largest * norm(a / heights, COLUMN).swapaxes(-1, -2)
+    bulk = (norm(terms, COLUMN) ** 2 + norm(b / largest, COLUMN) ** 2) ** 0.5
+    return (distances[..., None, :] / largest <= ROUNDING * float(xp.finfo(x).eps) * bulk)[..., 0, :]
+
+
+def square_residuals(inputs: Sequence[Array], outputs: list[Array], may_look: bool) -> tuple[list[Array], Array | None]:
+    """A square that does not fit its type is out of range, unless the residual is mere rounding: then it is 0."""
+    x, ranks, distances = outputs
+    with np.errstate(all="ignore"):
+        squares, zeros = xp.square(distances), xp.zeros_like(distances)
+        lost = (squares == math.inf) | (xp.equal(squares, zeros) & ~xp.equal(distances, zeros))
+        if may_look and not lost.any():
+            return [x, ranks, squares], None
+        failed = lost & ~is_rounding(distances, inputs[0], x, inputs[1])
+    return [x, ranks, xp.where(lost, zeros, squares)], failed.any(-1)
+
+
+def rank_rule(_size: Sizes, rcond: float | None = None) -> Choices:
+    return {} if rcond is None else {"rcond": rcond}
+
+
+LSTSQ = Operation("lstsq", "gelsy", rank_rule, RULE, finish=square_residuals)
+
+
+def holds_vectors(caller: str, a: Shape, b: Shape) -> bool:
     """Whether b has one right-hand side for each matrix, rather than columns of them. Raises unless they agree."""
-    expect_matrices("lstsq", "a", a)
+    expect_matrices(caller, "a", a)
     vectors = len(b) == 1 or tuple(b) == tuple(a[:-1])
     if not b or b[-1 if vectors else -2] != a[-2]:
-        raise error_class(b)(f"lstsq: expected b to have the {a[-2]} rows of a, got shapes {tuple(a)} and {tuple(b)}")
+        raise error_class(b)(
+            f"{caller}: expected b to have the {a[-2]} rows of a, got shapes {tuple(a)} and {tuple(b)}"
+        )
     return vectors
 
 
-def member_of(array: Array, index: Shape, axes: int) -> Array:
-    """The member at this index of a batch to which the array broadcasts."""
-    batch = array.shape[: array.ndim - axes]
-    return array[tuple(i if size > 1 else 0 for i, size in zip(index[len(index) - len(batch) :], batch, strict=True))]
+def fit(a: Array, b: Array, rcond: float | None, device: object, check: bool, ex: bool) -> list[Array]:
+    caller = "lstsq_ex" if ex else "lstsq"
+    rcond = None if rcond is None else number(caller, rcond).real
+    if rcond is not None and math.isnan(rcond):  # which the library would take for none
+        raise ValueError(f"{caller}: expected rcond to be a number, got NaN")
+    rcond = None if rcond is None or rcond < 0 else rcond
+    a, b = adopt(caller, a, b)
+    vectors = holds_vectors(caller, a.shape, b.shape)
+    sides = b[..., None] if vectors else b
+    if is_tall_dask(a) and sides.ndim == 2:
+        if ex:
+            raise ValueError("lstsq_ex: a matrix in chunks of rows takes lstsq, not lstsq_ex")
+        from ._dask.tall_fit import fit_tall
+
+        x, ranks, squares, *report = fit_tall(a, sides, rcond, device, check)
+    else:
+        x, ranks, squares, *report = run(LSTSQ, (a, sides), rcond, device=device, check=check, ex=ex)
+    return [x[..., 0] if vectors else x, squares, ranks, squares[..., :0], *report]
 
 
-def is_rounding(distance: float, a: Array, x: Array, b: Array) -> bool:
-    """Whether a residual of this norm is no more than the error of computing a @ x − b."""
-    terms = [abs(part) for part in (a * x, b) if math.prod(part.shape)]
-    largest = max(float(part.max()) for part in terms)
-    bulk = math.sqrt(sum(float(((part / largest) ** 2).sum()) for part in terms))
-    return bool(distance / largest <= 16 * np.finfo(name_of(x.dtype)).eps.item() * bulk)
-
-
-def squared(distances: Array, a: Array, x: Array, b: Array, axes: int) -> Array:
-    """The squares of the residual norms. One that does not fit its type raises, unless it is mere rounding."""
-    with np.errstate(all="ignore"):
-        squares = distances * distances
-        lost = (squares == math.inf) | ((squares == 0) & (distances != 0))
-        if not lost.any():
-            return squares
-        failed = []
-        for *where, side in np.argwhere(lost.tolist()).tolist():
-            index = tuple(where)
-            own_x, own_b = (member_of(v, index, axes) for v in (x, b))
-            if axes == MATRICES:
-                own_x, own_b = own_x[:, side], own_b[:, side]
-            if not is_rounding(float(distances[index][side]), member_of(a, index, MATRICES), own_x, own_b):
-                failed.append(index)
-    if failed:
-        raise failure_error("lstsq", [Failure(index, _core.Status.out_of_range) for index in dict.fromkeys(failed)])
-    return (distances * ~lost) ** 2
-
-
-@untraced
 def lstsq(a: Array, b: Array, rcond: float | None = None, *, device: object = None, check: bool = True) -> LstsqResult:
     """The shortest x that minimises ‖a @ x − b‖, for tall, wide and rank-deficient matrices.
 
@@ -84,23 +118,15 @@ def lstsq(a: Array, b: Array, rcond: float | None = None, *, device: object = No
     >>> x.round(12), int(rank)
     (array([1., 2.]), 2)
     """
-    rcond = None if rcond is None or constant("lstsq", rcond) < 0 else float(rcond)
-    if is_dask(a) or is_dask(b):
-        from ._dask import engine
+    return LstsqResult(*fit(a, b, rcond, device, check, ex=False))
 
-        return LstsqResult(*engine.lstsq(a, b, rcond, check, device))
 
-    call = Call("lstsq", (a, b), device)
-    a, b = call.arrays
-    axes = VECTORS if holds_vectors(a.shape, b.shape) else MATRICES
-    batch, dtype = call.common_batch(a.shape[:-2], b.shape[:-axes]), call.solving_type()
-    sides = () if axes == VECTORS else (b.shape[-1],)
-    matrices, observed = call.input(a, dtype, MATRICES, batch), call.input(b, dtype, axes, batch)
-    x = call.output((*batch, a.shape[-1], *sides), dtype, axes)
-    norms = call.output((*batch, *(sides or (1,))), real_part(dtype), VECTORS)
-    ranks = call.output(batch, "int64", ENTRIES)
-    call.output((*batch, 0), real_part(dtype), VECTORS)
-    solution, distances, rank, none = call.checked(
-        batch, lambda: _core.solve_lstsq(call.queue, matrices, observed, x, norms, ranks, rcond, bool(check))
-    )
-    return LstsqResult(solution, squared(distances, a, solution, b, axes), rank, none)
+def lstsq_ex(
+    a: Array, b: Array, rcond: float | None = None, *, device: object = None, check: bool = True
+) -> LstsqExResult:
+    """`lstsq` with a report, as `eigh_ex` has. The rank of a failed matrix is −1.
+
+    >>> verla.lstsq_ex([[[1.0]], [[float("nan")]]], [2.0]).rank
+    array([ 1, -1])
+    """
+    return LstsqExResult(*fit(a, b, rcond, device, check, ex=True))

@@ -2,13 +2,13 @@
 
 from typing import Literal, NamedTuple, overload
 
-from . import _core, lapack
-from ._call import VECTORS, Call
-from ._direct import prepare_qr
-from ._engines import engine_for
+from . import lapack
 from ._errors import choose
-from ._frameworks import untraced
-from ._reports import Report, unpack
+from ._frameworks import is_tall_dask
+from ._operation import Choices, Operation, Options, Sizes
+from ._reports import Report
+from ._route import run
+from ._rules.qr import RULE, with_pivots
 from ._types import Array
 
 MODES = {"reduced": "reduced", "complete": "complete", "r": "r"}
@@ -29,6 +29,27 @@ class PivotedQRResult(NamedTuple):
     Q: Array
     R: Array
     P: Array
+
+
+class PivotedQRExResult(NamedTuple):
+    Q: Array
+    R: Array
+    P: Array
+    report: Report
+
+
+def factor_sizes(size: Sizes, mode: str = "reduced") -> Choices:
+    """The columns of Q, which has none in mode r, and the rows of R."""
+    inner = size["m" if choose("qr", "mode", mode, MODES) == "complete" else "k"]
+    return {"j": 0 if mode == "r" else inner, "i": inner}
+
+
+def with_q(mode: str) -> Options | None:
+    return ("reduced",) if mode == "r" else None
+
+
+QR = Operation("qr", "factor_qr", factor_sizes, RULE, fuller=with_q)
+PIVOTED_QR = Operation("pivoted_qr", "pivoted_qr", factor_sizes, with_pivots(RULE), fuller=with_q)
 
 
 @overload
@@ -57,7 +78,12 @@ def qr(a: Array, mode: str = "reduced", *, device: object = None, check: bool = 
     if choose("qr", "mode", mode, {**MODES, "raw": "raw"}) == "raw":
         packed, tau = lapack.geqrf(a, device=device, check=check)
         return packed.swapaxes(-1, -2), tau
-    q, r = engine_for(a).qr("qr", a, mode, bool(check), True, device)
+    if is_tall_dask(a):
+        from ._dask.tall import tsqr
+
+        q, r = tsqr(a, mode, device, check)
+    else:
+        q, r = run(QR, (a,), mode, device=device, check=check)
     return r if mode == "r" else QRResult(q, r)
 
 
@@ -70,20 +96,22 @@ def qr_ex(a: Array, mode: str = "reduced", *, device: object = None, check: bool
     >>> bool(report.succeeded)
     True
     """
-    q, r, words = engine_for(a).qr("qr_ex", a, choose("qr_ex", "mode", mode, MODES), bool(check), False, device)
-    return QRExResult(q, r, unpack(words))
+    if is_tall_dask(a):
+        raise ValueError('qr_ex: a matrix in chunks of rows takes qr in mode "reduced" or "r", not qr_ex')
+    return QRExResult(*run(QR, (a,), choose("qr_ex", "mode", mode, MODES), device=device, check=check, ex=True))
 
 
-@untraced
 def pivoted_qr(a: Array, mode: str = "reduced", *, device: object = None, check: bool = True) -> PivotedQRResult:
     """a[:, P] = Q @ R, where the diagonal of R does not grow in size. In mode "r", Q has no columns.
 
     >>> verla.pivoted_qr([[1, 0], [0, 2]]).P
     array([1, 0])
     """
-    call = Call("pivoted_qr", (a,), device)
-    batch, matrices, q, r = prepare_qr(call, choose("pivoted_qr", "mode", mode, MODES))
-    pivots = call.output((*batch, call.arrays[0].shape[-1]), "int64", VECTORS)
-    return PivotedQRResult(
-        *call.checked(batch, lambda: _core.solve_qr(call.queue, matrices, q, r, pivots, bool(check)))
-    )
+    mode = choose("pivoted_qr", "mode", mode, MODES)
+    return PivotedQRResult(*run(PIVOTED_QR, (a,), mode, device=device, check=check))
+
+
+def pivoted_qr_ex(a: Array, mode: str = "reduced", *, device: object = None, check: bool = True) -> PivotedQRExResult:
+    """`pivoted_qr` with a report, as `qr_ex` has."""
+    mode = choose("pivoted_qr_ex", "mode", mode, MODES)
+    return PivotedQRExResult(*run(PIVOTED_QR, (a,), mode, device=device, check=check, ex=True))

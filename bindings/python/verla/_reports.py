@@ -3,13 +3,16 @@
 from typing import NamedTuple
 
 from ._core import Status
-from ._frameworks import is_torch
 from ._types import Array
 
 WORDS = 4
 """A report is stored as four int32: its status, the bits of its two figures, and its index."""
 
 FIRST_SUCCESS, LAST_SUCCESS = int(Status.ok), int(Status.unchecked)
+
+
+def is_success(status: Array) -> Array:
+    return (status >= FIRST_SUCCESS) & (status <= LAST_SUCCESS)
 
 
 class Report(NamedTuple):
@@ -21,18 +24,10 @@ class Report(NamedTuple):
     """The backward error, relative to the norm of the matrix."""
     orthogonality: Array
     """The loss of orthogonality of the computed basis."""
+    index: Array
+    """int32: the pivot at which the matrix failed, from 0, or −1."""
 
     @property
     def succeeded(self) -> Array:
         """True where the outputs hold an answer. Elsewhere they hold NaN."""
-        return (self.status >= FIRST_SUCCESS) & (self.status <= LAST_SUCCESS)
-
-
-def unpack(words: Array) -> Report:
-    if is_torch(words):
-        from ._torch.engine import as_floats
-
-        figures = as_floats(words)
-    else:
-        figures = words.view("float32")
-    return Report(words[..., 0], figures[..., 1], figures[..., 2])
+        return is_success(self.status)

@@ -1,17 +1,16 @@
 """Numbers that a routine takes beside its arrays."""
 
-from ._frameworks import NUMPY, framework_of, ieee_mode
+from ._frameworks import NUMPY, framework_of, ieee_mode, untraced
 from ._types import Array
 
 
-def constant(routine: str, value: Array) -> Array:
-    """The value, unless it is an array that its framework differentiates or traces, which a Python number would end."""
-    framework = framework_of(value)
-    return value if framework is NUMPY else framework.adopt(routine, value, value)
+@untraced
+def number_in(routine: str, array: Array) -> complex:
+    """Refuses an array that its framework differentiates or traces, which a Python number would end."""
+    framework = framework_of(array)
+    with ieee_mode():
+        return complex(array if framework is NUMPY else framework.adopt(routine, array, array))
 
 
 def number(routine: str, value: Array) -> complex:
-    if isinstance(value, (float, int, complex)):
-        return complex(value)
-    with ieee_mode():
-        return complex(constant(routine, value))
+    return complex(value) if isinstance(value, (float, int, complex)) else number_in(routine, value)

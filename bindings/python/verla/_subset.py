@@ -5,7 +5,6 @@ import operator
 from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple, TypeVar
 
-from ._errors import expect_matrices
 from ._frameworks import ieee_mode
 from ._types import Shape
 
@@ -26,8 +25,11 @@ class Subset(NamedTuple):
     by_index: tuple[int, int] | None
     by_value: tuple[float, float] | None
 
+    @property
+    def ends(self) -> Any:
+        return self.by_value if self.by_index is None else self.by_index
+
     def expect_of(self, routine: str, shape: Shape) -> None:
-        expect_matrices(routine, "a", shape, square=True)
         if self.by_index is not None and not 0 <= self.by_index[0] <= self.by_index[1] < shape[-1]:
             raise ValueError(
                 f"{routine}: expected subset_by_index with 0 <= first <= last < {shape[-1]}, got {self.by_index}"

@@ -1,6 +1,7 @@
-"""Element types, by NumPy's names, and what they are computed in."""
+"""Shapes, and element types by NumPy's names: what they combine to, and what they are computed in."""
 
 import functools
+from collections.abc import Sequence
 from typing import Any, TypeAlias
 
 Array: TypeAlias = Any
@@ -12,6 +13,30 @@ REAL_PART = {"complex32": "float16", "complex64": "float32", "complex128": "floa
 WIDENED = {"float16": "float32", "bfloat16": "float32", "complex32": "complex64"}
 SCALARS = ("float32", "float64", "complex64", "complex128")
 STORED = (*SCALARS, *WIDENED)
+
+
+def common_batch(routine: str, batches: Sequence[Shape]) -> Shape:
+    """What the shapes broadcast to. Sizes may be symbols."""
+    common = tuple(batches[0])
+    for batch in batches[1:]:
+        ours, theirs = (1,) * (len(batch) - len(common)) + common, (1,) * (len(common) - len(batch)) + tuple(batch)
+        if any(x != y and x != 1 and y != 1 for x, y in zip(ours, theirs, strict=True)):
+            got = " and ".join(str(tuple(batch)) for batch in batches)
+            raise ValueError(f"{routine}: expected dimensions that broadcast together, got {got}")
+        common = tuple(y if x == 1 else x for x, y in zip(ours, theirs, strict=True))
+    return common
+
+
+@functools.lru_cache(maxsize=256)
+def packed_strides(shape: Shape, by_columns: bool) -> Shape:
+    """In elements. With `by_columns`, the last two axes are matrices that are stored so."""
+    sizes = [*shape[:-2], shape[-1], shape[-2]] if by_columns else shape
+    strides: list[int] = []
+    stride = 1
+    for size in reversed(sizes):
+        strides.insert(0, stride)
+        stride *= size or 1
+    return (*strides[:-2], strides[-1], strides[-2]) if by_columns else tuple(strides)
 
 
 def is_integer(dtype: str) -> bool:

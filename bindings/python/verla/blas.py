@@ -6,14 +6,19 @@ along the last axis, and give float32 or complex64 for the 16-bit types.
 
 from collections.abc import Callable
 
+from . import _algebra as xp
 from . import _core
-from ._call import ENTRIES, MATRICES, VECTORS, Call, update
+from ._call import ENTRIES, VECTORS, Call, update
 from ._errors import choose, expect_matrices
 from ._frameworks import untraced
+from ._operation import FORMS, SIDES, TRIANGLES, Choices, Operation, Sizes
+from ._reports import Report
+from ._route import adopt, run
+from ._rules.blas import PRODUCT, SOLVE
 from ._scalars import number
 from ._types import Array, real_part, widened
 
-__all__ = ["asum", "axpy", "copy", "dot", "dotc", "gemm", "iamax", "nrm2", "scal", "swap", "trsm"]
+__all__ = ["asum", "axpy", "copy", "dot", "dotc", "gemm", "gemm_ex", "iamax", "nrm2", "scal", "swap", "trsm", "trsm_ex"]
 
 
 @untraced
@@ -93,17 +98,70 @@ def iamax(x: Array, *, device: object = None) -> Array:
     return _reduce(Call("iamax", (x,), device), lambda _: "int64", _core.iamax)
 
 
-def _matrix_call(
-    routine: str, operands: list[Array], device: object
-) -> tuple[Call, tuple[int, ...], str, list[_core.Array]]:
-    call = Call(routine, operands, device)
-    for name, array in zip("abc", call.arrays, strict=False):
-        expect_matrices(routine, name, array.shape)
-    batch, dtype = call.common_batch(*(array.shape[:-2] for array in call.arrays)), call.solving_type()
-    return call, batch, dtype, [call.input(array, dtype, MATRICES, batch) for array in call.arrays]
+def _product_choices(
+    size: Sizes,
+    form_a: str = "plain",
+    form_b: str = "plain",
+    alpha_real: float = 1.0,
+    alpha_imag: float = 0.0,
+    beta_real: float = 1.0,
+    beta_imag: float = 0.0,
+) -> Choices:
+    turned = ("transposed", "adjoint")
+    return {
+        "m": size["q" if form_a in turned else "p"],
+        "n": size["r" if form_b in turned else "s"],
+        "form_a": FORMS[form_a],
+        "form_b": FORMS[form_b],
+        "alpha_real": alpha_real,
+        "alpha_imag": alpha_imag,
+        "beta_real": beta_real,
+        "beta_imag": beta_imag,
+    }
 
 
-@untraced
+def _solve_choices(
+    _size: Sizes,
+    uplo: str,
+    side: str = "left",
+    form: str = "plain",
+    unit_diagonal: bool = False,
+    alpha_real: float = 1.0,
+    alpha_imag: float = 0.0,
+) -> Choices:
+    return {
+        "triangle": TRIANGLES[uplo],
+        "side": SIDES[side],
+        "form": FORMS[form],
+        "unit_diagonal": int(unit_diagonal),
+        "alpha_real": alpha_real,
+        "alpha_imag": alpha_imag,
+    }
+
+
+_GEMM = Operation("gemm", "gemm", _product_choices, PRODUCT)
+_TRSM = Operation("trsm", "trsm", _solve_choices, SOLVE)
+
+
+def _multiply(
+    operands: tuple[Array, Array, Array],
+    alpha: complex,
+    beta: complex,
+    forms: tuple[str, str],
+    device: object,
+    ex: bool,
+) -> list[Array]:
+    caller, (a, b, c) = "gemm_ex" if ex else "gemm", operands
+    for form in forms:
+        choose(caller, "a form", form, FORMS)
+    alpha, beta = number(caller, alpha), 0j if c is None else number(caller, beta)
+    if c is None:
+        a, b = adopt(caller, a, b)
+        expect_matrices(caller, "a", a.shape)
+        c = xp.detach(a[..., :0, :0])
+    return run(_GEMM, (a, b, c), *forms, alpha.real, alpha.imag, beta.real, beta.imag, device=device, ex=ex)
+
+
 def gemm(
     a: Array,
     b: Array,
@@ -120,21 +178,36 @@ def gemm(
     >>> verla.blas.gemm([[1j], [2]], [[1j], [1]], form_a="adjoint")
     array([[3.+0.j]])
     """
-    first, second = (choose("gemm", "a form", form, dict(_core.Form.__members__)) for form in (form_a, form_b))
-    alpha, beta = number("gemm", alpha), 0j if c is None else number("gemm", beta)
-    call, batch, dtype, (left, right, *start) = _matrix_call("gemm", [a, b] if c is None else [a, b, c], device)
-    turned = (_core.Form.transposed, _core.Form.adjoint)
-    rows, cols = (
-        call.arrays[0].shape[-1 if first in turned else -2],
-        call.arrays[1].shape[-2 if second in turned else -1],
-    )
-    product = call.output((*batch, rows, cols), dtype, MATRICES)
-    if start:
-        call.copy(start[0], product)
-    return call.results(_core.gemm(call.queue, left, right, product, alpha, beta, first, second))[0]
+    return _multiply((a, b, c), alpha, beta, (form_a, form_b), device, ex=False)[0]
 
 
-@untraced
+def gemm_ex(
+    a: Array,
+    b: Array,
+    c: Array = None,
+    *,
+    alpha: complex = 1,
+    beta: complex = 1,
+    form_a: str = "plain",
+    form_b: str = "plain",
+    device: object = None,
+) -> tuple[Array, Report]:
+    """`gemm` with a report. A product that is not finite has failed, and is NaN."""
+    product, report = _multiply((a, b, c), alpha, beta, (form_a, form_b), device, ex=True)
+    return product, report
+
+
+def _substitute(
+    operands: tuple[Array, Array], uplo: str, alpha: complex, side: str, form: str, unit: bool, device: object, ex: bool
+) -> list[Array]:
+    caller = "trsm_ex" if ex else "trsm"
+    choose(caller, "UPLO", uplo, {"L": "L", "U": "U"})
+    choose(caller, "side", side, SIDES)
+    choose(caller, "form", form, FORMS)
+    alpha = number(caller, alpha)
+    return run(_TRSM, operands, uplo, side, form, bool(unit), alpha.real, alpha.imag, device=device, ex=ex)
+
+
 def trsm(
     a: Array,
     b: Array,
@@ -154,11 +227,20 @@ def trsm(
     array([[1.],
            [2.]])
     """
-    triangle = choose("trsm", "UPLO", UPLO, {"L": _core.Triangle.lower, "U": _core.Triangle.upper})
-    hand = choose("trsm", "side", side, dict(_core.Side.__members__))
-    way = choose("trsm", "form", form, dict(_core.Form.__members__))
-    alpha = number("trsm", alpha)
-    call, batch, dtype, (matrices, sides) = _matrix_call("trsm", [a, b], device)
-    x = call.output((*batch, *call.arrays[1].shape[-2:]), dtype, MATRICES)
-    call.copy(sides, x)
-    return call.results(_core.trsm(call.queue, matrices, x, alpha, triangle, hand, way, bool(unit_diagonal)))[0]
+    return _substitute((a, b), UPLO, alpha, side, form, unit_diagonal, device, ex=False)[0]
+
+
+def trsm_ex(
+    a: Array,
+    b: Array,
+    UPLO: str,
+    *,
+    alpha: complex = 1,
+    side: str = "left",
+    form: str = "plain",
+    unit_diagonal: bool = False,
+    device: object = None,
+) -> tuple[Array, Report]:
+    """`trsm` with a report. An x that is not finite has failed, and is NaN."""
+    x, report = _substitute((a, b), UPLO, alpha, side, form, unit_diagonal, device, ex=True)
+    return x, report

@@ -48,7 +48,7 @@ def _sums_that_fit(call: Call) -> Iterator[None]:
     try:
         yield
     except _core.NumericalError as error:
-        raise translate(call.routine, error, (), call.like) from None
+        raise translate(call.routine, error, call.like) from None
 
 
 class Matrix:

@@ -132,7 +132,7 @@ def test_what_dask_cannot_do_is_said():
     with pytest.raises(ValueError, match="compute_chunk_sizes"):
         verla.qr(tall[tall[:, 0] > 0])
     with pytest.raises(TypeError, match="got a Dask array"):
-        verla.pivoted_qr(tall)
+        verla.blas.nrm2(tall)
 
 
 def test_a_cluster_solves_a_batch_and_names_a_failure_globally(client):

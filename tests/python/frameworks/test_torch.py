@@ -131,9 +131,51 @@ def test_compile_takes_the_whole_graph(device):
 
 def test_compile_steps_round_the_routines_that_are_no_operators():
     a = torch.tensor(gaussian((5, 3)))
-    assert_close(
-        torch.compile(lambda a: verla.lstsq(a, 2 * a)[0] + 1, backend="eager")(a), 2 * torch.eye(3).double() + 1
-    )
+    assert_close(torch.compile(lambda a: verla.blas.dot(a, 2 * a) + 1, backend="eager")(a), 2 * a.square().sum(-1) + 1)
+
+
+def test_compile_takes_least_squares_at_any_size(device):
+    fit = torch.compile(lambda a: verla.lstsq(a, 2 * a)[0] + 1, backend="aot_eager", fullgraph=True, dynamic=True)
+    for m, n in ((5, 3), (7, 4)):
+        a = torch.tensor(gaussian((m, n)), device=device)
+        assert_close(fit(a), 2 * torch.eye(n, device=device).double() + 1)
+
+
+TRANSFORMS = {
+    "grad": torch.func.grad,
+    "vmap": lambda f: lambda a: torch.vmap(f)(torch.stack([a, 2 * a])),
+    "jvp": lambda f: lambda a: torch.func.jvp(f, (a,), (a * a,)),
+    "jacrev": torch.func.jacrev,
+    "jacfwd": torch.func.jacfwd,
+}
+
+
+@pytest.mark.parametrize("transform", TRANSFORMS.values(), ids=TRANSFORMS)
+def test_compile_over_a_function_transform(device, transform):
+    def loss(a):
+        w, v, report = verla.eigh_ex(a)
+        top = verla.eigvalsh(a, subset_by_index=[2, 2])
+        return (v.abs() * w).sum() * (report.residual < 1) + verla.qr(a, "r").sum() + top.sum()
+
+    a = torch.tensor(hermitian((3, 3)), device=device)
+    assert_close(compiled(transform(loss), device)(a), transform(loss)(a))
+
+
+def test_opcheck_of_the_other_routines(operators, device):
+    a, b = leaf(gaussian((2, 4, 3)), device), leaf(gaussian((4, 2), seed=1), device)
+    packed, tau = (x.requires_grad_() for x in verla.lapack.geqrf(a.detach()))
+    for operator, arguments in [
+        (operators.pivoted_qr_ex, (a, "r")),
+        (operators.lstsq, (a, b)),
+        (operators.geqp3, (a,)),
+        (operators.ungqr, (packed, tau, 4)),
+        (operators.unmqr_ex, (packed, tau, b)),
+        (operators.gemm, (a, b, b[:3], "adjoint")),
+        (operators.trsm_ex, (a[:, :3], b[:3], "L")),
+        (operators.check_qr, (a, a, a[:, :3])),
+    ]:
+        tests = ("test_schema", "test_autograd_registration", "test_faketensor")
+        assert set(torch.library.opcheck(operator.default, arguments, test_utils=tests).values()) == {"SUCCESS"}
 
 
 def test_function_transforms(device, double):
@@ -175,7 +217,7 @@ def test_bfloat16_and_complex32(device):
 
 def test_autograd_is_never_cut_silently():
     a = leaf(gaussian((4, 3)))
-    for call in (lambda: verla.lstsq(a, a), lambda: verla.rotate(a[0], a[1], 0, 1)):
+    for call in (lambda: verla.blas.dot(a, a), lambda: verla.rotate(a[0], a[1], 0, 1)):
         with pytest.raises(NotImplementedError, match="no gradient"):
             call()
     with pytest.raises(RuntimeError, match="no derivative"):

@@ -19,7 +19,7 @@ def test_an_error_for_a_tensor_is_pytorchs_too(routine, shape, requires_grad):
 
 
 @pytest.mark.parametrize("routine", [verla.pivoted_qr, verla.lapack.geqrf, lambda a: verla.lstsq(a, a)])
-def test_so_is_that_of_a_routine_with_no_operator(routine):
+def test_so_is_that_of_the_other_routines(routine):
     with pytest.raises(torch.linalg.LinAlgError):
         routine(torch.full((2, 2), torch.nan))
 

@@ -7,7 +7,7 @@ from torch._subclasses.fake_tensor import FakeTensorMode
 from torch.fx.experimental.proxy_tensor import make_fx
 from torch.testing import assert_close
 from torch_support import DEVICES, backward, dual, grad, jvp
-from verla import blas, lapack, sparse
+from verla import blas, sparse
 
 pytestmark = [
     pytest.mark.parametrize("device", DEVICES),
@@ -15,18 +15,12 @@ pytestmark = [
 ]
 
 OF_A_MATRIX = {
-    "gemm": lambda a: blas.gemm(a, a),
-    "trsm": lambda a: blas.trsm(a, a, "L"),
     "dot": lambda a: blas.dot(a, a),
     "iamax": lambda a: blas.iamax(a),
     "scal": lambda a: blas.scal(2, a.clone()),
     "copy": lambda a: blas.copy(a, torch.zeros_like(a)),
     "rotate": lambda a: verla.rotate(a.clone(), a.clone(), 0.6, 0.8)[0],
     "givens": lambda a: verla.givens(a, a).r,
-    "lstsq": lambda a: verla.lstsq(a, a).solution,
-    "pivoted_qr": lambda a: verla.pivoted_qr(a).R,
-    "geqrf": lambda a: lapack.geqrf(a)[0],
-    "check_qr": lambda a: verla.check_qr(a, a, a).residual,
     "sparse": lambda a: sparse.sum((a[0], [0, 1], [0, 2]), shape=(1, 2)),
 }
 

@@ -7,10 +7,12 @@ import dask
 import dask.array as da
 import numpy as np
 
-from .. import _qr, lapack
-from .._errors import LinAlgError, failure_error
-from .._types import Array
-from .batches import meta_like
+from .. import _direct
+from .._errors import failure_error
+from .._exceptions import LinAlgError
+from .._operation import Request, operation_named
+from .._types import Array, name_of, solving_type
+from .engine import adopt, meta_like
 
 
 @dataclass(frozen=True)
@@ -20,6 +22,10 @@ class Work:
     routine: str
     check: bool
     device: object
+
+    def run(self, operation: str, blocks: list[Array], *options: object) -> list[Array]:
+        request = Request(operation_named(operation), operation, options, self.check, False)
+        return _direct.run(request, blocks, self.device)
 
 
 @dataclass(frozen=True)
@@ -40,21 +46,21 @@ def factor(work: Work, first: int, last: int, with_q: bool, *parts: Array) -> tu
     block = parts[0] if len(parts) == 1 else np.concatenate(parts)
     try:
         if not with_q:
-            return _qr.qr(block, "r", device=work.device, check=work.check), None
-        packed, tau = lapack.geqrf(block, device=work.device, check=work.check)
+            return work.run("qr", [block], "r")[1], None
+        packed, tau = work.run("geqrf", [block])
     except LinAlgError as error:
-        message = f"{failure_error(work.routine, error.failures)}, in rows {first} to {last - 1}"
+        message = f"{failure_error(work.routine, error.failures, error.pivots)}, in rows {first} to {last - 1}"
         raise LinAlgError(message, error.failures) from None
-    return np.triu(packed[: len(tau)]), (packed, tau)
+    return np.triu(packed[: len(tau)]), (packed[:, : len(tau)], tau)
 
 
 def expand(work: Work, reflectors: tuple[Array, Array], above: Array) -> Array:
     """A node's Q times its rows of the Q above it, or for the root its Q alone."""
     packed, tau = reflectors
     if above is None:
-        return lapack.ungqr(packed, tau, device=work.device, check=work.check)
+        return work.run("ungqr", [packed, tau], None)[0]
     padded = np.pad(above, ((0, len(packed) - len(above)), (0, 0)))
-    return lapack.unmqr(packed, tau, padded, device=work.device, check=work.check)
+    return work.run("unmqr", [packed, tau, padded], "left", "plain")[0]
 
 
 def build_tree(work: Work, a: Array, with_q: bool) -> Node:
@@ -84,8 +90,12 @@ def blocks_of_q(work: Work, node: Node, above: Array) -> list[tuple[int, Array]]
     return [block for child, (first, last) in shares for block in blocks_of_q(work, child, q[first:last])]
 
 
-def tsqr(work: Work, a: Array, dtype: str, with_q: bool) -> list[Array]:
-    """Q, in the chunks of `a`, and R. Without `with_q`, Q has no columns."""
+def tsqr(a: Array, mode: str, device: object, check: bool) -> list[Array]:
+    """Q, in the chunks of `a`, and R. In mode r, Q has no columns."""
+    if mode == "complete":
+        raise ValueError('qr: a matrix in chunks of rows takes qr in mode "reduced" or "r", not mode "complete"')
+    (a,) = adopt("qr", [a])
+    work, dtype, with_q = Work("qr", bool(check), device), solving_type("qr", name_of(a.dtype)), mode != "r"
     root = build_tree(work, a, with_q)
     meta = meta_like(a, 2, dtype)
     r = da.from_delayed(root.r, (root.height, a.shape[1]), meta=meta)

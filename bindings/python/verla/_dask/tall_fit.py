@@ -12,9 +12,8 @@ import dask
 import dask.array as da
 import numpy as np
 
-from .. import _least_squares, _qr
-from .._types import Array
-from .batches import Output, meta_like
+from .._types import Array, name_of, real_part, solving_type
+from .engine import meta_like
 from .tall import Work, factor
 
 BAND_BITS = 4
@@ -63,7 +62,7 @@ def without_errors(work: Work, rows: Array, n: int, rcond: float) -> Array:
     """A reduced band, with zeros in A where rounding left rows that would pass for light ones."""
     scales = abs(rows[:, :n]).max(axis=0)
     scaled = rows[:, :n] / np.where(scales > 0, scales, 1)
-    q, r, _ = _qr.pivoted_qr(scaled, "complete", device=work.device, check=work.check)
+    q, r, _ = work.run("pivoted_qr", [scaled], "complete")
     rows = q.conj().T @ rows
     rows[int((abs(r.diagonal()) > rcond * abs(r[0, 0])).sum()) :, :n] = 0
     return rows
@@ -79,11 +78,15 @@ def solve(work: Work, n: int, rcond: float | None, bands: Bands) -> Sequence[Arr
         else:
             rcond = rounding
     rows = np.concatenate(parts)
-    return tuple(_least_squares.lstsq(rows[:, :n], rows[:, n:], rcond, device=work.device, check=work.check))
+    return tuple(work.run("lstsq", [rows[:, :n], rows[:, n:]], rcond))
 
 
-def fit_tall(work: Work, joined: Array, n: int, rcond: float | None, outputs: Sequence[Output]) -> list[Array]:
-    """The results of lstsq for joined = [A B], where A has n columns."""
+def fit_tall(a: Array, b: Array, rcond: float | None, device: object, check: bool) -> list[Array]:
+    """x, the rank and the squared residuals."""
+    work, dtype = Work("lstsq", bool(check), device), solving_type("lstsq", name_of(a.dtype), name_of(b.dtype))
+    n, p = a.shape[1], b.shape[1]
+    outputs = [((n, p), dtype), ((), "int64"), ((p,), real_part(dtype))]
+    joined = da.concatenate([a.astype(dtype), b.rechunk((a.chunks[0], -1)).astype(dtype)], axis=1)
     bounds = itertools.pairwise([0, *itertools.accumulate(joined.chunks[0])])
     blocks = joined.rechunk({1: -1}).to_delayed().ravel()
     level = [

@@ -4,16 +4,29 @@ import contextlib
 import functools
 import importlib
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import ParamSpec, TypeVar
 
 import numpy as np
 
 from .. import _core
+from .._types import Array
 from .base import Framework
 from .for_numpy import NUMPY
 
-__all__ = ["NUMPY", "framework_of", "ieee_mode", "is_dask", "is_torch", "untraced"]
+__all__ = [
+    "NUMPY",
+    "common_framework",
+    "framework_of",
+    "ieee_mode",
+    "is_compiling",
+    "is_dask",
+    "is_instance",
+    "is_jax",
+    "is_tall_dask",
+    "is_torch",
+    "untraced",
+]
 
 Parameters = ParamSpec("Parameters")
 Result = TypeVar("Result")
@@ -24,11 +37,21 @@ def is_instance(value: object, module: str, name: str) -> bool:
 
 
 def is_torch(value: object) -> bool:
-    return is_instance(value, "torch", "Tensor")
+    return type(value) is not np.ndarray and is_instance(value, "torch", "Tensor")
+
+
+def is_jax(value: object) -> bool:
+    """torch.compile could not ask this of a tensor."""
+    return type(value) is not np.ndarray and not is_torch(value) and is_instance(value, "jax", "Array")
 
 
 def is_dask(value: object) -> bool:
     return is_instance(value, "dask.array", "Array")
+
+
+def is_tall_dask(value: Array) -> bool:
+    """Whether it is one tall matrix in chunks of rows."""
+    return bool(is_dask(value) and value.ndim == 2 and value.numblocks[0] > 1 and value.shape[0] > value.shape[1])
 
 
 @functools.cache
@@ -44,6 +67,18 @@ def framework_of(value: object) -> Framework:
             if is_instance(value, module, name):
                 return load(module)
     return NUMPY
+
+
+def common_framework(routine: str, operands: Sequence[object]) -> tuple[Framework, object]:
+    """That of the first operand that is not NumPy's, and that operand."""
+    framework, like = NUMPY, None
+    for operand in operands:
+        own = framework_of(operand)
+        if framework is NUMPY:
+            framework, like = own, operand
+        elif own not in (framework, NUMPY):
+            raise TypeError(f"{routine}: expected arrays of one kind, got {framework.name}'s and {own.name}'s")
+    return framework, like
 
 
 def is_compiling() -> bool:

@@ -31,6 +31,10 @@ class Framework(ABC):
     def empty(self, shape: Shape, dtype: str, like: Array) -> Array:
         """In row-major order, on the device of `like`."""
 
+    def empty_by_columns(self, shape: Shape, dtype: str, like: Array) -> tuple[Array, bool]:
+        """Matrices that are stored by columns, and whether they are given as their transposes until `deliver`."""
+        return self.empty((*shape[:-2], shape[-1], shape[-2]), dtype, like), True
+
     @abstractmethod
     def arrange(self, array: Array, dtype: str, shape: Shape, packed: Shape) -> Array:
         """Converted, broadcast to `shape` and reshaped to `packed`, with a copy only where one is needed."""
@@ -45,6 +49,10 @@ class Framework(ABC):
     def obstacle(self, array: object) -> str:
         """Why the array cannot be changed in place; empty if it can."""
         return ""
+
+    def is_capturing(self, array: Array) -> bool:
+        """Whether work on the array is being recorded in a graph, so that its values cannot be looked at."""
+        return False
 
     def changed(self, array: Array) -> None:  # noqa: B027
         """Told of an array that was changed in place."""

@@ -6,7 +6,7 @@ from torch.autograd import forward_ad
 
 from .. import _core
 from .._devices import LEGACY_STREAM
-from .._types import Array, Shape
+from .._types import Array, Shape, packed_strides
 from .base import HOST, Framework, Place
 from .for_numpy import NUMPY
 
@@ -86,6 +86,11 @@ class Torch(Framework):
     def empty(self, shape: Shape, dtype: str, like: Array) -> Array:
         return torch.empty(shape, dtype=getattr(torch, dtype), device=like.device)
 
+    def empty_by_columns(self, shape: Shape, dtype: str, like: Array) -> tuple[Array, bool]:
+        """No view, since autograd forbids changing one that an operator made."""
+        strides = packed_strides(shape, by_columns=True)
+        return torch.empty_strided(shape, strides, dtype=getattr(torch, dtype), device=like.device), False
+
     def arrange(self, array: Array, dtype: str, shape: Shape, packed: Shape) -> Array:
         return array.to(getattr(torch, dtype)).broadcast_to(shape).reshape(packed)
 
@@ -94,10 +99,15 @@ class Torch(Framework):
 
     def export(self, array: Array, stream: int | None) -> object:
         # The work goes on torch's own current stream, so there is no other to order. DLPack has no lazy conjugate.
-        return torch.utils.dlpack.to_dlpack(array.detach().resolve_conj().resolve_neg())
+        if array.requires_grad or array.is_conj() or array.is_neg():
+            array = array.detach().resolve_conj().resolve_neg()
+        return torch.utils.dlpack.to_dlpack(array)
 
     def obstacle(self, array: Array) -> str:
         return "a lazily conjugated or negated view" if array.is_conj() or array.is_neg() else ""
+
+    def is_capturing(self, array: Array) -> bool:
+        return bool(array.is_cuda and torch.cuda.is_current_stream_capturing())
 
     def changed(self, array: Array) -> None:
         torch.autograd.graph.increment_version(array)  # so that a backward pass that saved it refuses to run
@@ -120,9 +130,6 @@ class Torch(Framework):
             return int(memory.data_ptr())
 
         return allocate
-
-    def deliver(self, array: Array, transposed: bool, pending: _core.Event | None) -> Array:
-        return array.mT.detach() if transposed else array  # autograd forbids changing a view that an operator made
 
 
 FRAMEWORK = Torch()

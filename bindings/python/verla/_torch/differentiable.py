@@ -1,93 +1,53 @@
-"""Makes a routine a PyTorch operator that can be traced, mapped, and differentiated in any nesting of the two modes.
+"""Gives an operator its rule, so that it can be mapped, and differentiated in any nesting of the two modes.
 
-A routine supplies a `Rule`: its first derivative in each mode, written in torch's own operations. Higher derivatives
-are those of the rule. Wherever autocast or TF32 could shorten its products, a rule is given double precision.
+Wherever autocast or TF32 could shorten its products, a rule is given double precision.
 """
 
-import inspect
-from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Sequence
+from typing import Any
 
 import torch
 from torch import Tensor
 from torch.autograd import forward_ad
 
-from .._frameworks import untraced
-from .precision import Precision, converter_for, precision_of
-
-Operator = Callable[..., Any]
-"""Returns a tensor, or a tuple of them."""
-Derivatives = Sequence[Tensor | None]
-
-LIBRARY = torch.library.Library("verla", "FRAGMENT")
+from .._algebra import is_inexact
+from .._rule import Derivatives, Point, Rule
+from .precision import converter_for, precision_of
 
 
-class Point(NamedTuple):
-    """The call at which a derivative is taken."""
+def function_of(name: str, rule: Rule, option_count: int, *, waits: bool, with_words: bool) -> Any:
+    """The autograd.Function of verla::name. Its tensors come before its options, and all have one batch.
 
-    routine: str
-    inputs: Sequence[Any]
-    outputs: Sequence[Tensor]
-    precision: Precision
-    waits: bool
-    """Whether the routine may wait for the device, and so raise an error that depends on the data."""
-
-
-class Rule(NamedTuple):
-    """Each takes a `Point` and the derivatives that are known, and returns the others. It may omit the last Nones."""
-
-    tangents: Callable[..., Derivatives]
-    """From a tangent for each tensor among the inputs, or None where it is constant, to those of the outputs."""
-    gradients: Callable[..., Derivatives]
-    """From a gradient for each output, or None where the loss does not use it, to those of the inputs."""
-
-
-def define(name: str, run: Operator, fake: Operator, rule: Rule, *, waits: bool) -> Operator:
-    """Registers `run` as verla::name. Its tensors come before its options, and all have the same leading batch axes.
-
-    `fake` gives empty outputs with the shapes and strides of the real ones.
+    With `with_words`, its last result holds the reports, or is empty.
     """
-    schema = torch.library.infer_schema(run, mutates_args=())
-    LIBRARY.define(name + schema, tags=(torch.Tag.pt2_compliant_tag, *([torch.Tag.cudagraph_unsafe] if waits else [])))
-    operator: Operator = getattr(torch.ops.verla, name).default
-    function = function_of(name, operator, rule, waits)
-    defaults = [parameter.default for parameter in inspect.signature(run).parameters.values()]
 
-    @untraced
-    def differentiate(*inputs: object) -> Any:
-        return function.apply(*inputs, *defaults[len(inputs) :])
-
-    LIBRARY.impl(name, untraced(run), "CompositeExplicitAutograd")
-    torch.library.register_fake(operator, fake, lib=LIBRARY)
-    # torch.func takes an autograd.Function only from outside its transforms, so that is where it is handed over.
-    for key in ("Autograd", "FuncTorchDynamicLayerFrontMode"):
-        LIBRARY.impl(name, differentiate, key)
-    return operator
-
-
-def function_of(name: str, operator: Operator, rule: Rule, waits: bool) -> Any:
-    def derive(ctx: Any, formula: Callable[..., Derivatives], saved: Sequence[Tensor], known: Derivatives) -> Any:
+    def derive(ctx: Any, saved: Sequence[Tensor], known: Derivatives, reverse: bool) -> list[Tensor | None]:
+        inputs, outputs = saved[: ctx.count], saved[ctx.count : len(saved) - with_words]
+        targets = inputs if reverse else outputs
+        known = [x if x is not None and is_inexact(x) else None for x in known[: len(outputs if reverse else inputs)]]
         if all(x is None for x in known):
-            return []
+            return [None] * len(targets)
         convert = converter_for(saved[0])
-        tensors = [convert(x) for x in saved]
-        point = Point(name, [*tensors[: ctx.count], *ctx.options], tensors[ctx.count :], ctx.precision, waits)
-        return formula(point, *(None if x is None else convert(x) for x in known))
-
-    def fitted(derivatives: Derivatives, tensors: Sequence[Tensor], length: int) -> tuple[Tensor | None, ...]:
-        narrowed = [None if d is None else d.to(x.dtype) for d, x in zip(derivatives, tensors, strict=False)]
-        return *narrowed, *[None] * (length - len(narrowed))
+        wanted = ctx.needs_input_grad[: ctx.count] if reverse else [x is not None for x in known]
+        point = Point(
+            name, [*map(convert, inputs)], ctx.options, [*map(convert, outputs)], ctx.precision, waits, wanted
+        )
+        words = saved[-1] if with_words and saved[-1].shape[-1] else None
+        found = rule.derive(point, [x if x is None else convert(x) for x in known], reverse=reverse, words=words)
+        return [None if d is None else d.to(x.dtype) for d, x in zip(found, targets, strict=True)]
 
     class Function(torch.autograd.Function):  # type: ignore[misc]
         @staticmethod
         def forward(*inputs: object) -> Any:
             with torch._C._AutoDispatchBelowAutograd():
-                return operator(*inputs)
+                return getattr(torch.ops.verla, name).default(*inputs)
 
         @staticmethod
         def setup_context(ctx: Any, inputs: tuple[Any, ...], output: Any) -> None:
             tensors = [x for x in inputs if isinstance(x, Tensor)]
-            ctx.count, ctx.options, ctx.precision = len(tensors), inputs[len(tensors) :], precision_of(tensors[0])
+            ctx.count, ctx.arguments = len(tensors), len(inputs)
+            ctx.options = inputs[len(tensors) :][:option_count]
+            ctx.precision = precision_of(tensors[0]) if is_inexact(tensors[0]) else None
             ctx.set_materialize_grads(False)
             tensors += output if isinstance(output, tuple) else [output]
             ctx.save_for_backward(*tensors)
@@ -95,17 +55,15 @@ def function_of(name: str, operator: Operator, rule: Rule, waits: bool) -> Any:
 
         @staticmethod
         def backward(ctx: Any, *gradients: Tensor | None) -> tuple[Tensor | None, ...]:
-            saved = ctx.saved_tensors
-            return fitted(derive(ctx, rule.gradients, saved, gradients), saved, ctx.count + len(ctx.options))
+            return *derive(ctx, ctx.saved_tensors, gradients, True), *[None] * (ctx.arguments - ctx.count)
 
         @staticmethod
         def jvp(ctx: Any, *tangents: Tensor | None) -> Any:
             # PyTorch turns forward mode off in here, which would hide the rule from an enclosing forward mode. Only
             # the tangents of this level must be hidden. A compiled graph does not tell forward_ad its level.
             with forward_ad._set_fwd_grad_enabled(True):
-                saved = [forward_ad.unpack_dual(x, level=0).primal for x in ctx.saved_tensors]
-                outputs = saved[ctx.count :]
-                found = fitted(derive(ctx, rule.tangents, saved, tangents[: ctx.count]), outputs, len(outputs))
+                saved = [forward_ad.unpack_dual(x, level=0).primal if is_inexact(x) else x for x in ctx.saved_tensors]
+                found = *derive(ctx, saved, tangents, False), *[None] * with_words
             return found if len(found) > 1 else found[0]
 
         @staticmethod
@@ -115,6 +73,6 @@ def function_of(name: str, operator: Operator, rule: Rule, waits: bool) -> Any:
                     return x.movedim(axis, 0)
                 return x.expand(info.batch_size, *x.shape) if isinstance(x, Tensor) else x
 
-            return operator(*map(batched, inputs, axes)), 0
+            return getattr(torch.ops.verla, name).default(*map(batched, inputs, axes)), 0
 
     return type(name, (Function,), {})  # which names the routine in a grad_fn

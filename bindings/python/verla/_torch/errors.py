@@ -2,7 +2,7 @@
 
 import torch
 
-from .._errors import LinAlgError
+from .._exceptions import LinAlgError
 
 
 class TensorError(LinAlgError, torch.linalg.LinAlgError):  # type: ignore[misc]

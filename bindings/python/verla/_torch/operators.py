@@ -1,61 +1,176 @@
-"""The operators verla::eigh, eigh_ex, qr and qr_ex, on tensors of the four scalar types.
+"""Registers every operation and formula as an operator of PyTorch, in the namespace `verla`.
 
-Each returns two factors and the words of the reports. Those that wait and raise leave the reports empty.
+The operator of a routine takes its inputs, its options and, if it is checked, `check`. It returns the outputs and the
+words of the reports, which are empty unless it is an `_ex` form or judges its inputs.
 """
+
+import inspect
+from collections.abc import Callable, Sequence
+from typing import Any
 
 import torch
 from torch import Tensor
 
 from .. import _direct
-from .._reports import WORDS
-from . import eigh_rule, qr_rule
-from .differentiable import Operator, define
-from .phases import fix_phases
+from .._algebra import type_of
+from .._frameworks import untraced
+from .._frameworks.for_torch import is_differentiated, is_transforming
+from .._operation import FORMULAS, OPERATIONS, Formula, Operation, Part, Plan, Request, leading_block
+from .differentiable import function_of
 
-Outputs = tuple[Tensor, Tensor, Tensor]
+LIBRARY = torch.library.Library("verla", "FRAGMENT")
+OPERATORS: dict[str, Any] = {}
 
+SCHEMA_TYPES: dict[object, str] = {bool: "bool", int: "SymInt", float: "float", str: "str"}
+SCHEMA_TYPES |= {kind | None: name + "?" for kind, name in SCHEMA_TYPES.items()}  # type: ignore[operator]
+CHECK = inspect.Parameter("check", inspect.Parameter.POSITIONAL_OR_KEYWORD, default=True, annotation=bool)
 
-def by_columns(like: Tensor, shape: tuple[int, ...]) -> Tensor:
-    return like.new_empty((*shape[:-2], shape[-1], shape[-2])).mT.detach()
-
-
-def report_words(a: Tensor, wait: bool) -> Tensor:
-    return a.new_empty((*a.shape[:-2], 0 if wait else WORDS), dtype=torch.int32)
-
-
-def define_eigh(name: str, wait: bool) -> Operator:
-    def run(a: Tensor, uplo: str | None = None, vectors: bool = True, check: bool = True) -> Outputs:
-        w, *others = _direct.eigh(name if vectors or not wait else "eigvalsh", a, uplo, vectors, check, wait, None)
-        v = others[0] if vectors else by_columns(a, (*a.shape[:-1], 0))
-        fix_phases(v)
-        return w, v, report_words(a, wait) if wait else others[-1]
-
-    def fake(a: Tensor, uplo: str | None = None, vectors: bool = True, check: bool = True) -> Outputs:
-        w = a.new_empty(a.shape[:-1], dtype=a.dtype.to_real())
-        return w, by_columns(a, (*a.shape[:-1], a.shape[-1] if vectors else 0)), report_words(a, wait)
-
-    return define(name, run, fake, eigh_rule.WHOLE, waits=wait)
+Kernel = Callable[[Sequence[Tensor], tuple[Any, ...]], Sequence[Tensor]]
+"""From the tensors and the options to the results."""
 
 
-def define_qr(name: str, wait: bool) -> Operator:
-    def run(a: Tensor, mode: str = "reduced", check: bool = True) -> Outputs:
-        q, r, *words = _direct.qr(name, a, mode, check, wait, None)
-        return q, r, report_words(a, wait) if wait else words[0]
+def define(
+    name: str,
+    tensors: Sequence[str],
+    options: Sequence[inspect.Parameter],
+    results: int,
+    *,
+    waits: bool,
+    run: Kernel,
+    fake: Kernel,
+    differentiate: Kernel,
+) -> None:
+    """`fake` gives empty results with the shapes and strides of the real ones."""
+    arguments = [f"Tensor {tensor}" for tensor in tensors]
+    for option in options:
+        default = "" if option.default is option.empty else f"={option.default!r}".replace("'", '"')
+        arguments.append(f"{SCHEMA_TYPES[option.annotation]} {option.name}{default}")
+    tags = (torch.Tag.pt2_compliant_tag, *([torch.Tag.cudagraph_unsafe] if waits else []))
+    LIBRARY.define(f"{name}({', '.join(arguments)}) -> ({', '.join(['Tensor'] * results)})", tags=tags)
+    OPERATORS[name] = getattr(torch.ops.verla, name).default
 
-    def fake(a: Tensor, mode: str = "reduced", check: bool = True) -> Outputs:
-        q, r = _direct.factor_shapes(a.shape, mode)
-        return by_columns(a, q), by_columns(a, r), report_words(a, wait)
+    def boxed(kernel: Kernel) -> Callable[..., Any]:
+        def call(*given: Any) -> Any:  # the dispatcher leaves out the last arguments if they have their defaults
+            defaults = [option.default for option in options[len(given) - len(tensors) :]]
+            found = kernel(given[: len(tensors)], (*given[len(tensors) :], *defaults))
+            return tuple(found) if results > 1 else found[0]
 
-    return define(name, run, fake, qr_rule.RULE, waits=wait)
+        return call
+
+    LIBRARY.impl(name, untraced(boxed(run)), "CompositeExplicitAutograd")
+    torch.library.register_fake(OPERATORS[name], boxed(fake), lib=LIBRARY)
+    # torch.func takes an autograd.Function only from outside its transforms, so that is where it is handed over.
+    for key in ("Autograd", "FuncTorchDynamicLayerFrontMode"):
+        LIBRARY.impl(name, untraced(boxed(differentiate)), key)
 
 
-def cut(a: Tensor, w: Tensor, v: Tensor, positions: Tensor, uplo: str | None) -> tuple[Tensor, Tensor]:
-    """Some of the eigenpairs of `a`. Unlike a slice, it tells their derivative that the others are not used."""
-    return w.gather(-1, positions), v.mT.gather(
-        -2, positions[..., None].expand(*positions.shape, w.shape[-1])
-    ).mT.detach()
+def listed(results: Tensor | Sequence[Tensor]) -> list[Tensor]:
+    return [results] if isinstance(results, Tensor) else list(results)
 
 
-eigh_subset = define("_eigh_subset", cut, cut, eigh_rule.SUBSET, waits=True)
-eigh, eigh_ex = define_eigh("eigh", wait=True), define_eigh("eigh_ex", wait=False)
-qr, qr_ex = define_qr("qr", wait=True), define_qr("qr_ex", wait=False)
+def name_of(request: Request) -> str:
+    return request.operation.name + ("_ex" if request.ex else "")
+
+
+def call(request: Request, tensors: Sequence[Tensor]) -> list[Tensor]:
+    check = [request.check] if request.operation.kind == "checked" else []
+    return listed(OPERATORS[name_of(request)](*tensors, *request.options, *check))
+
+
+def plan_for(request: Request, tensors: Sequence[Tensor]) -> Plan:
+    dtype = request.operation.solving_type(request.caller, [type_of(x) for x in tensors])
+    return request.plan([x.shape for x in tensors], dtype)
+
+
+def stored(x: Tensor, axes: int) -> Tensor:
+    """Matrices go by columns. Autograd forbids changing a view that an operator made."""
+    if axes < 2:
+        return x.contiguous()
+    return x if x._base is None and x.mT.is_contiguous() else x.mT.contiguous().mT.detach()
+
+
+def empty(like: Tensor, part: Part) -> Tensor:
+    shape, dtype = part.shape, getattr(torch, part.dtype)
+    if part.axes < 2:
+        return like.new_empty(shape, dtype=dtype)
+    return like.new_empty((*shape[:-2], shape[-1], shape[-2]), dtype=dtype).mT.detach()
+
+
+def needs_derivative(tensors: Sequence[Tensor]) -> bool:
+    return is_transforming() or any(map(is_differentiated, tensors))
+
+
+def define_operation(operation: Operation, ex: bool) -> None:
+    name, checked = operation.name + ("_ex" if ex else ""), operation.kind == "checked"
+    typical = Request(operation, name, (), True, ex)
+    function = function_of(name, operation.rule, len(operation.options), waits=typical.waits, with_words=True)
+
+    def request_for(options: tuple[Any, ...]) -> Request:
+        return Request(operation, name, options[: len(operation.options)], not checked or options[-1], ex)
+
+    def no_words(like: Tensor, batch: Sequence[int]) -> Tensor:
+        return like.new_empty((*batch, 0), dtype=torch.int32)
+
+    def run(tensors: Sequence[Tensor], options: tuple[Any, ...]) -> list[Tensor]:
+        results = _direct.run(request_for(options), tensors, None, adopted=True)
+        outputs = [stored(x, len(each.letters)) for x, each in zip(results, operation.outputs, strict=False)]
+        if typical.reports:
+            return [*outputs, results[-1].contiguous()]
+        first = outputs[0]
+        return [*outputs, no_words(first, first.shape[: first.ndim - len(operation.outputs[0].letters)])]
+
+    def fake(tensors: Sequence[Tensor], options: tuple[Any, ...]) -> list[Tensor]:
+        plan, like = plan_for(request_for(options), tensors), tensors[0]
+        words = empty(like, plan.reports()) if typical.reports else no_words(like, plan.batch)
+        return [*(empty(like, part) for part in plan.outputs), words]
+
+    def differentiate(tensors: Sequence[Tensor], options: tuple[Any, ...]) -> list[Tensor]:
+        request, needed = request_for(options), needs_derivative(tensors)
+        plan = plan_for(request, tensors)
+        if needed and (fuller := request.for_derivative()) is not request:
+            *outputs, words = call(fuller, tensors)
+            parts = zip(outputs, plan.outputs, strict=True)
+            return [*(x if x.shape == part.shape else leading_block(x, part) for x, part in parts), words]
+        # The derivative of a factorization reads its input again, which the caller may change meanwhile.
+        inputs = [
+            x.to(getattr(torch, part.dtype), copy=needed and checked).expand(part.shape)
+            for x, part in zip(tensors, plan.inputs, strict=True)
+        ]
+        return listed(function.apply(*inputs, *options))
+
+    define(
+        name,
+        [operand.name for operand in operation.inputs],
+        [*operation.options, *[CHECK] * checked],
+        len(operation.outputs) + 1,
+        waits=typical.waits,
+        run=run,
+        fake=fake,
+        differentiate=differentiate,
+    )
+
+
+def define_formula(formula: Formula) -> None:
+    function = function_of(formula.name, formula.rule, len(formula.options), waits=formula.waits, with_words=False)
+    define(
+        formula.name,
+        [f"x{index}" for index in range(formula.inputs)],
+        formula.options,
+        formula.outputs,
+        waits=formula.waits,
+        run=lambda tensors, options: [x.detach() for x in _direct.apply(formula, tensors, options)],
+        fake=lambda tensors, options: [x.detach() for x in formula.compute(tensors, *options)],
+        differentiate=lambda tensors, options: listed(function.apply(*tensors, *options)),
+    )
+
+
+def define_all() -> None:
+    for operation in OPERATIONS.values():
+        define_operation(operation, ex=False)
+        if operation.kind != "judge":
+            define_operation(operation, ex=True)
+    for formula in FORMULAS:
+        define_formula(formula)
+
+
+define_all()

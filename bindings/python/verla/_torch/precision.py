@@ -2,25 +2,16 @@
 
 import os
 from collections.abc import Callable
-from typing import NamedTuple
 
 import torch
 from torch import Tensor
 
 from .._frameworks.for_torch import is_intercepted
+from .._rule import Precision
 
 WIDER = {torch.float32: torch.float64, torch.complex64: torch.complex128}
 SHORTENED_PRODUCTS = {"tf32": 2.0**-10, "bf16": 2.0**-7}
 """The ε of float32 products, under the settings that round their factors."""
-
-
-class Precision(NamedTuple):
-    eps: float
-    """That of the routine's type."""
-    tiny: float
-    """The least normal number of that type, below which rounding errors shrink no further."""
-    loss_eps: float
-    """That of the caller's own products, through which derivatives pass. Autocast and TF32 make it larger."""
 
 
 def precision_of(a: Tensor) -> Precision:

@@ -1,0 +1,1 @@
+"""Operations as primitives of JAX. Imported when the first of its arrays is passed."""
