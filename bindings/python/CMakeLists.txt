@@ -11,7 +11,8 @@ nanobind_add_module(_core NB_SUPPRESS_WARNINGS
   core/messages.cpp
   core/module.cpp
   core/routines.cpp
-  core/sparse.cpp)
+  core/sparse.cpp
+  core/xla.cpp)
 target_link_libraries(_core PRIVATE verla::verla verla_internal)
 set_target_properties(_core PROPERTIES UNITY_BUILD ON INSTALL_RPATH $ORIGIN)
 

@@ -2,6 +2,9 @@ import os
 
 os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")  # or JAX leaves the other frameworks no memory
 
+# The tests compile thousands of tiny programs, and would spend their time in optimizing them.
+os.environ.setdefault("JAX_DISABLE_MOST_OPTIMIZATIONS", "true")
+
 import hypothesis
 import pytest
 

@@ -140,4 +140,5 @@ NB_MODULE(_core, module) {
   bind_routines(module);
   bind_blas(module);
   bind_sparse(module);
+  bind_xla(module);
 }

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from . import _direct
-from ._frameworks import is_dask, is_torch
+from ._frameworks import is_dask, is_jax, is_torch
 from ._operation import Formula, Operation, Request
 from ._reports import Report
 from ._types import Array
@@ -25,6 +25,10 @@ def engine_for(operands: Sequence[object]) -> Any:
             from ._torch import engine as torch_engine
 
             return torch_engine
+        if is_jax(operand):
+            from ._jax import engine as jax_engine
+
+            return jax_engine
         if is_dask(operand):
             from ._dask import engine as dask_engine
 

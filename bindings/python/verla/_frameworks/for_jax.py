@@ -1,4 +1,6 @@
-"""JAX has no current stream, so work goes on CUDA's default one, and DLPack's stream rule orders it on both sides.
+"""For the routines that are no primitives, and for work on another device.
+
+JAX has no current stream, so work goes on CUDA's default one, and DLPack's stream rule orders it on both sides.
 
 An output is a new JAX array that is filled before anything else can see it.
 """
@@ -50,20 +52,24 @@ def expect_representable(routine: str, array: Array) -> None:
         )
 
 
+def from_host(routine: str, value: object) -> Array:
+    array = NUMPY.adopt(routine, value, None)
+    expect_representable(routine, array)
+    return array
+
+
 class Jax(Framework):
     name = "JAX"
 
     def adopt(self, routine: str, value: object, like: Array) -> Array:
         if isinstance(value, jax.core.Tracer):
             raise TypeError(
-                f"{routine}: expected a concrete JAX array, got a tracer. Verla cannot be traced by jit, grad or vmap: "
-                "call it outside them, or through jax.pure_callback"
+                f"{routine}: expected a concrete JAX array, got a tracer. This routine, or this argument of it, cannot "
+                "be traced by jit, grad or vmap: call it outside them, or through jax.pure_callback"
             )
         if isinstance(value, jax.Array):
             return value
-        array = NUMPY.adopt(routine, value, None)
-        expect_representable(routine, array)
-        return jax.device_put(array, like.device)
+        return jax.device_put(from_host(routine, value), like.device)
 
     def place(self, array: Array) -> Place:
         if len(array.devices()) > 1:
