@@ -1,6 +1,7 @@
-"""Every nesting of forward and reverse mode, up to third order, against differences in 120 digits.
+"""Every nesting of forward and reverse mode, up to third order, in PyTorch and JAX, against differences.
 
-A derivative is right or NaN, and an easy case is never NaN. The cases make one batch, so none may spoil another.
+Those are taken in 120 digits. A derivative is right or NaN, and an easy case is never NaN. The cases make one batch, so
+none may spoil another.
 """
 
 import functools
@@ -10,16 +11,13 @@ from typing import NamedTuple
 import mpmath
 import numpy as np
 import pytest
-import torch
 import verla
+from derivative_support import label, nestings
 from support import adjoint, gaussian, hermitian
-from torch_support import DEVICES, backward, dual, grad, jvp, name_of, nest
 
-NESTINGS = [modes for order in (1, 2, 3) for modes in itertools.product((jvp, grad), repeat=order)]
-NESTINGS += [(dual,), (dual, backward), (backward, dual), (dual, grad), *((backward,) * order for order in (1, 2, 3))]
 WEIGHTS = gaussian((3, 3), "complex128", seed=7)
 
-pytestmark = [pytest.mark.parametrize("device", DEVICES), pytest.mark.parametrize("modes", NESTINGS, ids=name_of)]
+pytestmark = pytest.mark.parametrize(("front", "modes"), nestings(3), ids=label)
 
 
 class Case(NamedTuple):
@@ -53,7 +51,7 @@ def eigh_cases(dtype):
 
 
 def eigh_losses(w, v, shift, weights):
-    """Of the eigenvalues; of a matrix function; and of one vector. For arrays of NumPy and of torch."""
+    """Of the eigenvalues; of a matrix function; and of one vector. For arrays of any kind."""
     roots = (w + shift) ** 0.5
     function = (v * roots[..., None, :]) @ v.conj().swapaxes(-1, -2)
     projector = v[..., :, 1, None] * v[..., None, :, 1].conj()
@@ -97,6 +95,40 @@ def exact_qr(a):
     return q, adjoint(q) @ a
 
 
+def lstsq_cases(dtype, shape):
+    """The matrices [A b], where A has that shape. Its columns, or if it is wide its rows, come to be dependent."""
+    rows, columns = shape
+    cases = qr_cases(dtype, (max(shape), min(shape)))
+    del cases[2:4]
+
+    def joined(a, seed):
+        return np.hstack([a if rows >= columns else a.T, gaussian((rows, 1), dtype, seed)])
+
+    return [Case(joined(a, 2 * k), joined(d, 2 * k + 1), easy) for k, (a, d, easy, _) in enumerate(cases)]
+
+
+def lstsq_losses(x, residuals, _shift, weights):
+    return ((x * x * weights[: x.shape[-2], :1]).sum((-2, -1)) + residuals.sum(-1),)
+
+
+def lstsq_of(joined):
+    return verla.lstsq_ex(joined[..., :-1], joined[..., -1:])
+
+
+def exact_lstsq(joined):
+    a, b = mpmath.matrix(joined[:, :-1].tolist()), mpmath.matrix(joined[:, -1].tolist())
+    with mpmath.workdps(300):  # the normal equations square a condition of 10²⁸
+        x = (a.H * a) ** -1 * a.H * b if a.rows >= a.cols else a.H * (a * a.H) ** -1 * b
+        return np.array(x.tolist()), np.array([mpmath.norm(b - a * x) ** 2])
+
+
+ROUTINES = {
+    "eigh": (lambda dtype, _: eigh_cases(dtype), verla.eigh_ex, exact_eigh, eigh_losses),
+    "qr": (qr_cases, verla.qr_ex, exact_qr, qr_losses),
+    "lstsq": (lstsq_cases, lstsq_of, exact_lstsq, lstsq_losses),
+}
+
+
 def differences(case, factor, losses):
     """The first three derivatives of each loss."""
     with mpmath.workdps(120):
@@ -111,37 +143,37 @@ def differences(case, factor, losses):
 
 
 @functools.cache
-def problem(dtype, shape):
-    """The cases, and their derivatives by order, loss and case. Without a shape, those of eigh."""
-    cases = eigh_cases(dtype) if shape is None else qr_cases(dtype, shape)
-    routine = (exact_eigh, eigh_losses) if shape is None else (exact_qr, qr_losses)
-    return cases, np.stack([differences(case, *routine) for case in cases], -1)
+def problem(name, dtype, shape):
+    """The cases, and their derivatives by order, loss and case."""
+    make_cases, _, *exact = ROUTINES[name]
+    cases = make_cases(dtype, shape)
+    return cases, np.stack([differences(case, *exact) for case in cases], -1)
 
 
-def assert_right_or_refused(modes, device, dtype, shape, routine, losses):
+def assert_right_or_refused(front, modes, name, dtype, shape=None):
     """Returns where each loss's derivative was refused."""
-    cases, derivatives = problem(dtype, shape)
-    a, direction, easy, shift = (torch.tensor(np.array(part), device=device) for part in zip(*cases, strict=True))
-    weights, shift = torch.tensor(WEIGHTS, device=device), shift.to(a.real.dtype)[:, None]
-    weights = (weights if a.is_complex() else weights.real).to(a.dtype)
-    single = a.real.dtype == torch.float32
+    (cases, derivatives), (_, routine, _, losses) = problem(name, dtype, shape), ROUTINES[name]
+    a, direction, easy, shift = map(np.array, zip(*cases, strict=True))
+    weights, single = (WEIGHTS if np.iscomplexobj(a) else WEIGHTS.real).astype(dtype), a.real.dtype == "float32"
+    a, direction, weights, shift = map(front.make, (a, direction, weights, shift.astype(a.real.dtype)[:, None]))
 
     def loss(which, t):
         return losses(*routine(a + t[:, None, None] * direction)[:2], shift, weights)[which].real
 
     refusals = []
-    for which, expected in enumerate(torch.tensor(derivatives[len(modes) - 1], device=device)):
-        got = nest(modes, functools.partial(loss, which))(torch.zeros_like(shift[:, 0])).detach()
+    for which, expected in enumerate(derivatives[len(modes) - 1]):
+        with front.full_products():
+            got = front.read(front.nest(modes, functools.partial(loss, which))(0 * shift[:, 0]))
         # Entries, directions and weights are of size 1 at the least, and so are the terms of a derivative.
-        error = (got - expected).abs() / expected.abs().clamp(min=10)
+        error = abs(got - expected) / abs(expected).clip(min=10)
         assert (error[easy] <= (1e-3 if single else 1e-11)).all(), (which, error[easy])
-        assert ((error <= (3e-2 if single else 3e-6)) | got.isnan()).all(), (which, error)
-        refusals.append(got.isnan())
+        assert ((error <= (3e-2 if single else 3e-6)) | np.isnan(got)).all(), (which, error)
+        refusals.append(np.isnan(got))
     return refusals
 
 
-def test_eigh(device, dtype, modes):
-    of_values, of_function, _ = assert_right_or_refused(modes, device, dtype, None, verla.eigh_ex, eigh_losses)
+def test_eigh(front, modes, dtype):
+    of_values, of_function, _ = assert_right_or_refused(front, modes, "eigh", dtype)
     assert of_values.any() == (len(modes) > 1)
     assert of_function[-3:].all()
 
@@ -151,5 +183,10 @@ def test_eigh(device, dtype, modes):
     [("float32", (3, 2)), ("float64", (2, 3)), ("complex64", (2, 3)), ("complex128", (3, 3))],
     ids=str,
 )
-def test_qr(device, dtype, shape, modes):
-    assert all(refused[-1] for refused in assert_right_or_refused(modes, device, dtype, shape, verla.qr_ex, qr_losses))
+def test_qr(front, modes, dtype, shape):
+    assert all(refused[-1] for refused in assert_right_or_refused(front, modes, "qr", dtype, shape))
+
+
+@pytest.mark.parametrize(("dtype", "shape"), [("float32", (3, 2)), ("complex128", (2, 3))], ids=str)
+def test_lstsq(front, modes, dtype, shape):
+    assert all(refused[-1] for refused in assert_right_or_refused(front, modes, "lstsq", dtype, shape))
