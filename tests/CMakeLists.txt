@@ -22,26 +22,19 @@ target_compile_definitions(verla_garbage_lapack PUBLIC VERLA_GARBAGE_RESULT=1234
 add_library(verla_faulty_lapack MODULE support/faulty_lapack.cpp)
 set_target_properties(verla_faulty_lapack PROPERTIES OUTPUT_NAME verla-faulty-lapack)
 
-set(support_sources
-  support/backends.cpp
-  support/fixture.cpp
-  support/guarded.cpp
-  support/main.cpp
-  support/matrix_market.cpp
-  support/problem.cpp
-  support/sabotage.cpp)
-file(GLOB blas_sources CONFIGURE_DEPENDS blas/*.cpp)
-file(GLOB eigen_sources CONFIGURE_DEPENDS eigh/*_test.cpp)
-file(GLOB qr_sources CONFIGURE_DEPENDS qr/*.cpp)
-file(GLOB sparse_sources CONFIGURE_DEPENDS sparse/*.cpp)
-file(GLOB other_sources CONFIGURE_DEPENDS api/*_test.cpp check/*_test.cpp ordering/*_test.cpp support/*_test.cpp)
+# Most of the cost of compiling or linting a test file is in its headers, so the files of a folder are compiled as one.
+file(GLOB sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */*.cpp)
+list(FILTER sources EXCLUDE REGEX "^(emulator|sycl)/|_lapack.cpp$")
 if(NOT TARGET verla_cuda)
-  list(FILTER qr_sources EXCLUDE REGEX "/cuda_[^/]*$")
-  list(FILTER other_sources EXCLUDE REGEX "/cuda_[^/]*$")
+  list(FILTER sources EXCLUDE REGEX "/cuda_[^/]*$")
 endif()
+foreach(source ${sources})
+  cmake_path(GET source PARENT_PATH folder)
+  set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${folder})
+endforeach()
 
-add_executable(verla-tests ${support_sources} ${blas_sources} ${eigen_sources} ${qr_sources} ${sparse_sources}
-  ${other_sources})
+add_executable(verla-tests ${sources})
+set_target_properties(verla-tests PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
 target_link_libraries(verla-tests PRIVATE
   verla verla_specimens verla_emulator GTest::gtest rapidcheck OpenMP::OpenMP_CXX ${CMAKE_DL_LIBS})
 target_include_directories(verla-tests PRIVATE . ${PROJECT_SOURCE_DIR}/bindings)
@@ -54,11 +47,6 @@ if(TARGET verla_cuda)
   add_dependencies(verla-tests verla_cuda)
 endif()
 
-# Most of the cost of compiling or linting a test file is in its headers, so files are compiled in groups.
-set_target_properties(verla-tests PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
-foreach(group support blas eigen qr sparse other)
-  set_source_files_properties(${${group}_sources} PROPERTIES UNITY_GROUP ${group})
-endforeach()
 # It is not the tests that the sanitizers are to watch.
 target_compile_options(verla-tests PRIVATE ${verla_cold_code} $<$<CONFIG:Sanitize>:-fno-sanitize=all>)
 

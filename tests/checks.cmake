@@ -50,7 +50,7 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64|amd64")
   if(VERLA_QEMU)
     foreach(processor Nehalem Haswell)
       add_test(NAME cpu-${processor} COMMAND ${VERLA_QEMU} -cpu ${processor} $<TARGET_FILE:verla-tests> --gtest_brief=1
-        --gtest_filter=Families.*:Orders.*:Storage.*:Copy.*:CheckEigh.*:ValueLevel.*:Processor.OneTwo*)
+        --gtest_filter=Families.*:Orders.*:ContractMemory.*:Copy.*:CheckEigh.*:ValueLevel.*:ContractThreads.*)
       set_tests_properties(cpu-${processor} PROPERTIES ENVIRONMENT
         "VERLA_TEST_BACKENDS=cpu;VERLA_TEST_LIGHT=1;OMP_WAIT_POLICY=passive")
     endforeach()

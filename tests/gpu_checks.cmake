@@ -24,7 +24,7 @@ add_gpu_tests(gpu-huge 1 ${huge})
 add_gpu_tests(gpu-suite 5 -${huge}:${slow})
 
 # The sanitizers' quick set has the narrowest and the widest type, without tests that reach no further kernel.
-set(repeats "LinkOrder.*:Doctor*:*AStage*DidNotRunIsCaught*:Rotations.FiveThousand*")
+set(repeats "LinkOrder.*:Doctor*:*DidNotRunIsCaught*:Rotations.FiveThousand*")
 add_gpu_tests(gpu-memcheck 1 -${huge}:${repeats}:*/cuda_float64:*/cuda_complex64 memcheck)
 # racecheck is far slower, and takes the hard matrices.
 add_gpu_tests(gpu-racecheck 1

@@ -13,20 +13,9 @@ class BlasOrdering : public BlasFixture {
 
   [[nodiscard]] Ordering late() const { return {{slow_event(host)}}; }
 
-  /// What launch(a, b, after) leaves in b, when both are NaN until `after` completes.
-  Dense after_late_input(const Dense& a, const Dense& b,
-                         const std::function<Event(MatrixView<T>, MatrixView<T>, const Event&)>& launch) const {
-    const std::array sources{GuardedArray(queue, dtype, a), GuardedArray(queue, dtype, b)};
-    const std::array inputs{GuardedArray(queue, dtype, a * not_a_number), GuardedArray(queue, dtype, b * not_a_number)};
-    writer.copy<T>(sources[0].view<T>(), inputs[0].view<T>(), late());
-    poll(launch(inputs[0].view<T>(), inputs[1].view<T>(), writer.copy<T>(sources[1].view<T>(), inputs[1].view<T>())));
-    return inputs[1].read();
-  }
-
   const Queue host{Device::cpu()};
   const Queue writer = open_queue(backend);
   const Queue worker = open_queue(backend);
-  const Index order = effort(200, 34, 34);
 };
 
 TEST_P(BlasOrdering, OfEveryVectorRoutineAndRotg) {
@@ -41,24 +30,6 @@ TEST_P(BlasOrdering, OfEveryVectorRoutineAndRotg) {
     poll(operands.launch(worker, {.after = {operands.take_inputs(writer, source, late())}}));
     EXPECT_TRUE(same_bits(operands.read(), expected)) << call.describe();
   }
-}
-
-TEST_P(BlasOrdering, OfGemm) {
-  const Dense a = integers(order, order);
-  const Dense c = integers(order, order);
-  const Dense got = after_late_input(a, c, [&](auto left, auto out, const Event& written) {
-    return gemm(worker, 1, left, left, 1, out, {.after = {written}, .b = Form::adjoint});
-  });
-  EXPECT_TRUE(agree(got, times_adjoint(a, a) + c));
-}
-
-TEST_P(BlasOrdering, OfTrsm) {
-  const Dense ones(order, order, 1, 1);
-  const Dense counts = tabulate(order, order, [](Index i, Index) { return static_cast<double>(i + 1); });
-  const Dense got = after_late_input(ones, counts, [&](auto a, auto b, const Event& written) {
-    return trsm(worker, Triangle::lower, 1, a, b, {.after = {written}});
-  });
-  EXPECT_TRUE(agree(got, ones));
 }
 
 TEST_P(BlasOrdering, OfACallWithNothingToDo) {

@@ -6,19 +6,6 @@ namespace {
 
 class Batches : public Fixture {};
 
-TEST_P(Batches, EveryMemberOfAHugeBatchPasses) {
-  const Sizes counts = dtype == Dtype::float32 ? Sizes{65'535, 65'536, 65'537, 1'000'000} : Sizes{65'537};
-  for (const Index count : effort<Sizes>(counts, {255, 257}, {33})) EXPECT_TRUE(solves(generator.random(3, count)));
-}
-
-TEST_P(Batches, AHugeBatchPassesOnTheBlockedPath) {
-  tuning_of<EighTuning>(queue).fused_order = 0;
-  tuning_of<TridiagonalTuning>(queue).leaf_order = 2;
-  // Room for the whole batch at once, so that no piece hides its size from the kernels.
-  if (backend != Backend::cpu) tuning_of(queue).piece_bytes = Index{1} << 32;
-  EXPECT_TRUE(solves(generator.random(3, effort(65'537, 67, 5))));
-}
-
 TEST_P(Batches, TheLastMemberOfAHugeBatchIsNamedWhenItFails) {
   Dense a = generator.random(2, effort(65'537, 300, 33));
   a(1, 0, a.count - 1) = infinity;

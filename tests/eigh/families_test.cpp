@@ -116,13 +116,6 @@ TEST_P(Orders, BlocksOfOnePass) {
   EXPECT_TRUE(solves(generator.random(effort(19, 9, 5), 2)));
 }
 
-TEST_P(Orders, AnEmptyBatchIsNoWork) {
-  for (const Index n : both_paths) {
-    EXPECT_TRUE(solves(Dense(n, n, 0)));
-    EXPECT_TRUE(solve_by_value(queue, dtype, Dense(n, n, 0)).reports.empty());
-  }
-}
-
 TEST_P(Orders, OrderOneIsExact) {
   const Dense a(1, 1, 1, -2.5);
   const Answer answer = solve(a);

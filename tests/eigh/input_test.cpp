@@ -154,17 +154,6 @@ TEST_P(Input, OneBadMemberLeavesTheOthersRight) {
   }
 }
 
-TEST_P(Input, WithTheCheckOffTheAnswerIsRightAndUnchecked) {
-  for (const Index n : both_paths) {
-    const Dense a = generator.random(n);
-    const Answer answer = solve(a, {.check = false});
-    EXPECT_TRUE(passes(a, answer, Status::unchecked));
-    EXPECT_TRUE(has_spectrum(a, solve(a, {.vectors = false, .check = false}), answer.values, Status::unchecked));
-    EXPECT_TRUE(std::isnan(answer.reports[0].residual));
-    EXPECT_TRUE(std::isnan(answer.reports[0].orthogonality));
-  }
-}
-
 VERLA_INSTANTIATE(Input, targets());
 
 class ComplexInput : public Fixture {};

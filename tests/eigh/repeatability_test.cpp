@@ -10,68 +10,19 @@
 namespace verla::testing {
 namespace {
 
-class SameBits : public Fixture {};
-
-// Each new emulator queue runs the threads of a kernel in another order.
-TEST_P(SameBits, OnEveryRunWhateverRanBefore) {
-  const Index runs = effort(backend == Backend::cuda ? 100 : 10, 3, 1);
-  for (const Index n : effort<Sizes>({7, 32, 100, 300}, both_paths, both_paths)) {
-    const Dense a = generator.random(n, n <= 32 ? effort(50, 3, 1) : 1);
-    for (const bool vectors : {true, false}) {
-      const Problem problem(queue, dtype, a, {.vectors = vectors});
-      problem.launch(queue).wait();
-      const Answer first = problem.answer();
-      EXPECT_EQ(first.reports[0].status, Status::ok);
-      for (Index run = 0; run < runs; ++run) {
-        if (run % 10 == 1) std::ignore = solve(generator.random(n + 1));
-        problem.launch(run % 10 == 0 ? open_queue(backend) : queue).wait();
-        ASSERT_TRUE(same_bits(problem.answer(), first)) << "n = " << n << ", run " << run;
-      }
-    }
-  }
-}
-
-TEST_P(SameBits, WhateverTheOtherMembersHold) {
-  for (const Index n : effort<Sizes>({3, 7, 32, 35, 150}, {3, 7, 35}, {7})) {
-    const Dense kept = generator.random(n);
-    const Dense calm = stack({identity(n), identity(n), kept, identity(n), identity(n)});
-    const Dense wild = stack({Dense(n, n, 1, not_a_number), generator.graded(n, 12.5, true), kept,
-                              generator.random(n) * (type.huge / 8), generator.random(n) * type.tiny});
-    for (const bool vectors : {true, false}) {
-      const Answer expected = solve(calm, {.vectors = vectors}).member(2);
-      EXPECT_EQ(expected.reports[0].status, Status::ok);
-      EXPECT_TRUE(same_bits(solve(wild, {.vectors = vectors}).member(2), expected)) << "n = " << n;
-    }
-  }
-}
-
-TEST_P(SameBits, WhateverTheSeedOfTheCheck) {
-  const Dense a = generator.random(both_paths.back());
-  const Answer usual = solve(a);
-  const Answer reseeded = solve(a, {.seed = 12345});
-  EXPECT_TRUE(passes(a, reseeded));
-  EXPECT_TRUE(identical(reseeded.vectors, usual.vectors));
-  EXPECT_NE(reseeded.reports[0].residual, usual.reports[0].residual);
-}
-
-VERLA_INSTANTIATE(SameBits, targets());
-
 using detail::cpu::InstructionSet;
 
 class Processor : public Fixture {};
 
-TEST_P(Processor, OneTwoAndThreeThreadsGiveTheSameBits) {
-  using Shapes = std::vector<std::pair<Index, Index>>;
-  for (const auto& [n, count] : effort<Shapes>({{5, 1000}, {40, 25}, {130, 4}, {301, 2}, {700, 1}}, {}, {{40, 3}})) {
-    const Dense a = generator.random(n, count);
-    for (const bool vectors : {true, false}) {
-      const auto solve_on = [&](int threads) {
-        return testing::solve(Queue(Device::cpu(), {.threads = threads}), dtype, a, {.vectors = vectors});
-      };
-      const Answer serial = solve_on(1);
-      EXPECT_EQ(serial.reports[0].status, Status::ok);
-      for (const int threads : {2, 3}) EXPECT_TRUE(same_bits(solve_on(threads), serial)) << n << " on " << threads;
-    }
+TEST_P(Processor, ThreadsChangeNoBitOfALargeMatrix) {
+  const Dense a = generator.random(effort(700, 0, 40));
+  for (const bool vectors : {true, false}) {
+    const auto solve_on = [&](int threads) {
+      return testing::solve(Queue(Device::cpu(), {.threads = threads}), dtype, a, {.vectors = vectors});
+    };
+    const Answer serial = solve_on(1);
+    EXPECT_EQ(serial.reports[0].status, Status::ok);
+    for (const int threads : {2, 3}) EXPECT_TRUE(same_bits(solve_on(threads), serial)) << threads;
   }
 }
 

@@ -152,16 +152,6 @@ Event QrProblem::launch(const Queue& queue, const std::vector<Event>& after) con
   return dispatch(dtype_, [&]<class T>() { return launch_as<T>(queue, after); });
 }
 
-Event QrProblem::take_inputs(const Queue& queue, const QrProblem& source, const Ordering& ordering) const {
-  Event last;
-  for (const auto& input : inputs_of(call_)) {
-    last = dispatch(dtype_, [&]<class T>() {
-      return queue.copy<T>(source.arrays_.at(input.first).view<T>(), arrays_.at(input.first).view<T>(), ordering);
-    });
-  }
-  return last;
-}
-
 QrAnswer QrProblem::answer() const {
   QrAnswer answer{{}, memory_.read()};
   for (const Slot slot : written_) {

@@ -53,9 +53,6 @@ class QrProblem {
   /// Makes the call on any queue of the same device, without waiting.
   Event launch(const Queue& queue, const std::vector<Event>& after = {}) const;
 
-  /// Copies the inputs of a problem of the same shape, without waiting.
-  [[nodiscard]] Event take_inputs(const Queue& queue, const QrProblem& source, const Ordering& ordering = {}) const;
-
   /// Waits for the queue that the problem was made on. Fails the running test if a canary was overwritten.
   [[nodiscard]] QrAnswer answer() const;
 

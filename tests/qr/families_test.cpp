@@ -126,15 +126,6 @@ TEST_P(QrSizes, ZeroOneAndTwoPassInEveryRoutine) {
   });
 }
 
-TEST_P(QrSizes, AnEmptyBatchIsNoWork) {
-  for (const QrShape shape : both_qr_paths) {
-    for (const QrRoutine routine : all_qr_routines) EXPECT_TRUE(works(gaussian_call(routine, shape, 0)));
-    for (const QrRoutine routine : {QrRoutine::factor_qr, QrRoutine::geqp3, QrRoutine::gelsy}) {
-      EXPECT_TRUE(by_value(gaussian_call(routine, shape, 0)).reports.empty());
-    }
-  }
-}
-
 TEST_P(QrSizes, EverySmallShapePasses) {
   const Index step = effort(1, 37, 401);
   const Index side = detail::max_fused_qr_order + 2;

@@ -51,7 +51,8 @@ Dense expected_product(const QrCall& call) {
   return conjugate_transpose(times_reflectors(q, conjugate_transpose(call.b), !adjoint));
 }
 
-/// In error units, for one member.
+}  // namespace
+
 double error_of(const QrCall& call, const QrAnswer& answer, Dtype dtype) {
   const Dense& a = call.a;
   const double unit = error_unit(a.rows, dtype);
@@ -71,9 +72,7 @@ double error_of(const QrCall& call, const QrAnswer& answer, Dtype dtype) {
   return well_formed ? least_squares_error(a, call.b, answer[Slot::x], answer[Slot::residual_norms], dtype) : infinity;
 }
 
-}  // namespace
-
-PackedQr QrFixture::reflectors_of(const Dense& a) const {
+PackedQr reflectors_of(const Dense& a, Dtype dtype) {
   PackedQr batch{Dense(a.rows, a.cols, a.count, not_a_number), Dense(std::min(a.rows, a.cols), 1, a.count)};
   for (Index b = 0; b < a.count; ++b) {
     const PackedQr one = householder_qr(a.member(b));
@@ -85,16 +84,17 @@ PackedQr QrFixture::reflectors_of(const Dense& a) const {
   return {rounded(batch.a, dtype), rounded(batch.tau, dtype)};
 }
 
-QrCall QrFixture::gaussian_call(QrRoutine routine, QrShape shape, Index count) {
+QrCall gaussian_call(Generator& generator, Dtype dtype, QrRoutine routine, QrShape shape, Index count) {
+  const auto gaussian = [&](Index rows, Index cols) { return rounded(generator.gaussian(rows, cols, count), dtype); };
   const Index right_sides = routine == QrRoutine::unmqr ? 9 : 3;  // up to 8 columns are probed by the identity
   const bool from_reflectors = routine == QrRoutine::ungqr || routine == QrRoutine::unmqr;
-  QrCall call{routine, gaussian(shape.rows, from_reflectors ? std::min(shape.rows, shape.cols) : shape.cols, count)};
+  QrCall call{routine, gaussian(shape.rows, from_reflectors ? std::min(shape.rows, shape.cols) : shape.cols)};
   if (from_reflectors) {
-    PackedQr packed = reflectors_of(call.a);
+    PackedQr packed = reflectors_of(call.a, dtype);
     call.a = std::move(packed.a);
     call.tau = std::move(packed.tau);
   }
-  if (routine == QrRoutine::unmqr || routine == QrRoutine::gelsy) call.b = gaussian(shape.rows, right_sides, count);
+  if (routine == QrRoutine::unmqr || routine == QrRoutine::gelsy) call.b = gaussian(shape.rows, right_sides);
   return call;
 }
 

@@ -16,17 +16,25 @@ using QrShapes = std::vector<QrShape>;
 /// One shape for the fused kernel and one for the blocked path.
 inline const QrShapes both_qr_paths{{7, 5}, {detail::max_fused_qr_order + 9, detail::max_qr_panel_width + 3}};
 
+/// The tests' own packed form of each member, with NaN in place of R.
+PackedQr reflectors_of(const Dense& a, Dtype dtype);
+
+/// A call on Gaussian matrices. For ungqr and unmqr they are the source of the reflectors.
+QrCall gaussian_call(Generator& generator, Dtype dtype, QrRoutine routine, QrShape shape, Index count);
+
+/// In error units, for one member.
+double error_of(const QrCall& call, const QrAnswer& answer, Dtype dtype);
+
 class QrFixture : public Fixture {
  protected:
   [[nodiscard]] Dense gaussian(Index rows, Index cols, Index count = 1) {
     return rounded(generator.gaussian(rows, cols, count), dtype);
   }
 
-  /// The tests' own packed form of each member, with NaN in place of R.
-  [[nodiscard]] PackedQr reflectors_of(const Dense& a) const;
-
-  /// A call on Gaussian matrices. For ungqr and unmqr they are the source of the reflectors.
-  [[nodiscard]] QrCall gaussian_call(QrRoutine routine, QrShape shape, Index count = 1);
+  [[nodiscard]] PackedQr reflectors_of(const Dense& a) const { return testing::reflectors_of(a, dtype); }
+  [[nodiscard]] QrCall gaussian_call(QrRoutine routine, QrShape shape, Index count = 1) {
+    return testing::gaussian_call(generator, dtype, routine, shape, count);
+  }
 
   [[nodiscard]] QrAnswer run(const QrCall& call) const { return run_call(queue, dtype, call); }
   [[nodiscard]] QrAnswer by_value(const QrCall& call) const { return run_by_value(queue, dtype, call); }

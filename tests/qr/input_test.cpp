@@ -85,26 +85,6 @@ TEST_P(QrInput, UnmqrTakesTheWholeRange) {
   }
 }
 
-TEST_P(QrInput, OneEntryThatIsNotFiniteIsRefused) {
-  std::vector<Number> poisons{not_a_number, -infinity};
-  if (type.complex) poisons.emplace_back(1, infinity);
-  std::size_t turn = 0;
-  for (const auto& [m, n] : shapes()) {
-    for (const QrRoutine routine : all_qr_routines) {
-      QrCall call = gaussian_call(routine, {m, n});
-      std::vector<Number*> places{&call.a(m - 1, n - 1), &call.a(1, 0)};
-      if (call.tau.count == 0) places.push_back(&call.a(0, n - 1));
-      if (call.tau.count > 0) places.push_back(&call.tau(n - 1, 0));
-      if (call.b.count > 0) places.push_back(&call.b.entries.back());
-      for (Number* place : places) {
-        const Number kept = std::exchange(*place, poisons[turn++ % poisons.size()]);
-        expect_refused(call, Status::non_finite_input);
-        *place = kept;
-      }
-    }
-  }
-}
-
 TEST_P(QrInput, ANanInTheLastRowOfATallMatrixIsRefused) {
   Dense a = gaussian(effort(70'000, 2100, 300), 2);
   a.entries.back() = not_a_number;

@@ -12,19 +12,6 @@ namespace {
 /// Scratch may have any alignment.
 constexpr Index scratch_misalignment = 3;
 
-/// What the library is given: rounded, with NaN in the triangle that it must not read.
-Dense as_given(const Dense& a, Dtype dtype, Triangle triangle) {
-  Dense given = a;
-  for (Index b = 0; b < a.count && triangle != Triangle::both; ++b) {
-    for (Index j = 0; j < a.cols; ++j) {
-      for (Index i = j + 1; i < a.rows; ++i) {
-        (triangle == Triangle::upper ? given(i, j, b) : given(j, i, b)) = {not_a_number, not_a_number};
-      }
-    }
-  }
-  return rounded(std::move(given), dtype);
-}
-
 std::vector<std::byte> scratch_contents(Index size, ScratchFill fill) {
   std::vector<std::byte> bytes(size, fill == ScratchFill::nan ? std::byte{0xff} : std::byte{0});
   if (fill == ScratchFill::junk) {
@@ -64,6 +51,18 @@ Index scratch_for(const Queue& queue, Dtype dtype, const Dense& a, const Request
 }
 
 }  // namespace
+
+Dense as_given(const Dense& a, Dtype dtype, Triangle triangle) {
+  Dense given = a;
+  for (Index b = 0; b < a.count && triangle != Triangle::both; ++b) {
+    for (Index j = 0; j < a.cols; ++j) {
+      for (Index i = j + 1; i < a.rows; ++i) {
+        (triangle == Triangle::upper ? given(i, j, b) : given(j, i, b)) = {not_a_number, not_a_number};
+      }
+    }
+  }
+  return rounded(std::move(given), dtype);
+}
 
 Answer Answer::member(Index b) const {
   return {values.member(b), vectors.count > 0 ? vectors.member(b) : Dense{}, {reports.at(b)}};

@@ -34,6 +34,9 @@ struct Answer {
   [[nodiscard]] Answer member(Index b) const;
 };
 
+/// What the library is given: rounded, with NaN in the triangle that it must not read.
+Dense as_given(const Dense& a, Dtype dtype, Triangle triangle);
+
 /// Outputs start finite, so that NaN in them is the library's doing.
 inline constexpr double stale_output = 7777;
 

@@ -130,12 +130,6 @@ TEST_P(BrokenStage, OnlyTheMemberThatFailedCountsAsRecovered) {
   EXPECT_EQ(recovered, 1);
 }
 
-TEST_P(BrokenStage, TheValueLevelRecoversFromAFusedSolveThatDidNotRun) {
-  const Dense a = generator.random(8, 3);
-  const Sabotage sabotage(queue, dtype, Fault::no_small_solve);
-  EXPECT_TRUE(passes(a, solve_by_value(queue, dtype, a), Status::recovered));
-}
-
 VERLA_INSTANTIATE(BrokenStage, targets());
 
 }  // namespace

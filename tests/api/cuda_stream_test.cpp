@@ -24,21 +24,6 @@ TEST_P(CudaStream, ACallWaitsForInputThatTheCallersStreamIsStillWriting) {
   }
 }
 
-TEST_P(CudaStream, ACallDoesNotWaitForTheDevice) {
-  if (is_light_run()) GTEST_SKIP() << "compute-sanitizer makes launches wait";
-  for (const Index n : both_paths) {
-    const Dense a = generator.random(n);
-    const Problem problem(wrapped, dtype, a);
-    // The driver may wait while it loads a kernel for the first time.
-    problem.launch(wrapped).wait();
-    {
-      const Gate shut(stream.get(), std::chrono::seconds(10));
-      EXPECT_FALSE(problem.launch(wrapped).done());
-    }
-    EXPECT_TRUE(passes(a, problem.answer()));
-  }
-}
-
 TEST_P(CudaStream, AGraphReplaysOnNewInput) {
   for (const Index n : orders()) {
     const Index count = n <= 100 ? 3 : 1;

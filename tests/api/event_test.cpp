@@ -67,34 +67,12 @@ TEST_P(Events, WorkAfterAFailedCallStillRuns) {
   EXPECT_TRUE(passes(a, good.answer()));
 }
 
-// The queue that reads the answer is not the one that computed it, so only the event orders the two.
-TEST_P(Events, AnEventThatIsDoneMeansFinishedWork) {
-  const Dense a = generator.random(effort(300, 40, 33));
-  const Problem problem(queue, dtype, a);
-  const Queue worker = open_queue(backend);
-  const Event event = problem.launch(worker);
-  poll(event);
-  EXPECT_TRUE(passes(a, problem.answer()));
-}
-
 TEST_P(Events, AnEventOutlivesItsQueue) {
   const Dense a = generator.random(both_paths.back());
   const Problem problem(queue, dtype, a);
   const Event event = problem.launch(open_queue(backend), {late()});
   event.wait();
   EXPECT_TRUE(passes(a, problem.answer()));
-}
-
-TEST_P(Events, ACallWaitsForInputThatAnotherQueueIsStillWriting) {
-  for (const Index n : both_paths) {
-    const Dense a = generator.random(n);
-    const GuardedArray source(queue, dtype, a);
-    const Problem problem(queue, dtype, Dense(n, n, 1, not_a_number));
-    const Queue writer = open_queue(backend);
-    const Event written = writer.copy<double>(source.view<double>(), problem.input().view<double>(), {{late()}});
-    problem.launch(queue, {written}).wait();
-    EXPECT_TRUE(passes(a, problem.answer()));
-  }
 }
 
 TEST_P(Events, CallsOnOneQueueRunInOrder) {

@@ -1,0 +1,162 @@
+#include <algorithm>
+#include <bit>
+
+#include "contract/fixture.hpp"
+
+namespace verla::testing {
+namespace {
+
+using detail::Entries, detail::Kind, detail::Parameter, detail::Role;
+
+std::vector<const Example*>& registered_examples() {
+  static std::vector<const Example*> examples;
+  return examples;
+}
+
+/// Indices live in arrays of float64, which has their size.
+Dtype storage_of(const Parameter& parameter, Dtype dtype) {
+  return parameter.entries == Entries::indices ? Dtype::float64
+         : parameter.entries == Entries::reals ? traits(dtype).real
+                                               : dtype;
+}
+
+}  // namespace
+
+Case Case::member(Index b) const {
+  Case one{{}, sizes, options};
+  for (const Dense& input : inputs) one.inputs.push_back(input.member(b));
+  return one;
+}
+
+Example::Example(const char* routine_name, const char* variant, Make maker, Error measure)
+    : routine(routine_name), name(routine + std::string(variant)), make(std::move(maker)), error(std::move(measure)) {
+  registered_examples().push_back(this);
+}
+
+const std::vector<const Example*>& Example::all() { return registered_examples(); }
+
+std::string Trial::describe() const {
+  return example->name + " of " + std::to_string(count()) + " of " + std::to_string(given.inputs[0].rows) + "×" +
+         std::to_string(given.inputs[0].cols) + ", layouts " + std::to_string(static_cast<int>(request.input)) +
+         " and " + std::to_string(static_cast<int>(request.output)) + (request.in_place ? ", in place" : "");
+}
+
+Results Results::member(Index b) const {
+  Results one{{}, {reports.at(b)}};
+  for (const auto& [name, output] : outputs) one.outputs[name] = output.member(b);
+  return one;
+}
+
+Operands::Operands(const Queue& queue, Dtype dtype, const Trial& trial) : request(trial.routine()), trial_(trial) {
+  std::map<char, Index> sizes = trial.given.sizes;
+  for (std::size_t i = 0; const Parameter& parameter : request.routine->parameters) {
+    const bool is_input = parameter.role == Role::input;
+    const auto extent = [&](std::size_t axis) -> Index {
+      if (axis >= parameter.shape.size()) return 1;
+      if (is_input)
+        return sizes[parameter.shape[axis]] = axis == 0 ? trial.given.inputs[i].rows : trial.given.inputs[i].cols;
+      return parameter.shape[axis] == 'k' ? std::min(sizes['m'], sizes['n']) : sizes.at(parameter.shape[axis]);
+    };
+    const Dense stale(extent(0), extent(1), trial.count(), stale_output);
+    const std::size_t source =
+        parameter.source != nullptr && trial.request.in_place ? request.position(parameter.source) : i;
+    if (source != i && request.rows(parameter.source) == stale.rows && request.cols(parameter.source) == stale.cols) {
+      arrays_.push_back(arrays_[source]);
+    } else {
+      arrays_.push_back(std::make_shared<GuardedArray>(queue, storage_of(parameter, dtype),
+                                                       is_input ? trial.given.inputs[i] : stale,
+                                                       i == 0 ? trial.request.input : trial.request.output));
+    }
+    dispatch(storage_of(parameter, dtype), [&]<class T>() { request.operands.at(i) = arrays_.back()->view<T>(); });
+    if (parameter.entries == Entries::indices) request.operands.at(i).type = Type::int64;
+    ++i;
+  }
+  for (const auto& [name, value] : trial.given.options) request.set(name, value);
+  request.checked_as(trial.request);
+  memory_.emplace(queue, trial.request, trial.count(), detail::scratch_size(queue, request));
+}
+
+Event Operands::launch(const Queue& queue, const std::vector<Event>& after) const {
+  return detail::start(queue, request, {after, memory_->scratch(), memory_->reports()});
+}
+
+Event Operands::take_inputs(const Queue& queue, const Operands& source, const Ordering& ordering) const {
+  Event last;
+  for (std::size_t i = 0; i < trial_.given.inputs.size(); ++i)
+    last = queue.copy_raw(detail::raw(source.request.operands.at(i)), detail::raw(request.operands.at(i)), ordering);
+  return last;
+}
+
+Results Operands::results() const {
+  Results found{{}, memory_->read()};
+  for (std::size_t i = trial_.given.inputs.size(); i < arrays_.size(); ++i) {
+    const Parameter& parameter = request.routine->parameters[i];
+    Dense& output = found.outputs[parameter.name] = arrays_[i]->read();
+    if (parameter.entries != Entries::indices) continue;
+    for (Number& entry : output.entries) entry = static_cast<double>(std::bit_cast<Index>(entry.real()));
+  }
+  return found;
+}
+
+void Operands::expect_inputs_kept() const {
+  for (std::size_t i = 0; i < trial_.given.inputs.size(); ++i) {
+    if (std::ranges::count(arrays_, arrays_[i]) > 1) continue;
+    EXPECT_TRUE(identical(arrays_[i]->read(), trial_.given.inputs[i])) << trial_.describe() << " changed input " << i;
+  }
+}
+
+std::vector<Trial> Contract::trials(Shape shape, Index count) {
+  std::vector<Trial> all;
+  for (const Example* example : Example::all()) all.push_back({example, example->make(generator, dtype, shape, count)});
+  return all;
+}
+
+std::vector<Trial> Contract::trials(const Shapes& shapes, Index count) {
+  std::vector<Trial> all;
+  for (const Shape shape : shapes) std::ranges::move(trials(shape, count), std::back_inserter(all));
+  return all;
+}
+
+Results Contract::run(const Trial& trial, const Queue& on) const {
+  const Operands operands(on, dtype, trial);
+  operands.launch(on).wait();
+  operands.expect_inputs_kept();
+  return operands.results();
+}
+
+Verdict Contract::is_right(const Trial& trial, const Results& results) const {
+  const Kind kind = trial.routine().kind;
+  const bool empty = trial.given.inputs[0].entries.empty();
+  const Status expected =
+      kind == Kind::judge || (kind == Kind::checked && trial.request.check) ? Status::ok : Status::unchecked;
+  if (std::ssize(results.reports) != trial.count())
+    return ::testing::AssertionFailure() << results.reports.size() << " reports";
+  for (Index b = trial.count() - 1; b >= 0; --b) {
+    const Status status = results.reports[b].status;
+    const bool measured = (trial.count() - 1 - b) % (trial.count() / 50 + 1) == 0;
+    const double error = measured ? trial.example->error(trial.given.member(b), results.member(b).outputs, dtype) : 0;
+    if ((status == expected || (empty && status == Status::ok)) && error < 1) continue;
+    return ::testing::AssertionFailure() << trial.describe() << ", member " << b << ": " << to_string(status)
+                                         << ", and off by " << error << " of the limit";
+  }
+  return ::testing::AssertionSuccess();
+}
+
+Verdict same_bits(const Results& first, const Results& second) {
+  for (const auto& [name, output] : first.outputs) {
+    if (!identical(output, second.outputs.at(name))) return ::testing::AssertionFailure() << name << " differs";
+  }
+  return same_bits(Answer{{}, {}, first.reports}, Answer{{}, {}, second.reports});
+}
+
+Verdict is_refused(const Trial& trial, const Results& results) {
+  if (succeeded(results.reports.at(0).status)) return ::testing::AssertionFailure() << trial.describe() << " succeeded";
+  for (const Parameter& parameter : trial.routine().parameters) {
+    if (parameter.role != Role::input && parameter.entries != Entries::indices &&
+        !all_nan(results.outputs.at(parameter.name)))
+      return ::testing::AssertionFailure() << trial.describe() << ": " << parameter.name << " holds numbers";
+  }
+  return ::testing::AssertionSuccess();
+}
+
+}  // namespace verla::testing
