@@ -28,17 +28,17 @@ endif
 configure = cuda=$$(scripts/cuda_options.sh) && cmake --preset $(1) -B $(2) $$cuda $(3) $(CMAKE_OPTIONS)
 
 # pip compiles the library again, as it does for a user. The cache makes that take seconds.
-test test-gpu test-sycl package: export CXX := $(CXX)
-test test-gpu test-sycl package: export CCACHE_DIR := $(abspath $(BUILD))/ccache
-test test-gpu test-sycl package: export CCACHE_DEPEND := 1
-test test-gpu test-sycl package: export CMAKE_CXX_COMPILER_LAUNCHER := ccache
-test test-gpu test-sycl package: export CMAKE_CUDA_COMPILER_LAUNCHER := ccache
+test test-gpu test-sycl test-sycl-suite package: export CXX := $(CXX)
+test test-gpu test-sycl test-sycl-suite package: export CCACHE_DIR := $(abspath $(BUILD))/ccache
+test test-gpu test-sycl test-sycl-suite package: export CCACHE_DEPEND := 1
+test test-gpu test-sycl test-sycl-suite package: export CMAKE_CXX_COMPILER_LAUNCHER := ccache
+test test-gpu test-sycl test-sycl-suite package: export CMAKE_CUDA_COMPILER_LAUNCHER := ccache
 
 PYTEST = OMP_WAIT_POLICY=passive $(VENV)/bin/pytest -q -n $(JOBS)
 DPCPP := $(abspath $(BUILD))/dpcpp/bin/icpx
 ON_SYCL := scripts/on_sycl_cpu.sh $(BUILD)
 
-.PHONY: demo test package test-frameworks test-gpu test-julia test-r test-sycl lint lint-python format sanitize bench tools clean
+.PHONY: demo test test-all package test-frameworks test-gpu test-julia test-r test-sycl test-sycl-suite lint lint-python format sanitize bench tools clean
 .NOTPARALLEL:
 
 demo:
@@ -55,7 +55,11 @@ test: $(VENV)/test.txt
 	VERLA_BIN=$(abspath $(BUILD))/bin/verla $(PYTEST) tests/cli
 	@$(MAKE) --no-print-directory package lint-python
 	$(PYTEST) tests/python --ignore tests/python/frameworks
+	VERLA_BIN=$(abspath $(BUILD))/bin/verla $(PYTEST) tests/project
 	@test -n "$(VERLA_TEST_DATA)" || echo "VERLA_TEST_DATA is not set, so the tests on public matrices were skipped."
+
+test-all:
+	VERLA_CI_BASE= .ci/run
 
 package: $(VENV)/verla-installed
 
@@ -69,6 +73,7 @@ $(VENV)/verla-installed: $(VENV)/package.txt $(PACKAGE_SOURCES)
 
 test-frameworks: $(VENV)/test.txt $(VENV)/frameworks.txt package
 	VERLA_TEST_FRAMEWORKS=$${VERLA_TEST_FRAMEWORKS:-torch,jax} $(PYTEST) tests/python
+	$(PYTEST) tests/project -k python
 
 # The benchmark comes last, and has the GPU to itself.
 test-gpu: $(VENV)/test.txt $(VENV)/frameworks.txt $(VENV)/cuda$(CUDA_MAJOR).txt
@@ -100,12 +105,14 @@ test-r: $(VENV)/test.txt
 $(DPCPP):
 	@scripts/from_conda.sh $(BUILD)/dpcpp icpx "3.4 GB, under Intel's licence" dpcpp_linux-64=2025.3 intel-opencl-rt=2025.3
 
-# The package loads modules from its own folder, so a copy of it gets the one that was just built.
-test-sycl: $(DPCPP) $(VENV)/test.txt package
-	@scripts/install_packages.sh $(ALL_PACKAGES)
+test-sycl-suite: $(DPCPP)
+	@scripts/install_packages.sh $(ALL_PACKAGES) $(PYTHON_PACKAGES)
 	@$(call configure,release,$(BUILD),-DVERLA_TESTS=ON -DVERLA_SYCL_COMPILER=$(DPCPP))
 	cmake --build $(BUILD) -j $(JOBS)
 	$(ON_SYCL) ctest --test-dir $(BUILD) -j $(JOBS) --output-on-failure --no-tests=error -L sycl
+
+# The package loads modules from its own folder, so a copy of it gets the one that was just built.
+test-sycl: $(VENV)/test.txt package test-sycl-suite
 	VERLA_BIN=$(abspath $(BUILD))/bin/verla $(ON_SYCL) $(VENV)/bin/pytest -q tests/cli/test_sycl.py
 	rm -rf $(BUILD)/python && mkdir $(BUILD)/python
 	cp -r $(VENV)/lib/python*/site-packages/verla $(BUILD)/python && cp $(BUILD)/lib/libverla-sycl.so $(BUILD)/python/verla
@@ -123,7 +130,7 @@ lint: lint-python $(VENV)/package.txt
 	@clang-format-$(LLVM) --dry-run --Werror $(SOURCES)
 	cmake --preset lint -DVERLA_PYTHON=ON -DPython_EXECUTABLE=$(abspath $(VENV))/bin/python \
 	  $(addprefix -DVERLA_SYCL_COMPILER=,$(wildcard $(DPCPP))) $(CMAKE_OPTIONS)
-	$(VENV)/bin/python scripts/tidy.py build-lint --clang-tidy clang-tidy-$(LLVM) --jobs $(JOBS)
+	$(VENV)/bin/python scripts/tidy.py build-lint $(TIDY_ONLY) --clang-tidy clang-tidy-$(LLVM) --jobs $(JOBS)
 
 format: $(VENV)/lint.txt
 	@scripts/install_packages.sh clang-format-$(LLVM)

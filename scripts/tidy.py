@@ -41,12 +41,16 @@ def clang_flags(command: str) -> tuple[str, ...]:
     return tuple(flags)
 
 
+def members_of(unity_file: Path) -> list[Path]:
+    return [Path(name) for name in re.findall(r'#include "(.+)"', unity_file.read_text())]
+
+
 def sources_of(entry: dict[str, str]) -> list[tuple[Path, str]]:
     """The file and its command line. Outside the suite, a unity file stands for its members, to be grouped anew."""
     file = Path(entry["file"])
     if file.parent.name != "Unity" or not file.stem.split("_")[1].isdigit():
         return [(file, entry["command"])]
-    return [(Path(name), entry["command"]) for name in re.findall(r'#include "(.+)"', file.read_text())]
+    return [(member, entry["command"]) for member in members_of(file)]
 
 
 def component_of(file: Path) -> str:
@@ -69,7 +73,8 @@ def read_groups(build: Path, only: list[Path]) -> list[Group]:
     for file, command in sorted(source for entry in entries for source in sources_of(entry)):
         if "nanobind" in file.parts or file.stem.endswith("_kernels"):  # not ours, or written by the build
             continue
-        if not only or any(file.is_relative_to(path) for path in only):
+        members = members_of(file) if file.parent.name == "Unity" else [file]
+        if not only or any(member.is_relative_to(path) for member in members for path in only):
             alone = file.is_relative_to(build) or file.is_relative_to(ROOT / "examples")
             component = str(file) if alone else component_of(file)
             files[component, clang_flags(command)].append(file)
