@@ -16,4 +16,9 @@ end
     include("faults.jl")
     include("dense.jl")
     include("sparse.jl")
+    @testset "the first snippet of the docs runs" begin
+        page = read(joinpath(@__DIR__, "../../../docs/julia.md"), String)
+        snippet = replace(match(r"```julia\n(.*?)```"s, page)[1], r"using Pkg.*" => "")
+        @test include_string(Module(), snippet) == reshape([1 + 2im, 3 + 4im], 2, 1)
+    end
 end

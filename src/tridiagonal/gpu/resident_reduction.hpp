@@ -1,6 +1,7 @@
 // The reduction of a last panel, which needs no update after it.
 #pragma once
 
+#include "runtime/stream.hpp"
 #include "tridiagonal/jobs.hpp"
 
 namespace verla::detail::gpu {
