@@ -43,9 +43,9 @@ class EigenStages {
 
   /// `other_cols` is the most columns, other than eigenvectors, that `basis` will be given.
   EigenStages(Scratch& scratch, const Tuning& tuning, const EigenSizes& sizes, Index other_cols)
-      : scaled_values(scratch.vectors<R>(sizes.n, sizes.count)),
+      : found_values(scratch.vectors<R>(sizes.n, sizes.count)),
+        scaled_values(scratch.vectors<R>(sizes.n, sizes.count)),
         reduction(scratch, tuning, sizes.n, sizes.count, sizes.vectors),
-        found_values_(scratch.vectors<R>(sizes.n, sizes.count)),
         arranging_(scratch.transient<ArrangingWork>(sizes)),
         tridiagonalizer_(scratch.transient<Tridiagonalizer<T>>(tuning, reduction)),
         vector_work_(scratch.transient<VectorWork<T>>(tuning, sizes)),
@@ -56,7 +56,7 @@ class EigenStages {
 
   /// Surveys the matrices, scales them, and arranges those that are graded.
   void load(Stream& stream, const HermitianInput<T>& input) const {
-    const VectorView<R> row_largest = found_values_;
+    const VectorView<R> row_largest = found_values;
     survey_input(stream, input, surveys(), row_largest);
     stream.run(LoadHermitian<T>{input, surveys(), reduction.matrix});
     stream.run(ArrangeRows<T>{input, row_largest, arranging_.rows, reduction.arrangement});
@@ -67,14 +67,14 @@ class EigenStages {
 
   /// All eigenvalues, if no vectors will be wanted.
   void bisect(Stream& stream, VectorView<R> values) const {
-    stream.run(BisectEigenvalues<R>{reduction.tridiagonal, found_values_, reduction.arrangement});
+    stream.run(BisectEigenvalues<R>{reduction.tridiagonal, found_values, reduction.arrangement});
     scale_back(stream, values);
   }
 
   /// All eigenvalues. The vectors of the last merge are still to be formed.
   MergeBlocks<R> divide_and_conquer(Stream& stream, VectorView<R> values) const {
     const MergeBlocks<R> last =
-        vector_work_.divide.find_values(stream, reduction.tridiagonal, found_values_, reduction.arrangement);
+        vector_work_.divide.find_values(stream, reduction.tridiagonal, found_values, reduction.arrangement);
     scale_back(stream, values);
     return last;
   }
@@ -93,16 +93,16 @@ class EigenStages {
     basis_.apply(stream, Apply::q, v, stage);
   }
 
+  VectorView<R> found_values;   ///< Each in the scale of its block.
   VectorView<R> scaled_values;  ///< As the check sees A: with its largest entry near 1.
   Reduction<T> reduction;
 
  private:
   void scale_back(Stream& stream, VectorView<R> values) const {
-    stream.run(ScaleBack<R>{reduction.arrangement, found_values_, reduction.tridiagonal, scaled_values, values});
+    stream.run(ScaleBack<R>{reduction.arrangement, found_values, reduction.tridiagonal, scaled_values, values});
   }
 
-  VectorView<R> found_values_;  // each in the scale of its block
-  ArrangingWork arranging_;     // this, each of the next two, and all after those share their memory
+  ArrangingWork arranging_;  // this, each of the next two, and all after those share their memory
   Tridiagonalizer<T> tridiagonalizer_;
   VectorWork<T> vector_work_;
   ReductionBasis<T> basis_;
