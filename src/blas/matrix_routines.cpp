@@ -186,7 +186,9 @@ Event trsm(const Queue& queue, Triangle triangle, std::type_identity_t<T> alpha,
   return detail::start(queue, request, {options.after});
 }
 
-#define VERLA_INSTANTIATE(T) VERLA_FOR(gemm, T) VERLA_FOR(trsm, T)
+#define VERLA_INSTANTIATE(T) \
+  VERLA_FOR(gemm, T)         \
+  VERLA_FOR(trsm, T)
 VERLA_FOR_EACH_PUBLIC_SCALAR(VERLA_INSTANTIATE)
 #undef VERLA_INSTANTIATE
 

@@ -101,12 +101,16 @@ Index heevd_subset_scratch_size(const Queue& queue, Index n, Index vectors, Inde
                  .set("first", 0));
 }
 
-#define VERLA_INSTANTIATE(T)                                                                                          \
-  VERLA_FOR_READABLE(eigh, T)                                                                                         \
-  VERLA_FOR_READABLE(eigvalsh, T)                                                                                     \
-  VERLA_FOR_READABLE(check_eigh, T)                                                                                   \
-  VERLA_FOR(heevd, T) VERLA_FOR_READABLE(heevd_values, T) VERLA_FOR(heevd_subset, T) VERLA_FOR(heevd_scratch_size, T) \
-      VERLA_FOR(heevd_values_scratch_size, T) VERLA_FOR(heevd_subset_scratch_size, T)
+#define VERLA_INSTANTIATE(T)              \
+  VERLA_FOR_READABLE(eigh, T)             \
+  VERLA_FOR_READABLE(eigvalsh, T)         \
+  VERLA_FOR_READABLE(check_eigh, T)       \
+  VERLA_FOR(heevd, T)                     \
+  VERLA_FOR_READABLE(heevd_values, T)     \
+  VERLA_FOR(heevd_subset, T)              \
+  VERLA_FOR(heevd_scratch_size, T)        \
+  VERLA_FOR(heevd_values_scratch_size, T) \
+  VERLA_FOR(heevd_subset_scratch_size, T)
 VERLA_FOR_EACH_PUBLIC_SCALAR(VERLA_INSTANTIATE)
 #undef VERLA_INSTANTIATE
 

@@ -34,7 +34,10 @@ Index gelsy_scratch_size(const Queue& queue, Index rows, Index cols, Index right
                                             {{'m', rows}, {'n', cols}, {'p', right_sides}}));
 }
 
-#define VERLA_INSTANTIATE(T) VERLA_FOR_READABLE(lstsq, T) VERLA_FOR(gelsy, T) VERLA_FOR(gelsy_scratch_size, T)
+#define VERLA_INSTANTIATE(T)   \
+  VERLA_FOR_READABLE(lstsq, T) \
+  VERLA_FOR(gelsy, T)          \
+  VERLA_FOR(gelsy_scratch_size, T)
 VERLA_FOR_EACH_PUBLIC_SCALAR(VERLA_INSTANTIATE)
 #undef VERLA_INSTANTIATE
 

@@ -112,13 +112,20 @@ Index factor_qr_scratch_size(const Queue& queue, QrMode mode, Index rows, Index 
                                      {{'m', rows}, {'n', cols}, {'i', inner}, {'j', mode == QrMode::r ? 0 : inner}}));
 }
 
-#define VERLA_INSTANTIATE(T)                                                                              \
-  VERLA_FOR_READABLE(qr, T)                                                                               \
-  VERLA_FOR_READABLE(pivoted_qr, T)                                                                       \
-  VERLA_FOR_READABLE(check_qr, T)                                                                         \
-  VERLA_FOR(geqrf, T) VERLA_FOR(geqp3, T) VERLA_FOR(ungqr, T) VERLA_FOR(unmqr, T) VERLA_FOR(factor_qr, T) \
-      VERLA_FOR(geqrf_scratch_size, T) VERLA_FOR(geqp3_scratch_size, T) VERLA_FOR(ungqr_scratch_size, T)  \
-          VERLA_FOR(unmqr_scratch_size, T) VERLA_FOR(factor_qr_scratch_size, T)
+#define VERLA_INSTANTIATE(T)        \
+  VERLA_FOR_READABLE(qr, T)         \
+  VERLA_FOR_READABLE(pivoted_qr, T) \
+  VERLA_FOR_READABLE(check_qr, T)   \
+  VERLA_FOR(geqrf, T)               \
+  VERLA_FOR(geqp3, T)               \
+  VERLA_FOR(ungqr, T)               \
+  VERLA_FOR(unmqr, T)               \
+  VERLA_FOR(factor_qr, T)           \
+  VERLA_FOR(geqrf_scratch_size, T)  \
+  VERLA_FOR(geqp3_scratch_size, T)  \
+  VERLA_FOR(ungqr_scratch_size, T)  \
+  VERLA_FOR(unmqr_scratch_size, T)  \
+  VERLA_FOR(factor_qr_scratch_size, T)
 VERLA_FOR_EACH_PUBLIC_SCALAR(VERLA_INSTANTIATE)
 #undef VERLA_INSTANTIATE
 

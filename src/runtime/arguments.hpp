@@ -88,7 +88,9 @@ MatrixView<Native<T>> native(MatrixView<T> a) {
 
 /// Instantiate a function template for T, and for const T too.
 #define VERLA_FOR(function, T) template decltype(function<T>) function<T>;
-#define VERLA_FOR_READABLE(function, T) VERLA_FOR(function, T) VERLA_FOR(function, const T)
+#define VERLA_FOR_READABLE(function, T) \
+  VERLA_FOR(function, T)                \
+  VERLA_FOR(function, const T)
 
 /// Expands `apply` for the four public types, as explicit instantiations need.
 #define VERLA_FOR_EACH_PUBLIC_SCALAR(apply) \
