@@ -62,8 +62,7 @@ TEST_P(ContractBits, WhateverTheSeedOfTheCheck) {
     const Results reseeded = run(trial.with({.seed = 12345}));
     EXPECT_TRUE(is_right(trial, reseeded));
     EXPECT_TRUE(same_bits({reseeded.outputs, usual.reports}, usual)) << trial.describe();
-    // The others draw no probes.
-    if (trial.routine().kind == detail::Kind::plain || trial.example->name == "gelsy") continue;
+    if (trial.routine().kind == detail::Kind::plain || !trial.example->draws_probes) continue;
     EXPECT_NE(reseeded.reports[0].residual, usual.reports[0].residual) << trial.describe();
   }
 }

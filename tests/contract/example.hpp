@@ -35,7 +35,7 @@ struct Example {
   /// The error of one member, by the tests' own arithmetic, as a share of what is allowed.
   using Error = std::function<double(const Case&, const Outputs&, Dtype)>;
 
-  Example(const char* routine_name, const char* variant, Make maker, Error measure);
+  Example(const char* routine_name, const char* variant, Make maker, Error measure, bool with_probes = true);
 
   static const std::vector<const Example*>& all();
 
@@ -43,6 +43,7 @@ struct Example {
   std::string name;
   Make make;
   Error error;
+  bool draws_probes;  ///< Its check does, on the blocked paths.
 };
 
 }  // namespace verla::testing

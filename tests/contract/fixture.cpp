@@ -28,8 +28,12 @@ Case Case::member(Index b) const {
   return one;
 }
 
-Example::Example(const char* routine_name, const char* variant, Make maker, Error measure)
-    : routine(routine_name), name(routine + std::string(variant)), make(std::move(maker)), error(std::move(measure)) {
+Example::Example(const char* routine_name, const char* variant, Make maker, Error measure, bool with_probes)
+    : routine(routine_name),
+      name(routine + std::string(variant)),
+      make(std::move(maker)),
+      error(std::move(measure)),
+      draws_probes(with_probes) {
   registered_examples().push_back(this);
 }
 

@@ -30,7 +30,7 @@ Example qr_example(const char* routine, const char* variant, QrRoutine kind, QrM
                     dtype) /
            qr_limit;
   };
-  return {routine, variant, make, error};
+  return {routine, variant, make, error, kind != QrRoutine::gelsy};
 }
 
 const Example qr_examples[]{qr_example("factor_qr", "", QrRoutine::factor_qr),
