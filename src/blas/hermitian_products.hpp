@@ -1,0 +1,95 @@
+// Products with a Hermitian result (herk) or operand (hemm), of which only the lower triangle counts.
+//
+// Both halve the Hermitian matrix until its diagonal blocks are small, so that nearly all the work is in plain products
+// with the blocks below them.
+#pragma once
+
+#include "blas/jobs.hpp"
+#include "runtime/stream.hpp"
+#include "runtime/task.hpp"
+
+namespace verla::detail {
+
+/// c += alpha·a·aᴴ on and below the diagonal. What lies above it must be initialised, and may be changed.
+template <class T>
+struct HermitianUpdate {
+  MatrixView<const T> a;
+  MatrixView<T> c;
+  double alpha = 1;
+
+  void run(Stream& stream, const Tuning& tuning) const {
+    if (c.empty()) return;
+    // The CPU's product skips the upper triangle by itself. A GPU is not kept busy by smaller blocks than this.
+    const Index whole_order = tuning.gpu ? tuning.size(1024, 8) : c.rows;
+    if (c.rows <= whole_order) return add_in_runs(stream, tuning, a, a, c, true);
+    const Index half = divide_up(c.rows, whole_order) * (whole_order / 2);
+    const Index rest = c.rows - half;
+    const auto top = a.block(0, 0, half, a.cols);
+    const auto bottom = a.block(half, 0, rest, a.cols);
+    HermitianUpdate{top, c.block(0, 0, half, half), alpha}.run(stream, tuning);
+    add_in_runs(stream, tuning, bottom, top, c.block(half, 0, rest, half), false);
+    HermitianUpdate{bottom, c.block(half, half, rest, rest), alpha}.run(stream, tuning);
+  }
+
+ private:
+  /// A GPU adds a product's terms in one chain, which would round away many small terms that follow a large one.
+  void add_in_runs(Stream& stream, const Tuning& tuning, MatrixView<const T> left, MatrixView<const T> right,
+                   MatrixView<T> sum, bool hermitian) const {
+    for (Index first = 0; first < left.cols; first += tuning.long_sum_rows) {
+      const Index terms = lesser(tuning.long_sum_rows, left.cols - first);
+      stream.run(Multiply<T>{plain(left.columns(first, terms)), adjoint(right.columns(first, terms)), sum, alpha, 1,
+                             hermitian});
+    }
+  }
+};
+
+/// The product of b with the diagonal blocks of a, which have this order.
+template <class T>
+struct DiagonalBlocksProduct {
+  MatrixView<const T> a;
+  MatrixView<const T> b;
+  Index order;
+
+  VERLA_INLINE T operator()(Index member, Index i, Index j) const {
+    const MatrixView<const T> lower = a.member(member);
+    const Index first = i / order * order;
+    T sum{};
+    for (Index k = first; k < lesser(a.rows, first + order); ++k) {
+      const T entry = k == i ? make_scalar<T>(real_part(lower(i, i))) : k < i ? lower(i, k) : conjugate(lower(k, i));
+      sum = add_product(sum, entry, b.member(member)(k, j));
+    }
+    return sum;
+  }
+};
+
+/// c = a·b. Nothing above the diagonal of a is read, and the diagonal is taken as real.
+template <class T>
+struct HermitianMultiply {
+  MatrixView<const T> a;
+  MatrixView<const T> b;
+  MatrixView<T> c;
+
+  void run(Stream& stream, const Tuning& tuning) const {
+    if (c.empty()) return;
+    const Index order = tuning.size(64, 5);
+    stream.run(Tabulate<T, DiagonalBlocksProduct<T>>{c, {a, b, order}});
+    add_other_blocks(stream, order, 0, a.rows);
+  }
+
+ private:
+  void add_other_blocks(Stream& stream, Index order, Index first, Index size) const {
+    if (size <= order) return;
+    const Index half = divide_up(size, 2 * order) * order;
+    const Index middle = first + half;
+    const Index rest = size - half;
+    const auto below = a.block(middle, first, rest, half);
+    stream.run(
+        Multiply<T>{plain(below), plain(b.block(first, 0, half, b.cols)), c.block(middle, 0, rest, c.cols), 1, 1});
+    stream.run(
+        Multiply<T>{adjoint(below), plain(b.block(middle, 0, rest, b.cols)), c.block(first, 0, half, c.cols), 1, 1});
+    add_other_blocks(stream, order, first, half);
+    add_other_blocks(stream, order, middle, rest);
+  }
+};
+
+}  // namespace verla::detail
