@@ -3,6 +3,7 @@
 
 #include "verla/array.hpp"
 #include "verla/blas.hpp"
+#include "verla/cholesky.hpp"
 #include "verla/device.hpp"
 #include "verla/doctor.hpp"
 #include "verla/eigen.hpp"

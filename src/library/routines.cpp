@@ -1,6 +1,7 @@
 #include "library/routines.hpp"
 
 #include "blas/matrix_routines.hpp"
+#include "cholesky/drivers.hpp"
 #include "eigh/driver.hpp"
 #include "lstsq/driver.hpp"
 #include "qr/drivers.hpp"
@@ -11,9 +12,10 @@ std::span<const Routine* const> routines() {
   static constexpr std::array all{
       &heevd_routine,     &check_eigh_routine,  // eigh
       &factor_qr_routine, &pivoted_qr_routine, &check_qr_routine, &geqrf_routine,
-      &geqp3_routine,     &ungqr_routine,      &unmqr_routine,  // qr
-      &gelsy_routine,                                           // lstsq
-      &gemm_routine,      &trsm_routine,                        // blas
+      &geqp3_routine,     &ungqr_routine,      &unmqr_routine,                              // qr
+      &gelsy_routine,                                                                       // lstsq
+      &potrf_routine,     &potrs_routine,      &pstrf_routine,    &check_cholesky_routine,  // cholesky
+      &gemm_routine,      &trsm_routine,                                                    // blas
   };
   return all;
 }

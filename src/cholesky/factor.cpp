@@ -1,0 +1,102 @@
+// The checked factorization A = L·Lᴴ, and the check of a factor from elsewhere. cholesky/stages.hpp has the method.
+#include "cholesky/check.hpp"
+#include "cholesky/drivers.hpp"
+#include "cholesky/small_factor.hpp"
+#include "cholesky/stages.hpp"
+#include "routine/pieces.hpp"
+
+namespace verla::detail {
+namespace {
+
+template <class T>
+HermitianInput<T> definite_input(const Request& request) {
+  return {request.matrices<const T>("a"), request.choice<Triangle>("triangle")};
+}
+
+template <class T>
+class CholeskySolver {
+ public:
+  static void solve(Scratch& scratch, const Context& context, const Request& request) {
+    if (request.rows("a") > context.tuning.of<CholeskyTuning>().fused_order)
+      return solve_in_pieces<CholeskySolver>(scratch, context, request, "a");
+    if (context.stream == nullptr) return;
+    context.stream->begin_stage("fused solve");
+    context.stream->run(FactorSmallCholesky<T>{definite_input<T>(request), request.matrices<T>("factor"),
+                                               request.choice<bool>("upper"), request.check, context.reports});
+  }
+
+  CholeskySolver(Scratch& scratch, const Tuning& tuning, const Request& request)
+      : tuning_(tuning),
+        factor_(request.matrices<T>("factor")),
+        upper_(request.choice<bool>("upper")),
+        scaled_(scratch, definite_input<T>(request), Equilibration::by_diagonal),
+        breakdowns_(scratch.array<Index>(factor_.count)),
+        check_(scratch, factor_.rows, factor_.count) {}
+
+  void run(const Piece& piece) const {
+    Stream& stream = piece.stream;
+    piece.stage("scale");
+    scaled_.load(stream);
+    if (piece.check) check_.probe_input(stream, scaled_.rule, piece.seed);
+    piece.stage("factor");
+    factor_cholesky(stream, tuning_, scaled_.matrix, breakdowns_);
+    scaled_.store_factor(stream, factor_, upper_);
+    piece.stage("check");
+    if (piece.check) check_.probe_factor(stream, {factor_, upper_}, check_.z());
+    ConcludeCholesky<T> conclusion = check_.conclusion(scaled_.surveys, {factor_, upper_}, piece.check, piece.reports);
+    conclusion.breakdowns = breakdowns_;
+    stream.run(conclusion);
+  }
+
+ private:
+  const Tuning& tuning_;
+  MatrixView<T> factor_;
+  bool upper_;
+  EquilibratedInput<T> scaled_;
+  Index* breakdowns_;
+  CholeskyCheck<T> check_;
+};
+
+template <class T>
+struct CholeskyJudge {
+  static void solve(Scratch& scratch, const Context& context, const Request& request) {
+    const HermitianInput<T> input = definite_input<T>(request);
+    const StoredFactor<T> factor{request.matrices<const T>("factor"), request.choice<bool>("upper")};
+    const Index count = request.count();
+    auto* const surveys = scratch.array<Survey<Real<T>>>(count);
+    auto* const other_triangle = scratch.array<Survey<Real<T>>>(count);
+    const auto row_largest = scratch.vectors<Real<T>>(input.view.rows, count);
+    const CholeskyCheck<T> check(scratch, input.view.rows, count);
+    if (context.stream == nullptr) return;
+
+    Stream& stream = *context.stream;
+    stream.begin_stage("check");
+    survey_input(stream, input, surveys, row_largest);
+    stream.zero_bytes(other_triangle, checked_product({count, sizeof(*other_triangle)}));
+    stream.run(SurveyColumns<T>{factor.as_upper().view, other_triangle, {}, Part::below});
+    check.probe_input(stream, {input, surveys, Equilibration::by_diagonal}, request.seed);
+    check.probe_factor(stream, factor, check.z());
+    ConcludeCholesky<T> conclusion = check.conclusion(surveys, factor, true, context.reports);
+    conclusion.other_triangle = other_triangle;
+    stream.run(conclusion);
+  }
+};
+
+constexpr Parameter potrf_parameters[]{
+    {"a", Role::input, "nn"},
+    {"factor", Role::output, "nn", Entries::scalars, "a"},
+};
+constexpr Parameter check_cholesky_parameters[]{
+    {"a", Role::input, "nn"},
+    {"factor", Role::input, "nn"},
+};
+constexpr Option potrf_options[]{{"triangle"}, {"upper"}};
+
+}  // namespace
+
+constinit const Routine potrf_routine{"potrf", Kind::checked, potrf_parameters, potrf_options,
+                                      solvers_of<CholeskySolver>};
+constinit const Routine check_cholesky_routine{"check_cholesky", Kind::judge, check_cholesky_parameters, potrf_options,
+                                               solvers_of<CholeskyJudge>};
+
+}  // namespace verla::detail

@@ -1,0 +1,51 @@
+// The unchecked stages of Cholesky's method, for any routine to compose.
+//
+// By halves: L₁₁·L₁₁ᴴ = A₁₁, L₂₁ = A₂₁·L₁₁⁻ᴴ, and L₂₂·L₂₂ᴴ = A₂₂ − L₂₁·L₂₁ᴴ, so nearly all the work is in matrix
+// products. See Golub and Van Loan, Matrix Computations, section 4.2.
+#pragma once
+
+#include "cholesky/scales.hpp"
+#include "hermitian/survey.hpp"
+
+namespace verla::detail {
+
+/// Takes the caller's matrices to Ã = D·A·D, and their factors back.
+template <class T>
+struct EquilibratedInput {
+  using R = Real<T>;
+
+  RowScale<T> rule;
+  Survey<R>* surveys;
+  VectorView<R> scales;  ///< D
+  MatrixView<T> matrix;  ///< Ã, in the lower triangle.
+
+  EquilibratedInput(Scratch& scratch, const HermitianInput<T>& input, Equilibration kind)
+      : rule{input, nullptr, kind},
+        surveys(scratch.array<Survey<R>>(input.view.count)),
+        scales(scratch.vectors<R>(input.view.rows, input.view.count)),
+        matrix(scratch.matrices<T>(input.view.rows, input.view.rows, input.view.count)) {
+    rule.surveys = surveys;
+  }
+
+  void load(Stream& stream) const {
+    survey_input(stream, rule.input, surveys, scales);
+    stream.run(Tabulate<R, RowScale<T>>{as_columns(scales), rule});
+    stream.run(Tabulate<T, ScaledLowerTriangle<T>>{matrix, {rule.input, scales}});
+  }
+
+  /// Once `matrix` holds L̃.
+  void store_factor(Stream& stream, MatrixView<T> factor, bool upper, VectorView<const Index> ranks = {}) const {
+    stream.run(Tabulate<T, UnscaledFactor<T>>{factor, {matrix, scales, upper, ranks}});
+  }
+};
+
+/// Replaces the lower triangle of each member with its factor, and may change the upper. A member's breakdown becomes
+/// zero, or one more than its first pivot that is not positive, and then its later columns hold anything.
+template <class T>
+void factor_cholesky(Stream& stream, const Tuning& tuning, MatrixView<T> a, Index* breakdowns);
+
+/// Replaces b with the x of L·Lᴴ·x = b. Only the lower triangle of `l` is read.
+template <class T>
+void solve_cholesky(Stream& stream, MatrixView<const T> l, MatrixView<T> b);
+
+}  // namespace verla::detail

@@ -1,0 +1,179 @@
+// The checks can fail: of a factor from elsewhere, and of a device that corrupts one number.
+#include "blas/jobs.hpp"
+#include "cholesky/fixture.hpp"
+#include "cholesky/pivot_tasks.hpp"
+#include "cholesky/small_solve.hpp"
+#include "cholesky/solve_tasks.hpp"
+
+namespace verla::testing {
+namespace {
+
+/// While it lives, each such job is followed by `spoil`, which may queue more work.
+template <class Job>
+class AfterEach {
+ public:
+  AfterEach(const Queue& queue, void (*spoil)(detail::Stream&, const Job&)) : stream_(queue.state().stream()) {
+    sound = stream_.implementation<Job>();
+    fault = spoil;
+    stream_.provide<Job>([](detail::Stream& stream, const Job& job) {
+      sound(stream, job);
+      fault(stream, job);
+    });
+  }
+  AfterEach(const AfterEach&) = delete;
+  AfterEach& operator=(const AfterEach&) = delete;
+  ~AfterEach() { stream_.provide<Job>(sound); }
+
+ private:
+  static inline detail::Stream::Implementation<Job> sound;
+  static inline detail::Stream::Implementation<Job> fault;
+  detail::Stream& stream_;
+};
+
+/// Changes one entry by a share of it that only a check near the rounding errors can see.
+void nudge_entry(detail::Stream& stream, MatrixView<double> a, Index i, Index j) {
+  const auto entry = a.block(i, j, 1, 1);
+  const auto nothing = detail::plain(entry.columns(0, 0));
+  stream.run(detail::Multiply<double>{nothing, detail::plain(nothing.view.transposed()), entry, 1, 1 + 1e-8});
+}
+
+class CholeskyCheck : public CholeskyFixture {
+ protected:
+  [[nodiscard]] Status verdict(const Dense& a, const Dense& l) const {
+    const Status status = call("check_cholesky", {a, l}).reports[0].status;
+    EXPECT_EQ(call("check_cholesky", {a, adjoints(l)}, {{"upper", 1}}).reports[0].status, status);
+    return status;
+  }
+};
+
+TEST_P(CholeskyCheck, AWrongFactorFailsEvenInARowFarSmallerThanTheOthers) {
+  for (const Index n : effort<Sizes>({3, 8, 100, 300}, {3, 12}, {9})) {
+    const auto d = [&](Index i) { return std::exp2(i == n - 1 ? -50 : 50); };
+    const Dense plain = lower_factors(generator, dtype, n);
+    const Dense a = scaled_on_both_sides(hermitian_part(times_adjoint(plain, plain)), d);
+    const Dense l = tabulate(n, n, [&](Index i, Index j) { return plain(i, j) * d(i); });
+    const auto changed = [&](Index i, Index j, Number by) {
+      Dense wrong = l;
+      wrong(i, j) += by * d(i);
+      return wrong;
+    };
+    EXPECT_EQ(verdict(a, l), Status::ok);
+    EXPECT_EQ(verdict(a, changed(n - 1, 1, type.single ? 0.01 : 1e-10)), Status::check_failed) << n;
+    EXPECT_EQ(verdict(a, changed(0, n - 1, 1e-20)), Status::check_failed);
+    EXPECT_EQ(verdict(a, changed(1, 0, not_a_number)), Status::check_failed);
+    EXPECT_EQ(verdict(a, l * -1), Status::check_failed);
+    EXPECT_EQ(verdict(a, Dense(n, n)), Status::check_failed);
+    EXPECT_EQ(verdict(Dense(n, n), identity(n) * type.tiny), Status::check_failed);
+  }
+}
+
+VERLA_INSTANTIATE(CholeskyCheck, targets());
+
+class CholeskyFaults : public CholeskyFixture {
+ protected:
+  template <class Job>
+  void expect_caught(const char* routine, const std::vector<Dense>& inputs, void (*spoil)(detail::Stream&, const Job&),
+                     const CallOptions& options = {}) const {
+    EXPECT_EQ(call(routine, inputs, options).reports[0].status, Status::ok);
+    const AfterEach<Job> fault(queue, spoil);
+    EXPECT_TRUE(is_told(call(routine, inputs, options), Status::check_failed)) << typeid(Job).name();
+  }
+
+  const Index n = effort(100, 40, 35);
+  const Dense a = definite_matrices(generator, dtype, n);
+};
+
+TEST_P(CholeskyFaults, OneNumberThatAStageOfTheFactorizationChangesIsCaught) {
+  using namespace detail;
+  using Load = Tabulate<double, ScaledLowerTriangle<double>>;
+  using Store = Tabulate<double, UnscaledFactor<double>>;
+  for (const char* routine : {"potrf", "pstrf"}) {
+    expect_caught<Load>(routine, {a}, [](Stream& stream, const Load& job) { nudge_entry(stream, job.to, 7, 7); });
+    expect_caught<Store>(routine, {a}, [](Stream& stream, const Store& job) { nudge_entry(stream, job.to, 0, 0); });
+  }
+  expect_caught<FactorLeaf<double>>("potrf", {a},
+                                    [](Stream& stream, const auto& job) { nudge_entry(stream, job.a, 1, 1); });
+  expect_caught<SubstituteForward<double>>("potrf", {a},
+                                           [](Stream& stream, const auto& job) { nudge_entry(stream, job.b, 0, 0); });
+}
+
+TEST_P(CholeskyFaults, ALargeToleranceDoesNotBluntTheCheck) {
+  using Panel = detail::FactorPivotedPanel<double>;
+  const auto spoil = [](detail::Stream& stream, const Panel& job) { nudge_entry(stream, job.state.a, 0, 0); };
+  expect_caught<Panel>("pstrf", {a}, spoil, {{"tolerance", 0.95}});
+}
+
+TEST_P(CholeskyFaults, PivotsThatAreNoPermutationAreCaughtThoughTheProductAgrees) {
+  using Judge = detail::JudgeRemainder<double>;
+  expect_caught<Judge>("pstrf", {Dense(n, n)}, [](detail::Stream& stream, const Judge& job) {
+    stream.zero_bytes(job.state.pivots.data + 3, sizeof(Index));
+  });
+}
+
+TEST_P(CholeskyFaults, OneWrongColumnOfASolutionIsCaughtHoweverSmallItIs) {
+  using namespace detail;
+  using Load = Tabulate<double, EquilibratedFactor<double>>;
+  for (const Index sides : {3, 11}) {
+    Dense b = generator.gaussian(n, sides);
+    for (Index i = 0; i < n; ++i) b(i, 2) *= 1e-200;
+    const std::vector inputs{lower_factors(generator, dtype, n), b};
+    expect_caught<Load>("potrs", inputs, [](Stream& stream, const Load& job) { nudge_entry(stream, job.to, 7, 7); });
+    expect_caught<LoadRightSides<double>>("potrs", inputs,
+                                          [](Stream& stream, const auto& job) { nudge_entry(stream, job.y, 1, 2); });
+    expect_caught<SubstituteForward<double>>("potrs", inputs,
+                                             [](Stream& stream, const auto& job) { nudge_entry(stream, job.b, 1, 2); });
+  }
+}
+
+VERLA_INSTANTIATE(CholeskyFaults, targets({Dtype::float64}));
+
+/// A crew of one, which corrupts a number at one of its syncs.
+struct ClumsyCrew : detail::Alone {
+  double* victim;
+  int* syncs_left;
+
+  void sync() const {
+    if ((*syncs_left)-- == 0) *victim *= 1 + 1e-8;
+  }
+};
+
+/// Runs a fused job on the host with a fault at each of its syncs in turn. Returns how many of them the check caught.
+/// Each of the others must change no bit of the output.
+template <class Job>
+int caught_in_fused_job(const Job& job, typename Job::Work& work, double& victim, const std::vector<double>& output,
+                        int late_syncs) {
+  int syncs = -1;
+  job.run(ClumsyCrew{{}, &victim, &syncs}, 0, work);
+  EXPECT_EQ(job.reports->status, Status::ok);
+  const std::vector<double> right = output;  // NOLINT(performance-unnecessary-copy-initialization): the job writes it
+  int caught = 0;
+  for (int at = 0; at < -1 - syncs - late_syncs; ++at) {
+    int left = at;
+    job.run(ClumsyCrew{{}, &victim, &left}, 0, work);
+    caught += job.reports->status == Status::check_failed ? 1 : 0;
+    EXPECT_TRUE(job.reports->status == Status::check_failed || output == right) << "at sync " << at;
+  }
+  return caught;
+}
+
+TEST(CholeskyFusedFaults, ANumberThatChangesBeforeTheCheckIsCaught) {
+  using namespace detail;
+  const std::vector<double> a{4, 2, 1, 2, 5, 3, 1, 3, 6};
+  const std::vector<double> b{1, 2, 3};
+  std::vector<double> l(9);
+  std::vector<double> x(3);
+  Report report;
+  const FactorSmallCholesky<double> factor{
+      {column_major(a.data(), 3, 3), Triangle::both}, column_major(l.data(), 3, 3), false, true, &report};
+  FactorSmallCholesky<double>::Work factor_work{};
+  EXPECT_GE(caught_in_fused_job(factor, factor_work, factor_work.l(2, 1), l, 1), 9);  // the last sync follows the check
+
+  factor.run(Alone{}, 0, factor_work);
+  const SolveSmallCholesky<double> solve{
+      {column_major(l.data(), 3, 3), false}, column_major(b.data(), 3, 1), column_major(x.data(), 3, 1), true, &report};
+  SolveSmallCholesky<double>::Work solve_work{};
+  EXPECT_GE(caught_in_fused_job(solve, solve_work, solve_work.y[2], x, 3), 5);  // three follow the start of the check
+}
+
+}  // namespace
+}  // namespace verla::testing

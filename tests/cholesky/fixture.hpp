@@ -1,0 +1,56 @@
+// Calls the routines of the Cholesky family between canaries, and measures their answers by the tests' own arithmetic.
+#pragma once
+
+#include "contract/fixture.hpp"
+#include "verify/specimens/cholesky.hpp"
+
+namespace verla::testing {
+
+using CallOptions = std::map<std::string, double>;
+
+/// Well-conditioned, and rounded.
+Dense definite_matrices(Generator& generator, Dtype dtype, Index n, Index count = 1);
+
+/// G·Gᴴ for small whole numbers in a G of this many columns, whose leading block is far from singular.
+Dense exact_semidefinite(Generator& generator, Index n, Index rank);
+
+/// L with a dominant diagonal, and rounded.
+Dense lower_factors(Generator& generator, Dtype dtype, Index n, Index count = 1);
+
+/// The adjoint of each member.
+Dense adjoints(const Dense& a);
+
+// These are for one matrix, and in error units.
+
+/// The largest |b − L·Lᴴ·x| of a column, beside the largest entry of |L|·|Lᴴ|·|x|.
+double solution_error(const Dense& l, const Dense& b, const Dense& x, Dtype dtype);
+
+/// ‖Pᵀ·A·P − L·Lᴴ‖₁/‖A‖₁. It is infinite unless P is a permutation, and L is a trapezoid of `rank` columns whose
+/// diagonal is positive and does not grow.
+double pivoted_error(const Dense& a, const Dense& l, const Dense& pivots, Index rank, Dtype dtype);
+
+class CholeskyFixture : public Contract {
+ protected:
+  /// Rounds the inputs.
+  [[nodiscard]] Results call(const char* routine, std::vector<Dense> inputs, const CallOptions& options = {}) const;
+
+  /// Runs `test` with the fastest blocks and with tiny ones, with which small matrices take the paths of large ones.
+  void on_both_routes(const std::function<void()>& test) const;
+
+  /// Whether each member has the status `ok`, and a factor within the limit.
+  [[nodiscard]] Verdict factors(const Dense& a, const Results& results) const;
+
+  /// The largest residual of the check, as a multiple of √n·ε.
+  [[nodiscard]] double largest_figure(const Results& results, Index n) const;
+
+  const double subnormal = type.tiny * type.epsilon;  ///< The least.
+};
+
+/// Whether a single member has this status and index, and NaN for an answer.
+Verdict is_told(const Results& results, Status status, Index index = -1);
+
+Dense from_rows(const std::vector<std::vector<Number>>& rows);
+
+inline Index rank_of(const Results& results) { return std::llround(results.outputs.at("ranks")(0, 0).real()); }
+
+}  // namespace verla::testing
