@@ -184,6 +184,14 @@ def test_lstsq_refuses_a_residual_whose_square_does_not_fit(kind, size):
         kind.call(verla.lstsq, a, b)
 
 
+def test_lstsq_ex_reports_such_a_residual(kind):
+    a, b = np.ones((2, 1), "float32"), np.array([[[1], [2]], [[1e25], [-1e25]], [[np.nan], [0]]], "float32")
+    x, residuals, rank, _, report = kind.call(verla.lstsq_ex, a, b)
+    assert report.status.tolist() == [Status.ok, Status.out_of_range, Status.non_finite_input]
+    assert (rank.tolist(), x.dtype, report.index.dtype) == ([1, -1, -1], "float32", "int32")
+    np.testing.assert_allclose(np.hstack([x[:, 0], residuals]), [[1.5, 0.5], [np.nan] * 2, [np.nan] * 2], rtol=1e-6)
+
+
 @pytest.mark.parametrize("size", [1e30, 1e-30])
 def test_lstsq_gives_zero_for_such_a_residual_if_it_is_mere_rounding(kind, size):
     a, b = gaussian((6, 6), "float32"), gaussian((6,), "float32", seed=1)

@@ -129,10 +129,11 @@ def finished(request: Request, inputs: Sequence[Array], results: list[Array]) ->
     (outputs, lost), reports = operation.finish(inputs, results[:count], False), results[count:]
     if lost is None:
         return outputs + reports
-    return [xp.where(xp.for_members(lost, x), math.nan if xp.is_inexact(x) else -1, x) for x in outputs] + [
-        xp.where((lost & is_success(words[..., 0]))[..., None] & (xp.arange(WORDS, words) == 0), OUT_OF_RANGE, words)
-        for words in reports
-    ]
+    spoiled = [xp.where(xp.for_members(lost, x), math.nan if xp.is_inexact(x) else -1, x) for x in outputs]
+    for words in reports:
+        is_status = xp.arange(WORDS, words) == 0
+        spoiled.append(xp.where((lost & is_success(words[..., 0]))[..., None] & is_status, OUT_OF_RANGE, words))
+    return [xp.cast(x, like) for x, like in zip(spoiled, results, strict=True)]
 
 
 def apply(formula: Formula, arrays: Sequence[Array], options: Options) -> list[Array]:

@@ -9,7 +9,7 @@ import numpy as np
 from . import _algebra as xp
 from ._algebra import COLUMN, nonzero, norm
 from ._errors import error_class, expect_matrices
-from ._frameworks import is_tall_dask
+from ._frameworks import framework_of, is_instance, is_tall_dask
 from ._operation import Choices, Operation, Sizes
 from ._reports import Report
 from ._route import adopt, run
@@ -87,6 +87,8 @@ def fit(a: Array, b: Array, rcond: float | None, device: object, check: bool, ex
         raise ValueError(f"{caller}: expected rcond to be a number, got NaN")
     rcond = None if rcond is None or rcond < 0 else rcond
     a, b = adopt(caller, a, b)
+    if ex and is_instance(a, "cupy", "ndarray") and framework_of(a).is_capturing(a):
+        raise ValueError("lstsq_ex cannot be captured on a CuPy stream, whose pool would reuse its temporary arrays")
     vectors = holds_vectors(caller, a.shape, b.shape)
     sides = b[..., None] if vectors else b
     if is_tall_dask(a) and sides.ndim == 2:

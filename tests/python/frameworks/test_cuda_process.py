@@ -209,3 +209,33 @@ def test_a_signal_stops_a_long_call_and_the_next_one_works():
             print((verla.eigvalsh(a[:200, :200]) == expected).all())
     """
     assert run_script(source) == "True"
+
+
+def test_calls_in_flight_keep_no_memory_of_jax():
+    source = """
+        import jax
+        a = jax.numpy.eye(500) + 1
+        jax.block_until_ready(verla.eigh_ex(a))
+        for _ in range(200):
+            last = verla.eigh_ex(a)
+        print(last.report.succeeded, a.device.memory_stats()["peak_bytes_in_use"] < 100 * a.nbytes + 2**27)
+    """
+    assert run_script(source) == "True True"
+
+
+def test_least_squares_is_captured_by_torch_and_refused_by_cupy():
+    a, graph = torch.eye(3, device="cuda"), torch.cuda.CUDAGraph()
+    b = torch.ones(3, device="cuda")
+    verla.lstsq_ex(a, b)
+    with torch.cuda.graph(graph):
+        fit = verla.lstsq_ex(a, b)
+    a.mul_(2)
+    graph.replay()
+    assert (fit.solution.tolist(), fit.report.succeeded.item()) == (pytest.approx([0.5] * 3), True)
+    a = cupy.eye(3)
+    cupy.cuda.Device().synchronize()
+    with cupy.cuda.Stream(non_blocking=True) as stream:
+        stream.begin_capture()
+        with pytest.raises(ValueError, match="cannot be captured"):
+            verla.lstsq_ex(a, a)
+        stream.end_capture()

@@ -89,7 +89,7 @@ def test_a_shortened_default_precision_does_not_reach_the_derivative(kind):
 def test_subnormal_numbers_cost_no_accuracy(kind, dtype, tiny):
     small = np.array([[20, 3, 1], [3, -7, 2], [1, 2, 4]], dtype)
     a, weights = small * np.array(tiny, dtype), np.array([1, 2, 4], dtype)
-    np.testing.assert_array_equal(jax.jit(verla.eigvalsh)(kind.make(a)), verla.eigvalsh(a))
+    np.testing.assert_array_equal(jax.jit(verla.eigvalsh)(kind.make(a)), verla.eigvalsh(a, device=kind.home))
 
     def factors(a):
         return verla.eigh(a)[1], verla.qr(a)[0], verla.lstsq(a, a[:, ::-1])[0]
@@ -108,7 +108,7 @@ def test_subnormal_numbers_survive_conversion_and_squaring(kind):
     a = np.array([[3e-42, 1 + 1e-44j]], "complex64")
     np.testing.assert_array_equal(jax.jit(blas.gemm)(kind.make(a), kind.make(np.eye(2))), a)
     a, b = np.ones((2, 1), "float32"), np.array([1e-20, -1e-20], "float32")
-    np.testing.assert_array_equal(kind.call(verla.lstsq, a, b).residuals, verla.lstsq(a, b).residuals)
+    assert kind.call(verla.lstsq, a, b).residuals.tolist() == pytest.approx([2e-40], rel=1e-4, abs=0)
 
 
 def test_scaling_by_the_bits_is_ldexp():

@@ -54,6 +54,9 @@ class Cupy(Framework):
     def obstacle(self, array: Array) -> str:
         return "" if is_addressable(array) else "a misaligned array"
 
+    def is_capturing(self, array: Array) -> bool:
+        return bool(cupy.cuda.get_current_stream(array.device.id).is_capturing())
+
     def at_risk(self, operands: list[Array], held: list[object]) -> list[object]:
         return operands
 

@@ -27,7 +27,9 @@ def precision_of(a: Array) -> Precision:
     """For a routine that is called on `a` under the present settings. Flushing to zero loses all below `tiny`."""
     info, setting = jnp.finfo(a.dtype), jax.config.jax_default_matmul_precision or "default"
     eps = loss_eps = float(info.eps)
-    if info.bits == 32 and setting not in FULL_PRODUCTS and jax.default_backend() != "cpu":
+    is_placed_later = isinstance(a, jax.core.Tracer) or not isinstance(a, jax.Array)
+    platform = jax.default_backend() if is_placed_later else next(iter(a.devices())).platform
+    if info.bits == 32 and setting not in FULL_PRODUCTS and platform != "cpu":
         loss_eps = TF32_EPS if os.environ.get("NVIDIA_TF32_OVERRIDE") != "0" else eps
     if info.bits == 32 and setting.startswith(("BF16", "F16", "ANY_F8")):
         loss_eps = BFLOAT16_EPS

@@ -34,7 +34,7 @@ def solve_eagerly(*inputs: Array, request: Request) -> list[Array]:
     with jax.disable_jit(False):
         results: list[Array] = solve(*inputs, request=request)
     if request.waits:
-        words = np.asarray(results.pop())
+        words = np.asarray(results.pop().block_until_ready())  # which, unlike the copy, hears a signal
         demand_success(request.caller, words[..., 0], words[..., 3], None)
     return results
 

@@ -35,7 +35,10 @@ MORE_TERMS = 4
 
 
 def vouch(point: Point, doubt: Doubt, reason: str | None) -> Array:
-    """1 where the derivative is right. Elsewhere NaN, or if there is a reason and the routine waits, an error."""
+    """1 where the derivative is right. Elsewhere NaN, or if there is a reason and the routine waits, an error.
+
+    A reason starts with "no derivative" or "no trustworthy derivative", by which JAX's front end knows it.
+    """
     eps, _, loss_eps = point.precision
     excess = xp.maximum(doubt.error / TOLERANCES[eps], doubt.cancellation * (loss_eps / TOLERANCES[loss_eps]))
     excess, growth = xp.detach(excess), xp.detach(MORE_TERMS * xp.clip(doubt.growth, 1))
