@@ -40,6 +40,10 @@ class Front(Kind):
         """The first mode is the outermost."""
         return torch_support.nest([getattr(self, mode) for mode in modes], f)
 
+    def at_once(self, f):
+        """JAX would compile each of a derivative's hundreds of steps on its own."""
+        return f if self.is_torch else jax.jit(f)
+
     def full_products(self):
         """For the test's own products, which JAX would round to TF32 on a GPU."""
         return contextlib.nullcontext() if self.is_torch else jax.default_matmul_precision("highest")

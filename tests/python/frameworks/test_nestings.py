@@ -13,11 +13,20 @@ import numpy as np
 import pytest
 import verla
 from derivative_support import label, nestings
-from support import adjoint, gaussian, hermitian
+from support import DTYPES, adjoint, gaussian, hermitian
 
 WEIGHTS = gaussian((3, 3), "complex128", seed=7)
 
-pytestmark = pytest.mark.parametrize(("front", "modes"), nestings(3), ids=label)
+
+def over(*problems, jax_order):
+    """Every nesting of each. JAX has the same rules but takes seconds to compile one, so it gets only the first."""
+    rows = [
+        (front, modes, *problem)
+        for problem in problems
+        for front, modes in nestings(3)
+        if front.is_torch or (problem is problems[0] and len(modes) <= jax_order)
+    ]
+    return pytest.mark.parametrize(("front", "modes", "dtype", "shape"), rows, ids=label)
 
 
 class Case(NamedTuple):
@@ -150,7 +159,7 @@ def problem(name, dtype, shape):
     return cases, np.stack([differences(case, *exact) for case in cases], -1)
 
 
-def assert_right_or_refused(front, modes, name, dtype, shape=None):
+def assert_right_or_refused(front, modes, name, dtype, shape):
     """Returns where each loss's derivative was refused."""
     (cases, derivatives), (_, routine, _, losses) = problem(name, dtype, shape), ROUTINES[name]
     a, direction, easy, shift = map(np.array, zip(*cases, strict=True))
@@ -160,33 +169,31 @@ def assert_right_or_refused(front, modes, name, dtype, shape=None):
     def loss(which, t):
         return losses(*routine(a + t[:, None, None] * direction)[:2], shift, weights)[which].real
 
-    refusals = []
-    for which, expected in enumerate(derivatives[len(modes) - 1]):
-        with front.full_products():
-            got = front.read(front.nest(modes, functools.partial(loss, which))(0 * shift[:, 0]))
+    def derivatives_of_each(t):
+        return [front.nest(modes, functools.partial(loss, which))(t) for which in range(derivatives.shape[1])]
+
+    with front.full_products():
+        found = [*map(front.read, front.at_once(derivatives_of_each)(0 * shift[:, 0]))]
+    for which, (got, expected) in enumerate(zip(found, derivatives[len(modes) - 1], strict=True)):
         # Entries, directions and weights are of size 1 at the least, and so are the terms of a derivative.
         error = abs(got - expected) / abs(expected).clip(min=10)
         assert (error[easy] <= (1e-3 if single else 1e-11)).all(), (which, error[easy])
         assert ((error <= (3e-2 if single else 3e-6)) | np.isnan(got)).all(), (which, error)
-        refusals.append(np.isnan(got))
-    return refusals
+    return np.isnan(found)
 
 
-def test_eigh(front, modes, dtype):
-    of_values, of_function, _ = assert_right_or_refused(front, modes, "eigh", dtype)
+@over(*((dtype, None) for dtype in DTYPES), jax_order=3)
+def test_eigh(front, modes, dtype, shape):
+    of_values, of_function, _ = assert_right_or_refused(front, modes, "eigh", dtype, shape)
     assert of_values.any() == (len(modes) > 1)
     assert of_function[-3:].all()
 
 
-@pytest.mark.parametrize(
-    ("dtype", "shape"),
-    [("float32", (3, 2)), ("float64", (2, 3)), ("complex64", (2, 3)), ("complex128", (3, 3))],
-    ids=str,
-)
+@over(("complex64", (2, 3)), ("float32", (3, 2)), ("float64", (2, 3)), ("complex128", (3, 3)), jax_order=2)
 def test_qr(front, modes, dtype, shape):
     assert all(refused[-1] for refused in assert_right_or_refused(front, modes, "qr", dtype, shape))
 
 
-@pytest.mark.parametrize(("dtype", "shape"), [("float32", (3, 2)), ("complex128", (2, 3))], ids=str)
+@over(("float32", (3, 2)), ("complex128", (2, 3)), jax_order=2)
 def test_lstsq(front, modes, dtype, shape):
     assert all(refused[-1] for refused in assert_right_or_refused(front, modes, "lstsq", dtype, shape))

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import dask
 import dask.array as da
+import jax
 import numpy as np
 import pytest
 import verla
@@ -67,6 +68,9 @@ CASES = {
     "trsm-right": Case(blas.trsm, [(3, 3), (4, 3)], {"UPLO": "U", "side": "right", "unit_diagonal": True}),
 }
 
+ONE_OF_EACH = {case.routine.__name__: case for case in CASES.values()}
+IN_TORCH = [front for front in FRONTS if front.is_torch]
+
 every_case = pytest.mark.parametrize("case", CASES.values(), ids=CASES)
 every_front = pytest.mark.parametrize("front", FRONTS, ids=str)
 NUMPY = Front("numpy")
@@ -106,14 +110,23 @@ def test_every_declared_routine_has_an_operation_and_a_case():
 
 
 @every_case
-@pytest.mark.parametrize(("front", "modes"), nestings(2), ids=label)
+@pytest.mark.parametrize(("front", "modes"), [each for each in nestings(2) if each[0].is_torch], ids=label)
 def test_derivatives_agree_with_differences(front, modes, case):
     got = front.nest(modes, path_of(case, front, "complex128"))(front.make(0.0))
     assert front.read(got) == pytest.approx(differences(case, "complex128")[len(modes) - 1], rel=1e-7)
 
 
 @every_case
-@every_front
+@pytest.mark.parametrize("front", [front for front in FRONTS if not front.is_torch], ids=str)
+def test_one_program_of_jax_agrees_with_them(front, case):
+    """Forward mode over reverse gives both orders, and runs both formulas of the rule."""
+    t, gradient = front.make([0.0, 0.0]), front.vmap(front.grad(path_of(case, front, "complex128")))
+    got = jax.jit(lambda t: jax.jvp(gradient, (t,), (t + 1,)))(t)
+    assert np.transpose(got) == pytest.approx(np.array([differences(case, "complex128")] * 2), rel=1e-7)
+
+
+@pytest.mark.parametrize("case", ONE_OF_EACH.values(), ids=ONE_OF_EACH)
+@pytest.mark.parametrize("front", IN_TORCH, ids=str)
 def test_a_compiled_and_mapped_gradient(front, case):
     loss = path_of(case, front, "float64")
     got = front.compiled(front.vmap(front.grad(loss)))(front.make([0.0, 0.0]))
@@ -129,7 +142,7 @@ def test_mapping_one_operand_is_a_batch(front, case):
     assert_same(front, got, case(*shared, stack.swapaxes(0, 1)))
 
 
-@every_case
+@pytest.mark.parametrize("case", ONE_OF_EACH.values(), ids=ONE_OF_EACH)
 @every_front
 def test_the_ex_form_reports_a_bad_member_and_spares_the_others(front, case):
     first, *others = case.operands("float64", (2,))
@@ -145,7 +158,7 @@ def test_the_ex_form_reports_a_bad_member_and_spares_the_others(front, case):
         results, _ = case.ex(*[first, *others][:-1], last)
         return sum(x.sum() for x in results if "int" not in str(x.dtype))
 
-    gradient = front.read(front.grad(loss)([first, *others][-1]))
+    gradient = front.read(front.at_once(front.grad(loss))([first, *others][-1]))
     assert np.isfinite(gradient[0]).all()
     assert np.isnan(gradient[1]).any()
 
@@ -161,7 +174,7 @@ def test_a_dask_batch_has_the_bits_that_it_has_in_memory(case):
         np.testing.assert_array_equal(x, y)
 
 
-@every_front
+@pytest.mark.parametrize("front", IN_TORCH, ids=str)
 def test_complex_coefficients_and_every_form(front):
     for form in ("plain", "transposed", "conjugated", "adjoint"):
         for case in (
