@@ -8,10 +8,15 @@ namespace {
 
 class ContractBits : public Contract {
  protected:
+  [[nodiscard]] std::vector<Results> run_each(const std::vector<Trial>& all) const {
+    std::vector<Results> results(all.size());
+    std::ranges::transform(all, results.begin(), [&](const Trial& trial) { return run(trial); });
+    return results;
+  }
+
   void expect_serial_bits(const Queue& first, const Queue& second) {
     const std::vector<Trial> all = trials(effort<Shapes>({{9, 9}, {90, 70}, {1100, 4}}, {{34, 3}}, {{5, 3}}));
-    std::vector<Results> serial;
-    for (const Trial& trial : all) serial.push_back(run(trial));
+    const std::vector<Results> serial = run_each(all);
     const auto work = [&](const Queue& own, std::size_t start) {
       for (std::size_t step = start; step < start + effort<std::size_t>(100, all.size(), 4); ++step) {
         const std::size_t k = step % all.size();
@@ -29,8 +34,7 @@ TEST_P(ContractBits, OnEveryRunWhateverRanBefore) {
   const Queue other = open_queue(backend);
   for (const Shape shape : effort<Shapes>({{7, 5}, {32, 32}, {130, 70}, {2500, 9}}, small_and_large, small_and_large)) {
     const std::vector<Trial> all = trials(shape, shape.rows <= 32 ? effort(20, 3, 1) : 1);
-    std::vector<Results> expected;
-    for (const Trial& trial : all) expected.push_back(run(trial));
+    const std::vector<Results> expected = run_each(all);
     for (Index repeat = 0; repeat < effort(backend == Backend::cuda ? 20 : 3, 1, 1); ++repeat) {
       for (std::size_t k = 0; k < all.size(); ++k) {
         EXPECT_TRUE(succeeded(expected[k].reports[0].status)) << all[k].describe();

@@ -105,9 +105,9 @@ TEST_P(CallersQueue, BothPartsOfAComplex32SumAreExact) {
     const auto a = sparse::Matrix::borrow(queue, {by_rows ? sparse::Format::csr : sparse::Format::csc,
                                                   by_rows ? lines : width,
                                                   by_rows ? width : lines,
-                                                  {offsets.get(), lines + 1, Type::int32},
-                                                  {indices.get(), count, Type::int32},
-                                                  {values.get(), count, Type::complex32}});
+                                                  {offsets.get(), lines + 1, verla::Type::int32},
+                                                  {indices.get(), count, verla::Type::int32},
+                                                  {values.get(), count, verla::Type::complex32}});
     for (const int axis : {0, 1}) {
       const auto& expected = exact.at(by_rows ? axis : 1 - axis);
       std::vector<verla::Complex32> got(expected.size());
