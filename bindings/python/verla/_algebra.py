@@ -187,7 +187,7 @@ def norm(x: Array, axes: tuple[int, ...]) -> Array:
     if any(sizes.shape[axis] == 0 for axis in axes):
         return sizes.sum(axes, keepdims=True)
     largest = nonzero(amax(sizes, axes))
-    sizes = sizes / largest
+    sizes = clip(sizes / largest, None, 1)  # or XLA would square a constant divisor apart from the sizes
     return largest * (sizes * sizes).sum(axes, keepdims=True) ** 0.5
 
 
