@@ -99,7 +99,8 @@ void Call::read_options(const void* given, std::size_t given_size, void* known, 
     reject("the options of version " + std::string(version()), "one of a later version");
 }
 
-void Call::complete_reporting(const Queue& queue, const detail::Request& request, verla_report* reports) {
+void Call::complete_reporting(const Queue& queue, const detail::Request& request, verla_report* reports,
+                              Index* indices) {
   using namespace detail;
   const bool in_place = std::ranges::count(request.routine->parameters, Role::update, &Parameter::role) > 0;
   const std::vector<Report> found =
@@ -109,6 +110,10 @@ void Call::complete_reporting(const Queue& queue, const detail::Request& request
     std::ranges::transform(found, reports, [&](const Report& report) {
       return delivered || !succeeded(report.status) ? translated(report) : verla_report{};
     });
+  }
+  if (indices != nullptr) {
+    std::ranges::transform(found, indices,
+                           [](const Report& report) { return report.status == Status::not_run ? -1 : report.index; });
   }
   demand_success(request.caller, found);
 }

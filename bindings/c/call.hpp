@@ -83,16 +83,19 @@ class Call {
     return {routine, routine_, AnyView(views)...};
   }
 
-  /// Completes a request, writes the reports that the options ask for, and throws a failure. Unless the routine works
-  /// in place, it then has written no output, so the sound members stay `not_run`.
+  /// Completes a request, writes the reports and indices that the options ask for, and throws a failure. Unless the
+  /// routine works in place, it then has written no output, so the sound members stay `not_run`.
   template <class Options>
   void complete(const verla_queue* handle, detail::Request request, const Options& given) const {
     request.check = given.skip_check == 0;
-    complete_reporting(queue(handle), request, given.reports);
+    Index* indices = nullptr;
+    if constexpr (requires { given.indices; }) indices = given.indices;
+    complete_reporting(queue(handle), request, given.reports, indices);
   }
 
  private:
-  static void complete_reporting(const Queue& queue, const detail::Request& request, verla_report* reports);
+  static void complete_reporting(const Queue& queue, const detail::Request& request, verla_report* reports,
+                                 Index* indices);
   void read_options(const void* given, std::size_t given_size, void* known, std::size_t known_size) const;
 
   const char* routine_;
