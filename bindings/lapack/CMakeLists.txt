@@ -1,6 +1,7 @@
 # The LAPACK drop-in, over the C API. It needs only the C library, and loads libverla at its first call: whatever a
 # preloaded library needs takes the place of the program's own copy, which may be newer.
-add_library(verla_lapack SHARED call.cpp library.cpp qr.cpp queues.cpp reflectors.cpp routines.cpp views.cpp)
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+add_library(verla_lapack SHARED ${sources})
 add_library(verla::lapack ALIAS verla_lapack)
 add_dependencies(verla_lapack verla)
 set_target_properties(verla_lapack PROPERTIES OUTPUT_NAME verla-lapack EXPORT_NAME lapack UNITY_BUILD ON

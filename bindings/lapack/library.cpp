@@ -41,6 +41,7 @@ std::optional<Library> load() {
     return function != nullptr;
   };
   Library found{};
+  found.handle = handle;
   if (find(found.message, "verla_message") && find(found.queue_create, "verla_queue_create") &&
       find(found.queue_device, "verla_queue_device") && find(found.queue_destroy, "verla_queue_destroy") &&
       find(found.eigh, "verla_eigh") && find(found.geqrf, "verla_geqrf") && find(found.ungqr, "verla_ungqr") &&
@@ -56,6 +57,8 @@ const Library* library() {
   static const std::optional<Library> loaded = load();
   return loaded ? &*loaded : nullptr;
 }
+
+void* library_function(const char* name) { return library() != nullptr ? dlsym(library()->handle, name) : nullptr; }
 
 void* displaced_routine(const char* name, const void* caller) {
   if (void* const next = dlsym(RTLD_NEXT, name)) return next;

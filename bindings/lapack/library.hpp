@@ -14,10 +14,14 @@ struct Library {
   decltype(&verla_geqrf) geqrf;
   decltype(&verla_ungqr) ungqr;
   decltype(&verla_unmqr) unmqr;
+  void* handle;
 };
 
 /// The libverla beside the drop-in. Null if it does not load, which is told once on standard error.
 const Library* library();
+
+/// Any other function of that libverla. Null if it did not load, or is older than the drop-in and lacks it.
+void* library_function(const char* name);
 
 /// The routine that the code at `caller` would have reached without the drop-in; null if there is none.
 void* displaced_routine(const char* name, const void* caller);

@@ -1,8 +1,7 @@
-// The routines of libverla-lapack.so, with the arguments and the rules of LAPACK 3.11. Fortran passes the lengths of
-// its characters after all else, so they can be left out.
+// The eigensolvers and QR of libverla-lapack.so, with the arguments and the rules of LAPACK 3.11.
 #include <algorithm>
 
-#include "library.hpp"
+#include "exports.hpp"
 #include "qr.hpp"
 
 namespace verla::lapack {
@@ -112,23 +111,7 @@ void unmqr(const Call& call, verla_type type, const char* side, const char* tran
            [&] { apply(call, left, !is_one_of(trans, "N"), packed, factors, product); });
 }
 
-/// Without libverla, gives the call to the program's own LAPACK, with the lengths of up to two characters.
-template <class... Arguments>
-bool passed_on(const char* name, const void* caller, Arguments... arguments) {
-  void* const routine = library() == nullptr ? displaced_routine(name, caller) : nullptr;
-  if (routine != nullptr)
-    reinterpret_cast<void (*)(Arguments..., std::size_t, std::size_t)>(routine)(arguments..., 1, 1);
-  return routine != nullptr;
-}
-
 }  // namespace
-
-using In = const Integer*;
-
-#define VERLA_EXPORT extern "C" __attribute__((visibility("default"))) void
-
-#define VERLA_PASS_ON(...) \
-  if (passed_on(__func__, __builtin_return_address(0), __VA_ARGS__)) return
 
 #define VERLA_REAL_DRIVERS(x, X, type)                                                                             \
   VERLA_EXPORT x##syev_(const char* jobz, const char* uplo, In n, void* a, In lda, void* w, void* work, In lwork,  \
