@@ -6,23 +6,17 @@ if(NOT CLI11_FOUND OR NOT nlohmann_json_FOUND)
 endif()
 find_package(OpenMP REQUIRED COMPONENTS CXX)
 
-add_executable(verla-bench
-  case.cpp
-  inputs.cpp
-  main.cpp
-  output.cpp
-  race.cpp
-  peers/cpu_rig.cpp
-  peers/lapack_eigen.cpp
-  peers/lapack_qr.cpp
-  suites/eigen.cpp
-  suites/product.cpp
-  suites/rotation.cpp
-  suites/sparse.cpp
-  suites/qr.cpp)
+# Each suites/NAME.cpp defines NAME_suite. The peers whose names start with cu need CUDA.
+include(${PROJECT_SOURCE_DIR}/cmake/lists.cmake)
+file(GLOB suites CONFIGURE_DEPENDS suites/*.cpp)
+verla_list_functions(all_suites.hpp verla::bench suite_makers Suite %_suite "" .cpp ${suites})
+file(GLOB sources CONFIGURE_DEPENDS *.cpp peers/cpu_*.cpp peers/lapack_*.cpp)
+file(GLOB cuda_peers CONFIGURE_DEPENDS peers/cu*.cpp)
+
+add_executable(verla-bench ${sources} ${suites})
 set_target_properties(verla-bench PROPERTIES UNITY_BUILD ON)
 target_compile_options(verla-bench PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)  # which unity files trip
-target_include_directories(verla-bench PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+target_include_directories(verla-bench PRIVATE ${CMAKE_CURRENT_SOURCE_DIR} ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(verla-bench PRIVATE
   verla::verla verla_internal CLI11::CLI11 nlohmann_json::nlohmann_json OpenMP::OpenMP_CXX ${CMAKE_DL_LIBS})
 
@@ -30,8 +24,7 @@ target_link_libraries(verla-bench PRIVATE
 set_source_files_properties(main.cpp output.cpp PROPERTIES COMPILE_OPTIONS -O0)
 
 if(VERLA_CUDA AND TARGET CUDA::cusolver)
-  target_sources(verla-bench PRIVATE peers/cublas_rotation.cpp peers/cuda_rig.cpp peers/cusolver_eigen.cpp peers/cusolver_qr.cpp)
-  target_sources(verla-bench PRIVATE peers/cusparse_product.cpp)
+  target_sources(verla-bench PRIVATE ${cuda_peers})
   target_compile_definitions(verla-bench PRIVATE VERLA_BENCH_CUDA)
   target_link_libraries(verla-bench PRIVATE CUDA::cudart_static CUDA::cublas CUDA::cusolver CUDA::cusparse)
 elseif(VERLA_CUDA)

@@ -8,6 +8,8 @@
 #include "output.hpp"
 #include "peers/cpu_rig.hpp"
 #include "suites/suite.hpp"
+// It needs Suite.
+#include "all_suites.hpp"
 #ifdef VERLA_BENCH_CUDA
 #include "peers/cuda_rig.hpp"
 #endif
@@ -30,7 +32,9 @@ struct Options {
 };
 
 std::vector<Suite> all_suites() {
-  return {eigen_suite(), product_suite(), rotation_suite(), qr_suite(), sparse_suite()};
+  std::vector<Suite> suites(suite_makers.size());
+  std::ranges::transform(suite_makers, suites.begin(), [](auto make) { return make(); });
+  return suites;
 }
 
 void declare(CLI::App& app, Options& options) {

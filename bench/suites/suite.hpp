@@ -1,6 +1,7 @@
-// A family of routines to time. Each has one source file in this folder, and a line in main.cpp's all_suites.
+// A family of routines to time. Each NAME.cpp in this folder defines `Suite NAME_suite()`, and the build lists them.
 #pragma once
 
+#include <array>
 #include <string>
 #include <vector>
 
@@ -14,11 +15,5 @@ struct Suite {
   std::vector<std::string> (*default_cases)(DeviceKind kind);
   Result (*run)(Rig& rig, const Case& wanted, const RaceOptions& options);
 };
-
-Suite eigen_suite();
-Suite product_suite();
-Suite qr_suite();
-Suite rotation_suite();
-Suite sparse_suite();
 
 }  // namespace verla::bench

@@ -87,7 +87,7 @@ void examine_eigensystem(Examiner& examiner, const KnownEigensystem& known) {
 
 }  // namespace
 
-void examine_eigensolver(Examiner& examiner) {
+void examine_eigen(Examiner& examiner) {
   if (!examiner.wants({"heevd", "heevd_values", "heevd_subset", "check_eigh"})) return;
   for (const Index n : eigen_orders) {
     const Index count = n <= 32 ? 3 : n <= 72 ? 2 : 1;

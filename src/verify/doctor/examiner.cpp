@@ -1,5 +1,8 @@
 #include "verify/doctor/examiner.hpp"
 
+#include <array>
+
+#include "all_cases.hpp"
 #include "verla/error.hpp"
 
 namespace verla::diagnosing {
@@ -14,7 +17,7 @@ constexpr std::array<Round, 4> rounds{{{false, std::byte{0xff}, false, false},
 }  // namespace
 
 std::vector<Examination> Examiner::run() {
-  for (const auto examine_cases : {examine_eigensolver, examine_qr, examine_blas, examine_sparse}) examine_cases(*this);
+  for (const auto examine_cases : all_cases) examine_cases(*this);
   return std::move(examinations_);
 }
 

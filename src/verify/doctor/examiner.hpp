@@ -1,4 +1,7 @@
 // Puts cases through their rounds on each variant of a device, and keeps the first fault of each routine and type.
+//
+// Each NAME_cases.cpp defines `void examine_NAME(Examiner&)`, and the build lists them. Their answers follow from how
+// they are built, in plain loops that share nothing with the routines.
 #pragma once
 
 #include <functional>
@@ -45,12 +48,6 @@ class VERLA_API Examiner {
   std::string only_;
   std::vector<Examination> examinations_;
 };
-
-// The cases. Their answers follow from how they are built, in plain loops that share nothing with the routines.
-void examine_eigensolver(Examiner& examiner);
-void examine_qr(Examiner& examiner);
-void examine_blas(Examiner& examiner);
-void examine_sparse(Examiner& examiner);
 
 /// Small whole numbers in no simple order. A complex one's parts differ.
 Dense small_integers(Type type, Index rows, Index cols, Index count = 1, Index seed = 0);
