@@ -20,45 +20,10 @@ if(missing)
   return()
 endif()
 
-add_executable(verla_cli
-  commands/devices.cpp
-  commands/doctor.cpp
-  commands/eigh.cpp
-  input.cpp
-  json.cpp
-  commands/lstsq.cpp
-  main.cpp
-  memory.cpp
-  commands/not_hermitian.cpp
-  output.cpp
-  printable.cpp
-  progress.cpp
-  commands/qr.cpp
-  commands/reduce.cpp
-  sparse_input.cpp
-  summary.cpp
-  io/cells.cpp
-  io/delimited.cpp
-  io/file.cpp
-  io/hdf5.cpp
-  io/matrix_market.cpp
-  io/npy.cpp
-  io/npy_array.cpp
-  io/npz.cpp
-  io/reader.cpp
-  io/refusal.cpp
-  io/table.cpp
-  io/text.cpp
-  io/writer.cpp)
-add_library(verla_audit OBJECT
-  audit/audit.cpp
-  audit/child.cpp
-  audit/cusolver.cpp
-  audit/lapack.cpp
-  audit/library.cpp
-  audit/problems.cpp
-  audit/supervisor.cpp
-  audit/verla.cpp)
+file(GLOB sources CONFIGURE_DEPENDS commands/*.cpp *.cpp io/*.cpp)
+add_executable(verla_cli ${sources})
+file(GLOB audit_sources CONFIGURE_DEPENDS audit/*.cpp)
+add_library(verla_audit OBJECT ${audit_sources})
 set_target_properties(verla_audit PROPERTIES UNITY_BUILD ON)
 target_include_directories(verla_audit PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(verla_audit PRIVATE verla_internal fmt::fmt ${CMAKE_DL_LIBS})

@@ -13,6 +13,7 @@
 #include "commands/doctor.hpp"
 #include "commands/eigh.hpp"
 #include "commands/lstsq.hpp"
+#include "commands/matrix_command.hpp"
 #include "commands/qr.hpp"
 #include "commands/reduce.hpp"
 #include "finding.hpp"
@@ -159,6 +160,24 @@ CLI::Option* add_subset(CLI::App& command, const std::string& name, Subset& subs
   return command.add_option_function<std::pair<End, End>>(name, store, help)->delimiter(',');
 }
 
+void add_triangle_option(CLI::App& command, Triangle& triangle) {
+  add_choice<Triangle>(
+      command, "--uplo", triangle,
+      {{"lower", Triangle::lower}, {"upper", Triangle::upper}, {"l", Triangle::lower}, {"u", Triangle::upper}},
+      "Read only this triangle; by default both, and they must agree")
+      ->type_name("TRIANGLE");
+}
+
+void add_matrix_command(CLI::App& app, const MatrixCommand& declared, MatrixArguments& arguments, Options& options) {
+  CLI::App* command = app.add_subcommand(declared.name, declared.description);
+  command->add_option("FILE", arguments.path, "The matrix, or a stack of matrices")->required()->type_name("");
+  for (const MatrixCommand::Flag& flag : declared.flags)
+    command->add_flag_callback(flag.name, [&arguments, flag] { arguments.flags.insert(flag.name); }, flag.help);
+  if (declared.hermitian) add_triangle_option(*command, arguments.triangle);
+  add_dtype_option(*command, options);
+  add_shared_options(*command, options, declared.examples);
+}
+
 CLI::App* add_eigh(CLI::App& app, EighArguments& arguments, Options& options) {
   CLI::App* command =
       app.add_subcommand("eigh", "Eigenvalues and eigenvectors of a Hermitian or real symmetric matrix");
@@ -171,11 +190,7 @@ CLI::App* add_eigh(CLI::App& app, EighArguments& arguments, Options& options) {
                                     "Only the eigenvalues above LOW and up to HIGH; -inf and inf will do")
       ->type_name("LOW HIGH")
       ->excludes(by_index);
-  add_choice<Triangle>(
-      *command, "--uplo", arguments.triangle,
-      {{"lower", Triangle::lower}, {"upper", Triangle::upper}, {"l", Triangle::lower}, {"u", Triangle::upper}},
-      "Read only this triangle; by default both, and they must agree")
-      ->type_name("TRIANGLE");
+  add_triangle_option(*command, arguments.triangle);
   add_dtype_option(*command, options);
   add_shared_options(*command, options, eigh_examples);
   return command;
@@ -279,6 +294,8 @@ void run(std::span<char*> words, Options& options, Summary& summary) {
   const CLI::App* qr = add_qr(app, qr_arguments, options);
   LstsqArguments lstsq_arguments;
   const CLI::App* lstsq = add_lstsq(app, lstsq_arguments, options);
+  MatrixArguments matrix_arguments;
+  for (const MatrixCommand& declared : matrix_commands()) add_matrix_command(app, declared, matrix_arguments, options);
   ReduceArguments reduce_arguments;
   const CLI::App* reduce = add_reduce(app, reduce_arguments, options);
   CLI::App* devices = app.add_subcommand("devices", "List the devices, and say why a back end is missing");
@@ -299,7 +316,11 @@ void run(std::span<char*> words, Options& options, Summary& summary) {
     throw Refusal(std::string(error.what()) + "; see --help", "bad_usage");
   }
 
-  if (eigh->parsed()) {
+  const auto chosen =
+      std::ranges::find_if(matrix_commands(), [&](const auto& each) { return app.got_subcommand(each.name); });
+  if (chosen != matrix_commands().end()) {
+    chosen->run(matrix_arguments, options, summary);
+  } else if (eigh->parsed()) {
     run_eigh(eigh_arguments, options, summary);
   } else if (qr->parsed()) {
     run_qr(qr_arguments, options, summary);

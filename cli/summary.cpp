@@ -102,6 +102,7 @@ void Summary::report(const Report& report, double limit) {
   figure("residual", report.residual);
   figure("orthogonality", report.orthogonality);
   json_.set("limit", limit);
+  if (report.index >= 0) json_.set("index", Index{report.index});
 }
 
 void Summary::numbers(const std::string& key, std::span<const std::complex<double>> values, std::vector<Index> shape,

@@ -1,0 +1,42 @@
+// A subcommand that takes one matrix file, the shared options and a few flags. Its own source file is all it needs.
+#pragma once
+
+#include <set>
+#include <string>
+#include <vector>
+
+#include "summary.hpp"
+
+namespace verla::cli {
+
+struct MatrixArguments {
+  std::string path;
+  Triangle triangle = Triangle::both;
+  std::set<std::string> flags;  ///< Those that were given.
+};
+
+struct MatrixCommand {
+  struct Flag {
+    const char* name;
+    const char* help;
+  };
+
+  const char* name;
+  const char* description;
+  const char* examples;
+  bool hermitian;  ///< It takes --uplo.
+  std::vector<Flag> flags;
+  void (*run)(const MatrixArguments&, Options, Summary&);
+};
+
+inline std::vector<MatrixCommand>& matrix_commands() {
+  static std::vector<MatrixCommand> all;
+  return all;
+}
+
+/// Making one adds the subcommand.
+struct NewMatrixCommand {
+  explicit NewMatrixCommand(MatrixCommand command) { matrix_commands().push_back(std::move(command)); }
+};
+
+}  // namespace verla::cli
