@@ -4,6 +4,7 @@
 
 #include <numeric>
 
+#include "audit/family.hpp"
 #include "audit/supervisor.hpp"
 #include "commands/devices.hpp"
 #include "finding.hpp"
@@ -103,10 +104,11 @@ class Audit {
 
   /// Routines that get the same problems share it.
   const Tally& verla_tally(const Routine& like, const std::vector<Problem>& problems) {
-    const auto key = std::tuple(like.task, like.dtype, like.batched, like.largest_order);
+    const auto key = std::tuple(like.task, like.family, like.dtype, like.batched, like.largest_order);
     if (!own_.contains(key)) {
-      const auto own = std::ranges::find_if(
-          verla_.routines, [&](const Routine& each) { return each.task == like.task && each.dtype == like.dtype; });
+      const auto own = std::ranges::find_if(verla_.routines, [&](const Routine& each) {
+        return each.task == like.task && each.family == like.family && each.dtype == like.dtype;
+      });
       own_failures_ +=
           own_.try_emplace(key, problems, verla_.run(own - verla_.routines.begin(), problems)).first->second.failures();
     }
@@ -155,9 +157,8 @@ class Audit {
 
     const char* const kind = verdict_names.at(static_cast<std::size_t>(verdict));
     const std::string_view dtype = traits(routine.dtype).name;
-    const std::string triangle = routine.task != Task::eigh             ? ""
-                                 : problem->triangle == Triangle::upper ? "upper"
-                                                                        : "lower";
+    const bool hermitian = routine.family != nullptr ? routine.family->hermitian : routine.task == Task::eigh;
+    const std::string triangle = !hermitian ? "" : problem->triangle == Triangle::upper ? "upper" : "lower";
     const Index n = problem->order();
     lines_.push_back(fmt::format("{:<15}{:<12}{}: {}, order {}{}{}", routine.name, dtype, spoken(kind), member->name, n,
                                  triangle.empty() ? "" : ", " + triangle + " triangle",
@@ -185,7 +186,7 @@ class Audit {
   Supervisor library_;
   Supervisor verla_;
   Problems problems_;
-  std::map<std::tuple<Task, specimens::Dtype, bool, Index>, Tally> own_;
+  std::map<std::tuple<Task, const Family*, specimens::Dtype, bool, Index>, Tally> own_;
   std::vector<Json> results_;
   std::vector<Json> smallest_;
   std::vector<std::string> lines_;

@@ -4,7 +4,7 @@
 #include <filesystem>
 #include <utility>
 
-#include "audit/library.hpp"
+#include "audit/family.hpp"
 #include "io/refusal.hpp"
 
 namespace verla::cli::audit {
@@ -12,17 +12,7 @@ namespace {
 
 static_assert(std::endian::native == std::endian::little);
 
-/// The length that Fortran passes for each CHARACTER, after all other arguments.
-constexpr std::size_t one_character = 1;
 constexpr Index query = -1;
-
-/// An integer that the library writes. A library of 32-bit integers leaves the upper half alone.
-struct Written {
-  Index bits = -1;
-
-  [[nodiscard]] std::int32_t value() const { return static_cast<std::int32_t>(bits); }
-  [[nodiscard]] bool is_wide() const { return bits == 0; }
-};
 
 /// A workspace, which is asked for its length until grow() has been called.
 struct Workspace {
@@ -140,7 +130,7 @@ Library lapack_named(const Symbols& symbols, const Naming& naming) {
     const auto add = [&](const std::string& name, Task task, void* first, decltype(Routine::solve) solve) {
       const Routine& routine = library.routines.emplace_back(Routine{
           letter_of(dtype) + name, task, dtype, false, INT64_MAX, std::exchange(missing, ""), std::move(solve)});
-      if (!is_wide && routine.missing.empty() && task != Task::rotation)
+      if (!is_wide && routine.missing.empty() && (task == Task::eigh || task == Task::qr))
         is_wide = [=] { return has_wide_integers(routine, first); };
     };
     for (const bool divides : {true, false}) {
@@ -152,6 +142,12 @@ Library lapack_named(const Symbols& symbols, const Naming& naming) {
     void* const ungqr = find(complex ? "ungqr" : "orgqr");
     void* const geqrf = find("geqrf");
     add("geqrf", Task::qr, geqrf, [=](const Dense& a, Triangle) { return lapack_qr(geqrf, ungqr, dtype, a); });
+    for (const Family* family : families()) {
+      void* const symbol = find(family->in_lapack.stem);
+      add(family->in_lapack.stem, Task::of_family, symbol,
+          [=](const Dense& a, Triangle triangle) { return family->in_lapack.solve(symbol, dtype, a, triangle); });
+      library.routines.back().family = family;
+    }
     if (!complex) continue;
     void* const rot = find("rot");
     add("rot", Task::rotation, rot, [=](const Dense& a, Triangle) { return lapack_rotation(rot, dtype, a); });

@@ -8,13 +8,16 @@
 #include <vector>
 
 #include "verify/specimens/dense.hpp"
+#include "verla/array.hpp"
 #include "verla/eigen.hpp"
 
 namespace verla::cli::audit {
 
 using specimens::Dense;
 
-enum class Task : std::uint8_t { eigh, qr, rotation };
+enum class Task : std::uint8_t { eigh, qr, rotation, of_family };
+
+struct Family;
 
 /// Eigenvalues and vectors; Q and R; or x and y.
 struct Answer {
@@ -33,6 +36,8 @@ struct Routine {
 
   /// Takes square matrices; a rotation takes x, y, c and s from one. Gives nothing if the library reports a failure.
   std::function<std::optional<Answer>(const Dense&, Triangle)> solve;
+
+  const Family* family = nullptr;  ///< For Task::of_family.
 };
 
 struct Library {
@@ -82,6 +87,24 @@ struct Stored {
   [[nodiscard]] Dense widened() const;
   void* data() { return bytes.data(); }
 };
+
+/// The length that Fortran passes for each CHARACTER, after all other arguments.
+constexpr std::size_t one_character = 1;
+
+/// An integer that the library writes. A library of 32-bit integers leaves the upper half alone.
+struct Written {
+  Index bits = -1;
+
+  [[nodiscard]] std::int32_t value() const { return static_cast<std::int32_t>(bits); }
+  [[nodiscard]] bool is_wide() const { return bits == 0; }
+};
+
+template <class T>
+Dense fetched(const Matrix<T>& a) {
+  Dense wide(a.rows, a.cols, a.count);
+  std::ranges::copy(a.to_host(), wide.entries.begin());
+  return wide;
+}
 
 /// The upper triangle of each member.
 Dense upper_parts(Dense a);

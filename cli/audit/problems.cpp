@@ -1,5 +1,6 @@
 #include "audit/problems.hpp"
 
+#include "audit/family.hpp"
 #include "verify/specimens/householder.hpp"
 #include "verify/specimens/residuals.hpp"
 
@@ -32,14 +33,19 @@ void add_known_faults(const Routine& routine, std::vector<Problem>& problems) {
   }
 }
 
-Verdict judge(const Routine& routine, const Problem& problem, const Answer& answer, Index b) {
-  if (!answer.refused.empty() && answer.refused.at(b)) return Verdict::refused;
+Verdict judge(const Routine& routine, const Problem& problem, const std::optional<Answer>& given, Index b) {
+  const bool refused = !given || (!given->refused.empty() && given->refused.at(b));
+  if (problem.has_no_answer && b + 1 == std::ssize(problem.members)) return refused ? Verdict::right : Verdict::wrong;
+  if (refused) return Verdict::refused;
+  const Answer& answer = *given;
   const Dense& a = problem.members[b].matrix;
   const Dense first = answer.first.member(b);
   const Dense second = answer.second.member(b);
   if (!all_finite(first) || !all_finite(second)) return Verdict::not_finite;
   bool right = false;
-  if (routine.task == Task::eigh) {
+  if (routine.family != nullptr) {
+    right = routine.family->is_right(a, first, second, routine.dtype);
+  } else if (routine.task == Task::eigh) {
     right = eigh_errors(a, first, second, routine.dtype).front() < specimens::eigh_limit;
   } else if (routine.task == Task::rotation) {
     right = first(0, 0) == 2.0 && second(0, 0) == 0.0;
@@ -59,15 +65,19 @@ std::vector<Problem> Problems::of(const Routine& routine) {
   std::vector<Problem> problems;
   for (const Index n : orders_) {
     if (routine.task == Task::rotation || n > routine.largest_order) continue;
-    std::vector<NamedMatrix>& families = families_[{routine.dtype, n}];
-    if (families.empty()) families = specimens::Generator(routine.dtype).families(n);
+    std::vector<NamedMatrix>& hard = families_[{routine.family, routine.dtype, n}];
+    if (hard.empty()) {
+      hard = routine.family != nullptr ? routine.family->hard_matrices(routine.dtype, n)
+                                       : specimens::Generator(routine.dtype).families(n);
+    }
     if (routine.batched) {
-      problems.push_back({families});
+      problems.push_back({hard});
     } else {
-      for (const NamedMatrix& family : families) problems.push_back({{family}});
+      for (const NamedMatrix& matrix : hard) problems.push_back({{matrix}});
     }
   }
   if (!routine.batched) add_known_faults(routine, problems);
+  if (routine.family != nullptr) std::ranges::move(routine.family->known_faults(routine), std::back_inserter(problems));
   return problems;
 }
 
@@ -78,7 +88,7 @@ std::vector<Verdict> attempt(const Routine& routine, const Problem& problem, con
     const std::optional<Answer> answer = routine.solve(input, problem.triangle);
     for (Index b = 0; b < input.count; ++b) {
       alive();
-      if (verdicts[b] == Verdict::right) verdicts[b] = answer ? judge(routine, problem, *answer, b) : Verdict::refused;
+      if (verdicts[b] == Verdict::right) verdicts[b] = judge(routine, problem, answer, b);
     }
   }
   return verdicts;

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <array>
 #include <map>
+#include <tuple>
 
 #include "audit/library.hpp"
 #include "verify/specimens/generators.hpp"
@@ -21,6 +22,7 @@ struct Problem {
   Triangle triangle = Triangle::lower;
   bool is_known_fault = false;  ///< It is one that a well-known library has got wrong, and not of the families.
   int repeats = 1;              ///< All must be right.
+  bool has_no_answer = false;   ///< Its last member is to be refused.
 
   [[nodiscard]] Index order() const { return members.front().matrix.rows; }
 };
@@ -35,7 +37,7 @@ class Problems {
 
  private:
   std::vector<Index> orders_;
-  std::map<std::pair<specimens::Dtype, Index>, std::vector<specimens::NamedMatrix>> families_;
+  std::map<std::tuple<const Family*, specimens::Dtype, Index>, std::vector<specimens::NamedMatrix>> families_;
 };
 
 /// A verdict for each member. Calls `alive` after each repeat.

@@ -5,6 +5,7 @@
 #include <sstream>
 
 #include "audit/child.hpp"
+#include "audit/family.hpp"
 #include "finding.hpp"
 #include "io/refusal.hpp"
 #include "verla/error.hpp"
@@ -25,8 +26,9 @@ void tell_contents(const std::function<Library()>& open, const Tell& tell) {
     const Library library = open();
     tell(library.description + '\n');
     for (const Routine& each : library.routines) {
-      tell(fmt::format("{} {} {} {:d} {} {}\n", each.name, static_cast<int>(each.task), static_cast<int>(each.dtype),
-                       each.batched, each.largest_order, each.missing));
+      tell(fmt::format("{} {} {} {:d} {} {} {}\n", each.name, static_cast<int>(each.task), static_cast<int>(each.dtype),
+                       each.batched, each.largest_order,
+                       std::ranges::find(families(), each.family) - families().begin(), each.missing));
     }
     tell("\n");
     tell(library.remark());
@@ -39,10 +41,12 @@ Routine parse_routine(const std::string& line) {
   Routine routine{};
   int task = 0;
   int dtype = 0;
-  std::istringstream(line) >> routine.name >> task >> dtype >> routine.batched >> routine.largest_order >>
+  std::size_t family = 0;
+  std::istringstream(line) >> routine.name >> task >> dtype >> routine.batched >> routine.largest_order >> family >>
       routine.missing;
   routine.task = static_cast<Task>(task);
   routine.dtype = static_cast<specimens::Dtype>(dtype);
+  if (family < families().size()) routine.family = families()[family];
   return routine;
 }
 

@@ -1,17 +1,10 @@
 // Verla itself, judged in the same way. It gets no second attempt.
-#include "audit/library.hpp"
+#include "audit/family.hpp"
 #include "verla/blas.hpp"
 #include "verla/qr.hpp"
 
 namespace verla::cli::audit {
 namespace {
-
-template <class T>
-Dense fetched(const Matrix<T>& a) {
-  Dense wide(a.rows, a.cols, a.count);
-  std::ranges::copy(a.to_host(), wide.entries.begin());
-  return wide;
-}
 
 template <class T>
 Answer verla_answer(const Queue& queue, Task task, Stored input, Triangle triangle) {
@@ -51,6 +44,10 @@ Library open_verla(Device device) {
           {"Verla", task, dtype, false, INT64_MAX, "", [=](const Dense& a, Triangle triangle) {
              return dispatch(dtype, [&]<class T>() { return verla_answer<T>(queue, task, {dtype, a}, triangle); });
            }});
+    }
+    for (const Family* family : families()) {
+      const auto solve = [=](const Dense& a, Triangle triangle) { return family->in_verla(queue, dtype, a, triangle); };
+      library.routines.push_back({"Verla", Task::of_family, dtype, false, INT64_MAX, "", solve, family});
     }
   }
   return library;

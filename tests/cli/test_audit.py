@@ -18,11 +18,12 @@ def audit_faulty(verla, fault, *arguments):
 def test_a_sound_lapack_passes(verla, lapack_folder):
     result = verla.succeeds("audit", lapack_folder / "liblapack.so.3", "--sizes", "8,33")
     assert (result["missing"], result["notes"], result["failures"]) == ([], [], [])
-    assert len(result["results"]) == 14
+    built_in = [each for each in result["results"] if each["routine"].endswith(("ev", "evd", "geqrf", "rot"))]
+    assert len(built_in) == 14
     for each in result["results"]:
         assert each["library"] == each["verla"]
         assert each["library"]["families"]["right"] == (0 if each["routine"].endswith("rot") else 40)
-    faults = {each["routine"] for each in result["results"] if each["library"]["known_faults"]["right"]}
+    faults = {each["routine"] for each in built_in if each["library"]["known_faults"]["right"]}
     assert faults == {"dsyev", "dsyevd", "cheev", "cheevd", "crot", "zrot", "sgeqrf"}
 
 
