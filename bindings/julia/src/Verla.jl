@@ -13,9 +13,9 @@ using SparseArrays: SparseMatrixCSC, SparseVector, nnz, nonzeros, rowvals, spars
 
 include("library.jl")
 include("views.jl")
-include("eigen.jl")
-include("qr.jl")
-include("rotations.jl")
-include("sparse.jl")
+
+# Each other file is a family of routines. A new one makes the precompiled package stale.
+include_dependency(@__DIR__)
+foreach(include, setdiff(filter(endswith(".jl"), readdir(@__DIR__)), ["Verla.jl", "library.jl", "views.jl"]))
 
 end
