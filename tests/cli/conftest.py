@@ -33,3 +33,15 @@ def lapack_folder() -> Path:
     if not Path(folder, "xeigtstd").is_file():
         pytest.fail("LAPACK's test programs were not found: install liblapack-test, or set VERLA_TEST_LAPACK")
     return Path(folder).resolve()
+
+
+class FamilyTests(pytest.File):
+    """A family keeps its tests of the command in tests/NAME/test_NAME_command.py. They run as if they lay here."""
+
+    def collect(self):
+        for path in sorted(self.path.parents[1].glob("*/test_*_command.py")):
+            yield pytest.Module.from_parent(self, path=path)
+
+
+def pytest_collect_file(file_path, parent):
+    return FamilyTests.from_parent(parent, path=file_path) if file_path.name == "command.py" else None

@@ -1,4 +1,6 @@
 import os
+import sys
+from pathlib import Path
 
 os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")  # or JAX leaves the other frameworks no memory
 
@@ -23,3 +25,19 @@ def kind(request):
 @pytest.fixture(params=DTYPES)
 def dtype(request):
     return request.param
+
+
+FAMILY_TESTS = {"support.py": "*/test_*_python.py", "derivative_support.py": "*/test_*_frameworks.py"}
+
+
+class FamilyTests(pytest.File):
+    """A family keeps its tests in tests/NAME. They run as if they lay beside the helpers that they import."""
+
+    def collect(self):
+        sys.path.insert(0, str(self.path.parent))
+        for path in sorted(Path(__file__).parents[1].glob(FAMILY_TESTS[self.path.name])):
+            yield pytest.Module.from_parent(self, path=path)
+
+
+def pytest_collect_file(file_path, parent):
+    return FamilyTests.from_parent(parent, path=file_path) if file_path.name in FAMILY_TESTS else None

@@ -21,4 +21,8 @@ end
         snippet = replace(match(r"```julia\n(.*?)```"s, page)[1], r"using Pkg.*" => "")
         @test include_string(Module(), snippet) == reshape([1 + 2im, 3 + 4im], 2, 1)
     end
+    for folder in readdir(joinpath(@__DIR__, "../../../tests"); join=true)  # a family keeps its own beside the rest
+        file = joinpath(folder, basename(folder) * "_test.jl")
+        isdir(folder) && isfile(file) && include(file)
+    end
 end

@@ -1,10 +1,12 @@
 """Every routine under the transforms of PyTorch and JAX, against what it does with NumPy's arrays.
 
-A new routine needs only a line in CASES.
+A new routine needs only a line in CASES, or in the `cases` of its family's tests/NAME/routine_cases.py.
 """
 
 import functools
+import runpy
 from collections.abc import Callable
+from pathlib import Path
 from typing import NamedTuple
 
 import dask
@@ -22,17 +24,19 @@ from verla._operation import OPERATIONS
 class Case(NamedTuple):
     routine: Callable
     shapes: list
-    """Of one member of each operand. Each has 3 added to its diagonal."""
+    """Of one member of each operand. Each has `shift` added to its diagonal."""
     options: dict = {}  # noqa: RUF012
     view: Callable = lambda results: results
     """What the frameworks agree on."""
+    shift: float = 3
 
     def operands(self, dtype, batch=(), seed=0):
         arrays = [gaussian((*batch, *shape), dtype, seed + k) for k, shape in enumerate(self.shapes)]
         if self.routine in (lapack.ungqr, lapack.unmqr) and seed == 0:
             arrays[:2] = lapack.geqrf(arrays[0])
             return arrays
-        return [x + 3 * np.eye(*shape, dtype=dtype) if seed == 0 else x for x, shape in zip(arrays, self.shapes)]  # noqa: B905
+        shift = self.shift if seed == 0 else 0
+        return [x + shift * np.eye(*shape, dtype=dtype) if shift else x for x, shape in zip(arrays, self.shapes)]  # noqa: B905
 
     def __call__(self, *operands, **options):
         return listed(self.view(self.routine(*operands, **self.options, **options)))
@@ -67,6 +71,8 @@ CASES = {
     "trsm": Case(blas.trsm, [(3, 3), (3, 4)], {"UPLO": "L", "form": "adjoint", "alpha": 2}),
     "trsm-right": Case(blas.trsm, [(3, 3), (4, 3)], {"UPLO": "U", "side": "right", "unit_diagonal": True}),
 }
+for path in sorted(Path(__file__).parents[2].glob("*/routine_cases.py")):
+    CASES |= runpy.run_path(str(path))["cases"](Case)
 
 ONE_OF_EACH = {case.routine.__name__: case for case in CASES.values()}
 IN_TORCH = [front for front in FRONTS if front.is_torch]
