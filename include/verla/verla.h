@@ -164,6 +164,26 @@ typedef struct verla_lstsq_options {
 verla_status verla_lstsq(verla_queue* queue, const verla_view* a, const verla_view* b, const verla_view* x,
                          const verla_lstsq_options* options);
 
+typedef struct verla_cholesky_options {
+  size_t size;
+  verla_report* reports;
+  int64_t skip_check;
+  int64_t* indices;         ///< Gets one for each matrix, in host memory: the pivot at which it failed, from 0, or −1.
+  int32_t triangle;         ///< The verla_triangle that is read of A.
+  int32_t upper;            ///< If not zero, the factor is U = Lᴴ.
+  const double* tolerance;  ///< With pivoting: the share of A's largest entry at which it stops.
+  int64_t* ranks;           ///< With pivoting: gets one for each matrix, in host memory.
+} verla_cholesky_options;
+
+/// A = L·Lᴴ, with zeros in the other triangle of `factor`, which may be `a` itself. With `pivots`, of int64, A may be
+/// semidefinite, and the factor is that of the rows and columns that they name, from 0.
+verla_status verla_cholesky(verla_queue* queue, const verla_view* a, const verla_view* factor, const verla_view* pivots,
+                            const verla_cholesky_options* options);
+
+/// The X of L·Lᴴ·X = B. The other triangle of `factor` is not read. `x` may be `b` itself.
+verla_status verla_cho_solve(verla_queue* queue, const verla_view* factor, const verla_view* b, const verla_view* x,
+                             const verla_cholesky_options* options);
+
 // Rotations of two vectors, in the seven floating-point types. c and s need not satisfy c² + |s|² = 1.
 
 /// x' = c·x + s·y and y' = c·y − conj(s)·x.
