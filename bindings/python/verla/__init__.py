@@ -10,6 +10,19 @@ array([1., 3.])
 
 from . import _core, blas, lapack, sparse
 from ._checks import check_eigh, check_limit, check_qr
+from ._cholesky import (
+    CholeskyExResult,
+    ChoSolveExResult,
+    PivotedCholeskyExResult,
+    PivotedCholeskyResult,
+    check_cholesky,
+    cho_solve,
+    cho_solve_ex,
+    cholesky,
+    cholesky_ex,
+    pivoted_cholesky,
+    pivoted_cholesky_ex,
+)
 from ._core import DeviceError, Status
 from ._devices import Backend, Device, backends
 from ._doctor import Diagnosis, Examination, doctor
@@ -24,6 +37,8 @@ __version__ = _core.version()
 
 __all__ = [
     "Backend",
+    "ChoSolveExResult",
+    "CholeskyExResult",
     "Device",
     "DeviceError",
     "Diagnosis",
@@ -35,6 +50,8 @@ __all__ = [
     "LinAlgError",
     "LstsqExResult",
     "LstsqResult",
+    "PivotedCholeskyExResult",
+    "PivotedCholeskyResult",
     "PivotedQRExResult",
     "PivotedQRResult",
     "QRExResult",
@@ -44,9 +61,14 @@ __all__ = [
     "Status",
     "backends",
     "blas",
+    "check_cholesky",
     "check_eigh",
     "check_limit",
     "check_qr",
+    "cho_solve",
+    "cho_solve_ex",
+    "cholesky",
+    "cholesky_ex",
     "doctor",
     "eigh",
     "eigh_ex",
@@ -56,6 +78,8 @@ __all__ = [
     "lapack",
     "lstsq",
     "lstsq_ex",
+    "pivoted_cholesky",
+    "pivoted_cholesky_ex",
     "pivoted_qr",
     "pivoted_qr_ex",
     "qr",
