@@ -125,8 +125,9 @@ Library open_cusolver(Device device) {
     if (complex) add("cublas", letter + "rot", Task::rotation, &Vendor::rot);
     for (const Family* family : families()) {
       for (const auto& [stem, solve] : family->in_cusolver) {
-        const std::string symbol = "cusolverDn" + letter + stem;
-        library.routines.push_back({letter + stem, Task::of_family, dtype, stem.ends_with("Batched"), INT64_MAX,
+        const std::string name = letter + stem;
+        const std::string symbol = "cusolverDn" + name;
+        library.routines.push_back({name, Task::of_family, dtype, stem.ends_with("Batched"), INT64_MAX,
                                     vendor->find(symbol) != nullptr ? "" : symbol,
                                     [=, route = solve](const Dense& a, Triangle triangle) {
                                       return route(*vendor, symbol, dtype, a, triangle);
