@@ -4,6 +4,7 @@
 #include "cholesky/pivot_tasks.hpp"
 #include "cholesky/small_solve.hpp"
 #include "cholesky/solve_tasks.hpp"
+#include "verify/doctor/examiner.hpp"
 
 namespace verla::testing {
 namespace {
@@ -123,6 +124,17 @@ TEST_P(CholeskyFaults, OneWrongColumnOfASolutionIsCaughtHoweverSmallItIs) {
     expect_caught<SubstituteForward<double>>("potrs", inputs,
                                              [](Stream& stream, const auto& job) { nudge_entry(stream, job.b, 1, 2); });
   }
+}
+
+TEST_P(CholeskyFaults, TheDoctorNamesTheWrongEntryAndItsType) {
+  using Leaf = detail::FactorLeaf<double>;
+  force_tuning_down(queue);
+  const AfterEach<Leaf> fault(queue, [](detail::Stream& stream, const Leaf& job) { nudge_entry(stream, job.a, 0, 0); });
+  const std::vector<Examination> found =
+      diagnosing::Examiner({{"faulty", queue, 3}}, open_queue(backend), "potrf").run();
+  ASSERT_EQ(found.size(), 4);
+  for (const Examination& each : found)
+    EXPECT_EQ(each.fault.find("factor[0") != std::string::npos, each.dtype == "float64") << each.fault;
 }
 
 VERLA_INSTANTIATE(CholeskyFaults, targets({Dtype::float64}));

@@ -1,4 +1,4 @@
-"""verla cholesky, Cholesky in the doctor and the audit, and ?potrf and ?potrs in the LAPACK drop-in."""
+"""verla cholesky, Cholesky in the audit, and ?potrf and ?potrs in the LAPACK drop-in."""
 
 import json
 import re
