@@ -65,9 +65,9 @@ class Linearization(NamedTuple):
             found: Derivatives = compiled_formula(self, arrays, known, reverse)
             return jax.block_until_ready(found) if self.waits else found
         except jax.errors.JaxRuntimeError as error:
-            if (refusal := re.search(r"\w+: no (trustworthy )?derivative.*", str(error))) is None:
+            if (refusal := re.search(r"\w+: no (trustworthy )?derivative[^[\n]*", str(error))) is None:
                 raise
-            raise LinAlgError(refusal[0]) from None
+            raise LinAlgError(refusal[0].rstrip()) from None  # without what XLA adds in brackets
 
     def formula(self, arrays: Sequence[Array], known: Derivatives, reverse: bool) -> Derivatives:
         inputs, outputs, _ = self.parts(arrays)

@@ -153,7 +153,8 @@ def packing_gradients(point: Point, of_packed: Array | None, of_tau: Array | Non
     of_upper = xp.diagonal_matrix(of_tau * xp.diagonal(u).conj()) - xp.triu(adjoint(y) @ of_y)
     of_solved = of_y + padded(xp.solve_triangular(adjoint(top), of_upper, upper=True, unit=True), y.shape)
     of_q = -xp.solve_triangular(adjoint(u), of_solved, upper=False, left=False)
-    return [qr.RULE.derive(inner, [of_q, xp.narrow(of_packed, -2, 0, order)], reverse=True)[0] * factor]
+    known = [of_q * factor, xp.narrow(of_packed, -2, 0, order)]  # so that this refusal comes before any that it causes
+    return [qr.RULE.derive(inner, known, reverse=True)[0] * factor]
 
 
 PACKING = Rule(packing_tangents, packing_gradients, lambda _: [(0, 0, 0)])
