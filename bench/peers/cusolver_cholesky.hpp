@@ -10,12 +10,12 @@ template <class Element>
 std::function<void(int*)> batched_potrf_route(const CudaRig& rig, MatrixView<std::byte> bytes,
                                               cusolverStatus_t (*routine)(cusolverDnHandle_t, cublasFillMode_t, int,
                                                                           Element**, int, int*, int)) {
-  std::vector<Element*> host(bytes.count);
+  std::vector<void*> host(bytes.count);
   for (Index b = 0; b < bytes.count; ++b) host[b] = reinterpret_cast<Element*>(bytes.data) + b * bytes.batch_stride;
-  const auto table = std::make_shared<Vector<Element*>>(rig.queue(), contiguous(host.data(), bytes.count));
+  const auto table = std::make_shared<Vector<void*>>(rig.queue(), contiguous(host.data(), bytes.count));
   return [=, &rig, n = blas_int(bytes.rows)](int* infos) {
-    check(routine(rig.lanes.front().solver.get(), CUBLAS_FILL_MODE_LOWER, n, table->data, n, infos,
-                  blas_int(bytes.count)));
+    check(routine(rig.lanes.front().solver.get(), CUBLAS_FILL_MODE_LOWER, n, reinterpret_cast<Element**>(table->data),
+                  n, infos, blas_int(bytes.count)));
   };
 }
 
