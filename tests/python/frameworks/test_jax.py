@@ -182,6 +182,18 @@ def test_a_failure_in_one_shard_ends_them_all_and_is_named_globally():
     assert run_script(source, **FOUR_DEVICES).split() == ["True", "True"]
 
 
+def test_empty_results_and_their_gradients_stay_on_the_operands_device():
+    script = """
+import jax
+device = jax.devices()[1]
+for shape in (0, 3), (3, 0), (0, 3, 3):
+    a, b = jax.device_put((np.ones(shape), np.ones((*shape[:-1], 2))), device)
+    gradients = [jax.grad(lambda a: verla.qr(a).Q.sum())(a), jax.grad(lambda b: verla.lstsq(a, b).residuals.sum())(b)]
+    assert {x.device for x in (*verla.qr(a), *verla.lstsq(a, b), *gradients)} == {device}, shape
+"""
+    run_script(script, **FOUR_DEVICES)
+
+
 def test_without_x64_everything_is_solved_in_float32():
     with jax.enable_x64(False):
         for dtype in ("int32", "bfloat16"):

@@ -78,7 +78,8 @@ class Linearization(NamedTuple):
                 return self.rule.derive(point, known, reverse=reverse, words=words)
 
 
-compiled_formula = jax.jit(Linearization.formula, static_argnums=(0, 3))
+# Without `keep_unused`, a result that needs no argument, as an empty one, would come on the default device.
+compiled_formula = jax.jit(Linearization.formula, static_argnums=(0, 3), keep_unused=True)
 
 
 def spread(values: Sequence[Array], places: Sequence[bool]) -> list[Array | None]:

@@ -36,7 +36,7 @@ def works_elsewhere(caller: str, array: Array, device: object) -> bool:
     return False
 
 
-@functools.partial(jax.jit, static_argnames="parts")
+@functools.partial(jax.jit, static_argnames="parts", keep_unused=True)
 def arranged(arrays: Sequence[Array], parts: Sequence[Part]) -> list[Array]:
     """In their solving types, with one batch that lies on the devices in one way."""
     arrays = [

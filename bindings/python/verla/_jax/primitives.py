@@ -24,7 +24,7 @@ def plan_for(request: Request, inputs: Sequence[Any]) -> Plan:
     return request.plan([x.shape for x in inputs], name_of(inputs[0].dtype))
 
 
-@functools.partial(jax.jit, static_argnames="request")
+@functools.partial(jax.jit, static_argnames="request", keep_unused=True)
 def solve(*inputs: Array, request: Request) -> list[Array]:
     with jax.numpy_rank_promotion("allow"), jax.numpy_dtype_promotion("standard"):
         return _direct.finished(request, inputs, call_routine(request, plan_for(request, inputs), inputs))
