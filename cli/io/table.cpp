@@ -232,6 +232,16 @@ class TableFinder : public Table {
     }
   }
 
+  /// Between spaces, an empty last cell is only a space at the end of each row, for which the header has a name.
+  [[nodiscard]] bool names_the_spaces_after_rows() const {
+    const auto spaces_after = [](const Row& row) { return row.text.size() - (row.text.find_last_not_of(' ') + 1); };
+    const auto is_named = [&](const Row& row) {
+      const std::size_t cells = right + spaces_after(row);
+      return cells > right && (cells == header_.size || (labelled_ && cells == header_.size + 1));
+    };
+    return separator == ' ' && spaces_after(header_) == 0 && std::ranges::all_of(rows, is_named);
+  }
+
   /// Empty cells are missing values, unless labels, a square shape or a margin above and to the left show otherwise.
   void leave_out_empties() {
     // Between the header and the first number, a label with nothing beside it is a row too.
@@ -256,6 +266,7 @@ class TableFinder : public Table {
     }
     require(named || options_.square || left == 0 || framed, rows[start], "the first column");
     require(named || options_.square || width_ <= right, rows[start], "the last column");
+    require(options_.square || !names_the_spaces_after_rows(), rows[start], "the last column");
     if (titled) notes.push_back(fmt::format("the matrix starts on line {}, below titles or labels", rows[start].line));
     if (std::erase_if(rows, is_empty) > 0 || left > 0 || width_ > right)
       notes.emplace_back("empty rows or margins are left out");
