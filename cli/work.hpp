@@ -56,4 +56,13 @@ class Work {
   bool writes_;
 };
 
+/// What a command that factors one input works with.
+struct Factorization {
+  const Options& options;
+  Input& input;
+  Output& output;
+  const Work& work;
+  Summary& summary;
+};
+
 }  // namespace verla::cli

@@ -16,15 +16,10 @@ namespace {
 /// The input, its scaled copy and the factor.
 constexpr double cholesky_copies = 3;
 
-struct CholeskyCommand {
+struct CholeskyCommand : Factorization {
   Triangle triangle;
   bool upper;
   bool pivot;
-  const Options& options;
-  Input& input;
-  Output& output;
-  const Work& work;
-  Summary& summary;
 
   template <Scalar T>
   void run() {
@@ -85,7 +80,7 @@ void run_cholesky(const MatrixArguments& arguments, Options options, Summary& su
   output.plan("pivots", 1, pivot);
 
   const Work work(options, summary, static_cast<double>(input.header().count()) * std::pow(input.header().rows, 3) / 6);
-  CholeskyCommand command{arguments.triangle, upper, pivot, options, input, output, work, summary};
+  CholeskyCommand command{{options, input, output, work, summary}, arguments.triangle, upper, pivot};
   with_type(input.dtype(), [&]<class T>(T) { command.run<T>(); });
 }
 

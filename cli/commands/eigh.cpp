@@ -15,13 +15,8 @@ namespace {
 constexpr double copies_with_vectors = 5;
 constexpr double copies_without_vectors = 3;
 
-struct EighCommand {
+struct EighCommand : Factorization {
   const EighArguments& arguments;
-  const Options& options;
-  Input& input;
-  Output& output;
-  const Work& work;
-  Summary& summary;
 
   template <Scalar T>
   void run() {
@@ -95,7 +90,7 @@ void run_eigh(const EighArguments& arguments, Options options, Summary& summary)
   output.plan("eigenvectors", 2, !arguments.values_only);
 
   const Work work(options, summary, static_cast<double>(input.header().count()) * std::pow(input.header().rows, 3));
-  EighCommand command{arguments, options, input, output, work, summary};
+  EighCommand command{{options, input, output, work, summary}, arguments};
   with_type(input.dtype(), [&]<class T>(T) { command.run<T>(); });
 }
 

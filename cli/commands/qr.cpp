@@ -15,13 +15,8 @@ constexpr double copies_of_input = 3;
 
 constexpr std::size_t pivots_shown = 20;
 
-struct QrCommand {
+struct QrCommand : Factorization {
   const QrArguments& arguments;
-  const Options& options;
-  Input& input;
-  Output& output;
-  const Work& work;
-  Summary& summary;
 
   template <Scalar T>
   void run() {
@@ -94,7 +89,7 @@ void run_qr(const QrArguments& arguments, const Options& options, Summary& summa
   output.plan("pivots", 1, arguments.pivot);
 
   const Work work(options, summary, static_cast<double>(input.header().count()) * m * n * r_rows);
-  QrCommand command{arguments, options, input, output, work, summary};
+  QrCommand command{{options, input, output, work, summary}, arguments};
   with_type(input.dtype(), [&]<class T>(T) { command.run<T>(); });
 }
 
