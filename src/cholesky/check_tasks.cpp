@@ -2,7 +2,7 @@
 
 #include "backends/tasks.hpp"
 #include "check/conclusion_tasks.hpp"
-#include "cholesky/crew.hpp"
+#include "runtime/crew.hpp"
 
 namespace verla::detail {
 

@@ -1,8 +1,8 @@
 #include "cholesky/pivot_tasks.hpp"
 
 #include "backends/tasks.hpp"
-#include "cholesky/crew.hpp"
 #include "householder/pivot_tasks.hpp"
+#include "runtime/crew.hpp"
 
 namespace verla::detail {
 

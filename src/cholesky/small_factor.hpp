@@ -5,10 +5,10 @@
 // Computations, section 4.2.
 #pragma once
 
-#include "cholesky/crew.hpp"
 #include "cholesky/scales.hpp"
 #include "cholesky/tuning.hpp"
 #include "hermitian/rows.hpp"
+#include "runtime/crew.hpp"
 
 namespace verla::detail {
 

@@ -9,8 +9,8 @@
 // Accuracy and Stability of Numerical Algorithms, chapter 8.
 #pragma once
 
-#include "cholesky/crew.hpp"
 #include "cholesky/scales.hpp"
+#include "runtime/crew.hpp"
 
 namespace verla::detail {
 
