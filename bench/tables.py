@@ -118,6 +118,7 @@ BLOCKS: dict[str, Callable[[], str]] = {
     "gpu large": lambda: timings("gpu", r"eig[\w-]+:\w+:\d+:"),
     "gpu stages": stages,
     "gpu qr": lambda: timings("gpu", r"(geqrf|qr|rot):"),
+    "gpu cholesky": lambda: timings("gpu", "potrf:"),
     "gpu sparse": lambda: timings("gpu", r".*:(equal|power)$"),
     "cpu": lambda: machine("cpu") + "\n" + timings("cpu", r"(?!.*:(equal|power)$)"),
     "numpy": lambda: machine("numpy") + "\n" + timings("numpy"),
