@@ -31,7 +31,8 @@ TEST_P(CudaStream, AGraphReplaysOnNewInput) {
       const Problem problem(wrapped, dtype, generator.random(n, count), request);
       const auto graph = capture([&] { problem.launch(wrapped); });
       const auto replay = [&](const Dense& a) {
-        problem.input().write(a);
+        const GuardedArray source(wrapped, dtype, a);
+        wrapped.copy_raw(detail::raw(source.any_view()), detail::raw(problem.input().any_view()), {}).wait();
         cuda_call(cudaGraphLaunch(graph.get(), stream.get()));
         return problem.answer();
       };

@@ -51,7 +51,7 @@ class HalfKernels : public BlasFixture {};
 
 // A GPU converts by instructions of its own. Times 1.5 makes ties, subnormal results and overflows.
 TEST_P(HalfKernels, RoundEveryFiniteNumberAsTheHostDoes) {
-  for (const auto& [storage, fraction_bits] : {std::pair(Storage::float16, 10), std::pair(Storage::bfloat16, 7)}) {
+  for (const auto& [storage, fraction_bits] : {std::pair(Type::float16, 10), std::pair(Type::bfloat16, 7)}) {
     const Dense x = tabulate(0x8000 - (1 << fraction_bits), 1, [digits = fraction_bits](Index bits, Index) {
       return value_of(static_cast<int>(bits), digits);
     });

@@ -6,7 +6,7 @@ namespace {
 
 class BlasMisuse : public BlasFixture {
  protected:
-  void TearDown() override { EXPECT_TRUE(is_right(integer_call(Routine::rot, Storage::float64, 5))); }
+  void TearDown() override { EXPECT_TRUE(is_right(integer_call(Routine::rot, Type::float64, 5))); }
 
   static Verdict refuses(const std::function<void()>& call, std::initializer_list<std::string_view> words) {
     return throws<InvalidArgument>(call, words);

@@ -22,7 +22,7 @@ TEST_P(BlasOrdering, OfEveryVectorRoutineAndRotg) {
   std::vector<Routine> routines = vector_routines();
   routines.push_back(Routine::rotg);
   for (const Routine routine : routines) {
-    VectorCall call = gaussian_call(routine, Storage::complex64, effort(100'000, 1100, 1100));
+    VectorCall call = gaussian_call(routine, Type::complex64, effort(100'000, 1100, 1100));
     const VectorOutcome expected = run(call);
     const VectorOperands source(queue, call);
     call.x = call.y = call.x * not_a_number;

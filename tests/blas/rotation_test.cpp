@@ -13,13 +13,13 @@ struct Givens {
 class Rotations : public BlasFixture {
  protected:
   /// The rotations for each pair of entries, by the queue and then by the host.
-  [[nodiscard]] std::array<std::vector<Givens>, 2> make(Storage storage, const Dense& a, const Dense& b) const {
+  [[nodiscard]] std::array<std::vector<Givens>, 2> make(Type storage, const Dense& a, const Dense& b) const {
     const VectorOutcome made =
         run({.routine = Routine::rotg, .storage = storage, .x = a, .y = b, .x_spacing = {-2, 1}});
     std::array<std::vector<Givens>, 2> both;
     for (std::size_t at = 0; at < a.entries.size(); ++at) {
       both[0].push_back({made.cosines.entries[at].real(), made.result.entries[at], made.x.entries[at]});
-      both[1].push_back(dispatch(storage, [&]<class T>() {
+      both[1].push_back(with_floating_type(storage, [&]<class T>() {
         const auto stored = [&](const Dense& x) { return static_cast<T>(narrow<Computed<T>>(x.entries[at])); };
         const auto [c, s, r] = rotg(stored(a), stored(b));
         return Givens{c, s, static_cast<Computed<T>>(r)};
@@ -29,18 +29,18 @@ class Rotations : public BlasFixture {
   }
 
   /// Whether each of c, s and r is within ε of its own size, or one step of the subnormal numbers.
-  [[nodiscard]] Verdict is_near(Storage storage, const Givens& got, const Givens& wanted) const {
-    const auto near = [](Number x, Number y, Storage as) {
+  [[nodiscard]] Verdict is_near(Type storage, const Givens& got, const Givens& wanted) const {
+    const auto near = [](Number x, Number y, Type as) {
       const StorageTraits held = traits(as);
       return std::abs(x - y) <= held.epsilon * (std::abs(y) + 2 * held.tiny);
     };
-    const Storage computed = storages.front();
+    const Type computed = storages.front();
     return Verdict(near(got.c, wanted.c, computed) && near(got.s, wanted.s, computed) && near(got.r, wanted.r, storage))
            << "c, s, r = " << got.c << ", " << got.s << ", " << got.r << ", not " << wanted.c << ", " << wanted.s
            << ", " << wanted.r;
   }
 
-  void expect_rotation(Storage storage, Number a, Number b, const Givens& wanted) const {
+  void expect_rotation(Type storage, Number a, Number b, const Givens& wanted) const {
     for (const auto& made : make(storage, column_of({a}), column_of({b}))) {
       EXPECT_TRUE(is_near(storage, made[0], wanted)) << " for " << a << ", " << b << " in " << traits(storage).name;
     }
@@ -65,7 +65,7 @@ TEST_P(Rotations, ThreeFourFiveAtEveryScale) {
                         8 * type.epsilon));
     }
   }
-  for (const Storage storage : storages) {
+  for (const Type storage : storages) {
     const StorageTraits stored = traits(storage);
     for (const double t :
          {stored.tiny * stored.epsilon, stored.tiny, 1.0, std::ldexp(1.0, std::ilogb(stored.huge) - 2)}) {
@@ -75,7 +75,7 @@ TEST_P(Rotations, ThreeFourFiveAtEveryScale) {
 }
 
 TEST_P(Rotations, ZerosFollowLapack) {
-  for (const Storage storage : storages) {
+  for (const Type storage : storages) {
     expect_rotation(storage, 0, 0, {1, 0, 0});
     expect_rotation(storage, -2.0 * unit, 0, {1, 0, -2.0 * unit});
     expect_rotation(storage, 0, -2.0 * unit, {0, -std::conj(unit), 2});
@@ -83,7 +83,7 @@ TEST_P(Rotations, ZerosFollowLapack) {
 }
 
 TEST_P(Rotations, AreRightToTheLastPlaceHoweverFarApartTheInputs) {
-  for (const Storage storage : storages) {
+  for (const Type storage : storages) {
     const StorageTraits stored = traits(storage);
     std::uniform_int_distribution<int> exponent(std::ilogb(stored.tiny * stored.epsilon) + 3,
                                                 std::ilogb(stored.huge) - 4);
@@ -114,7 +114,7 @@ TEST_P(Rotations, OnlyRIsLostWhenItIsOutOfRange) {
 }
 
 TEST_P(Rotations, InputThatIsNotFiniteGivesNotANumber) {
-  for (const Storage storage : storages) {
+  for (const Type storage : storages) {
     for (const auto& made :
          make(storage, column_of({not_a_number, 0, infinity, 1}), column_of({0, not_a_number, 1, -infinity}))) {
       for (const Givens& givens : made) EXPECT_TRUE(all_nan(column_of({givens.c, givens.s, givens.r})));

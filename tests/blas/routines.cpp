@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <sstream>
 
+#include "runtime/arguments.hpp"
+
 namespace verla::testing {
 namespace {
 
@@ -13,10 +15,11 @@ constexpr std::array<std::string_view, 12> routine_names{"rot", "reflect", "axpy
 
 bool is_reduction(Routine routine) { return std::ranges::count(reductions, routine) > 0; }
 
-Storage result_storage(const VectorCall& call) {
+Type result_storage(const VectorCall& call) {
   const Dtype computed = traits(call.storage).computed;
-  if (call.routine == Routine::iamax) return Storage::int64;
-  return storage_of(call.routine == Routine::nrm2 || call.routine == Routine::asum ? traits(computed).real : computed);
+  if (call.routine == Routine::iamax) return Type::int64;
+  return element_type(call.routine == Routine::nrm2 || call.routine == Routine::asum ? traits(computed).real
+                                                                                     : computed);
 }
 
 /// What an output holds before the call: no right answer.
@@ -67,6 +70,21 @@ Number reduced(const VectorCall& call, Index b) {
 
 }  // namespace
 
+std::vector<Type> storages_of(Dtype dtype) {
+  if (dtype == Dtype::float32) return {Type::float32, Type::float16, Type::bfloat16};
+  if (dtype == Dtype::complex64) return {Type::complex64, Type::complex32};
+  return {element_type(dtype)};
+}
+
+StorageTraits traits(Type storage) {
+  if (storage == Type::float16) return {"float16", Dtype::float32, 0x1p-10, 0x1p-14, 65504};
+  if (storage == Type::bfloat16) return {"bfloat16", Dtype::float32, 0x1p-7, 0x1p-126, 0x1.fep127};
+  if (storage == Type::complex32) return {"complex32", Dtype::complex64, 0x1p-10, 0x1p-14, 65504};
+  const Dtype dtype = *std::ranges::find(all_dtypes, storage, element_type);
+  const Traits type = traits(dtype);
+  return {type.name, dtype, type.epsilon, type.tiny, type.huge};
+}
+
 std::vector<Routine> vector_routines() {
   std::vector<Routine> all = updates;
   all.insert(all.end(), reductions.begin(), reductions.end());
@@ -88,7 +106,7 @@ VectorOperands::VectorOperands(const Queue& queue, const VectorCall& call)
       x_(queue, call.storage, call.x, call.x_spacing),
       y_(queue, call.storage, call.y, call.y_spacing),
       result_(queue, result_storage(call), blank_result(call), call.y_spacing),
-      cosines_(queue, storage_of(traits(traits(call.storage).computed).real), blank_cosines(call), call.x_spacing) {}
+      cosines_(queue, element_type(traits(traits(call.storage).computed).real), blank_cosines(call), call.x_spacing) {}
 
 template <class T>
 Event VectorOperands::launch_as(const Queue& queue, const Ordering& ordering) const {
@@ -126,12 +144,12 @@ Event VectorOperands::launch_as(const Queue& queue, const Ordering& ordering) co
 }
 
 Event VectorOperands::launch(const Queue& queue, const Ordering& ordering) const {
-  return dispatch(storage_, [&]<class T>() { return launch_as<T>(queue, ordering); });
+  return with_floating_type(storage_, [&]<class T>() { return launch_as<T>(queue, ordering); });
 }
 
 Event VectorOperands::take_inputs(const Queue& queue, const VectorOperands& other, const Ordering& ordering) const {
-  queue.copy<std::byte>(other.x_.bytes(), x_.bytes(), ordering);
-  return queue.copy<std::byte>(other.y_.bytes(), y_.bytes());
+  queue.copy_raw(detail::raw(other.x_.any_view()), detail::raw(x_.any_view()), ordering);
+  return queue.copy_raw(detail::raw(other.y_.any_view()), detail::raw(y_.any_view()), {});
 }
 
 VectorOutcome expected_outcome(const VectorCall& call) {
@@ -182,7 +200,7 @@ Dense BlasFixture::integers(Index rows, Index cols, Index count) {
   return a;
 }
 
-Dense BlasFixture::gaussians(Storage storage, Index rows, Index cols, Index count) {
+Dense BlasFixture::gaussians(Type storage, Index rows, Index cols, Index count) {
   std::normal_distribution<double> normal;
   Dense a(rows, cols, count);
   for (Number& x : a.entries) x = {normal(engine), type.complex ? normal(engine) : 0};

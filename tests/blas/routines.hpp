@@ -3,11 +3,52 @@
 
 #include <random>
 
-#include "blas/stored.hpp"
 #include "support/fixture.hpp"
 #include "verla/blas.hpp"
 
 namespace verla::testing {
+
+/// The stored types that are computed in `dtype`, itself first.
+std::vector<Type> storages_of(Dtype dtype);
+
+struct StorageTraits {
+  std::string_view name;
+  Dtype computed;
+  double epsilon;
+  double tiny;  ///< The smallest normal number.
+  double huge;  ///< The largest finite number.
+};
+
+// These two are for the seven floating-point types.
+
+StorageTraits traits(Type storage);
+
+template <class Visitor>
+decltype(auto) with_floating_type(Type storage, Visitor visit) {
+  if (storage == Type::float16) return visit.template operator()<Float16>();
+  if (storage == Type::bfloat16) return visit.template operator()<BFloat16>();
+  if (storage == Type::complex32) return visit.template operator()<Complex32>();
+  return dispatch(traits(storage).computed, visit);
+}
+
+/// Where the entries lie, in elements.
+struct Spacing {
+  Index stride = 1;
+  Index gap = 0;     ///< Between members.
+  Index offset = 0;  ///< Of the lowest entry from a boundary of 256 bytes.
+};
+
+/// Each member of a Dense of one column, with canaries around and between the entries.
+struct StoredVectors : GuardedArray {
+  StoredVectors(const Queue& queue, Type storage, const Dense& contents, Spacing spacing = {})
+      : GuardedArray(queue, storage, contents,
+                     {spacing.stride, 0, contents.rows * std::abs(spacing.stride) + spacing.gap}, spacing.offset) {}
+
+  template <class T>
+  [[nodiscard]] VectorView<T> view() const {
+    return GuardedArray::view<T>().column(0);
+  }
+};
 
 enum class Routine : std::uint8_t { rot, reflect, axpy, scal, copy, swap, dot, dotc, nrm2, asum, iamax, rotg };
 
@@ -20,7 +61,7 @@ std::vector<Routine> vector_routines();
 
 struct VectorCall {
   Routine routine;
-  Storage storage;
+  Type storage;
   Dense x;  ///< rotg's a, which its r replaces.
   Dense y;  ///< rotg's b.
   double c = 2;
@@ -57,7 +98,7 @@ class VectorOperands {
   Event launch_as(const Queue& queue, const Ordering& ordering) const;
 
   Routine routine_;
-  Storage storage_;
+  Type storage_;
   double c_;
   Number s_;
   StoredVectors x_;
@@ -83,12 +124,12 @@ class BlasFixture : public Fixture {
   Dense integers(Index rows, Index cols, Index count = 1);
 
   /// Gaussian parts, rounded to the type.
-  Dense gaussians(Storage storage, Index rows, Index cols, Index count = 1);
+  Dense gaussians(Type storage, Index rows, Index cols, Index count = 1);
 
-  VectorCall integer_call(Routine routine, Storage storage, Index size, Index count = 1) {
+  VectorCall integer_call(Routine routine, Type storage, Index size, Index count = 1) {
     return {routine, storage, integers(size, 1, count), integers(size, 1, count)};
   }
-  VectorCall gaussian_call(Routine routine, Storage storage, Index size, Index count = 1) {
+  VectorCall gaussian_call(Routine routine, Type storage, Index size, Index count = 1) {
     return {routine, storage,           gaussians(storage, size, 1, count), gaussians(storage, size, 1, count),
             0.625,   {0.4375, -0.65625}};
   }
@@ -96,14 +137,14 @@ class BlasFixture : public Fixture {
   [[nodiscard]] VectorOutcome run(const VectorCall& call) const;
 
   /// The result of a reduction of one vector, which is both x and y.
-  [[nodiscard]] Number reduce(Routine routine, Storage storage, const Dense& x) const {
+  [[nodiscard]] Number reduce(Routine routine, Type storage, const Dense& x) const {
     return run({routine, storage, x, x}).result(0, 0);
   }
 
   /// Whether the call leaves in memory what its definition says, to within `tolerance`.
   [[nodiscard]] Verdict is_right(const VectorCall& call, double tolerance = 0) const;
 
-  const std::vector<Storage> storages = storages_of(dtype);
+  const std::vector<Type> storages = storages_of(dtype);
   std::mt19937_64 engine{1};
 };
 

@@ -8,20 +8,20 @@ namespace {
 class VectorRoutines : public BlasFixture {
  protected:
   /// The entries that a warp totals, which are also those that a group updates.
-  static Index run_of(Storage storage) {
-    return dispatch(storage, []<class T>() { return detail::entries_per_run<T>; });
+  static Index run_of(Type storage) {
+    return with_floating_type(storage, []<class T>() { return detail::entries_per_run<T>; });
   }
 
   /// Calls check(routine, storage) for each pair.
-  void for_each(const std::vector<Routine>& routines, const std::function<void(Routine, Storage)>& check) const {
-    for (const Storage storage : storages) {
+  void for_each(const std::vector<Routine>& routines, const std::function<void(Routine, Type)>& check) const {
+    for (const Type storage : storages) {
       for (const Routine routine : routines) check(routine, storage);
     }
   }
 };
 
 TEST_P(VectorRoutines, AreExactOnEachSideOfEveryRun) {
-  for_each(vector_routines(), [&](Routine routine, Storage storage) {
+  for_each(vector_routines(), [&](Routine routine, Type storage) {
     const Index run = run_of(storage);
     for (const Index size : Sizes{0, 1, 2, 7, 31, 32, 33, run - 1, run, run + 1, 4095, 4096, 4097}) {
       EXPECT_TRUE(is_right(integer_call(routine, storage, size)));
@@ -33,7 +33,7 @@ TEST_P(VectorRoutines, AreExactForEveryStrideAndAlignment) {
   const std::vector<std::pair<Spacing, Spacing>> spacings{
       {{1, 0, 0}, {1, 0, 0}}, {{1, 1, 0}, {1, 8, 0}},   {{1, 0, 1}, {1, 0, 0}},  {{1, 0, 0}, {1, 0, 3}},
       {{2, 0, 0}, {1, 0, 0}}, {{-1, 0, 0}, {-1, 0, 0}}, {{1, 0, 0}, {-3, 5, 0}}, {{-2, 3, 1}, {5, 0, 0}}};
-  for_each(vector_routines(), [&](Routine routine, Storage storage) {
+  for_each(vector_routines(), [&](Routine routine, Type storage) {
     VectorCall call = integer_call(routine, storage, run_of(storage) + 8, 2);
     for (const auto& pair : spacings) {
       std::tie(call.x_spacing, call.y_spacing) = pair;
@@ -45,13 +45,13 @@ TEST_P(VectorRoutines, AreExactForEveryStrideAndAlignment) {
 TEST_P(VectorRoutines, AreExactOnBatchesOfShortAndEmptyVectors) {
   const std::vector<std::pair<Index, Index>> shapes{{5, 0},   {0, 3},   {1, 130},
                                                     {16, 37}, {24, 19}, {3, effort(65537, 9, 9)}};
-  for_each(vector_routines(), [&](Routine routine, Storage storage) {
+  for_each(vector_routines(), [&](Routine routine, Type storage) {
     for (const auto& [size, count] : shapes) EXPECT_TRUE(is_right(integer_call(routine, storage, size, count)));
   });
 }
 
 TEST_P(VectorRoutines, ReductionsOfThreeLevelsAreExact) {
-  const Storage storage = storages.front();
+  const Type storage = storages.front();
   VectorCall call = integer_call(Routine::dot, storage, run_of(storage) * detail::totals_per_run + 1);
   call.x.entries.back() = 7;
   for (const Routine routine : {Routine::dotc, Routine::nrm2, Routine::asum, Routine::iamax}) {
@@ -62,14 +62,14 @@ TEST_P(VectorRoutines, ReductionsOfThreeLevelsAreExact) {
 
 // Gaussian results stay below 8, where neighbouring numbers are 4·ε apart.
 TEST_P(VectorRoutines, UpdatesAreAccurate) {
-  for_each(updates, [&](Routine routine, Storage storage) {
+  for_each(updates, [&](Routine routine, Type storage) {
     EXPECT_TRUE(is_right(gaussian_call(routine, storage, 3000), 8 * traits(storage).epsilon));
   });
 }
 
 // 1 + ε/2 is a tie, so the result is 1 + ε only if the product is not rounded to 16 bits first.
 TEST_P(VectorRoutines, SixteenBitUpdatesRoundOnce) {
-  for (const Storage storage : std::span(storages).subspan(1)) {
+  for (const Type storage : std::span(storages).subspan(1)) {
     const double epsilon = traits(storage).epsilon;
     const Dense x(1, 1, 1, 1);
     EXPECT_EQ(run({Routine::axpy, storage, x, x, 0, epsilon / 2 * (1 + epsilon / 4)}).y(0, 0), 1 + epsilon);
@@ -79,7 +79,7 @@ TEST_P(VectorRoutines, SixteenBitUpdatesRoundOnce) {
 
 // With terms of one sign, a sum taken in order would be off by hundreds of ε.
 TEST_P(VectorRoutines, ReductionsAreAccurateWhateverTheLength) {
-  for (const Storage storage : storages) {
+  for (const Type storage : storages) {
     const Dense x = gaussians(storage, effort(200'000, 20'000, 5000), 1);
     for (const Routine routine : {Routine::dotc, Routine::nrm2, Routine::asum}) {
       const VectorCall call{routine, storage, x, x};
@@ -89,7 +89,7 @@ TEST_P(VectorRoutines, ReductionsAreAccurateWhateverTheLength) {
 }
 
 TEST_P(VectorRoutines, TheNormNeitherOverflowsNorUnderflowsNeedlessly) {
-  for (const Storage storage : storages) {
+  for (const Type storage : storages) {
     const StorageTraits stored = traits(storage);
     const int lowest = std::ilogb(stored.tiny * stored.epsilon);
     Dense x(4, 1, std::ilogb(stored.huge) - 3 - lowest + 1);
@@ -108,7 +108,7 @@ TEST_P(VectorRoutines, TheNormNeitherOverflowsNorUnderflowsNeedlessly) {
 }
 
 TEST_P(VectorRoutines, NotANumberReachesEveryReduction) {
-  for_each(reductions, [&](Routine routine, Storage storage) {
+  for_each(reductions, [&](Routine routine, Type storage) {
     const Index size = 2 * run_of(storage) + 3;
     for (const Index at : Sizes{0, 37, size - 2}) {
       Dense x = integers(size, 1);
@@ -123,7 +123,7 @@ TEST_P(VectorRoutines, NotANumberReachesEveryReduction) {
 
 TEST_P(VectorRoutines, InfinityStaysInfinity) {
   const Dense x = column_of({1, -infinity, 0, infinity});
-  for (const Storage storage : storages) {
+  for (const Type storage : storages) {
     EXPECT_EQ(reduce(Routine::nrm2, storage, x), infinity);
     EXPECT_EQ(reduce(Routine::asum, storage, x), infinity);
     EXPECT_EQ(reduce(Routine::iamax, storage, x), 1.0);
@@ -134,7 +134,7 @@ TEST_P(VectorRoutines, InfinityStaysInfinity) {
 TEST_P(VectorRoutines, ACoefficientOfZeroKeepsNotANumber) {
   const Dense bad(3, 1, 1, not_a_number);
   const Dense good(3, 1, 1, 1);
-  for (const Storage storage : storages) {
+  for (const Type storage : storages) {
     EXPECT_TRUE(all_nan(run({Routine::scal, storage, bad, good, 0, 0}).x));
     EXPECT_TRUE(all_nan(run({Routine::axpy, storage, bad, good, 0, 0}).y));
     EXPECT_TRUE(all_nan(run({Routine::rot, storage, bad, good, 1, 0}).y));
@@ -142,7 +142,7 @@ TEST_P(VectorRoutines, ACoefficientOfZeroKeepsNotANumber) {
 }
 
 TEST_P(VectorRoutines, TheLargestEntryIsFoundAtBothEndsOfTheRange) {
-  for (const Storage storage : storages) {
+  for (const Type storage : storages) {
     const StorageTraits stored = traits(storage);
     const double least = stored.tiny * stored.epsilon;
     EXPECT_EQ(reduce(Routine::iamax, storage, Dense(3000, 1)), 0.0);
@@ -155,7 +155,7 @@ TEST_P(VectorRoutines, TheLargestEntryIsFoundAtBothEndsOfTheRange) {
 }
 
 TEST_P(VectorRoutines, GiveTheSameBitsWhateverTheRunThreadsAndStrides) {
-  for_each(vector_routines(), [&](Routine routine, Storage storage) {
+  for_each(vector_routines(), [&](Routine routine, Type storage) {
     VectorCall call = gaussian_call(routine, storage, effort(45'001, 2 * run_of(storage) + 1, 2049), 2);
     const VectorOutcome first = run(call);
     for (const int threads : {1, 3}) {

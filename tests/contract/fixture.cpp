@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <bit>
 
 #include "contract/fixture.hpp"
 
@@ -13,11 +12,9 @@ std::vector<const Example*>& registered_examples() {
   return examples;
 }
 
-/// Indices live in arrays of float64, which has their size.
-Dtype storage_of(const Parameter& parameter, Dtype dtype) {
-  return parameter.entries == Entries::indices ? Dtype::float64
-         : parameter.entries == Entries::reals ? traits(dtype).real
-                                               : dtype;
+Type type_of_operand(const Parameter& parameter, Dtype dtype) {
+  if (parameter.entries == Entries::indices) return Type::int64;
+  return element_type(parameter.entries == Entries::reals ? traits(dtype).real : dtype);
 }
 
 }  // namespace
@@ -67,12 +64,11 @@ Operands::Operands(const Queue& queue, Dtype dtype, const Trial& trial) : reques
     if (source != i && request.rows(parameter.source) == stale.rows && request.cols(parameter.source) == stale.cols) {
       arrays_.push_back(arrays_[source]);
     } else {
-      arrays_.push_back(std::make_shared<GuardedArray>(queue, storage_of(parameter, dtype),
+      arrays_.push_back(std::make_shared<GuardedArray>(queue, type_of_operand(parameter, dtype),
                                                        is_input ? trial.given.inputs[i] : stale,
                                                        i == 0 ? trial.request.input : trial.request.output));
     }
-    dispatch(storage_of(parameter, dtype), [&]<class T>() { request.operands.at(i) = arrays_.back()->view<T>(); });
-    if (parameter.entries == Entries::indices) request.operands.at(i).type = Type::int64;
+    request.operands.at(i) = arrays_.back()->any_view();
     ++i;
   }
   for (const auto& [name, value] : trial.given.options) request.set(name, value);
@@ -93,12 +89,8 @@ Event Operands::take_inputs(const Queue& queue, const Operands& source, const Or
 
 Results Operands::results() const {
   Results found{{}, memory_->read()};
-  for (std::size_t i = trial_.given.inputs.size(); i < arrays_.size(); ++i) {
-    const Parameter& parameter = request.routine->parameters[i];
-    Dense& output = found.outputs[parameter.name] = arrays_[i]->read();
-    if (parameter.entries != Entries::indices) continue;
-    for (Number& entry : output.entries) entry = static_cast<double>(std::bit_cast<Index>(entry.real()));
-  }
+  for (std::size_t i = trial_.given.inputs.size(); i < arrays_.size(); ++i)
+    found.outputs[request.routine->parameters[i].name] = arrays_[i]->read();
   return found;
 }
 

@@ -119,13 +119,7 @@ std::vector<std::byte> encode(Type type, const Numbers& numbers) {
   std::vector<std::byte> bytes(numbers.size() * size_of(type));
   with_type(type, [&]<class T>() {
     for (std::size_t k = 0; k < numbers.size(); ++k) {
-      Computed<T> via{};
-      if constexpr (is_complex<Computed<T>>) {
-        via = static_cast<Computed<T>>(numbers[k]);
-      } else {
-        via = static_cast<Computed<T>>(numbers[k].real());
-      }
-      const T stored(via);
+      const T stored = stored_as<T>(numbers[k]);
       std::memcpy(&bytes[k * sizeof(T)], &stored, sizeof(T));
     }
   });

@@ -14,7 +14,7 @@ bool only_canaries(std::span<const std::byte> bytes) {
   return std::ranges::all_of(bytes, [](std::byte b) { return b == GuardedBytes::canary; });
 }
 
-std::array<Index, 3> strides_of(Layout layout, Index rows, Index cols, Index count) {
+GuardedArray::Strides strides_of(Layout layout, Index rows, Index cols, Index count) {
   switch (layout) {
     case Layout::row_major:
       return {cols, 1, rows * cols};
@@ -47,17 +47,10 @@ void for_each_entry(MatrixView<T> view, Visitor visit) {
 }  // namespace
 
 GuardedBytes::GuardedBytes(const Queue& queue, const std::vector<std::byte>& contents, Index misalignment)
-    : queue_(queue),
-      front_(guard_bytes + misalignment),
-      size_(std::ssize(contents)),
-      buffer_(queue, front_ + size_ + guard_bytes) {
+    : front_(guard_bytes + misalignment), size_(std::ssize(contents)), buffer_(queue, front_ + size_ + guard_bytes) {
   std::vector<std::byte> image(buffer_.size, canary);
   std::ranges::copy(contents, image.begin() + front_);
   queue.copy<std::byte>(contiguous(image.data(), buffer_.size), buffer_).wait();
-}
-
-Event GuardedBytes::write(const std::vector<std::byte>& contents, const Ordering& ordering) const {
-  return queue_.copy<std::byte>(contiguous(contents.data(), size_), buffer_.slice(front_, size_), ordering);
 }
 
 std::vector<std::byte> GuardedBytes::read() const {
@@ -67,35 +60,51 @@ std::vector<std::byte> GuardedBytes::read() const {
   return {image.begin() + front_, image.end() - guard_bytes};
 }
 
-GuardedArray::Geometry::Geometry(const Dense& shape, Layout layout)
-    : rows(shape.rows), cols(shape.cols), count(shape.count), strides(strides_of(layout, rows, cols, count)) {
+Dense rounded(Dense a, Type type) {
+  with_type(type, [&]<class T>() {
+    for (Number& x : a.entries) x = static_cast<Computed<T>>(stored_as<T>(x));
+  });
+  return a;
+}
+
+GuardedArray::Geometry::Geometry(const Dense& shape, Strides strides)
+    : layout{nullptr, shape.rows, shape.cols, strides[0], strides[1], shape.count, strides[2]} {
   if (shape.entries.empty()) return;
   extent = 1;
-  for (const Index reach : {(rows - 1) * strides[0], (cols - 1) * strides[1], (count - 1) * strides[2]}) {
+  for (const Index reach :
+       {(shape.rows - 1) * strides[0], (shape.cols - 1) * strides[1], (shape.count - 1) * strides[2]}) {
     origin += std::max<Index>(0, -reach);
     extent += std::abs(reach);
   }
 }
 
-GuardedArray::GuardedArray(const Queue& queue, Dtype dtype, const Dense& contents, Layout layout)
-    : dtype_(dtype), geometry_(contents, layout), bytes_(queue, image_of(contents)) {}
+GuardedArray::GuardedArray(const Queue& queue, Type type, const Dense& contents, Strides strides, Index offset)
+    : type_(type), geometry_(contents, strides), bytes_(queue, image_of(contents), offset * size_of(type)) {}
+
+GuardedArray::GuardedArray(const Queue& queue, Type type, const Dense& contents, Layout layout)
+    : GuardedArray(queue, type, contents, strides_of(layout, contents.rows, contents.cols, contents.count)) {}
+
+AnyView GuardedArray::view_in(std::byte* memory) const {
+  AnyView placed{geometry_.layout, type_};
+  placed.layout.data = memory + geometry_.origin * size_of(type_);
+  return placed;
+}
 
 std::vector<std::byte> GuardedArray::image_of(const Dense& contents) const {
-  std::vector<std::byte> image(geometry_.extent * traits(dtype_).bytes, GuardedBytes::canary);
-  dispatch(dtype_, [&]<class T>() {
-    for_each_entry(view_in<T>(image.data()), [&](T& entry, Index at) { entry = narrow<T>(contents.entries[at]); });
+  std::vector<std::byte> image(geometry_.extent * size_of(type_), GuardedBytes::canary);
+  with_type(type_, [&]<class T>() {
+    for_each_entry(view_in(image.data()).as<T>(),
+                   [&](T& entry, Index at) { entry = stored_as<T>(contents.entries[at]); });
   });
   return image;
 }
 
-void GuardedArray::write(const Dense& contents) const { bytes_.write(image_of(contents)).wait(); }
-
 Dense GuardedArray::read() const {
   std::vector<std::byte> image = bytes_.read();
-  Dense contents(geometry_.rows, geometry_.cols, geometry_.count);
-  dispatch(dtype_, [&]<class T>() {
-    for_each_entry(view_in<T>(image.data()), [&](T& entry, Index at) {
-      contents.entries[at] = entry;
+  Dense contents(geometry_.layout.rows, geometry_.layout.cols, geometry_.layout.count);
+  with_type(type_, [&]<class T>() {
+    for_each_entry(view_in(image.data()).as<T>(), [&](T& entry, Index at) {
+      contents.entries[at] = static_cast<Computed<T>>(entry);
       std::fill_n(reinterpret_cast<std::byte*>(&entry), sizeof(T), GuardedBytes::canary);
     });
   });

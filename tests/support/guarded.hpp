@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "verify/specimens/dense.hpp"
+#include "verla/any_view.hpp"
 #include "verla/array.hpp"
 
 namespace verla::testing {
@@ -38,61 +39,67 @@ class GuardedBytes {
 
   [[nodiscard]] std::span<std::byte> span() const { return {buffer_.data + front_, static_cast<std::size_t>(size_)}; }
 
-  /// Copies without waiting; `contents` must live until the event completes.
-  Event write(const std::vector<std::byte>& contents, const Ordering& ordering = {}) const;
-
   /// Waits for the queue. Fails the running test if a guard was overwritten.
   [[nodiscard]] std::vector<std::byte> read() const;
 
  private:
-  Queue queue_;
   Index front_;
   Index size_;
   Buffer buffer_;
 };
 
+inline Type element_type(Dtype dtype) {
+  return dispatch(dtype, []<class T>() { return type_of<T>; });
+}
+
+/// The nearest T to a complex number, or to its real part.
+template <class T, class Complex>
+T stored_as(Complex x) {
+  if constexpr (is_complex<Computed<T>>) {
+    return T(static_cast<Computed<T>>(x));
+  } else {
+    return T(static_cast<Computed<T>>(x.real()));
+  }
+}
+
+/// The nearest matrices that `type` can hold.
+Dense rounded(Dense a, Type type);
+
 /// Matrices of a type that is known at run time.
 class GuardedArray {
  public:
-  GuardedArray(const Queue& queue, Dtype dtype, const Dense& contents, Layout layout = Layout::column_major);
+  using Strides = std::array<Index, 3>;  ///< Of rows, columns and members, in elements.
+
+  /// The lowest entry lies `offset` elements past a boundary of 256 bytes.
+  GuardedArray(const Queue& queue, Type type, const Dense& contents, Strides strides, Index offset = 0);
+  GuardedArray(const Queue& queue, Type type, const Dense& contents, Layout layout);
+  GuardedArray(const Queue& queue, Dtype dtype, const Dense& contents, Layout layout = Layout::column_major)
+      : GuardedArray(queue, element_type(dtype), contents, layout) {}
+
+  [[nodiscard]] AnyView any_view() const { return view_in(bytes_.span().data()); }
 
   template <class T>
   [[nodiscard]] MatrixView<T> view() const {
-    return view_in<T>(bytes_.span().data());
+    return any_view().as<T>();
   }
-
-  /// Replaces the entries, and waits.
-  void write(const Dense& contents) const;
 
   /// Waits for the queue. Fails the running test if a canary was overwritten.
   [[nodiscard]] Dense read() const;
 
  private:
-  /// Strides and extents count elements.
+  /// The origin and the extent count elements.
   struct Geometry {
-    Geometry(const Dense& shape, Layout layout);
+    Geometry(const Dense& shape, Strides strides);
 
-    Index rows, cols, count;
-    std::array<Index, 3> strides;
+    MatrixView<std::byte> layout;
     Index origin = 0;
     Index extent = 0;
   };
 
-  template <class T>
-  MatrixView<T> view_in(std::byte* memory) const {
-    const auto [row, col, batch] = geometry_.strides;
-    return {reinterpret_cast<T*>(memory) + geometry_.origin,
-            geometry_.rows,
-            geometry_.cols,
-            row,
-            col,
-            geometry_.count,
-            batch};
-  }
-
+  [[nodiscard]] AnyView view_in(std::byte* memory) const;
   [[nodiscard]] std::vector<std::byte> image_of(const Dense& contents) const;
 
-  Dtype dtype_;
+  Type type_;
   Geometry geometry_;
   GuardedBytes bytes_;
 };
