@@ -187,12 +187,6 @@ Verdict same_bits(const VectorOutcome& first, const VectorOutcome& second) {
                  identical(first.result, second.result) && identical(first.cosines, second.cosines));
 }
 
-Dense column_of(const std::vector<Number>& entries) {
-  Dense x(std::ssize(entries), 1);
-  x.entries = entries;
-  return x;
-}
-
 Dense BlasFixture::integers(Index rows, Index cols, Index count) {
   const auto part = [&] { return static_cast<double>(engine() % 7) - 3; };
   Dense a(rows, cols, count);

@@ -115,9 +115,6 @@ Verdict agree(const Dense& got, const Dense& expected, double tolerance = 0);
 
 Verdict same_bits(const VectorOutcome& first, const VectorOutcome& second);
 
-/// One vector.
-Dense column_of(const std::vector<Number>& entries);
-
 class BlasFixture : public Fixture {
  protected:
   /// Parts from −3 to 3, with which every type computes exactly.

@@ -88,17 +88,7 @@ double pivoted_error(const Dense& a, const Dense& l, const Dense& pivots, Index 
 
 Results CholeskyFixture::call(const char* routine, std::vector<Dense> inputs, const CallOptions& options) const {
   for (Dense& input : inputs) input = rounded(input, dtype);
-  const Example* const example = *std::ranges::find(Example::all(), std::string_view(routine), &Example::routine);
-  return run({example, {std::move(inputs), {}, options}});
-}
-
-void CholeskyFixture::on_both_routes(const std::function<void()>& test) const {
-  const detail::Tuning fastest = tuning_of(queue);
-  test();
-  SCOPED_TRACE("with tiny blocks");
-  force_tuning_down(queue);
-  test();
-  tuning_of(queue) = fastest;
+  return run(Trial::of(routine, {std::move(inputs), {}, options}));
 }
 
 Verdict CholeskyFixture::factors(const Dense& a, const Results& results) const {
@@ -116,21 +106,6 @@ Verdict CholeskyFixture::factors(const Dense& a, const Results& results) const {
 double CholeskyFixture::largest_figure(const Results& results, Index n) const {
   const float residual = std::ranges::max(results.reports, {}, &Report::residual).residual;
   return residual / (std::sqrt(static_cast<double>(n)) * type.epsilon);
-}
-
-Verdict is_told(const Results& results, Status status, Index index) {
-  const Report& report = results.reports.at(0);
-  if (report.status != status || report.index != index)
-    return ::testing::AssertionFailure() << "it is " << to_string(report.status) << ", with index " << report.index;
-  for (const auto& [name, output] : results.outputs) {
-    if (name == "ranks" ? rank_of(results) != -1 : name != "pivots" && !all_nan(output))
-      return ::testing::AssertionFailure() << name << " holds numbers";
-  }
-  return ::testing::AssertionSuccess();
-}
-
-Dense from_rows(const std::vector<std::vector<Number>>& rows) {
-  return tabulate(std::ssize(rows), std::ssize(rows.front()), [&](Index i, Index j) { return rows[i][j]; });
 }
 
 }  // namespace verla::testing

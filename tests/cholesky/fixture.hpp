@@ -34,9 +34,6 @@ class CholeskyFixture : public Contract {
   /// Rounds the inputs.
   [[nodiscard]] Results call(const char* routine, std::vector<Dense> inputs, const CallOptions& options = {}) const;
 
-  /// Runs `test` with the fastest blocks and with tiny ones, with which small matrices take the paths of large ones.
-  void on_both_routes(const std::function<void()>& test) const;
-
   /// Whether each member has the status `ok`, and a factor within the limit.
   [[nodiscard]] Verdict factors(const Dense& a, const Results& results) const;
 
@@ -45,12 +42,5 @@ class CholeskyFixture : public Contract {
 
   const double subnormal = type.tiny * type.epsilon;  ///< The least.
 };
-
-/// Whether a single member has this status and index, and NaN for an answer.
-Verdict is_told(const Results& results, Status status, Index index = -1);
-
-Dense from_rows(const std::vector<std::vector<Number>>& rows);
-
-inline Index rank_of(const Results& results) { return std::llround(results.outputs.at("ranks")(0, 0).real()); }
 
 }  // namespace verla::testing

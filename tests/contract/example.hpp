@@ -38,6 +38,7 @@ struct Example {
   Example(const char* routine_name, const char* variant, Make maker, Error measure, bool with_probes = true);
 
   static const std::vector<const Example*>& all();
+  static const Example& first_of(std::string_view routine_name);
 
   const char* routine;
   std::string name;

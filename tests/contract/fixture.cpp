@@ -36,6 +36,10 @@ Example::Example(const char* routine_name, const char* variant, Make maker, Erro
 
 const std::vector<const Example*>& Example::all() { return registered_examples(); }
 
+const Example& Example::first_of(std::string_view routine_name) {
+  return **std::ranges::find(all(), routine_name, &Example::routine);
+}
+
 std::string Trial::describe() const {
   return example->name + " of " + std::to_string(count()) + " of " + std::to_string(given.inputs[0].rows) + "×" +
          std::to_string(given.inputs[0].cols) + ", layouts " + std::to_string(static_cast<int>(request.input)) +
@@ -97,7 +101,8 @@ Results Operands::results() const {
 void Operands::expect_inputs_kept() const {
   for (std::size_t i = 0; i < trial_.given.inputs.size(); ++i) {
     if (std::ranges::count(arrays_, arrays_[i]) > 1) continue;
-    EXPECT_TRUE(identical(arrays_[i]->read(), trial_.given.inputs[i])) << trial_.describe() << " changed input " << i;
+    EXPECT_TRUE(identical(arrays_[i]->read(), rounded(trial_.given.inputs[i], arrays_[i]->any_view().type)))
+        << trial_.describe() << " changed input " << i;
   }
 }
 
@@ -113,18 +118,18 @@ std::vector<Trial> Contract::trials(const Shapes& shapes, Index count) {
   return all;
 }
 
-Results Contract::run(const Trial& trial, const Queue& on) const {
-  const Operands operands(on, dtype, trial);
-  operands.launch(on).wait();
+Results run_trial(const Queue& queue, Dtype dtype, const Trial& trial) {
+  const Operands operands(queue, dtype, trial);
+  operands.launch(queue).wait();
   operands.expect_inputs_kept();
   return operands.results();
 }
 
-Verdict Contract::is_right(const Trial& trial, const Results& results) const {
+Verdict Contract::is_right(const Trial& trial, const Results& results, std::optional<Status> wanted) const {
   const Kind kind = trial.routine().kind;
   const bool empty = trial.given.inputs[0].entries.empty();
-  const Status expected =
-      kind == Kind::judge || (kind == Kind::checked && trial.request.check) ? Status::ok : Status::unchecked;
+  const Status expected = wanted.value_or(
+      kind == Kind::judge || (kind == Kind::checked && trial.request.check) ? Status::ok : Status::unchecked);
   if (std::ssize(results.reports) != trial.count())
     return ::testing::AssertionFailure() << results.reports.size() << " reports";
   for (Index b = trial.count() - 1; b >= 0; --b) {
@@ -136,6 +141,15 @@ Verdict Contract::is_right(const Trial& trial, const Results& results) const {
                                          << ", and off by " << error << " of the limit";
   }
   return ::testing::AssertionSuccess();
+}
+
+void Contract::on_both_routes(const std::function<void()>& test) const {
+  const detail::Tuning fastest = tuning_of(queue);
+  test();
+  SCOPED_TRACE("with tiny blocks");
+  force_tuning_down(queue);
+  test();
+  tuning_of(queue) = fastest;
 }
 
 Verdict same_bits(const Results& first, const Results& second) {
@@ -151,6 +165,17 @@ Verdict is_refused(const Trial& trial, const Results& results) {
     if (parameter.role != Role::input && parameter.entries != Entries::indices &&
         !all_nan(results.outputs.at(parameter.name)))
       return ::testing::AssertionFailure() << trial.describe() << ": " << parameter.name << " holds numbers";
+  }
+  return ::testing::AssertionSuccess();
+}
+
+Verdict is_told(const Results& results, Status status, Index index) {
+  const Report& report = results.reports.at(0);
+  if (report.status != status || report.index != index)
+    return ::testing::AssertionFailure() << "it is " << to_string(report.status) << ", with index " << report.index;
+  for (const auto& [name, output] : results.outputs) {
+    if (name == "ranks" ? rank_of(results) != -1 : name != "pivots" && !all_nan(output))
+      return ::testing::AssertionFailure() << name << " holds numbers";
   }
   return ::testing::AssertionSuccess();
 }

@@ -11,6 +11,11 @@ struct Trial {
   Case given;
   Request request{};  ///< The layouts, in_place, scratch, reports, check and seed.
 
+  /// A call on inputs of the test's own, which the routine's first example measures.
+  static Trial of(std::string_view name, Case inputs, const Request& how = {}) {
+    return {&Example::first_of(name), std::move(inputs), how};
+  }
+
   [[nodiscard]] const detail::Routine& routine() const { return detail::find_routine(example->routine); }
   [[nodiscard]] Index count() const { return given.inputs[0].count; }
   [[nodiscard]] Trial with(const Request& other) const { return {example, given, other}; }
@@ -22,6 +27,7 @@ struct Results {
   Outputs outputs;
   std::vector<Report> reports;
 
+  const Dense& operator[](const char* name) const { return outputs.at(name); }
   [[nodiscard]] Results member(Index b) const;
 };
 
@@ -43,6 +49,7 @@ class Operands {
   void expect_inputs_kept() const;
 
   [[nodiscard]] std::span<Report> reports() const { return memory_->reports(); }
+  [[nodiscard]] std::span<std::byte> scratch() const { return memory_->scratch(); }
 
   detail::Request request;
 
@@ -52,6 +59,9 @@ class Operands {
   std::optional<CallMemory> memory_;
 };
 
+/// Waits. Fails the running test if the call changed an input or a canary.
+Results run_trial(const Queue& queue, Dtype dtype, const Trial& trial);
+
 class Contract : public Fixture {
  protected:
   /// One of each example.
@@ -59,11 +69,15 @@ class Contract : public Fixture {
   [[nodiscard]] std::vector<Trial> trials(const Shapes& shapes, Index count = 1);
 
   [[nodiscard]] Results run(const Trial& trial) const { return run(trial, queue); }
-  [[nodiscard]] Results run(const Trial& trial, const Queue& on) const;
+  [[nodiscard]] Results run(const Trial& trial, const Queue& on) const { return run_trial(on, dtype, trial); }
 
-  /// Whether the last member, and up to fifty others, are right, and all have the status of a success at once.
-  [[nodiscard]] Verdict is_right(const Trial& trial, const Results& results) const;
+  /// Whether the last member, and up to fifty others, are right, and all have this status, or else that of a success at
+  /// once.
+  [[nodiscard]] Verdict is_right(const Trial& trial, const Results& results, std::optional<Status> wanted = {}) const;
   [[nodiscard]] Verdict works(const Trial& trial) const { return is_right(trial, run(trial)); }
+
+  /// Runs `test` with the fastest blocks and with tiny ones, with which small matrices take the paths of large ones.
+  void on_both_routes(const std::function<void()>& test) const;
 
   /// One shape for the fused kernels, and one for the blocked paths.
   const Shapes small_and_large = effort<Shapes>({{7, 5}, {48, 35}}, {{7, 5}, {34, 6}}, {{34, 3}});
@@ -75,5 +89,10 @@ Verdict same_bits(const Results& first, const Results& second);
 
 /// Whether a single member has failed, with NaN in all its floating-point outputs.
 Verdict is_refused(const Trial& trial, const Results& results);
+
+/// Whether a single member has this status and index, NaN for an answer, and no rank.
+Verdict is_told(const Results& results, Status status, Index index = -1);
+
+inline Index rank_of(const Results& results) { return std::llround(results["ranks"](0, 0).real()); }
 
 }  // namespace verla::testing

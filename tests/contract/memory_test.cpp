@@ -15,13 +15,12 @@ TEST(ContractExamples, EveryDeclaredRoutineHasOne) {
 class ContractMemory : public Contract {};
 
 TEST_P(ContractMemory, EmptyAndTinySizesPass) {
-  for (const bool tiny : {false, true}) {
-    if (tiny) force_tuning_down(queue);
+  on_both_routes([&] {
     for (Index rows = 0; rows <= 2; ++rows) {
       for (const Trial& trial : trials({{rows, 0}, {rows, 1}, {rows, 2}}, 2)) EXPECT_TRUE(works(trial));
     }
     for (const Trial& trial : trials(small_and_large, 0)) EXPECT_TRUE(works(trial));
-  }
+  });
 }
 
 TEST_P(ContractMemory, EveryLayoutOfInputAndOutputPassesApartAndInPlace) {
@@ -66,8 +65,7 @@ TEST_P(ContractMemory, WhatScratchHoldsChangesNoBit) {
 }
 
 TEST_P(ContractMemory, WithoutCheckOrReportsTheMeasuredScratchGivesTheSameAnswer) {
-  for (const bool tiny : {false, true}) {
-    if (tiny) force_tuning_down(queue);
+  on_both_routes([&] {
     for (const Trial& trial : trials(effort<Shapes>(small_and_large, {{11, 5}}, {{4, 3}}), 2)) {
       const Trial unchecked = trial.with({.scratch = ScratchFill::junk, .check = false});
       const Results results = run(unchecked);
@@ -75,7 +73,7 @@ TEST_P(ContractMemory, WithoutCheckOrReportsTheMeasuredScratchGivesTheSameAnswer
       EXPECT_TRUE(same_bits({results.outputs, {}}, run(trial.with({.scratch = ScratchFill::junk, .reports = false}))))
           << trial.describe();
     }
-  }
+  });
 }
 
 TEST_P(ContractMemory, ScratchSizesDoNotOverflow) {
@@ -132,8 +130,7 @@ TEST_P(WideStrides, AColumnStrideOfTwoToThe31GivesTheBitsOfAPackedMatrix) {
   const std::shared_ptr<void> memory = reserve_addresses(queue, backend, (2 * stride + 3) * Index{sizeof(float)});
   if (memory == nullptr) GTEST_SKIP() << "there is no room for 16 GiB";
   const MatrixView<float> wide{static_cast<float*>(memory.get()), 3, 3, 1, stride};
-  for (const bool tiny : {false, true}) {
-    if (tiny) force_tuning_down(queue);
+  on_both_routes([&] {
     for (const Trial& trial : trials(Shape{3, 3})) {
       Operands operands(queue, dtype, trial.with({.in_place = true}));
       const auto packed = operands.request.operands[0].as<float>();
@@ -148,7 +145,7 @@ TEST_P(WideStrides, AColumnStrideOfTwoToThe31GivesTheBitsOfAPackedMatrix) {
       if (backend == Backend::cuda) continue;
       EXPECT_TRUE(same_bits(operands.results(), run(trial))) << trial.describe();
     }
-  }
+  });
 }
 
 VERLA_INSTANTIATE(WideStrides, targets({Dtype::float32}));

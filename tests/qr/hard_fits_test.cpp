@@ -147,7 +147,7 @@ class LstsqScale : public LstsqFixture {
 
 TEST_P(LstsqScale, AWeightedConstraintLeavesTheLightRowsTheirSay) {
   for (const double w : weights) {
-    in_any_order(from_rows({{w, w}, {1, 0}, {0, 1}}), as_column({0, 1, -1}), [&](const Dense& a, const Dense& b) {
+    in_any_order(from_rows({{w, w}, {1, 0}, {0, 1}}), column_of({0, 1, -1}), [&](const Dense& a, const Dense& b) {
       EXPECT_LT(relative_error(solution(a, b, 2), {1, -1}), accuracy) << "weight " << w;
     });
   }
@@ -158,7 +158,7 @@ TEST_P(LstsqScale, ARepeatedConstraintOnSomeVariablesCountsOnce) {
     const double w = std::exp2(std::round(std::log2(weight)));
     // Nearest to (1, 2, 5) on the plane x₀ + 3·x₁ = 17.
     in_any_order(from_rows({{w, 3 * w, 0}, {7 * w, 21 * w, 0}, {1, 0, 0}, {0, 1, 0}, {0, 0, 1}}),
-                 as_column({17 * w, 119 * w, 1, 2, 5}), [&](const Dense& a, const Dense& b) {
+                 column_of({17 * w, 119 * w, 1, 2, 5}), [&](const Dense& a, const Dense& b) {
                    EXPECT_LT(relative_error(solution(a, b, 3), {2, 5, 5}), accuracy + 1 / (w * w)) << "weight " << w;
                  });
   }
@@ -166,7 +166,7 @@ TEST_P(LstsqScale, ARepeatedConstraintOnSomeVariablesCountsOnce) {
 
 TEST_P(LstsqScale, AHeavyRowThatFixesOneVariableDoesNotDrownTheOthers) {
   for (const double w : weights) {
-    in_any_order(from_rows({{w, 0}, {1, 1}, {0, 1}}), as_column({w, 2, 5}), [&](const Dense& a, const Dense& b) {
+    in_any_order(from_rows({{w, 0}, {1, 1}, {0, 1}}), column_of({w, 2, 5}), [&](const Dense& a, const Dense& b) {
       EXPECT_LT(relative_error(solution(a, b, 2), {1, 3}), accuracy + 4 / (w * w)) << "weight " << w;
     });
   }
@@ -191,30 +191,30 @@ TEST_P(LstsqScale, WeightsChangeNoConsistentSolutionAndNoRank) {
 
 TEST_P(LstsqScale, EntriesMaySpanTheRangeOfTheType) {
   const double near = 1 / far;
-  const Dense ends = as_column({far, near});
+  const Dense ends = column_of({far, near});
   EXPECT_LT(relative_error(solution(from_rows({{far, 0}, {0, near}}), ends, 2), {1, 1}), accuracy);
   EXPECT_LT(relative_error(solution(from_rows({{0, 1}, {1, 0}}), ends, 2), {near, far}), accuracy);
-  EXPECT_LT(relative_error(solution(from_rows({{far, far}, {near, -near}}), as_column({3 * far, near}), 2), {2, 1}),
+  EXPECT_LT(relative_error(solution(from_rows({{far, far}, {near, -near}}), column_of({3 * far, near}), 2), {2, 1}),
             accuracy);
-  EXPECT_LT(relative_error(solution(from_rows({{near, 0}, {0, 1}, {near, 0}}), as_column({near, far, 3 * near}), 2),
+  EXPECT_LT(relative_error(solution(from_rows({{near, 0}, {0, 1}, {near, 0}}), column_of({near, far, 3 * near}), 2),
                            {2, far}),
             accuracy);
   // A small column that depends on a large one.
-  EXPECT_LT(relative_error(solution(from_rows({{far, 0, near}, {0, near, near}}), as_column({3, 2}), 2),
+  EXPECT_LT(relative_error(solution(from_rows({{far, 0, near}, {0, near, near}}), column_of({3, 2}), 2),
                            {2 * near, far, far}),
             accuracy);
 }
 
 TEST_P(LstsqScale, AResidualFarBelowTheRestOfBIsStillMeasured) {
-  const QrAnswer answer = run(fit(from_rows({{1}, {0}}), as_column({far, 1 / far})));
+  const QrAnswer answer = run(fit(from_rows({{1}, {0}}), column_of({far, 1 / far})));
   EXPECT_LT(relative_error(answer[Slot::residual_norms], {1 / far}), accuracy);
 }
 
 TEST_P(LstsqScale, AResultBeyondEitherEndOfTheRangeIsRefused) {
   const double huge = 0.9 * type.huge;
   for (const QrCall& call :
-       {fit(from_rows({{far}}), as_column({1 / far})), fit(from_rows({{far, far}}), as_column({1 / far})),
-        fit(from_rows({{1}, {1}}), as_column({huge, -huge}))})
+       {fit(from_rows({{far}}), column_of({1 / far})), fit(from_rows({{far, far}}), column_of({1 / far})),
+        fit(from_rows({{1}, {1}}), column_of({huge, -huge}))})
     EXPECT_TRUE(is_refused(run(call), Status::out_of_range)) << call.describe();
 }
 

@@ -7,12 +7,6 @@
 
 namespace verla::testing {
 
-inline Dense from_rows(const std::vector<std::vector<double>>& rows) {
-  return tabulate(std::ssize(rows), std::ssize(rows.front()), [&](Index i, Index j) { return rows[i][j]; });
-}
-
-inline Dense as_column(const std::vector<double>& entries) { return conjugate_transpose(from_rows({entries})); }
-
 /// ‖A·x − b‖ for one right-hand side, in long double.
 inline double residual_of(const Dense& a, const Dense& x, const Dense& b) {
   using Wide = std::complex<long double>;

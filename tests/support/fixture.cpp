@@ -42,6 +42,16 @@ Verdict Fixture::solves(const Dense& a, Request request) const {
   return has_spectrum(a, solve(a, request), full.values);
 }
 
+Dense from_rows(const std::vector<std::vector<Number>>& rows) {
+  return tabulate(std::ssize(rows), std::ssize(rows.front()), [&](Index i, Index j) { return rows[i][j]; });
+}
+
+Dense column_of(const std::vector<Number>& entries) {
+  Dense x(std::ssize(entries), 1);
+  x.entries = entries;
+  return x;
+}
+
 Index largest_fused_order(const detail::Tuning& tuning, Dtype dtype, Index count) {
   Index n = 0;
   while (dispatch(dtype, [&]<class T>() { return detail::is_fused<T>(tuning, n + 1, count, true); })) ++n;

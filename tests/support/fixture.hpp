@@ -22,6 +22,9 @@ namespace verla::testing {
 using Verdict = ::testing::AssertionResult;
 using Sizes = std::vector<Index>;
 
+Dense from_rows(const std::vector<std::vector<Number>>& rows);
+Dense column_of(const std::vector<Number>& entries);
+
 Index largest_fused_order(const detail::Tuning& tuning, Dtype dtype, Index count = 1);
 
 class Fixture : public ::testing::TestWithParam<Target> {
