@@ -48,6 +48,7 @@ TEST_P(ContractFailure, OneBadMemberIsNamedAndTheOthersPass) {
     *places_in(trial.given.inputs[0], 1)[1] = not_a_number;
     const Results results = run(trial);
     for (const Index b : {0, 2}) EXPECT_TRUE(is_right(trial.member(b), results.member(b)));
+    EXPECT_EQ(results.reports[1].status, Status::non_finite_input) << trial.describe();
     EXPECT_TRUE(is_refused(trial, results.member(1)));
     if (trial.routine().kind == detail::Kind::plain) continue;
     EXPECT_TRUE(throws<NumericalError>([&] { std::ignore = run(trial.with({.reports = false})); },

@@ -17,7 +17,7 @@ class CheckQr : public QrFixture {
   };
 
   /// Right factors that owe nothing to the library.
-  Claim claim(QrShape shape, QrMode mode = QrMode::reduced) {
+  Claim claim(Shape shape, QrMode mode = QrMode::reduced) {
     const Dense a = gaussian(shape.rows, shape.cols);
     const Index k = mode == QrMode::complete ? a.rows : std::min(a.rows, a.cols);
     const PackedQr packed = householder_qr(a);
@@ -26,7 +26,7 @@ class CheckQr : public QrFixture {
   }
 
   [[nodiscard]] Status status_of(const Claim& claimed, const Request& request = {}) const {
-    return check_qr_factors(queue, dtype, claimed.a, claimed.q, claimed.r, request).status;
+    return judge(claimed.a, claimed.q, claimed.r, request).status;
   }
 
   /// By the library, and by the tests' own measure, which is thereby shown to be able to fail.
@@ -36,14 +36,14 @@ class CheckQr : public QrFixture {
         << fault << ", " << wrong.a.rows << "×" << wrong.a.cols;
   }
 
-  [[nodiscard]] QrShapes shapes() const {
-    return effort<QrShapes>({{7, 5}, {5, 9}, {100, 100}, {2500, 12}}, {{7, 5}, {5, 9}, {70, 12}}, {{7, 5}});
+  [[nodiscard]] Shapes shapes() const {
+    return effort<Shapes>({{7, 5}, {5, 9}, {100, 100}, {2500, 12}}, {{7, 5}, {5, 9}, {70, 12}}, {{7, 5}});
   }
 };
 
 TEST_P(CheckQr, AcceptsRightFactorsInAnyLayoutAndWithAnySigns) {
   std::size_t turn = 0;
-  for (const QrShape shape : shapes()) {
+  for (const Shape shape : shapes()) {
     for (const QrMode mode : {QrMode::reduced, shape.rows < 1000 ? QrMode::complete : QrMode::reduced}) {
       const auto [a, q, r] = claim(shape, mode);
       const Layout layout = all_layouts.at(turn++ % all_layouts.size());
@@ -51,11 +51,11 @@ TEST_P(CheckQr, AcceptsRightFactorsInAnyLayoutAndWithAnySigns) {
       EXPECT_EQ(status_of({a, q * -1, r * -1}, {.output = layout}), Status::ok);
     }
   }
-  for (const QrShape shape : QrShapes{{0, 0}, {0, 3}, {3, 0}}) EXPECT_EQ(status_of(claim(shape)), Status::ok);
+  for (const Shape shape : Shapes{{0, 0}, {0, 3}, {3, 0}}) EXPECT_EQ(status_of(claim(shape)), Status::ok);
 }
 
 TEST_P(CheckQr, CatchesAQWhoseLaterRowsWereNeverFormed) {
-  for (const QrShape shape : shapes()) {
+  for (const Shape shape : shapes()) {
     const Claim right = claim(shape);
     for (const Index formed : {shape.rows / 2, shape.rows - 1}) {
       const Claim wrong{right.a, leading_block(leading_block(right.q, formed, right.q.cols), shape.rows, right.q.cols),
@@ -66,7 +66,7 @@ TEST_P(CheckQr, CatchesAQWhoseLaterRowsWereNeverFormed) {
 }
 
 TEST_P(CheckQr, CatchesWrongFactors) {
-  for (const QrShape shape : shapes()) {
+  for (const Shape shape : shapes()) {
     const auto [a, q, r] = claim(shape);
     expect_caught({a, q * 2, r * 0.5}, "a right product of a Q that is not orthonormal");
     expect_caught({a, claim(shape).q, r}, "the Q of another matrix");
@@ -88,17 +88,17 @@ TEST_P(CheckQr, CatchesWrongFactors) {
 }
 
 TEST_P(CheckQr, CatchesAnErrorOfTenTimesItsLimit) {
-  for (const QrShape shape : shapes()) {
+  for (const Shape shape : shapes()) {
     const auto [a, q, r] = claim(shape);
     const double limit = dispatch(dtype, [&]<class T>() { return check_limit<T>(shape.rows); });
-    const BatchReport report = check_qr_factors(queue, dtype, a, q, r * (1 + 10 * limit));
+    const BatchReport report = judge(a, q, r * (1 + 10 * limit));
     EXPECT_EQ(report.status, Status::check_failed);
     EXPECT_NEAR(report.residual, 10 * limit, 5 * limit);
   }
 }
 
 TEST_P(CheckQr, CatchesAnRThatIsNotTriangular) {
-  for (const QrShape shape : shapes()) {
+  for (const Shape shape : shapes()) {
     Claim wrong = claim(shape);
     wrong.r(wrong.r.rows - 1, 0) = type.tiny;
     expect_caught(wrong, "one tiny entry below the diagonal");
@@ -109,8 +109,8 @@ TEST_P(CheckQr, CatchesAnRThatIsNotTriangular) {
 
 TEST_P(CheckQr, JudgesEachMemberOnItsOwn) {
   const auto [a, q, r] = claim({9, 4});
-  const BatchReport report = check_qr_factors(queue, dtype, stack({a * 0x1p60, a * 0x1p-60, a * not_a_number}),
-                                              stack({q, q, q}), stack({r * 0x1p60, r * 0x1p-61, r}));
+  const BatchReport report =
+      judge(stack({a * 0x1p60, a * 0x1p-60, a * not_a_number}), stack({q, q, q}), stack({r * 0x1p60, r * 0x1p-61, r}));
   ASSERT_EQ(report.members.size(), 3);
   EXPECT_EQ(report.members[0].status, Status::ok);
   EXPECT_EQ(report.members[1].status, Status::check_failed);
@@ -135,7 +135,7 @@ TEST_P(CheckQr, TheHardFamiliesStayWithinHalfOfTheLimit) {
     const Dense a = stack(members);
     const double unit = std::sqrt(static_cast<double>(a.rows)) * type.epsilon;
     const double limit = dispatch(dtype, [&]<class T>() { return check_limit<T>(a.rows); });
-    for (const QrCall& call : {QrCall{QrRoutine::factor_qr, a}, QrCall{QrRoutine::geqrf, a}}) {
+    for (const Trial& call : {qr_call("factor_qr", a), qr_call("geqrf", a)}) {
       const std::vector<Report> reports = run(call).reports;
       for (Index b = 0; b < a.count; ++b) {
         const std::string where = members[b].name + " in " + call.describe();
@@ -148,12 +148,12 @@ TEST_P(CheckQr, TheHardFamiliesStayWithinHalfOfTheLimit) {
       }
     }
   };
-  for (const QrShape shape :
-       effort<QrShapes>({{2, 2}, {3, 3}, {8, 8}, {32, 32}, {48, 48}, {200, 200}, {200, 20}, {20, 200}, {2, 200}},
-                        {{2, 2}, {8, 8}, {40, 6}}, {{4, 4}})) {
+  for (const Shape shape :
+       effort<Shapes>({{2, 2}, {3, 3}, {8, 8}, {32, 32}, {48, 48}, {200, 200}, {200, 20}, {20, 200}, {2, 200}},
+                      {{2, 2}, {8, 8}, {40, 6}}, {{4, 4}})) {
     measure(cut_families(generator, shape));
   }
-  QrShapes ones = effort<QrShapes>({{500, 500}, {1000, 100}, {4096, 8}, {4096, 100}}, {{300, 8}}, {});
+  Shapes ones = effort<Shapes>({{500, 500}, {1000, 100}, {4096, 8}, {4096, 100}}, {{300, 8}}, {});
   if (backend == Backend::cuda && !is_light_run()) ones.push_back({4096, dtype == Dtype::float32 ? 4096 : 512});
   for (const auto& [m, n] : ones) measure({{"ones", Dense(m, n, 1, 1.0)}});
   std::cout << GetParam() << ": residual " << worst[0].first << " (" << worst[0].second << "), orthogonality "
@@ -213,35 +213,34 @@ VERLA_INSTANTIATE(CheckTallQr, targets({Dtype::float32}));
 
 class BrokenQr : public QrFixture {
  protected:
-  void expect_caught(const QrCall& call, std::initializer_list<Fault> faults,
+  void expect_caught(const Trial& call, std::initializer_list<Fault> faults,
                      std::optional<Status> expected = {}) const {
     for (const Fault fault : faults) {
       SCOPED_TRACE(call.describe() + ", fault " + std::to_string(static_cast<int>(fault)));
       const Sabotage sabotage(queue, dtype, fault);
       for (const ScratchFill fill : {ScratchFill::zeros, ScratchFill::junk}) {
-        QrAnswer answer = run(call.with({.scratch = fill}));
+        Results answer = run(call.with({.in_place = true, .scratch = fill}));
         const Status status = answer.reports[0].status;
         EXPECT_FALSE(succeeded(status)) << "scratch " << static_cast<int>(fill);
         // The rank is written by the conclusion itself.
-        if (fault == Fault::no_fit_conclusion) answer.outputs.erase(Slot::ranks);
-        EXPECT_TRUE(is_refused(answer, expected.value_or(status)));
+        if (fault == Fault::no_fit_conclusion) answer.outputs.erase("ranks");
+        EXPECT_TRUE(is_told(answer, expected.value_or(status)));
       }
     }
   }
 
   /// Tall enough for TSQR once the tuning is forced down, and wide enough for random probes.
-  const QrShape shape{45, effort(11, 9, 9)};
+  const Shape shape{45, effort(11, 9, 9)};
 
   /// Least squares does not pivot a matrix that plainly has full column rank.
-  const QrShape wide{shape.cols - 3, shape.cols};
+  const Shape wide{shape.cols - 3, shape.cols};
 };
 
 TEST_P(BrokenQr, AStageOfTheFactorizationThatDidNotRunIsCaught) {
   using enum Fault;
   force_tuning_down(queue);
-  for (const QrCall& call :
-       {gaussian_call(QrRoutine::geqrf, shape), gaussian_call(QrRoutine::factor_qr, shape),
-        QrCall{.routine = QrRoutine::factor_qr, .a = gaussian(shape.rows, shape.cols), .mode = QrMode::r}}) {
+  for (const Trial& call : {gaussian_call("geqrf", shape), gaussian_call("factor_qr", shape),
+                            qr_call("factor_qr", gaussian(shape.rows, shape.cols), QrMode::r)}) {
     expect_caught(call, {no_column_survey, no_scaling, no_panel, no_chunks, no_expansion, no_product, no_unscaling,
                          no_probes, no_probe_of_factor, no_squares});
     expect_caught(call, {no_qr_conclusion}, Status::not_run);
@@ -251,36 +250,35 @@ TEST_P(BrokenQr, AStageOfTheFactorizationThatDidNotRunIsCaught) {
 TEST_P(BrokenQr, AStageOfTheOtherRoutinesThatDidNotRunIsCaught) {
   using enum Fault;
   force_tuning_down(queue);
-  for (const QrRoutine routine : {QrRoutine::ungqr, QrRoutine::unmqr}) {
+  for (const char* routine : {"ungqr", "unmqr"}) {
     expect_caught(gaussian_call(routine, shape),
                   {no_triangular_factor, no_product, no_probes, no_probe_of_factor, no_qr_conclusion});
   }
-  expect_caught(gaussian_call(QrRoutine::geqp3, shape),
+  expect_caught(gaussian_call("geqp3", shape),
                 {no_scaling, no_pivot_choice, no_pivot_update, no_unscaling, no_qr_conclusion});
-  expect_caught(gaussian_call(QrRoutine::gelsy, shape), {no_column_survey, no_scaling, no_solution, no_probe_of_factor,
-                                                         no_squares, no_run_norms, no_witnesses, no_fit_conclusion});
-  expect_caught(gaussian_call(QrRoutine::gelsy, wide),
-                {no_elimination, no_substitution, no_pivot_choice, no_pivot_update});
+  expect_caught(gaussian_call("gelsy", shape), {no_column_survey, no_scaling, no_solution, no_probe_of_factor,
+                                                no_squares, no_run_norms, no_witnesses, no_fit_conclusion});
+  expect_caught(gaussian_call("gelsy", wide), {no_elimination, no_substitution, no_pivot_choice, no_pivot_update});
 }
 
 TEST_P(BrokenQr, AFusedFactorizationThatDidNotRunIsNoSuccess) {
   const Sabotage sabotage(queue, dtype, Fault::no_small_qr);
-  for (const QrRoutine routine : {QrRoutine::geqrf, QrRoutine::factor_qr}) {
-    const QrCall call = gaussian_call(routine, {8, 8}, 2);
+  for (const char* routine : {"geqrf", "factor_qr"}) {
+    const Trial call = gaussian_call(routine, {8, 8}, 2);
     EXPECT_EQ(run(call).reports[1].status, Status::not_run);
     EXPECT_THROW(std::ignore = run(call.with({.scratch = ScratchFill::junk, .reports = false})), NumericalError);
   }
 }
 
 TEST_P(BrokenQr, TheValueLevelRecoversByAnotherRoute) {
-  const auto expect_recovered = [&](const QrCall& call, Fault fault) {
+  const auto expect_recovered = [&](const Trial& call, Fault fault) {
     const Sabotage sabotage(queue, dtype, fault);
     EXPECT_TRUE(is_right(call, by_value(call), Status::recovered));
   };
-  expect_recovered(gaussian_call(QrRoutine::factor_qr, {8, 5}, 3), Fault::no_small_qr);
-  expect_recovered(gaussian_call(QrRoutine::factor_qr, shape, 2), Fault::no_panel);
-  expect_recovered(gaussian_call(QrRoutine::geqp3, shape, 2), Fault::no_pivot_update);
-  expect_recovered(gaussian_call(QrRoutine::gelsy, wide, 2), Fault::no_elimination);
+  expect_recovered(gaussian_call("factor_qr", {8, 5}, 3), Fault::no_small_qr);
+  expect_recovered(gaussian_call("factor_qr", shape, 2), Fault::no_panel);
+  expect_recovered(gaussian_call("geqp3", shape, 2), Fault::no_pivot_update);
+  expect_recovered(gaussian_call("gelsy", wide, 2), Fault::no_elimination);
 }
 
 VERLA_INSTANTIATE(BrokenQr, targets());

@@ -1,54 +1,116 @@
-// The routines of QR and least squares, for the contract suite.
-#include "contract/example.hpp"
+// The routines of QR and least squares, for the contract suite, and the rule by which each one's answer passes.
 #include "qr/fixture.hpp"
 
 namespace verla::testing {
 namespace {
 
-Example qr_example(const char* routine, const char* variant, QrRoutine kind, QrMode mode = QrMode::reduced) {
-  const auto make = [=](Generator& generator, Dtype dtype, Shape shape, Index count) {
-    const QrCall call = gaussian_call(generator, dtype, kind, {shape.rows, shape.cols}, count);
-    const Index inner = std::min(shape.rows, shape.cols);
-    Case made{{call.a}, {{'i', inner}, {'j', mode == QrMode::r ? 0 : inner}}};
-    if (kind == QrRoutine::ungqr || kind == QrRoutine::unmqr) made.inputs.push_back(call.tau);
-    if (kind == QrRoutine::unmqr || kind == QrRoutine::gelsy) made.inputs.push_back(call.b);
-    return made;
-  };
-  const auto error = [=](const Case& given, const Outputs& found, Dtype dtype) {
-    const std::map<std::string, Slot> slots{{"packed", Slot::a},
-                                            {"q", kind == QrRoutine::ungqr ? Slot::a : Slot::q},
-                                            {"r", Slot::r},
-                                            {"tau", Slot::tau},
-                                            {"product", Slot::b},
-                                            {"x", Slot::x},
-                                            {"residual_norms", Slot::residual_norms},
-                                            {"pivots", Slot::pivots},
-                                            {"ranks", Slot::ranks}};
-    QrAnswer answer;
-    for (const auto& [name, output] : found) answer.outputs[slots.at(name)] = output;
-    return error_of({kind, given.inputs[0], given.inputs[given.inputs.size() / 2], given.inputs.back(), mode}, answer,
-                    dtype) /
-           qr_limit;
-  };
-  return {routine, variant, make, error, kind != QrRoutine::gelsy};
+bool has_shape(const Dense& a, Index rows, Index cols) { return a.rows == rows && a.cols == cols; }
+
+bool is_permutation_of_columns(const Dense& pivots, Index n) {
+  const Dense in_order = tabulate(n, 1, [](Index j, Index) { return static_cast<double>(j); });
+  return std::ranges::is_permutation(pivots.entries, in_order.entries);
 }
 
-const Example qr_examples[]{qr_example("factor_qr", "", QrRoutine::factor_qr),
-                            qr_example("factor_qr", ", R alone", QrRoutine::factor_qr, QrMode::r),
-                            qr_example("pivoted_qr", "", QrRoutine::geqp3),
-                            qr_example("pivoted_qr", ", R alone", QrRoutine::geqp3, QrMode::r),
-                            qr_example("geqrf", "", QrRoutine::geqrf),
-                            qr_example("geqp3", "", QrRoutine::geqp3),
-                            qr_example("ungqr", "", QrRoutine::ungqr),
-                            qr_example("unmqr", "", QrRoutine::unmqr),
-                            qr_example("gelsy", "", QrRoutine::gelsy)};
+/// For a packed form, or for Q and R; with or without pivots.
+double factorization_error(const Case& given, const Outputs& found, Dtype dtype) {
+  const Dense& a = given.inputs[0];
+  const Index k = given.sizes.at('i');
+  const bool packed = found.contains("tau");
+  const Dense q =
+      packed ? times_reflectors({found.at("packed"), found.at("tau")}, leading_identity(a.rows, k)) : found.at("q");
+  const Dense r = packed ? upper_part(leading_block(found.at("packed"), k, a.cols)) : found.at("r");
+  if (!has_shape(q, a.rows, given.sizes.at('j')) || !has_shape(r, k, a.cols)) return infinity;
+  const auto error_for = [&](const Dense& x) {
+    return q.cols < k ? gram_error(x, r, dtype) : qr_error(x, q, r, dtype);
+  };
+  if (!found.contains("pivots")) return error_for(a) / qr_limit;
+
+  const Dense& pivots = found.at("pivots");
+  if (!is_permutation_of_columns(pivots, a.cols)) return infinity;
+  const Dense permuted =
+      tabulate(a.rows, a.cols, [&](Index i, Index j) { return a(i, std::llround(pivots(j, 0).real())); });
+  return std::max(error_for(permuted), pivoting_error(r, a.rows, dtype)) / qr_limit;
+}
+
+Example factorization_example(const char* routine, const char* variant = "", QrMode mode = QrMode::reduced) {
+  const auto make = [=](Generator& generator, Dtype dtype, Shape shape, Index count) {
+    return qr_call(routine, rounded(generator.gaussian(shape.rows, shape.cols, count), dtype), mode).given;
+  };
+  return {routine, variant, make, factorization_error};
+}
+
+const Example factorization_examples[]{
+    factorization_example("factor_qr"),  factorization_example("factor_qr", ", R alone", QrMode::r),
+    factorization_example("pivoted_qr"), factorization_example("pivoted_qr", ", R alone", QrMode::r),
+    factorization_example("geqrf"),      factorization_example("geqp3")};
+
+PackedQr gaussian_reflectors(Generator& generator, Dtype dtype, Shape shape, Index count) {
+  return reflectors_of(rounded(generator.gaussian(shape.rows, std::min(shape.rows, shape.cols), count), dtype), dtype);
+}
+
+const Example ungqr_example(
+    "ungqr", "",
+    [](Generator& generator, Dtype dtype, Shape shape, Index count) {
+      return forming(gaussian_reflectors(generator, dtype, shape, count), std::min(shape.rows, shape.cols)).given;
+    },
+    [](const Case& given, const Outputs& found, Dtype dtype) -> double {
+      const PackedQr q{given.inputs[0], given.inputs[1]};
+      return distance(found.at("q"), times_reflectors(q, leading_identity(q.a.rows, given.sizes.at('j')))) /
+             error_unit(q.a.rows, dtype) / qr_limit;
+    });
+
+Dense conjugated(const Dense& a) {
+  return tabulate(a.rows, a.cols, [&](Index i, Index j) { return std::conj(a(i, j)); });
+}
+
+/// c·Q is (Qᴴ·cᴴ)ᴴ, and conj(Q) is the product of the conjugated reflectors.
+Dense expected_product(const Case& given) {
+  const auto form = static_cast<Form>(given.options.at("form"));
+  const bool adjoint = form == Form::adjoint || form == Form::transposed;
+  PackedQr q{given.inputs[0], given.inputs[1]};
+  if (form == Form::conjugated || form == Form::transposed) q = {conjugated(q.a), conjugated(q.tau)};
+  if (static_cast<Side>(given.options.at("side")) == Side::left) return times_reflectors(q, given.inputs[2], adjoint);
+  return conjugate_transpose(times_reflectors(q, conjugate_transpose(given.inputs[2]), !adjoint));
+}
+
+const Example unmqr_example(
+    "unmqr", "",
+    [](Generator& generator, Dtype dtype, Shape shape, Index count) {
+      const PackedQr q = gaussian_reflectors(generator, dtype, shape, count);
+      // Up to 8 columns are probed by the identity.
+      return applying(q, rounded(generator.gaussian(shape.rows, 9, count), dtype), Side::left, Form::plain).given;
+    },
+    [](const Case& given, const Outputs& found, Dtype dtype) {
+      const double gap = distance(found.at("product"), expected_product(given));
+      return gap == 0 ? 0
+                      : static_cast<double>(gap / one_norm(given.inputs[2])) / error_unit(given.inputs[0].rows, dtype) /
+                            qr_limit;
+    });
+
+const Example gelsy_example(
+    "gelsy", "",
+    [](Generator& generator, Dtype dtype, Shape shape, Index count) {
+      const auto draw = [&](Index cols) { return rounded(generator.gaussian(shape.rows, cols, count), dtype); };
+      return Case{{draw(shape.cols), draw(3)}};
+    },
+    [](const Case& given, const Outputs& found, Dtype dtype) {
+      const Dense& a = given.inputs[0];
+      const Dense& b = given.inputs[1];
+      const double rank = found.at("ranks")(0, 0).real();
+      const bool well_formed = 0 <= rank && rank <= static_cast<double>(std::min(a.rows, a.cols)) &&
+                               has_shape(found.at("x"), a.cols, b.cols) &&
+                               has_shape(found.at("residual_norms"), b.cols, 1);
+      return well_formed ? least_squares_error(a, b, found.at("x"), found.at("residual_norms"), dtype) / qr_limit
+                         : infinity;
+    },
+    false);
 
 const Example factors_from_elsewhere(
     "check_qr", "",
     [](Generator& generator, Dtype dtype, Shape shape, Index count) {
-      const QrCall call = gaussian_call(generator, dtype, QrRoutine::factor_qr, {shape.rows, shape.cols}, count);
-      const QrAnswer factors = run_call(Queue(Device::cpu()), dtype, call);
-      return Case{{call.a, factors[Slot::q], factors[Slot::r]}};
+      const Dense a = rounded(generator.gaussian(shape.rows, shape.cols, count), dtype);
+      const Results factors = run_trial(Queue(Device::cpu()), dtype, qr_call("factor_qr", a));
+      return Case{{a, factors["q"], factors["r"]}};
     },
     [](const Case& given, const Outputs&, Dtype dtype) {
       return qr_error(given.inputs[0], given.inputs[1], given.inputs[2], dtype) / qr_limit;

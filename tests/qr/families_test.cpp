@@ -10,18 +10,18 @@ namespace {
 class QrFamilies : public QrFixture {
  protected:
   /// Square, cut tall and cut wide, for each order.
-  static QrShapes cuts(const Sizes& orders) {
-    QrShapes shapes;
+  static Shapes cuts(const Sizes& orders) {
+    Shapes shapes;
     for (const Index n : orders) shapes.insert(shapes.end(), {{n, n}, {n, (n + 2) / 3}, {(n + 2) / 3, n}});
     return shapes;
   }
 
   /// A member alone need not be measured again if it has the bits that passed in the batch.
-  void expect_alone_and_batched(const QrCall& call, const std::vector<NamedMatrix>& families) const {
-    const QrAnswer batched = run(call);
+  void expect_alone_and_batched(const Trial& call, const std::vector<NamedMatrix>& families) const {
+    const Results batched = run(call);
     EXPECT_TRUE(is_right(call, batched));
     for (Index b = 0; b < family_count; b += effort(1, 1, 10)) {
-      const QrAnswer alone = run(call.member(b));
+      const Results alone = run(call.member(b));
       if (!same_bits(alone, batched.member(b))) {
         EXPECT_TRUE(is_right(call.member(b), alone)) << families[b].name;
       }
@@ -29,14 +29,14 @@ class QrFamilies : public QrFixture {
   }
 
   void expect_factored(const Sizes& orders) {
-    for (const QrShape shape : cuts(orders)) {
+    for (const Shape shape : cuts(orders)) {
       const std::vector<NamedMatrix> families = cut_families(generator, shape);
       const Dense a = stack(families);
-      expect_alone_and_batched({QrRoutine::geqrf, a}, families);
+      expect_alone_and_batched(qr_call("geqrf", a), families);
       for (const QrMode mode : all_qr_modes) {
         // Unless the matrix is tall, the complete factors are the reduced ones.
         if (mode == QrMode::complete && shape.rows <= shape.cols) continue;
-        expect_alone_and_batched({.routine = QrRoutine::factor_qr, .a = a, .mode = mode}, families);
+        expect_alone_and_batched(qr_call("factor_qr", a, mode), families);
       }
     }
   }
@@ -74,21 +74,20 @@ TEST_P(QrFamilies, OnesPassThroughSeveralLevelsOfTsqr) {
 }
 
 TEST_P(QrFamilies, PassWithPivoting) {
-  for (const QrShape shape : cuts(effort<Sizes>({3, 8, 48}, {9}, {4}))) {
+  for (const Shape shape : cuts(effort<Sizes>({3, 8, 48}, {9}, {4}))) {
     const std::vector<NamedMatrix> families = cut_families(generator, shape);
-    expect_alone_and_batched({QrRoutine::geqp3, stack(families)}, families);
+    expect_alone_and_batched(qr_call("geqp3", stack(families)), families);
   }
 }
 
 TEST_P(QrFamilies, HaveLeastSquaresSolutions) {
-  for (const QrShape shape : cuts(effort<Sizes>({3, 8, 48}, {9}, {4}))) {
+  for (const Shape shape : cuts(effort<Sizes>({3, 8, 48}, {9}, {4}))) {
     const std::vector<NamedMatrix> families = cut_families(generator, shape);
     // Right-hand sides in the scale of the matrix keep the solutions in range.
     std::vector<Dense> sides;
     sides.reserve(family_count);
     for (const NamedMatrix& family : families) sides.push_back(times(family.matrix, gaussian(shape.cols, 2) * 0.125));
-    expect_alone_and_batched({.routine = QrRoutine::gelsy, .a = stack(families), .b = rounded(stack(sides), dtype)},
-                             families);
+    expect_alone_and_batched(fit(stack(families), stack(sides)), families);
   }
 }
 
@@ -115,12 +114,12 @@ class QrSizes : public QrFixture {
 };
 
 TEST_P(QrSizes, ZeroOneAndTwoPassInEveryRoutine) {
-  with_both_tunings([&] {
+  on_both_routes([&] {
     for (const Index m : {0, 1, 2, 40}) {
       for (const Index n : {0, 1, 2, 40}) {
         if (std::min(m, n) > 2 || (is_light_run() && m + n != 2)) continue;
         EXPECT_TRUE(factors(gaussian(m, n, 2), {QrMode::complete, QrMode::r}));
-        for (const QrRoutine routine : all_qr_routines) EXPECT_TRUE(works(gaussian_call(routine, {m, n}, 2)));
+        for (const char* routine : all_qr_routines) EXPECT_TRUE(works(gaussian_call(routine, {m, n}, 2)));
       }
     }
   });
@@ -182,14 +181,14 @@ TEST_P(QrSizes, TheLargestBlocksThatKernelsAllowPass) {
 
 TEST_P(QrSizes, ALargeMatrixPasses) {
   const Index n = effort(backend == Backend::cuda ? 2100 : 700, 70, 40);
-  const QrCall call{QrRoutine::factor_qr, gaussian(n + 30, n)};
-  const QrAnswer answer = run(call);
+  const Trial call = qr_call("factor_qr", gaussian(n + 30, n));
+  const Results answer = run(call);
   ASSERT_EQ(answer.reports[0].status, Status::ok);
   // Whole residuals would take too long at this size, so they are taken on a few vectors.
-  const Dense& q = answer[Slot::q];
+  const Dense& q = answer["q"];
   const Dense x = gaussian(n, 2);
-  const Dense expected = times(call.a, x);
-  EXPECT_LT(distance(times(q, times(upper_part(answer[Slot::r]), x)), expected), tolerance(n) * one_norm(expected));
+  const Dense expected = times(call.given.inputs[0], x);
+  EXPECT_LT(distance(times(q, times(upper_part(answer["r"]), x)), expected), tolerance(n) * one_norm(expected));
   EXPECT_LT(product_gap(q, times(q, x), x, dtype), tolerance(n) * one_norm(x));
 }
 
@@ -198,7 +197,7 @@ TEST_P(QrSizes, BlocksOfOnePass) {
   tuning_of<HouseholderTuning>(queue).panel_width = tuning_of<HouseholderTuning>(queue).block =
       tuning_of<HouseholderTuning>(queue).reflector_block = 1;
   tuning_of(queue).piece_bytes = 0;
-  for (const QrRoutine routine : all_qr_routines) EXPECT_TRUE(works(gaussian_call(routine, {effort(45, 12, 5), 4}, 2)));
+  for (const char* routine : all_qr_routines) EXPECT_TRUE(works(gaussian_call(routine, {effort(45, 12, 5), 4}, 2)));
 }
 
 VERLA_INSTANTIATE(QrSizes, targets());

@@ -49,7 +49,7 @@ TEST_P(LstsqRank, DummyVariablesAndTheirInterceptAreDependentInAnyNumberOfRows) 
 }
 
 TEST_P(LstsqRank, RoundedProductsOfThinMatricesHaveTheirRank) {
-  for (const auto& [m, n] : effort<QrShapes>({{100'000, 6}, {300, 120}, {20, 200}}, {{300, 6}, {8, 12}}, {{9, 6}})) {
+  for (const auto& [m, n] : effort<Shapes>({{100'000, 6}, {300, 120}, {20, 200}}, {{300, 6}, {8, 12}}, {{9, 6}})) {
     for (const Index rank : {Index{1}, std::min(m, n) / 2})
       EXPECT_TRUE(all_finite(solution(times(gaussian(m, rank), gaussian(rank, n)), gaussian(m, 1), rank)));
   }
@@ -72,7 +72,7 @@ TEST_P(LstsqRank, KahansMatrixLosesOneColumn) {
   const Index n = type.single ? 50 : 120;
   const Dense a = kahan(n, n, 1.2);
   const Dense b(n, 1, 1, 1.0);
-  with_both_tunings([&] { EXPECT_LT(residual_of(a, solution(a, b, n - 1), b), 4); });
+  on_both_routes([&] { EXPECT_LT(residual_of(a, solution(a, b, n - 1), b), 4); });
 }
 
 TEST_P(LstsqRank, NoFormOfKahansMatrixIsFittedWorseThanByItsLeadingColumns) {
@@ -81,11 +81,12 @@ TEST_P(LstsqRank, NoFormOfKahansMatrixIsFittedWorseThanByItsLeadingColumns) {
       const Dense square = kahan(n, n, angle);
       const Dense graded = scale_columns(square, [](Index j) { return std::pow(0.9, static_cast<double>(j)); });
       for (const Dense& a : {square, conjugate_transpose(square), kahan(n - 3, n, angle), graded}) {
-        const QrCall call = fit(a, Dense(a.rows, 1, 1, 1.0));
-        const QrAnswer answer = run(call);
-        const QrAnswer simpler = run(fit(leading_block(a, a.rows, 4), call.b));
+        const Trial call = fit(a, Dense(a.rows, 1, 1, 1.0));
+        const Results answer = run(call);
+        const Results simpler = run(fit(leading_block(a, a.rows, 4), call.given.inputs[1]));
         EXPECT_TRUE(is_right(call, answer)) << "angle " << angle;
-        EXPECT_LE(residual_of(call.a, answer[Slot::x], call.b), simpler[Slot::residual_norms](0, 0).real())
+        EXPECT_LE(residual_of(call.given.inputs[0], answer["x"], call.given.inputs[1]),
+                  simpler["residual_norms"](0, 0).real())
             << call.describe() << ", angle " << angle;
       }
     }
@@ -94,7 +95,7 @@ TEST_P(LstsqRank, NoFormOfKahansMatrixIsFittedWorseThanByItsLeadingColumns) {
 
 // No rank is the one right answer here, but the check must not take any for a fault.
 TEST_P(LstsqRank, SingularValuesThatFadeIntoRoundingRaiseNoAlarm) {
-  for (const QrShape shape : effort<QrShapes>({{20, 20}, {200, 30}, {12, 60}}, {{16, 14}}, {{9, 8}})) {
+  for (const Shape shape : effort<Shapes>({{20, 20}, {200, 30}, {12, 60}}, {{16, 14}}, {{9, 8}})) {
     const auto sampled = [&](const std::function<double(double, double)>& entry) {
       return tabulate(shape.rows, shape.cols,
                       [&](Index i, Index j) { return entry(static_cast<double>(i + 1), static_cast<double>(j)); });
@@ -115,10 +116,11 @@ TEST_P(LstsqRank, TheShortestFitOfUnixTimesIsExact) {
 }
 
 TEST_P(LstsqRank, AShorterSolutionIsNotWorthALargerResidual) {
-  const QrCall call = fit(many_powers(), gaussian(8, 1));
-  const QrAnswer answer = run(call);
+  const Trial call = fit(many_powers(), gaussian(8, 1));
+  const Results answer = run(call);
   EXPECT_TRUE(is_right(call, answer));
-  EXPECT_LT(residual_of(call.a, answer[Slot::x], call.b), residual_of(call.a, Dense(60, 1), call.b));
+  EXPECT_LT(residual_of(call.given.inputs[0], answer["x"], call.given.inputs[1]),
+            residual_of(call.given.inputs[0], Dense(60, 1), call.given.inputs[1]));
 }
 
 VERLA_INSTANTIATE(LstsqRank, targets());
@@ -181,7 +183,7 @@ TEST_P(LstsqScale, WeightsChangeNoConsistentSolutionAndNoRank) {
     // Three rows of three weights, and then the light ones.
     const auto weight = [&](Index i) { return i < 3 ? std::pow(far, static_cast<double>(3 - i) / 3) : 1; };
     const Dense weighted = conjugate_transpose(scale_columns(times(basis, gaussian(rank, m)), weight));
-    with_both_tunings([&] {
+    on_both_routes([&] {
       in_any_order(weighted, times(weighted, x), [&](const Dense& a, const Dense& b) {
         EXPECT_LT(distance(solution(a, b, rank), x), 10 * accuracy * one_norm(x)) << "rank " << rank;
       });
@@ -206,30 +208,30 @@ TEST_P(LstsqScale, EntriesMaySpanTheRangeOfTheType) {
 }
 
 TEST_P(LstsqScale, AResidualFarBelowTheRestOfBIsStillMeasured) {
-  const QrAnswer answer = run(fit(from_rows({{1}, {0}}), column_of({far, 1 / far})));
-  EXPECT_LT(relative_error(answer[Slot::residual_norms], {1 / far}), accuracy);
+  const Results answer = run(fit(from_rows({{1}, {0}}), column_of({far, 1 / far})));
+  EXPECT_LT(relative_error(answer["residual_norms"], {1 / far}), accuracy);
 }
 
 TEST_P(LstsqScale, AResultBeyondEitherEndOfTheRangeIsRefused) {
   const double huge = 0.9 * type.huge;
-  for (const QrCall& call :
+  for (const Trial& call :
        {fit(from_rows({{far}}), column_of({1 / far})), fit(from_rows({{far, far}}), column_of({1 / far})),
         fit(from_rows({{1}, {1}}), column_of({huge, -huge}))})
-    EXPECT_TRUE(is_refused(run(call), Status::out_of_range)) << call.describe();
+    EXPECT_TRUE(is_told(run(call), Status::out_of_range)) << call.describe();
 }
 
 VERLA_INSTANTIATE(LstsqScale, targets());
 
 class BrokenLstsq : public LstsqFixture {
  protected:
-  void expect_caught(const QrCall& call, Fault fault) const {
+  void expect_caught(const Trial& call, Fault fault) const {
     EXPECT_TRUE(works(call));
     const Sabotage sabotage(queue, dtype, fault);
-    EXPECT_TRUE(is_refused(run(call), Status::check_failed)) << call.describe();
+    EXPECT_TRUE(is_told(run(call), Status::check_failed)) << call.describe();
   }
 
   /// Of rank 3, with a right-hand side in the span of its first column, so that any rank fits it.
-  QrCall dependent(Index m, double weakest) {
+  Trial dependent(Index m, double weakest) {
     const Dense u = scale_columns(orthonormal(m, 3), [&](Index j) { return j == 2 ? weakest : 1; });
     return fit(times_adjoint(u, orthonormal(4, 3)), leading_block(u, m, 1));
   }

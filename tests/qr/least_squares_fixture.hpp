@@ -21,17 +21,13 @@ inline double residual_of(const Dense& a, const Dense& x, const Dense& b) {
 
 class LstsqFixture : public QrFixture {
  protected:
-  [[nodiscard]] QrCall fit(const Dense& a, const Dense& b) const {
-    return {.routine = QrRoutine::gelsy, .a = rounded(a, dtype), .b = rounded(b, dtype)};
-  }
-
   /// Solves one problem, which must pass and have this rank.
   [[nodiscard]] Dense solution(const Dense& a, const Dense& b, Index rank) const {
-    const QrCall call = fit(a, b);
-    const QrAnswer answer = run(call);
+    const Trial call = fit(a, b);
+    const Results answer = run(call);
     EXPECT_TRUE(is_right(call, answer));
-    EXPECT_EQ(answer[Slot::ranks](0, 0).real(), rank) << call.describe();
-    return answer[Slot::x];
+    EXPECT_EQ(rank_of(answer), rank) << call.describe();
+    return answer["x"];
   }
 
   Dense orthonormal(Index rows, Index cols) {

@@ -31,10 +31,10 @@ class Lstsq : public LstsqFixture {
 };
 
 TEST_P(Lstsq, FindsTheShortestSolutionInEveryShapeAndRank) {
-  with_both_tunings([&] {
+  on_both_routes([&] {
     for (const auto& [m, n] :
-         effort<QrShapes>({{1, 1}, {6, 1}, {1, 6}, {9, 9}, {30, 7}, {7, 30}, {150, 40}, {40, 70}, {2500, 6}},
-                          {{1, 3}, {6, 6}, {40, 5}, {4, 9}}, {{7, 3}, {3, 5}})) {
+         effort<Shapes>({{1, 1}, {6, 1}, {1, 6}, {9, 9}, {30, 7}, {7, 30}, {150, 40}, {40, 70}, {2500, 6}},
+                        {{1, 3}, {6, 6}, {40, 5}, {4, 9}}, {{7, 3}, {3, 5}})) {
       const Index k = std::min(m, n);
       for (const Index rank : {k, k / 2}) expect_shortest(m, n, rank, 1 + (m + rank) % 4);
     }
@@ -51,17 +51,16 @@ TEST_P(Lstsq, OneToNineHasRankTwo) {
 }
 
 TEST_P(Lstsq, TheResidualNormIsNotSquared) {
-  const QrCall call{
-      .routine = QrRoutine::gelsy, .a = from_rows({{1}, {0}, {0}}), .b = from_rows({{7, 1}, {3, 0}, {4, 0}})};
-  for (const QrAnswer& answer : {run(call), by_value(call)}) {
+  const Trial call = fit(from_rows({{1}, {0}, {0}}), from_rows({{7, 1}, {3, 0}, {4, 0}}));
+  for (const Results& answer : {run(call), by_value(call)}) {
     EXPECT_TRUE(is_right(call, answer));
-    EXPECT_LT(distance(answer[Slot::x], from_rows({{7, 1}})), tolerance(3));
-    EXPECT_LT(distance(answer[Slot::residual_norms], from_rows({{5}, {0}})), tolerance(3));
+    EXPECT_LT(distance(answer["x"], from_rows({{7, 1}})), tolerance(3));
+    EXPECT_LT(distance(answer["residual_norms"], from_rows({{5}, {0}})), tolerance(3));
   }
 }
 
 TEST_P(Lstsq, AnEmptyOrZeroMatrixGivesZero) {
-  for (const auto& [m, n] : QrShapes{{0, 0}, {0, 3}, {3, 0}, {4, 3}}) {
+  for (const auto& [m, n] : Shapes{{0, 0}, {0, 3}, {3, 0}, {4, 3}}) {
     EXPECT_EQ(distance(solution(Dense(m, n), gaussian(m, 2), 0), Dense(n, 2)), 0);
   }
 }
@@ -72,11 +71,11 @@ TEST_P(Lstsq, EachMemberOfABatchHasItsOwnRank) {
   constexpr Index n = 5;
   std::vector<Dense> members;
   for (Index rank = 0; rank <= n; ++rank) members.push_back(times_adjoint(orthonormal(8, rank), orthonormal(n, rank)));
-  const QrCall call{.routine = QrRoutine::gelsy, .a = rounded(stack(members), dtype), .b = gaussian(8, 2, n + 1)};
-  with_both_tunings([&] {
-    for (const QrAnswer& answer : {run(call), by_value(call)}) {
+  const Trial call = fit(stack(members), gaussian(8, 2, n + 1));
+  on_both_routes([&] {
+    for (const Results& answer : {run(call), by_value(call)}) {
       EXPECT_TRUE(is_right(call, answer));
-      EXPECT_EQ(answer[Slot::ranks].entries, (std::vector<Number>{0, 1, 2, 3, 4, 5}));
+      EXPECT_EQ(answer["ranks"].entries, (std::vector<Number>{0, 1, 2, 3, 4, 5}));
     }
   });
 }
@@ -122,13 +121,13 @@ TEST_P(Lstsq, TheNormIsThatOfTheCallersVariables) {
 }
 
 TEST_P(Lstsq, RcondDecidesWhichColumnsAreDependent) {
-  QrCall call{.routine = QrRoutine::gelsy, .a = from_rows({{1, 1}, {0, 0x1p-10}}), .b = from_rows({{2}, {0}})};
+  Trial call = fit(from_rows({{1, 1}, {0, 0x1p-10}}), from_rows({{2}, {0}}));
   for (const auto& [rcond, rank] : std::vector<std::pair<double, Index>>{{0, 2}, {0x1p-11, 2}, {0x1p-9, 1}, {0.9, 1}}) {
-    call.rcond = rcond;
-    for (const QrAnswer& answer : {run(call), by_value(call)}) {
+    call.given.options["rcond"] = rcond;
+    for (const Results& answer : {run(call), by_value(call)}) {
       EXPECT_EQ(answer.reports[0].status, Status::ok) << "rcond " << rcond;
-      EXPECT_EQ(answer[Slot::ranks](0, 0).real(), rank) << "rcond " << rcond;
-      EXPECT_LT(distance(answer[Slot::x], rank == 2 ? from_rows({{2}, {0}}) : from_rows({{1}, {1}})), 0x1p-10);
+      EXPECT_EQ(rank_of(answer), rank) << "rcond " << rcond;
+      EXPECT_LT(distance(answer["x"], rank == 2 ? from_rows({{2}, {0}}) : from_rows({{1}, {1}})), 0x1p-10);
     }
   }
 }
@@ -173,13 +172,12 @@ class Nist : public WithPublicData<QrFixture> {
       const int term = set.terms[j];
       return rows[i].size() == 2 || term == 0 ? std::pow(rows[i][1], term) : rows[i][term];
     });
-    const QrCall call{
-        .routine = QrRoutine::gelsy, .a = a, .b = tabulate(a.rows, 1, [&](Index i, Index) { return rows[i][0]; })};
-    const QrAnswer answer = by_value(call);
+    const Trial call = fit(a, tabulate(a.rows, 1, [&](Index i, Index) { return rows[i][0]; }));
+    const Results answer = by_value(call);
     EXPECT_TRUE(is_right(call, answer));
-    EXPECT_EQ(answer[Slot::ranks](0, 0).real(), n);
+    EXPECT_EQ(rank_of(answer), n);
     double error = 1e-15;
-    for (Index j = 0; j < n; ++j) error = std::max(error, std::abs(answer[Slot::x](j, 0) / set.certified[j] - 1.0));
+    for (Index j = 0; j < n; ++j) error = std::max(error, std::abs(answer["x"](j, 0) / set.certified[j] - 1.0));
     return -std::log10(error);
   }
 };

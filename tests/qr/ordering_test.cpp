@@ -53,7 +53,7 @@ TEST_P(QrProcessor, EveryInstructionSetThatItHasPasses) {
     if (set > detail::cpu::best_instruction_set()) break;
     SCOPED_TRACE(static_cast<int>(set));
     queue = Queue(detail::cpu::open_stream({}, set));
-    for (const QrShape shape : effort<QrShapes>({{8, 8}, {32, 19}, {13, 30}, {67, 45}}, {}, both_qr_paths)) {
+    for (const Shape shape : effort<Shapes>({{8, 8}, {32, 19}, {13, 30}, {67, 45}}, {}, both_qr_paths)) {
       EXPECT_TRUE(factors(stack(cut_families(generator, shape))));
     }
     force_tuning_down(queue);

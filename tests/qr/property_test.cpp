@@ -9,7 +9,7 @@ namespace {
 
 class QrProperty : public WithProperties<QrFixture> {
  protected:
-  [[nodiscard]] QrShape any_shape() const { return {choose(1, effort(70, 40, 9)), choose(1, effort(40, 10, 5))}; }
+  [[nodiscard]] Shape any_shape() const { return {choose(1, effort(70, 40, 9)), choose(1, effort(40, 10, 5))}; }
 
   void choose_tuning() const {
     tuning_of<QrTuning>(queue).fused_order = choose(0, 1) * fused_order;
@@ -23,13 +23,14 @@ class QrProperty : public WithProperties<QrFixture> {
     tuning_of(queue).piece_bytes = choose(0, 200'000);
   }
 
-  static QrCall any_factorization(const Dense& a) {
-    const QrRoutine routine = std::array{QrRoutine::factor_qr, QrRoutine::geqrf, QrRoutine::geqp3}.at(choose(0, 2));
-    return {
-        .routine = routine,
-        .a = a,
-        .mode = routine == QrRoutine::factor_qr ? all_qr_modes.at(choose(0, 2)) : QrMode::reduced,
-        .request = {.input = any_layout(), .output = any_layout(), .scratch = static_cast<ScratchFill>(choose(0, 3))}};
+  static Trial any_factorization(const Dense& a) {
+    const Index choice = choose(0, 2);
+    const QrMode mode = choice == 0 ? all_qr_modes.at(choose(0, 2)) : QrMode::reduced;
+    return qr_call(std::array{"factor_qr", "geqrf", "geqp3"}.at(choice), a, mode)
+        .with({.input = any_layout(),
+               .output = any_layout(),
+               .in_place = true,
+               .scratch = static_cast<ScratchFill>(choose(0, 3))});
   }
 
   const Index fused_order = tuning_of<QrTuning>(queue).fused_order;
@@ -68,9 +69,10 @@ TEST_P(QrProperty, EveryRoutinePassesInAnyLayoutWithAnyBlocks) {
   holds([&] {
     choose_tuning();
     generator = any_generator();
-    const QrRoutine routine = all_qr_routines.at(choose(0, all_qr_routines.size() - 1));
-    const QrShape shape = any_shape();
-    require(works(gaussian_call(routine, shape, choose(1, 3)).with({.input = any_layout(), .output = any_layout()})));
+    const char* routine = all_qr_routines.at(choose(0, all_qr_routines.size() - 1));
+    const Shape shape = any_shape();
+    require(works(gaussian_call(routine, shape, choose(1, 3))
+                      .with({.input = any_layout(), .output = any_layout(), .in_place = true})));
   });
 }
 
@@ -78,13 +80,13 @@ TEST_P(QrProperty, APowerOfTwoScalesRExactlyAndKeepsQ) {
   holds([&] {
     choose_tuning();
     generator = any_generator();
-    const QrCall call = gaussian_call(QrRoutine::factor_qr, any_shape());
+    const Trial call = gaussian_call("factor_qr", any_shape());
     const Index reach = std::ilogb(type.huge) - 50;
     const double scale = std::ldexp(1.0, static_cast<int>(choose(-reach, reach)));
-    QrAnswer expected = run(call);
+    Results expected = run(call);
     require(is_right(call, expected));
-    expected.outputs[Slot::r] = expected[Slot::r] * scale;
-    require(same_bits(run({QrRoutine::factor_qr, call.a * scale}), expected));
+    expected.outputs["r"] = expected["r"] * scale;
+    require(same_bits(run(qr_call("factor_qr", call.given.inputs[0] * scale)), expected));
   });
 }
 

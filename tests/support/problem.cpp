@@ -31,14 +31,6 @@ std::vector<std::byte> stale_reports(Index count) {
   return {bytes.begin(), bytes.end()};
 }
 
-template <class T>
-Dense to_dense(const std::vector<T>& entries, Index rows, Index cols, Index count) {
-  Dense dense(rows, cols, count);
-  EXPECT_EQ(entries.size(), dense.entries.size());
-  dense.entries.assign(entries.begin(), entries.end());
-  return dense;
-}
-
 Index values_wanted(const Request& request, Index n) {
   const auto* range = std::get_if<IndexRange>(&request.subset);
   return range != nullptr ? range->last + 1 - range->first : n;
@@ -138,10 +130,10 @@ Answer solve_by_value(const Queue& queue, Dtype dtype, const Dense& a, const Req
   Answer answer = dispatch(dtype, [&]<class T>() -> Answer {
     if (!request.vectors) {
       const auto [w, report] = eigvalsh(queue, input.view<T>(), options);
-      return {to_dense(w.to_host(), w.size, 1, w.count), {}, report.members};
+      return {dense_of(w), {}, report.members};
     }
     const auto [w, v, report] = eigh(queue, input.view<T>(), options);
-    return {to_dense(w.to_host(), w.size, 1, w.count), to_dense(v.to_host(), v.rows, v.cols, v.count), report.members};
+    return {dense_of(w), dense_of(v), report.members};
   });
   EXPECT_TRUE(identical(input.read(), given)) << "the input was changed";
   return answer;

@@ -1,6 +1,8 @@
 // Calls the eigensolver with matrices of a run-time type, and brings the answer back to the host.
 #pragma once
 
+#include <gtest/gtest.h>
+
 #include <cstdint>
 #include <optional>
 #include <vector>
@@ -33,6 +35,24 @@ struct Answer {
 
   [[nodiscard]] Answer member(Index b) const;
 };
+
+template <class T>
+Dense dense_of(const std::vector<T>& entries, Index rows, Index cols, Index count) {
+  Dense dense(rows, cols, count);
+  EXPECT_EQ(entries.size(), dense.entries.size());
+  dense.entries.assign(entries.begin(), entries.end());
+  return dense;
+}
+
+template <class T>
+Dense dense_of(const Matrix<T>& a) {
+  return dense_of(a.to_host(), a.rows, a.cols, a.count);
+}
+
+template <class T>
+Dense dense_of(const Vector<T>& x) {
+  return dense_of(x.to_host(), x.size, 1, x.count);
+}
 
 /// What the library is given: rounded, with NaN in the triangle that it must not read.
 Dense as_given(const Dense& a, Dtype dtype, Triangle triangle);
