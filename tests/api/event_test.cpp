@@ -3,9 +3,9 @@
 #include <chrono>
 #include <future>
 
+#include "contract/fixture.hpp"
 #include "runtime/queue_state.hpp"
 #include "support/events.hpp"
-#include "support/fixture.hpp"
 
 namespace verla::testing {
 namespace {
@@ -13,10 +13,10 @@ namespace {
 class Events : public Fixture {
  protected:
   /// A call whose member 2 fails, and which is given no reports.
-  Problem failing(Index n = 5) {
+  Operands failing(Index n = 5) {
     Dense a = generator.random(n, 4);
     a(1, 1, 2) = not_a_number;
-    return {queue, dtype, a, {.reports = false}};
+    return {queue, dtype, heevd_call(a, dtype, {.reports = false})};
   }
 
   [[nodiscard]] Event late() const { return slow_event(host, std::chrono::milliseconds(100)); }
@@ -27,25 +27,25 @@ class Events : public Fixture {
 TEST_P(Events, ADefaultEventIsComplete) {
   EXPECT_TRUE(Event{}.done());
   const Dense a = generator.random(5);
-  const Problem problem(queue, dtype, a);
+  const Operands problem(queue, dtype, heevd_call(a, dtype));
   problem.launch(queue, {Event{}}).wait();
-  EXPECT_TRUE(passes(a, problem.answer()));
+  EXPECT_TRUE(passes(a, answer_of(problem)));
 }
 
 TEST_P(Events, AFailureWithoutReportsIsThrownByEveryWaitOnItsEvent) {
   for (const Index n : both_paths) {
-    const Problem problem = failing(n);
+    const Operands problem = failing(n);
     const Event event = problem.launch(queue);
     EXPECT_TRUE(throws<NumericalError>([&] { event.wait(); }, {"heevd", "matrix 2", "non_finite_input"}));
     EXPECT_TRUE(event.done());
     EXPECT_THROW(event.wait(), NumericalError);
     EXPECT_NO_THROW(queue.wait());
-    EXPECT_TRUE(all_nan(problem.answer().vectors.member(2)));
+    EXPECT_TRUE(all_nan(answer_of(problem).vectors.member(2)));
   }
 }
 
 TEST_P(Events, AFailureThatNobodyWaitedForIsThrownOnceByTheQueue) {
-  const Problem problem = failing();
+  const Operands problem = failing();
   problem.launch(queue);
   EXPECT_TRUE(solves(generator.random(5)));
   EXPECT_TRUE(throws<NumericalError>([&] { queue.wait(); }, {"matrix 2"}));
@@ -53,38 +53,35 @@ TEST_P(Events, AFailureThatNobodyWaitedForIsThrownOnceByTheQueue) {
 }
 
 TEST_P(Events, AFailureWithReportsIsNotThrown) {
-  const Problem problem(queue, dtype, Dense(5, 5, 1, infinity));
+  const Operands problem(queue, dtype, heevd_call(Dense(5, 5, 1, infinity), dtype));
   EXPECT_NO_THROW(problem.launch(queue).wait());
   EXPECT_NO_THROW(queue.wait());
-  EXPECT_TRUE(is_refused(problem.answer(), Status::non_finite_input));
+  EXPECT_TRUE(is_refused(answer_of(problem), Status::non_finite_input));
 }
 
 TEST_P(Events, WorkAfterAFailedCallStillRuns) {
-  const Problem bad = failing();
+  const Operands bad = failing();
   const Dense a = generator.random(5);
-  const Problem good(queue, dtype, a);
+  const Operands good(queue, dtype, heevd_call(a, dtype));
   EXPECT_NO_THROW(good.launch(open_queue(backend), {bad.launch(queue)}).wait());
-  EXPECT_TRUE(passes(a, good.answer()));
+  EXPECT_TRUE(passes(a, answer_of(good)));
 }
 
 TEST_P(Events, AnEventOutlivesItsQueue) {
   const Dense a = generator.random(both_paths.back());
-  const Problem problem(queue, dtype, a);
+  const Operands problem(queue, dtype, heevd_call(a, dtype));
   const Event event = problem.launch(open_queue(backend), {late()});
   event.wait();
-  EXPECT_TRUE(passes(a, problem.answer()));
+  EXPECT_TRUE(passes(a, answer_of(problem)));
 }
 
 TEST_P(Events, CallsOnOneQueueRunInOrder) {
   const Dense a = generator.random(both_paths.back());
-  const Problem problem(queue, dtype, a * not_a_number);
-  {
-    // Its memory must last until the copy has run, although the array does not.
-    const GuardedArray source(queue, dtype, a);
-    queue.copy<double>(source.view<double>(), problem.input().view<double>(), {{late()}});
-  }
+  const Operands problem(queue, dtype, heevd_call(a * not_a_number, dtype));
+  // The source's memory must last until the copy has run, although its arrays do not.
+  problem.take_inputs(queue, Operands(queue, dtype, heevd_call(a, dtype)), {{late()}});
   problem.launch(queue);
-  EXPECT_TRUE(passes(a, problem.answer()));
+  EXPECT_TRUE(passes(a, answer_of(problem)));
 }
 
 TEST_P(Events, AnObserverSeesTheStagesUntilItIsRemoved) {
@@ -107,28 +104,28 @@ class CpuEvents : public Events {};
 
 TEST_P(CpuEvents, ACallReturnsBeforeItsWorkCanStart) {
   const Dense a = generator.random(both_paths.back());
-  const Problem problem(queue, dtype, a);
+  const Operands problem(queue, dtype, heevd_call(a, dtype));
   std::promise<void> gate;
   const auto hold = [opened = gate.get_future().share()](std::byte*) { opened.wait_for(std::chrono::minutes(1)); };
   const Event event = problem.launch(queue, {host.state().submit({}, 0, hold)});
   EXPECT_FALSE(event.done());
   gate.set_value();
   event.wait();
-  EXPECT_TRUE(passes(a, problem.answer()));
+  EXPECT_TRUE(passes(a, answer_of(problem)));
 }
 
 TEST_P(CpuEvents, ABlockingQueueFinishesBeforeItReturnsWithTheSameBits) {
   const Queue blocking(Device::cpu(), {.blocking = true});
   for (const Index n : both_paths) {
     const Dense a = generator.random(n, 3);
-    const Problem problem(blocking, dtype, a);
+    const Operands problem(blocking, dtype, heevd_call(a, dtype));
     std::fesetround(FE_UPWARD);
     const bool done = problem.launch(blocking).done();
     const int rounding = std::fegetround();
     std::fesetround(FE_TONEAREST);
     EXPECT_TRUE(done);
     EXPECT_EQ(rounding, FE_UPWARD);
-    EXPECT_TRUE(same_bits(problem.answer(), solve(a)));
+    EXPECT_TRUE(same_bits(answer_of(problem), solve(a)));
   }
 }
 

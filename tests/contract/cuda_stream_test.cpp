@@ -27,7 +27,7 @@ TEST_P(ContractCudaStream, ACallNeitherWaitsForTheStreamNorOvertakesIt) {
 }
 
 TEST_P(ContractCudaStream, AGraphReplaysOnNewInput) {
-  for (const Shape shape : effort<Shapes>({{3, 2}, {32, 5}, {100, 70}, {2500, 7}}, {}, small_and_large)) {
+  for (const Shape shape : effort<Shapes>({{3, 2}, {32, 5}, {100, 70}, {600, 50}, {2500, 7}}, {}, small_and_large)) {
     const std::vector<Trial> captured = trials(shape, 2);
     for (std::size_t k = 0; const Trial& trial : trials(shape, 2)) {
       Trial bad = captured[k++].with({.scratch = shape.cols % 2 == 0 ? ScratchFill::junk : ScratchFill::pool});

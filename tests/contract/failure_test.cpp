@@ -100,11 +100,14 @@ TEST_P(ContractFailure, RecoverySolvesAgainOnlyTheMembersThatFailed) {
   }
 }
 
-TEST_P(ContractFailure, WhatADeviceDidNotSolveAtAllIsRecovered) {
+TEST_P(ContractFailure, WhatADeviceDidNotSolveAtAllIsNoSuccessAndIsRecovered) {
   for (const Trial& trial : trials(Shape{7, 5}, 2)) {
     if (trial.routine().kind != detail::Kind::checked) continue;
     const Operands operands(queue, dtype, trial);
     admit([](std::type_index job) { return job == typeid(detail::CopyStrided); });
+    for (const Report& report : run(trial).reports) EXPECT_EQ(report.status, Status::not_run) << trial.describe();
+    EXPECT_THROW(std::ignore = run(trial.with({.scratch = ScratchFill::junk, .reports = false})), NumericalError)
+        << trial.describe();
     const std::vector<Report> reports = detail::complete(queue, operands.request);
     admit({});
     const Results results{operands.results().outputs, reports};

@@ -1,4 +1,6 @@
 #include <algorithm>
+#include <cstring>
+#include <random>
 
 #include "contract/fixture.hpp"
 
@@ -10,6 +12,28 @@ using detail::Entries, detail::Kind, detail::Parameter, detail::Role;
 std::vector<const Example*>& registered_examples() {
   static std::vector<const Example*> examples;
   return examples;
+}
+
+/// Scratch may have any alignment.
+constexpr Index scratch_misalignment = 3;
+
+std::vector<std::byte> scratch_contents(Index size, ScratchFill fill) {
+  std::vector<std::byte> bytes(size, fill == ScratchFill::nan ? std::byte{0xff} : std::byte{0});
+  if (fill == ScratchFill::junk) {
+    std::mt19937_64 engine(size);
+    for (Index at = 0; at < size; at += 8) {
+      const std::uint64_t word = engine();
+      std::memcpy(&bytes[at], &word, std::min<Index>(8, size - at));
+    }
+  }
+  return bytes;
+}
+
+/// Reports that claim success, as a reused buffer would: the library must not leave them so.
+std::vector<std::byte> stale_reports(Index count) {
+  const std::vector<Report> reports(count, Report{Status::ok, 0, 0});
+  const auto bytes = std::as_bytes(std::span(reports));
+  return {bytes.begin(), bytes.end()};
 }
 
 Type type_of_operand(const Parameter& parameter, Dtype dtype) {
@@ -77,11 +101,19 @@ Operands::Operands(const Queue& queue, Dtype dtype, const Trial& trial) : reques
   }
   for (const auto& [name, value] : trial.given.options) request.set(name, value);
   request.checked_as(trial.request);
-  memory_.emplace(queue, trial.request, trial.count(), detail::scratch_size(queue, request));
+  if (trial.request.reports) reports_.emplace(queue, stale_reports(trial.count()));
+  if (trial.request.scratch != ScratchFill::pool)
+    scratch_.emplace(queue, scratch_contents(detail::scratch_size(queue, request), trial.request.scratch),
+                     scratch_misalignment);
+}
+
+std::span<Report> Operands::reports() const {
+  if (!reports_) return {};
+  return {reinterpret_cast<Report*>(reports_->span().data()), reports_->span().size() / sizeof(Report)};
 }
 
 Event Operands::launch(const Queue& queue, const std::vector<Event>& after) const {
-  return detail::start(queue, request, {after, memory_->scratch(), memory_->reports()});
+  return detail::start(queue, request, {after, scratch(), reports()});
 }
 
 Event Operands::take_inputs(const Queue& queue, const Operands& source, const Ordering& ordering) const {
@@ -92,7 +124,9 @@ Event Operands::take_inputs(const Queue& queue, const Operands& source, const Or
 }
 
 Results Operands::results() const {
-  Results found{{}, memory_->read()};
+  if (scratch_) std::ignore = scratch_->read();
+  Results found{{}, std::vector<Report>(reports().size())};
+  if (reports_) std::ranges::copy(reports_->read(), std::as_writable_bytes(std::span(found.reports)).begin());
   for (std::size_t i = trial_.given.inputs.size(); i < arrays_.size(); ++i)
     found.outputs[request.routine->parameters[i].name] = arrays_[i]->read();
   return found;

@@ -48,15 +48,17 @@ class Operands {
   /// Fails the running test if an input changed that no output lies over.
   void expect_inputs_kept() const;
 
-  [[nodiscard]] std::span<Report> reports() const { return memory_->reports(); }
-  [[nodiscard]] std::span<std::byte> scratch() const { return memory_->scratch(); }
+  // Each is null unless the trial has the caller bring it.
+  [[nodiscard]] std::span<Report> reports() const;
+  [[nodiscard]] std::span<std::byte> scratch() const { return scratch_ ? scratch_->span() : std::span<std::byte>{}; }
 
   detail::Request request;
 
  private:
   Trial trial_;
   std::vector<std::shared_ptr<GuardedArray>> arrays_;
-  std::optional<CallMemory> memory_;
+  std::optional<GuardedBytes> reports_;
+  std::optional<GuardedBytes> scratch_;
 };
 
 /// Waits. Fails the running test if the call changed an input or a canary.

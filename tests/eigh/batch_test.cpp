@@ -9,8 +9,8 @@ class Batches : public Fixture {};
 TEST_P(Batches, TheLastMemberOfAHugeBatchIsNamedWhenItFails) {
   Dense a = generator.random(2, effort(65'537, 300, 33));
   a(1, 0, a.count - 1) = infinity;
-  const Problem problem(queue, dtype, a, {.reports = false});
-  EXPECT_TRUE(throws<NumericalError>([&] { problem.launch(queue).wait(); }, {std::to_string(a.count - 1)}));
+  EXPECT_TRUE(
+      throws<NumericalError>([&] { std::ignore = solve(a, {.reports = false}); }, {std::to_string(a.count - 1)}));
 }
 
 VERLA_INSTANTIATE(Batches, targets());

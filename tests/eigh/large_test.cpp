@@ -2,7 +2,7 @@
 #include <cmath>
 #include <numeric>
 
-#include "support/fixture.hpp"
+#include "contract/fixture.hpp"
 
 namespace verla::testing {
 namespace {
@@ -47,14 +47,14 @@ TEST_P(LargeOrder, TwoSolvesAtOnceGiveTheBitsOfOneAlone) {
   EXPECT_TRUE(passes(a, sample(alone)));
   const Queue other = open_queue(backend);
   tuning_of(other) = tuning_of(queue);
-  const Problem first(queue, dtype, a);
-  const Problem second(other, dtype, a);
+  const Operands first(queue, dtype, heevd_call(a, dtype));
+  const Operands second(other, dtype, heevd_call(a, dtype));
   for (int round = 0; round < 4; ++round) {
     first.launch(queue);
     second.launch(other);
   }
-  EXPECT_TRUE(same_bits(first.answer(), alone));
-  EXPECT_TRUE(same_bits(second.answer(), alone));
+  EXPECT_TRUE(same_bits(answer_of(first), alone));
+  EXPECT_TRUE(same_bits(answer_of(second), alone));
 }
 
 VERLA_INSTANTIATE(LargeOrder, targets({all_dtypes.begin(), all_dtypes.end()}, {Backend::cuda}));

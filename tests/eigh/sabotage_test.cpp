@@ -96,16 +96,6 @@ TEST_P(BrokenStage, NansOfManyKindsAreCaughtWithoutLeavingTheArrays) {
   }
 }
 
-TEST_P(BrokenStage, AFusedSolveThatDidNotRunIsNoSuccess) {
-  const Dense a = matrix(8);
-  const Sabotage sabotage(queue, dtype, Fault::no_small_solve);
-  for (const bool vectors : {true, false}) {
-    EXPECT_EQ(solve(a, {.vectors = vectors}).reports[0].status, Status::not_run);
-    const Problem unreported(queue, dtype, a, {.vectors = vectors, .scratch = ScratchFill::junk, .reports = false});
-    EXPECT_THROW(unreported.launch(queue).wait(), NumericalError);
-  }
-}
-
 TEST_P(BrokenStage, TheValueLevelRecoversByAnotherRoute) {
   for (const Index n : effort<Sizes>({8, 100, 1000}, {8, 40}, {8})) {
     take_blocked_path(n);

@@ -261,15 +261,6 @@ TEST_P(BrokenQr, AStageOfTheOtherRoutinesThatDidNotRunIsCaught) {
   expect_caught(gaussian_call("gelsy", wide), {no_elimination, no_substitution, no_pivot_choice, no_pivot_update});
 }
 
-TEST_P(BrokenQr, AFusedFactorizationThatDidNotRunIsNoSuccess) {
-  const Sabotage sabotage(queue, dtype, Fault::no_small_qr);
-  for (const char* routine : {"geqrf", "factor_qr"}) {
-    const Trial call = gaussian_call(routine, {8, 8}, 2);
-    EXPECT_EQ(run(call).reports[1].status, Status::not_run);
-    EXPECT_THROW(std::ignore = run(call.with({.scratch = ScratchFill::junk, .reports = false})), NumericalError);
-  }
-}
-
 TEST_P(BrokenQr, TheValueLevelRecoversByAnotherRoute) {
   const auto expect_recovered = [&](const Trial& call, Fault fault) {
     const Sabotage sabotage(queue, dtype, fault);

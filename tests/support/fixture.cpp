@@ -14,7 +14,7 @@ Verdict within_limit(const Answer& answer, const std::vector<double>& errors, St
     const Report& report = answer.reports[b];
     if (report.status == status && errors[b] < eigh_limit) continue;
     return AssertionFailure() << "member " << b << " of " << errors.size() << ", n = " << answer.values.rows
-                              << (answer.vectors.count > 0 ? ", with vectors: " : ", values only: ")
+                              << (answer.vectors.cols > 0 ? ", with vectors: " : ", values only: ")
                               << to_string(report.status) << " (residual " << report.residual << ", orthogonality "
                               << report.orthogonality << "), and off by " << errors[b] << " n·ε";
   }

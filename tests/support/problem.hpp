@@ -4,7 +4,6 @@
 #include <gtest/gtest.h>
 
 #include <cstdint>
-#include <optional>
 #include <vector>
 
 #include "support/guarded.hpp"
@@ -30,7 +29,7 @@ struct Request {
 
 struct Answer {
   Dense values;   ///< One column for each member.
-  Dense vectors;  ///< Empty if they were not asked for.
+  Dense vectors;  ///< No columns if they were not asked for.
   std::vector<Report> reports;
 
   [[nodiscard]] Answer member(Index b) const;
@@ -60,45 +59,17 @@ Dense as_given(const Dense& a, Dtype dtype, Triangle triangle);
 /// Outputs start finite, so that NaN in them is the library's doing.
 inline constexpr double stale_output = 7777;
 
-/// The reports and the scratch of one call, between canaries. Each is null unless the request has the caller bring it.
-class CallMemory {
- public:
-  CallMemory(const Queue& queue, const Request& request, Index count, Index scratch_bytes);
+// These are in contract/fixture.hpp.
+struct Trial;
+class Operands;
 
-  [[nodiscard]] std::span<Report> reports() const;
-  [[nodiscard]] std::span<std::byte> scratch() const { return scratch_ ? scratch_->span() : std::span<std::byte>{}; }
+/// A call of the declared routine heevd.
+Trial heevd_call(const Dense& a, Dtype dtype, const Request& request = {});
 
-  /// Waits for the queue, and returns the reports. Fails the running test if a canary was overwritten.
-  [[nodiscard]] std::vector<Report> read() const;
+/// What such a call has written. Waits as Operands::results does.
+Answer answer_of(const Operands& operands);
 
- private:
-  std::optional<GuardedBytes> reports_;
-  std::optional<GuardedBytes> scratch_;
-};
-
-/// The device memory of one queue-level call, all of it between canaries.
-class Problem {
- public:
-  Problem(const Queue& queue, Dtype dtype, const Dense& a, const Request& request = {});
-
-  /// Calls heevd, heevd_values or heevd_subset on any queue of the same device, without waiting.
-  Event launch(const Queue& queue, const std::vector<Event>& after = {}) const;
-
-  /// Waits for the queue that the problem was made on. Fails the running test if a canary was overwritten.
-  [[nodiscard]] Answer answer() const;
-
-  [[nodiscard]] const GuardedArray& input() const { return input_; }
-
- private:
-  Dtype dtype_;
-  Request request_;
-  GuardedArray input_;
-  GuardedArray values_;
-  std::optional<GuardedArray> vectors_;
-  CallMemory memory_;
-};
-
-/// One queue-level call. Fails the running test if it changed its input or a canary.
+/// heevd, heevd_values or heevd_subset. Fails the running test if it changed its input or a canary.
 Answer solve(const Queue& queue, Dtype dtype, const Dense& a, const Request& request = {});
 
 /// eigh or eigvalsh, on input in device memory. Fails the running test if that was changed.
