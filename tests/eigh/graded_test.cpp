@@ -240,7 +240,7 @@ TEST_P(SmallEigenvalues, AGradedNeighbourInTheBatchChangesNoBit) {
 TEST_P(SmallEigenvalues, AStepOfTheArrangementThatDidNotRunIsCaught) {
   force_tuning_down(queue);
   const Dense a = in_three_orders(covariance(9, 5))[1];
-  for (const Fault fault : {Fault::no_arranged_load, Fault::no_scaling_back, Fault::no_permutation}) {
+  for (const char* fault : {"LoadArranged", "ScaleBack", "PermuteRows"}) {
     const Sabotage sabotage(queue, dtype, fault);
     for (const bool vectors : {true, false})
       EXPECT_TRUE(is_refused(solve(a, {.vectors = vectors, .scratch = ScratchFill::junk}), Status::check_failed));

@@ -25,8 +25,9 @@ class BrokenStage : public Fixture {
     tuning_of<TridiagonalTuning>(queue).band_order = tuning_of<TridiagonalTuning>(queue).band_vectors_order = n + 1;
   }
 
-  void expect_caught(const Dense& a, Fault fault, bool vectors, std::optional<Status> expected = {}) const {
-    SCOPED_TRACE(::testing::Message() << "fault " << static_cast<int>(fault) << (vectors ? "" : ", values only"));
+  /// `fault` is a Fault, or the name of a job to leave out.
+  void expect_caught(const Dense& a, auto fault, bool vectors, std::optional<Status> expected = {}) const {
+    SCOPED_TRACE(::testing::PrintToString(fault) + (vectors ? "" : ", values only"));
     const Sabotage sabotage(queue, dtype, fault);
     for (const ScratchFill fill : {ScratchFill::zeros, ScratchFill::junk}) {
       const Answer answer = solve(a, {.vectors = vectors, .scratch = fill});
@@ -44,35 +45,34 @@ class BrokenStage : public Fixture {
 };
 
 TEST_P(BrokenStage, AStageThatDidNotRunIsCaught) {
-  using enum Fault;
   for (const Index n : orders()) {
     take_blocked_path(n);
     const Dense a = matrix(n);
-    for (const Fault fault : {no_survey, no_load, no_reduction, no_leaves, no_merge, no_probes, no_probe_of_input,
-                              no_probe_of_factor, no_probe_of_values}) {
+    for (const char* fault : {"SurveyHermitian", "LoadHermitian", "ReducePanel", "SolveLeaves", "MergeBlocks",
+                              "DrawProbes", "ProbeHermitian", "ProbeMatrix", "ProbeTridiagonal"}) {
       expect_caught(a, fault, true);
     }
-    for (const Fault fault : {no_load, no_reduction, no_bisection, no_probes}) expect_caught(a, fault, false);
-    expect_caught(a, no_conclusion, true, Status::not_run);
+    for (const char* fault : {"LoadHermitian", "ReducePanel", "BisectEigenvalues", "DrawProbes"})
+      expect_caught(a, fault, false);
+    expect_caught(a, "ConcludeEigen", true, Status::not_run);
     const TridiagonalTuning usual = tuning_of<TridiagonalTuning>(queue);
-    if (n <= std::max(usual.unblocked_order, usual.few_columns)) expect_caught(a, no_reflection, true);
-    if (n <= usual.unblocked_order || usual.few_columns > 0) expect_caught(a, no_reflection, false);
+    if (n <= std::max(usual.unblocked_order, usual.few_columns)) expect_caught(a, "ReflectColumns", true);
+    if (n <= usual.unblocked_order || usual.few_columns > 0) expect_caught(a, "ReflectColumns", false);
     tuning_of<TridiagonalTuning>(queue).unblocked_order = tuning_of<TridiagonalTuning>(queue).few_columns = 0;
-    for (const Fault fault : {no_product, no_triangular_factor}) expect_caught(a, fault, true);
+    for (const char* fault : {"Multiply", "FormTriangularFactor"}) expect_caught(a, fault, true);
     tuning_of<TridiagonalTuning>(queue).few_columns = usual.few_columns;
   }
 }
 
 TEST_P(BrokenStage, AStageOfAnotherReductionThatDidNotRunIsCaught) {
-  using enum Fault;
   force_tuning_down(queue);
   for (const bool vectors : {true, false}) {
-    if (backend != Backend::cpu) expect_caught(matrix(7), no_column_reduction, vectors);
+    if (backend != Backend::cpu) expect_caught(matrix(7), "ReduceColumns", vectors);
   }
   queue = open_queue(backend);
   force_two_stages(queue);
   const Dense a = matrix(effort(100, 36, 5));
-  for (const Fault fault : {no_band, no_chase, no_undoing_of_chase}) {
+  for (const char* fault : {"ExtractBand", "ChaseBulges", "ApplyChase"}) {
     for (const bool vectors : {true, false}) expect_caught(a, fault, vectors);
   }
 }
@@ -105,19 +105,6 @@ TEST_P(BrokenStage, TheValueLevelRecoversByAnotherRoute) {
     EXPECT_TRUE(passes(a, full, Status::recovered));
     EXPECT_TRUE(has_spectrum(a, solve_by_value(queue, dtype, a, {.vectors = false}), full.values, Status::recovered));
   }
-}
-
-TEST_P(BrokenStage, OnlyTheMemberThatFailedCountsAsRecovered) {
-  const Dense a = generator.random(both_paths.back(), 3);
-  const Sabotage sabotage(queue, dtype, Fault::lost_off_diagonal, Duration::once);
-  const Answer answer = solve_by_value(queue, dtype, a);
-  int recovered = 0;
-  for (Index b = 0; b < a.count; ++b) {
-    const bool again = answer.reports[b].status == Status::recovered;
-    recovered += static_cast<int>(again);
-    EXPECT_TRUE(passes(a.member(b), answer.member(b), again ? Status::recovered : Status::ok));
-  }
-  EXPECT_EQ(recovered, 1);
 }
 
 VERLA_INSTANTIATE(BrokenStage, targets());

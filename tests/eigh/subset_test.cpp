@@ -66,18 +66,18 @@ TEST_P(PartOfSpectrum, AnIntervalIsOpenBelowAndClosedAbove) {
 }
 
 TEST_P(PartOfSpectrum, ABrokenStageIsCaughtAndMended) {
-  using enum Fault;
   force_tuning_down(queue);
   const Dense a = generator.random(effort(60, 9, 6));
   const Request request{.scratch = ScratchFill::junk, .subset = IndexRange{1, 3}};
-  for (const Fault fault :
-       {no_leaves, no_merge, no_product, no_probe_of_factor, lost_eigenvector, later_eigenvectors}) {
+  const auto expect_caught = [&](auto fault) {
     const Sabotage sabotage(queue, dtype, fault);
-    EXPECT_FALSE(succeeded(solve(a, request).reports[0].status)) << static_cast<int>(fault);
-  }
+    EXPECT_FALSE(succeeded(solve(a, request).reports[0].status)) << ::testing::PrintToString(fault);
+  };
+  for (const char* job : {"SolveLeaves", "MergeBlocks", "Multiply", "ProbeMatrix"}) expect_caught(job);
+  for (const Fault fault : {Fault::lost_eigenvector, Fault::later_eigenvectors}) expect_caught(fault);
   const Request positive{.subset = ValueInterval{0, infinity}};
   const Dense expected = solve_by_value(queue, dtype, a, positive).values;
-  const Sabotage sabotage(queue, dtype, no_merge);
+  const Sabotage sabotage(queue, dtype, "MergeBlocks");
   const Answer mended = solve_by_value(queue, dtype, a, positive);
   EXPECT_TRUE(passes(a, mended, Status::recovered));
   EXPECT_TRUE(has_spectrum(a, mended, expected, Status::recovered));

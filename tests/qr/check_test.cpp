@@ -213,17 +213,17 @@ VERLA_INSTANTIATE(CheckTallQr, targets({Dtype::float32}));
 
 class BrokenQr : public QrFixture {
  protected:
-  void expect_caught(const Trial& call, std::initializer_list<Fault> faults,
+  void expect_caught(const Trial& call, std::initializer_list<std::string_view> jobs,
                      std::optional<Status> expected = {}) const {
-    for (const Fault fault : faults) {
-      SCOPED_TRACE(call.describe() + ", fault " + std::to_string(static_cast<int>(fault)));
-      const Sabotage sabotage(queue, dtype, fault);
+    for (const std::string_view job : jobs) {
+      SCOPED_TRACE(call.describe() + " without " + std::string(job));
+      const Sabotage sabotage(queue, dtype, job);
       for (const ScratchFill fill : {ScratchFill::zeros, ScratchFill::junk}) {
         Results answer = run(call.with({.in_place = true, .scratch = fill}));
         const Status status = answer.reports[0].status;
         EXPECT_FALSE(succeeded(status)) << "scratch " << static_cast<int>(fill);
         // The rank is written by the conclusion itself.
-        if (fault == Fault::no_fit_conclusion) answer.outputs.erase("ranks");
+        if (job == "ConcludeLeastSquares") answer.outputs.erase("ranks");
         EXPECT_TRUE(is_told(answer, expected.value_or(status)));
       }
     }
@@ -237,39 +237,37 @@ class BrokenQr : public QrFixture {
 };
 
 TEST_P(BrokenQr, AStageOfTheFactorizationThatDidNotRunIsCaught) {
-  using enum Fault;
   force_tuning_down(queue);
   for (const Trial& call : {gaussian_call("geqrf", shape), gaussian_call("factor_qr", shape),
                             qr_call("factor_qr", gaussian(shape.rows, shape.cols), QrMode::r)}) {
-    expect_caught(call, {no_column_survey, no_scaling, no_panel, no_chunks, no_expansion, no_product, no_unscaling,
-                         no_probes, no_probe_of_factor, no_squares});
-    expect_caught(call, {no_qr_conclusion}, Status::not_run);
+    expect_caught(call, {"SurveyColumns", "ScaleColumns", "FactorPanel", "FactorChunks", "ExpandChunks", "Multiply",
+                         "UnscaleColumns", "DrawProbes", "ProbeMatrix", "SumSquares"});
+    expect_caught(call, {"ConcludeFactors"}, Status::not_run);
   }
 }
 
 TEST_P(BrokenQr, AStageOfTheOtherRoutinesThatDidNotRunIsCaught) {
-  using enum Fault;
   force_tuning_down(queue);
   for (const char* routine : {"ungqr", "unmqr"}) {
     expect_caught(gaussian_call(routine, shape),
-                  {no_triangular_factor, no_product, no_probes, no_probe_of_factor, no_qr_conclusion});
+                  {"FormTriangularFactor", "Multiply", "DrawProbes", "ProbeMatrix", "ConcludeFactors"});
   }
   expect_caught(gaussian_call("geqp3", shape),
-                {no_scaling, no_pivot_choice, no_pivot_update, no_unscaling, no_qr_conclusion});
-  expect_caught(gaussian_call("gelsy", shape), {no_column_survey, no_scaling, no_solution, no_probe_of_factor,
-                                                no_squares, no_run_norms, no_witnesses, no_fit_conclusion});
-  expect_caught(gaussian_call("gelsy", wide), {no_elimination, no_substitution, no_pivot_choice, no_pivot_update});
+                {"ScaleColumns", "ChoosePivot", "ApplyPivot", "UnscaleColumns", "ConcludeFactors"});
+  expect_caught(gaussian_call("gelsy", shape), {"SurveyColumns", "ScaleColumns", "StoreSolution", "ProbeMatrix",
+                                                "SumSquares", "MeasureRuns", "HearWitnesses", "ConcludeLeastSquares"});
+  expect_caught(gaussian_call("gelsy", wide), {"EliminateColumn", "SubstituteBack", "ChoosePivot", "ApplyPivot"});
 }
 
 TEST_P(BrokenQr, TheValueLevelRecoversByAnotherRoute) {
-  const auto expect_recovered = [&](const Trial& call, Fault fault) {
-    const Sabotage sabotage(queue, dtype, fault);
+  const auto expect_recovered = [&](const Trial& call, const char* job) {
+    const Sabotage sabotage(queue, dtype, job);
     EXPECT_TRUE(is_right(call, by_value(call), Status::recovered));
   };
-  expect_recovered(gaussian_call("factor_qr", {8, 5}, 3), Fault::no_small_qr);
-  expect_recovered(gaussian_call("factor_qr", shape, 2), Fault::no_panel);
-  expect_recovered(gaussian_call("geqp3", shape, 2), Fault::no_pivot_update);
-  expect_recovered(gaussian_call("gelsy", wide, 2), Fault::no_elimination);
+  expect_recovered(gaussian_call("factor_qr", {8, 5}, 3), "FactorSmall");
+  expect_recovered(gaussian_call("factor_qr", shape, 2), "FactorPanel");
+  expect_recovered(gaussian_call("geqp3", shape, 2), "ApplyPivot");
+  expect_recovered(gaussian_call("gelsy", wide, 2), "EliminateColumn");
 }
 
 VERLA_INSTANTIATE(BrokenQr, targets());

@@ -224,7 +224,7 @@ VERLA_INSTANTIATE(LstsqScale, targets());
 
 class BrokenLstsq : public LstsqFixture {
  protected:
-  void expect_caught(const Trial& call, Fault fault) const {
+  void expect_caught(const Trial& call, auto fault) const {
     EXPECT_TRUE(works(call));
     const Sabotage sabotage(queue, dtype, fault);
     EXPECT_TRUE(is_told(run(call), Status::check_failed)) << call.describe();
@@ -252,7 +252,7 @@ TEST_P(BrokenLstsq, ADependenceThatStaysHiddenIsCaught) {
   const Dense a = tabulate(n, n, [](Index i, Index j) {
     return (i == j ? 1.0 : i < j ? -1.25 : 0.0) * std::exp2(-4.0 * static_cast<double>(j));
   });
-  expect_caught(fit(a, Dense(n, 1, 1, 1.0)), Fault::no_rank_revealing);
+  expect_caught(fit(a, Dense(n, 1, 1, 1.0)), "RevealRank");
 }
 
 TEST_P(BrokenLstsq, AMinimiserThatIsNotTheShortestIsCaught) {

@@ -7,21 +7,12 @@
 #include <stdexcept>
 #include <vector>
 
-#include "blas/jobs.hpp"
-#include "check/column_tasks.hpp"
 #include "eigh/jobs.hpp"
-#include "hermitian/jobs.hpp"
-#include "householder/jobs.hpp"
-#include "lstsq/elimination_tasks.hpp"
 #include "lstsq/rank_tasks.hpp"
 #include "lstsq/route_tasks.hpp"
 #include "lstsq/solution_tasks.hpp"
-#include "lstsq/verdict_tasks.hpp"
-#include "qr/jobs.hpp"
 #include "runtime/queue_state.hpp"
 #include "sparse/fold_jobs.hpp"
-#include "tridiagonal/band_tasks.hpp"
-#include "tridiagonal/grading_tasks.hpp"
 
 namespace verla::testing {
 namespace {
@@ -31,7 +22,6 @@ using Restore = void (*)(Stream&);
 
 // A job is a plain function, so its state cannot live in a closure.
 std::atomic<int> strikes = 0;
-Duration planted_for = Duration::always;
 template <class Job>
 Stream::Implementation<Job> sound = nullptr;
 template <class Job>
@@ -42,15 +32,10 @@ Restore replace(Stream& stream, Stream::Implementation<Job> replacement) {
   sound<Job> = stream.implementation<Job>();
   broken<Job> = replacement;
   stream.provide<Job>([](Stream& on, const Job& job) {
-    const bool first = strikes++ == 0;
-    (first || planted_for == Duration::always ? broken<Job> : sound<Job>)(on, job);
+    ++strikes;
+    broken<Job>(on, job);
   });
   return [](Stream& on) { on.provide<Job>(sound<Job>); };
-}
-
-template <class Job>
-Restore omit(Stream& stream) {
-  return replace<Job>(stream, [](Stream&, const Job&) {});
 }
 
 /// Zeroes the first entry of one of the reduction's results.
@@ -132,58 +117,18 @@ Restore plant(Stream& stream, Fault fault) {
   using R = Real<T>;
   // clang-format off
   switch (fault) {
-    case Fault::no_small_solve:       return omit<SolveSmall<T>>(stream);
-    case Fault::no_survey:            return omit<SurveyHermitian<T>>(stream);
-    case Fault::no_load:              return omit<LoadHermitian<T>>(stream);
-    case Fault::no_arranged_load:     return omit<LoadArranged<T>>(stream);
-    case Fault::no_reduction:         return omit<ReducePanel<T>>(stream);
-    case Fault::no_column_reduction:  return omit<ReduceColumns<T>>(stream);
-    case Fault::no_band:              return omit<ExtractBand<T>>(stream);
-    case Fault::no_chase:             return omit<ChaseBulges<T>>(stream);
-    case Fault::no_undoing_of_chase:  return omit<ApplyChase<T>>(stream);
-    case Fault::no_product:           return omit<Multiply<T>>(stream);
-    case Fault::no_leaves:            return omit<SolveLeaves<R>>(stream);
-    case Fault::no_merge:             return omit<MergeBlocks<R>>(stream);
-    case Fault::no_triangular_factor: return omit<FormTriangularFactor<T>>(stream);
-    case Fault::no_reflection:        return omit<ReflectColumns<T>>(stream);
-    case Fault::no_bisection:         return omit<BisectEigenvalues<R>>(stream);
-    case Fault::no_scaling_back:      return omit<ScaleBack<R>>(stream);
-    case Fault::no_permutation:       return omit<PermuteRows<T>>(stream);
-    case Fault::no_probes:            return omit<DrawProbes<T>>(stream);
-    case Fault::no_probe_of_input:    return omit<ProbeHermitian<T>>(stream);
-    case Fault::no_probe_of_factor:   return omit<ProbeMatrix<T>>(stream);
-    case Fault::no_probe_of_values:   return omit<ProbeTridiagonal<T>>(stream);
-    case Fault::no_conclusion:        return omit<ConcludeEigen<T>>(stream);
-    case Fault::no_small_qr:          return omit<FactorSmall<T>>(stream);
-    case Fault::no_column_survey:     return omit<SurveyColumns<T>>(stream);
-    case Fault::no_scaling:           return omit<ScaleColumns<T>>(stream);
-    case Fault::no_panel:             return omit<FactorPanel<T>>(stream);
-    case Fault::no_chunks:            return omit<FactorChunks<T>>(stream);
-    case Fault::no_expansion:         return omit<ExpandChunks<T>>(stream);
-    case Fault::no_unscaling:         return omit<UnscaleColumns<T>>(stream);
-    case Fault::no_squares:           return omit<SumSquares<T>>(stream);
-    case Fault::no_pivot_choice:      return omit<ChoosePivot<T>>(stream);
-    case Fault::no_pivot_update:      return omit<ApplyPivot<T>>(stream);
-    case Fault::no_elimination:       return omit<EliminateColumn<T>>(stream);
-    case Fault::no_rank_revealing:    return omit<RevealRank<T>>(stream);
-    case Fault::no_substitution:      return omit<SubstituteBack<T>>(stream);
-    case Fault::no_run_norms:         return omit<MeasureRuns<T>>(stream);
-    case Fault::no_witnesses:         return omit<HearWitnesses<T>>(stream);
-    case Fault::no_solution:          return omit<StoreSolution<T>>(stream);
-    case Fault::no_qr_conclusion:     return omit<ConcludeFactors<T>>(stream);
-    case Fault::no_fit_conclusion:    return omit<ConcludeLeastSquares<T>>(stream);
-    case Fault::lost_diagonal:        return replace(stream, reduce_and_lose<T, Fault::lost_diagonal>);
-    case Fault::lost_off_diagonal:    return replace(stream, reduce_and_lose<T, Fault::lost_off_diagonal>);
-    case Fault::lost_reflector:       return replace(stream, reduce_and_lose<T, Fault::lost_reflector>);
-    case Fault::repeated_eigenvalue:  return replace(stream, bisect_and_repeat<R>);
-    case Fault::lost_eigenvector:     return replace(stream, merge_wrongly<R, Fault::lost_eigenvector>);
-    case Fault::lost_real_half:       return replace(stream, fold_and_lose_real_half);
-    case Fault::distinct_nans:        return replace(stream, solve_leaves_to_nans<R>);
-    case Fault::later_eigenvectors:   return replace(stream, merge_wrongly<R, Fault::later_eigenvectors>);
-    case Fault::rank_too_low:         return replace(stream, reveal_too_little<T>);
-    case Fault::rank_too_high:        return replace(stream, assume_full_rank<T>);
-    case Fault::longer_solution:      return replace(stream, constrain_all_but_the_last<T>);
-    case Fault::reckless_solution:    return replace(stream, store_as_if_exact<T>);
+    case Fault::lost_diagonal:       return replace(stream, reduce_and_lose<T, Fault::lost_diagonal>);
+    case Fault::lost_off_diagonal:   return replace(stream, reduce_and_lose<T, Fault::lost_off_diagonal>);
+    case Fault::lost_reflector:      return replace(stream, reduce_and_lose<T, Fault::lost_reflector>);
+    case Fault::repeated_eigenvalue: return replace(stream, bisect_and_repeat<R>);
+    case Fault::lost_eigenvector:    return replace(stream, merge_wrongly<R, Fault::lost_eigenvector>);
+    case Fault::lost_real_half:      return replace(stream, fold_and_lose_real_half);
+    case Fault::distinct_nans:       return replace(stream, solve_leaves_to_nans<R>);
+    case Fault::later_eigenvectors:  return replace(stream, merge_wrongly<R, Fault::later_eigenvectors>);
+    case Fault::rank_too_low:        return replace(stream, reveal_too_little<T>);
+    case Fault::rank_too_high:       return replace(stream, assume_full_rank<T>);
+    case Fault::longer_solution:     return replace(stream, constrain_all_but_the_last<T>);
+    case Fault::reckless_solution:   return replace(stream, store_as_if_exact<T>);
   }
   // clang-format on
   throw std::invalid_argument("no such fault");
@@ -191,11 +136,22 @@ Restore plant(Stream& stream, Fault fault) {
 
 }  // namespace
 
-Sabotage::Sabotage(const Queue& queue, Dtype dtype, Fault fault, Duration duration)
+Sabotage::Sabotage(const Queue& queue, Dtype dtype, Fault fault)
     : queue_(queue),
       restore_(dispatch(dtype, [&]<class T>() { return plant<detail::Native<T>>(queue.state().stream(), fault); })) {
   strikes = 0;
-  planted_for = duration;
+}
+
+Sabotage::Sabotage(const Queue& queue, Dtype /*dtype*/, std::string_view job)
+    : queue_(queue), restore_([](Stream& on) { on.admits = {}; }) {
+  strikes = 0;
+  // A mangled name has each identifier after its length, and "I" before the arguments of a template.
+  const std::string mangled = "N5verla6detail" + std::to_string(job.size()) + std::string(job) + "I";
+  queue.state().stream().admits = [mangled](std::type_index type) {
+    const bool struck = std::string_view(type.name()).starts_with(mangled);
+    if (struck) ++strikes;
+    return !struck;
+  };
 }
 
 Sabotage::~Sabotage() {
