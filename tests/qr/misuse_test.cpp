@@ -1,4 +1,4 @@
-// A call that cannot be right throws at once, and says which routine, what it expected and what it got.
+// The misuse that QR's declarations do not imply. The contract suite has the rest.
 #include "qr/fixture.hpp"
 
 namespace verla::testing {
@@ -20,13 +20,8 @@ class QrMisuse : public QrFixture {
 };
 
 TEST_P(QrMisuse, FactorsOfAnotherShape) {
-  expect_rejected([&] { geqrf(queue, a, tau.slice(0, 39)); }, {"geqrf: expected tau", "40×1", "39×1"});
-  expect_rejected([&] { geqrf(queue, a, tau.members(0, 2)); }, {"geqrf: expected tau", "3 of", "2 of"});
-  expect_rejected([&] { geqp3(queue, a, pivots.slice(0, 39), tau); }, {"geqp3: expected pivots", "40×1", "39×1"});
   expect_rejected([&] { factor_qr(queue, a, q.columns(0, 39), r); }, {"factor_qr: expected q", "50×40", "50×39"});
-  expect_rejected([&] { factor_qr(queue, a, q, r.columns(0, 39)); }, {"factor_qr: expected r", "40×40", "40×39"});
   expect_rejected([&] { check_qr(queue, a, q.columns(0, 39), r); }, {"check_qr: expected q", "50×40", "50×39"});
-  expect_rejected([&] { check_qr(queue, a, q, r.members(0, 2)); }, {"check_qr: expected r", "3 of", "2 of"});
 }
 
 TEST_P(QrMisuse, ReflectorsThatDoNotFit) {
@@ -41,38 +36,23 @@ TEST_P(QrMisuse, ReflectorsThatDoNotFit) {
 TEST_P(QrMisuse, ASystemThatDoesNotFit) {
   const std::span<Index> ranks = pivots;
   expect_rejected([&] { lstsq(queue, a, r); }, {"lstsq: expected b", "50×40", "40×40"});
-  expect_rejected([&] { gelsy(queue, a, q, r.columns(0, 39), ranks, tau); }, {"gelsy: expected x", "40×40", "40×39"});
   expect_rejected([&] { gelsy(queue, a, q, r, ranks.first(2), tau); }, {"gelsy: expected ranks", "3", "2"});
-  expect_rejected([&] { gelsy(queue, a, q, r, ranks, tau.slice(0, 1)); }, {"gelsy: expected residual_norms", "40×1"});
   for (const double rcond : {-0.5, 1.0, not_a_number}) {
     expect_rejected([&] { lstsq(queue, a, q, {.rcond = rcond}); }, {"lstsq: expected rcond", std::to_string(rcond)});
   }
 }
 
-TEST_P(QrMisuse, ArgumentsThatOverlap) {
-  expect_rejected([&] { geqrf(queue, r, r.column(0)); }, {"geqrf: expected tau", "overlap"});
+TEST_P(QrMisuse, AnOverlapInPlaceIsToldByTheCallersNames) {
   expect_rejected([&] { ungqr(queue, r, r.column(39)); }, {"ungqr: expected tau", "overlap"});
   expect_rejected([&] { unmqr(queue, Side::left, Form::plain, a, tau, a); }, {"unmqr: expected c", "overlap"});
-  expect_rejected([&] { factor_qr(queue, a, a, r); }, {"factor_qr: expected q", "overlap"});
-  expect_rejected([&] { factor_qr(queue, a, q, q.block(0, 0, 40, 40)); }, {"factor_qr: expected r", "overlap"});
-  expect_rejected([&] { gelsy(queue, a, q, q.block(0, 0, 40, 40), pivots, tau); }, {"gelsy: expected x", "overlap"});
 }
 
 TEST_P(QrMisuse, NullMemoryAndNegativeSizes) {
   const MatrixView<double> null = column_major<double>(nullptr, 50, 40, 3);
-  expect_rejected([&] { geqrf(queue, null, tau); }, {"geqrf: expected a", "null"});
   expect_rejected([&] { pivoted_qr(queue, null); }, {"pivoted_qr: expected a", "null"});
   expect_rejected([&] { qr(queue, a.columns(0, -1)); }, {"qr: ", "negative", "-1"});
   expect_rejected([&] { geqrf_scratch_size<double>(queue, 5, -4); }, {"geqrf_scratch_size: ", "negative", "-4"});
   expect_rejected([&] { gelsy_scratch_size<double>(queue, 5, 4, -2); }, {"gelsy_scratch_size: ", "negative", "-2"});
-}
-
-TEST_P(QrMisuse, TooLittleScratchOrTooFewReports) {
-  const Index needed = geqrf_scratch_size<double>(queue, 50, 40, 3);
-  const Buffer scratch(queue, needed - 1);
-  const Vector<Report> reports(queue, 2);
-  expect_rejected([&] { geqrf(queue, a, tau, {.scratch = scratch}); }, {"geqrf: ", std::to_string(needed), "scratch"});
-  expect_rejected([&] { factor_qr(queue, a, q, r, {.reports = reports}); }, {"factor_qr: ", "reports for 3", "2"});
 }
 
 VERLA_INSTANTIATE(QrMisuse, targets({Dtype::float64}));
