@@ -4,14 +4,6 @@
 namespace verla::testing {
 namespace {
 
-/// The first input, with what was not to be read filled in.
-Dense whole_hermitian(const Case& given) {
-  const Dense& part = given.inputs[0];
-  return tabulate(part.rows, part.cols, [&](Index i, Index j) {
-    return i == j ? part(i, i).real() : std::isnan(part(i, j).real()) ? std::conj(part(j, i)) : part(i, j);
-  });
-}
-
 Dense as_lower_factor(const Case& given, const Dense& factor) {
   return given.options.at("upper") != 0 ? conjugate_transpose(factor) : factor;
 }
@@ -27,7 +19,7 @@ Example potrf_example(const char* variant, Triangle triangle, bool upper) {
             return Case{{as_given(a, dtype, triangle)}, {}, triangle_options(triangle, upper)};
           },
           [](const Case& given, const Outputs& found, Dtype dtype) {
-            return cholesky_error(whole_hermitian(given), as_lower_factor(given, found.at("factor")), dtype) /
+            return cholesky_error(whole_hermitian(given.inputs[0]), as_lower_factor(given, found.at("factor")), dtype) /
                    cholesky_limit;
           }};
 }
@@ -69,7 +61,7 @@ const Example pstrf_example(
       const Index rank = n > 1 ? n - 1 : n;
       if (found.at("ranks")(0, 0) != static_cast<double>(rank)) return infinity;
       const Dense l = as_lower_factor(given, found.at("factor"));
-      return pivoted_error(whole_hermitian(given), l, found.at("pivots"), rank, dtype) / cholesky_limit;
+      return pivoted_error(whole_hermitian(given.inputs[0]), l, found.at("pivots"), rank, dtype) / cholesky_limit;
     });
 
 const Example cholesky_factor_from_elsewhere(

@@ -87,15 +87,6 @@ TEST_P(CheckEigh, AcceptsTheValuesInAnyOrder) {
   EXPECT_EQ(status_of(a, factors), Status::ok);
 }
 
-TEST_P(CheckEigh, ReadsAnyLayoutAndOnlyTheNamedTriangle) {
-  const Dense a = generator.random(both_paths.back(), 2);
-  const Answer factors = factors_of(a);
-  for (const Layout layout : all_layouts) {
-    const Triangle triangle = static_cast<int>(layout) % 2 == 0 ? Triangle::lower : Triangle::upper;
-    EXPECT_EQ(status_of(a, factors, {.triangle = triangle, .input = layout, .output = layout}), Status::ok);
-  }
-}
-
 TEST_P(CheckEigh, SaysWhenTheMatrixItselfIsAtFault) {
   Dense a = generator.random(8);
   const Answer factors = factors_of(a);

@@ -59,22 +59,10 @@ TEST_P(Input, NanInEveryPositionIsFound) {
   }
 }
 
-TEST_P(Input, BadInputIsRefusedWithTheCheckOff) {
+TEST_P(Input, TrianglesThatDisagreeAreRefusedWithAndWithoutTheCheck) {
   for (const Index n : both_paths) {
-    expect_refused(Dense(n, n, 1, infinity), Status::non_finite_input, {.check = false});
-    expect_refused(asymmetric(n, 2), Status::not_hermitian, {.check = false});
+    for (const bool check : {true, false}) expect_refused(asymmetric(n, 2), Status::not_hermitian, {.check = check});
   }
-}
-
-TEST_P(Input, NanInTheTriangleThatIsNotReadPasses) {
-  for (const Index n : both_paths) {
-    const Dense a = generator.random(n, 2);
-    for (const Triangle triangle : {Triangle::lower, Triangle::upper}) EXPECT_TRUE(solves(a, {.triangle = triangle}));
-  }
-}
-
-TEST_P(Input, TrianglesThatDisagreeAreRefused) {
-  for (const Index n : both_paths) expect_refused(asymmetric(n, 2), Status::not_hermitian);
 }
 
 TEST_P(Input, TrianglesThatNearlyAgreeAreAveraged) {

@@ -16,6 +16,12 @@ Dense as_given(const Dense& a, Dtype dtype, Triangle triangle) {
   return rounded(std::move(given), dtype);
 }
 
+Dense whole_hermitian(const Dense& given) {
+  return tabulate(given.rows, given.cols, [&](Index i, Index j) {
+    return i == j ? given(i, i).real() : std::isnan(given(i, j).real()) ? std::conj(given(j, i)) : given(i, j);
+  });
+}
+
 Answer Answer::member(Index b) const {
   return {values.member(b), vectors.count > 0 ? vectors.member(b) : Dense{}, {reports.at(b)}};
 }

@@ -56,6 +56,9 @@ Dense dense_of(const Vector<T>& x) {
 /// What the library is given: rounded, with NaN in the triangle that it must not read.
 Dense as_given(const Dense& a, Dtype dtype, Triangle triangle);
 
+/// The reverse, for a single matrix: what was not to be read is filled in.
+Dense whole_hermitian(const Dense& given);
+
 /// Outputs start finite, so that NaN in them is the library's doing.
 inline constexpr double stale_output = 7777;
 
