@@ -21,11 +21,9 @@ class CApi : public Fixture {
 
   const Held& hold(const Dense& a, std::optional<Dtype> as = {}) {
     GuardedArray array(home, as.value_or(dtype), a, Layout::padded_rows);
-    const verla_view view = dispatch(as.value_or(dtype), [&]<class T>() {
-      const auto [data, rows, cols, row_stride, col_stride, count, batch_stride] = array.view<T>();
-      const std::int32_t code = VERLA_FLOAT16 + static_cast<int>(type_of<T>);
-      return verla_view{data, code, rows, cols, row_stride, col_stride, count, batch_stride};
-    });
+    const auto [data, rows, cols, row_stride, col_stride, count, batch_stride] = array.any_view().layout;
+    const std::int32_t code = VERLA_FLOAT16 + static_cast<int>(array.any_view().type);
+    const verla_view view{data, code, rows, cols, row_stride, col_stride, count, batch_stride};
     return held.emplace_back(Held{std::move(array), view});
   }
 

@@ -6,20 +6,6 @@ namespace {
 
 constexpr std::array all_forms{Form::plain, Form::transposed, Form::conjugated, Form::adjoint};
 
-/// Each form is its own inverse.
-Dense in_form(const Dense& a, Form form) {
-  const bool transposes = form == Form::transposed || form == Form::adjoint;
-  const bool conjugates = form == Form::conjugated || form == Form::adjoint;
-  Dense formed(transposes ? a.cols : a.rows, transposes ? a.rows : a.cols, a.count);
-  for (Index at = 0; at < std::ssize(a.entries); ++at) {
-    const Index i = at % a.rows;
-    const Index j = at / a.rows % a.cols;
-    const Index b = at / a.rows / a.cols;
-    (transposes ? formed(j, i, b) : formed(i, j, b)) = conjugates ? std::conj(a.entries[at]) : a.entries[at];
-  }
-  return formed;
-}
-
 Dense scaled(Dense a, Number factor) {
   for (Number& x : a.entries) x *= factor;
   return a;

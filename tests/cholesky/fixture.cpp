@@ -28,15 +28,6 @@ Dense exact_semidefinite(Generator& generator, Index n, Index rank) {
   return times_adjoint(g, g);
 }
 
-Dense adjoints(const Dense& a) {
-  Dense turned(a.cols, a.rows, a.count);
-  for (Index column = 0; column < a.cols * a.count; ++column) {
-    for (Index i = 0; i < a.rows; ++i)
-      turned(column % a.cols, i, column / a.cols) = std::conj(a(i, column % a.cols, column / a.cols));
-  }
-  return turned;
-}
-
 double solution_error(const Dense& l, const Dense& b, const Dense& x, Dtype dtype) {
   using Wide = std::complex<long double>;
   const Index n = l.rows;

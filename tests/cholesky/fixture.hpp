@@ -18,7 +18,7 @@ Dense exact_semidefinite(Generator& generator, Index n, Index rank);
 Dense lower_factors(Generator& generator, Dtype dtype, Index n, Index count = 1);
 
 /// The adjoint of each member.
-Dense adjoints(const Dense& a);
+inline Dense adjoints(const Dense& a) { return in_form(a, Form::adjoint); }
 
 // These are for one matrix, and in error units.
 

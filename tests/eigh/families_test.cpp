@@ -45,22 +45,13 @@ VERLA_INSTANTIATE(Families, targets());
 
 class Orders : public Fixture {
  protected:
-  /// The neighbours of every power of two, three times a power of two, and entry of the tuning tuning_of(queue).
+  /// The sizes around each entry of the queue's tuning.
   [[nodiscard]] std::set<Index> boundaries(Index largest) const {
-    Sizes edges{largest_fused_order(tuning_of(queue), dtype),
-                tuning_of<TridiagonalTuning>(queue).panel_width,
-                tuning_of<TridiagonalTuning>(queue).leaf_order,
-                2 * tuning_of<TridiagonalTuning>(queue).panel_width,
-                2 * tuning_of<TridiagonalTuning>(queue).leaf_order,
-                tuning_of<HouseholderTuning>(queue).reflector_block,
-                tuning_of(queue).worker_order,
-                tuning_of<TridiagonalTuning>(queue).unblocked_order};
-    for (Index power = 2; power <= largest; power *= 2) edges.insert(edges.end(), {power, power / 2 * 3});
-    std::set<Index> orders;
-    for (const Index edge : edges) {
-      if (0 < edge && edge <= largest) orders.insert({edge - 1, edge, edge + 1});
-    }
-    return orders;
+    const TridiagonalTuning& table = tuning_of<TridiagonalTuning>(queue);
+    return around_edges({largest_fused_order(tuning_of(queue), dtype), table.panel_width, table.leaf_order,
+                         2 * table.panel_width, 2 * table.leaf_order, table.unblocked_order,
+                         tuning_of<HouseholderTuning>(queue).reflector_block, tuning_of(queue).worker_order},
+                        largest);
   }
 };
 

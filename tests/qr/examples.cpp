@@ -59,16 +59,13 @@ const Example ungqr_example(
              error_unit(q.a.rows, dtype) / qr_limit;
     });
 
-Dense conjugated(const Dense& a) {
-  return tabulate(a.rows, a.cols, [&](Index i, Index j) { return std::conj(a(i, j)); });
-}
-
 /// c·Q is (Qᴴ·cᴴ)ᴴ, and conj(Q) is the product of the conjugated reflectors.
 Dense expected_product(const Case& given) {
   const auto form = static_cast<Form>(given.options.at("form"));
   const bool adjoint = form == Form::adjoint || form == Form::transposed;
   PackedQr q{given.inputs[0], given.inputs[1]};
-  if (form == Form::conjugated || form == Form::transposed) q = {conjugated(q.a), conjugated(q.tau)};
+  if (form == Form::conjugated || form == Form::transposed)
+    q = {in_form(q.a, Form::conjugated), in_form(q.tau, Form::conjugated)};
   if (static_cast<Side>(given.options.at("side")) == Side::left) return times_reflectors(q, given.inputs[2], adjoint);
   return conjugate_transpose(times_reflectors(q, conjugate_transpose(given.inputs[2]), !adjoint));
 }

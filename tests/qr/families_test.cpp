@@ -95,21 +95,14 @@ VERLA_INSTANTIATE(QrFamilies, targets());
 
 class QrSizes : public QrFixture {
  protected:
-  /// The neighbours of every power of two, three times a power of two, and entry of the tuning tuning_of(queue).
+  /// The sizes around each entry of the queue's tuning.
   [[nodiscard]] std::set<Index> boundaries(Index largest) const {
-    const Index column = tuning_of<HouseholderTuning>(queue).column_bytes / type.bytes;
-    Sizes edges{tuning_of<QrTuning>(queue).fused_order,
-                tuning_of<HouseholderTuning>(queue).panel_width,
-                tuning_of<HouseholderTuning>(queue).block,
-                tuning_of(queue).worker_order,
-                tuning_of(queue).long_sum_rows,
-                column,
-                column + tuning_of<HouseholderTuning>(queue).panel_width};
-    for (Index power = 2; power <= largest; power *= 2) edges.insert(edges.end(), {power, power / 2 * 3});
-    std::erase_if(edges, [&](Index edge) { return edge < 1 || edge > largest; });
-    std::set<Index> sizes;
-    for (const Index edge : edges) sizes.insert({edge - 1, edge, edge + 1});
-    return sizes;
+    const HouseholderTuning& table = tuning_of<HouseholderTuning>(queue);
+    const Index column = table.column_bytes / type.bytes;
+    return around_edges(
+        {tuning_of<QrTuning>(queue).fused_order, table.panel_width, table.block, tuning_of(queue).worker_order,
+         tuning_of(queue).long_sum_rows, column, column + table.panel_width},
+        largest);
   }
 };
 

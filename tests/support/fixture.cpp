@@ -52,6 +52,28 @@ Dense column_of(const std::vector<Number>& entries) {
   return x;
 }
 
+Dense in_form(const Dense& a, Form form) {
+  const bool transposes = form == Form::transposed || form == Form::adjoint;
+  const bool conjugates = form == Form::conjugated || form == Form::adjoint;
+  Dense formed(transposes ? a.cols : a.rows, transposes ? a.rows : a.cols, a.count);
+  for (Index at = 0; at < std::ssize(a.entries); ++at) {
+    const Index i = at % a.rows;
+    const Index j = at / a.rows % a.cols;
+    const Index b = at / a.rows / a.cols;
+    (transposes ? formed(j, i, b) : formed(i, j, b)) = conjugates ? std::conj(a.entries[at]) : a.entries[at];
+  }
+  return formed;
+}
+
+std::set<Index> around_edges(Sizes edges, Index largest) {
+  for (Index power = 2; power <= largest; power *= 2) edges.insert(edges.end(), {power, power / 2 * 3});
+  std::set<Index> sizes;
+  for (const Index edge : edges) {
+    if (0 < edge && edge <= largest) sizes.insert({edge - 1, edge, edge + 1});
+  }
+  return sizes;
+}
+
 Index largest_fused_order(const detail::Tuning& tuning, Dtype dtype, Index count) {
   Index n = 0;
   while (dispatch(dtype, [&]<class T>() { return detail::is_fused<T>(tuning, n + 1, count, true); })) ++n;

@@ -5,6 +5,7 @@
 
 #include <functional>
 #include <initializer_list>
+#include <set>
 #include <string>
 #include <string_view>
 
@@ -24,6 +25,12 @@ using Sizes = std::vector<Index>;
 
 Dense from_rows(const std::vector<std::vector<Number>>& rows);
 Dense column_of(const std::vector<Number>& entries);
+
+/// Of each member. Each form is its own inverse.
+Dense in_form(const Dense& a, Form form);
+
+/// Each edge, power of two and three times a power of two up to `largest`, and their neighbours.
+std::set<Index> around_edges(Sizes edges, Index largest);
 
 Index largest_fused_order(const detail::Tuning& tuning, Dtype dtype, Index count = 1);
 
