@@ -1,4 +1,4 @@
-"""Runs the C++ and Python in the docs. The Julia package's tests run the Julia.
+"""Runs the C++, the Python and the verla commands in the docs. The Julia package's tests run the Julia.
 
 A comment just before a block, which readers do not see, says what else is needed:
 
@@ -8,13 +8,21 @@ A comment just before a block, which readers do not see, says what else is neede
 
 import os
 import re
+import shlex
 import subprocess
 from pathlib import Path
 from typing import NamedTuple
 
+import h5py
+import numpy as np
 import pytest
+import scipy.io
+import scipy.sparse
 
 ROOT = Path(__file__).parents[2]
+COMMAND = Path(os.environ.get("VERLA_BIN", ROOT / "build/bin/verla")).resolve()
+# The doctor and the audit are slow, and tests/cli runs them.
+CALL = re.compile(r"^(?:build/bin/)?verla (?!doctor|audit)(.*)", re.MULTILINE)
 BLOCK = re.compile(r"((?:^<!-- (?:given|then|from):(?:(?!-->).)*-->\n)*)^```(\w+)\n(.*?)^```", re.MULTILINE | re.DOTALL)
 
 
@@ -57,6 +65,22 @@ def test_python(snippet):
     assert eval(snippet.notes.get("then", "True"), names)
 
 
+@pytest.mark.parametrize("line", [line for snippet in runnable("sh") for line in CALL.findall(snippet.code)])
+def test_command(line, tmp_path):
+    """The CPU stands in for a GPU."""
+    words = ["cpu" if word == "cuda" else word for word in shlex.split(line, comments=True)]
+    a = np.eye(3) + 1
+    scipy.io.mmwrite(tmp_path / "matrix.mtx", a)
+    scipy.sparse.save_npz(tmp_path / "graph.npz", scipy.sparse.csr_array(a))
+    np.save(tmp_path / "stack.npy", [a, a])
+    for name in ("design.csv", "observed.csv"):
+        np.savetxt(tmp_path / name, a, delimiter=",")
+    for name in ("from_julia.h5", "data.h5"):
+        with h5py.File(tmp_path / name, "w") as file:
+            file.update(H=a, A=a, b=a[0])
+    subprocess.run([COMMAND, *words], cwd=tmp_path, check=True)
+
+
 def test_cpp(tmp_path):
     """One program has them all, since it is the headers that take time to compile."""
     lines = ["#include <cmath>", "#include <cstdio>", "#include <verla/verla.hpp>", "int main() {"]
@@ -71,7 +95,7 @@ def test_cpp(tmp_path):
             "}}",
         ]
     (tmp_path / "snippets.cpp").write_text("\n".join([*lines, "}"]))
-    libraries = Path(os.environ.get("VERLA_BIN", ROOT / "build/bin/verla")).resolve().parents[1] / "lib"
+    libraries = COMMAND.parents[1] / "lib"
     flags = ["-std=c++20", f"-I{ROOT / 'include'}", f"-L{libraries}", f"-Wl,-rpath,{libraries}", "-lverla"]
     subprocess.run([os.environ.get("CXX", "c++"), "snippets.cpp", *flags], cwd=tmp_path, check=True)
     printed = subprocess.run([tmp_path / "a.out"], capture_output=True, text=True, check=True).stdout
