@@ -216,7 +216,7 @@ class BrokenQr : public QrFixture {
   void expect_caught(const Trial& call, std::initializer_list<std::string_view> jobs,
                      std::optional<Status> expected = {}) const {
     for (const std::string_view job : jobs) {
-      SCOPED_TRACE(call.describe() + " without " + std::string(job));
+      SCOPED_TRACE(call.describe() + ", without " + std::string(job));
       const Sabotage sabotage(queue, dtype, job);
       for (const ScratchFill fill : {ScratchFill::zeros, ScratchFill::junk}) {
         Results answer = run(call.with({.in_place = true, .scratch = fill}));
@@ -224,7 +224,7 @@ class BrokenQr : public QrFixture {
         EXPECT_FALSE(succeeded(status)) << "scratch " << static_cast<int>(fill);
         // The rank is written by the conclusion itself.
         if (job == "ConcludeLeastSquares") answer.outputs.erase("ranks");
-        EXPECT_TRUE(is_told(answer, expected.value_or(status)));
+        EXPECT_TRUE(is_told(answer, expected.value_or(status), answer.reports[0].index));
       }
     }
   }
