@@ -85,10 +85,14 @@ struct ApplyChase {
 /// What a GPU prepares for one step of a pass over c.
 inline constexpr Index chase_step_numbers = Index{16} * block_sweeps * (band_width + block_sweeps);
 
+/// The steps that one GPU group applies in a row; none on the CPU.
+inline Index chase_chunk_steps(const Tuning& tuning, Index n) {
+  return lesser(tuning.of<TridiagonalTuning>().chase_steps, divide_up(n, band_width));
+}
+
 inline Index chase_work_size(const Tuning& tuning, Index n) {
-  return tuning.of<TridiagonalTuning>().chase_steps == 0
-             ? 0
-             : (divide_up(n, band_width) + tuning.of<TridiagonalTuning>().chase_steps) * chase_step_numbers;
+  const Index chunk = chase_chunk_steps(tuning, n);
+  return chunk == 0 ? 0 : divide_up(divide_up(n, band_width), chunk) * chunk * chase_step_numbers;
 }
 
 }  // namespace verla::detail

@@ -207,7 +207,7 @@ struct ApplyChunk {
 
 template <class T>
 void apply_chase(Stream& stream, const ApplyChase<T>& job) {
-  const auto chunk_steps = static_cast<int>(stream.tuning.of<TridiagonalTuning>().chase_steps);
+  const auto chunk_steps = static_cast<int>(chase_chunk_steps(stream.tuning, job.reflectors.n));
   const auto passes = static_cast<int>(divide_up(job.reflectors.n, pass_rows<T>));
   const auto waves = passes - 1 + static_cast<int>(divide_up(job.reflectors.n, Index{chunk_steps} * band_width));
   const auto strips = static_cast<int>(divide_up(job.c.cols, tile_columns));
