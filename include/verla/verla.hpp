@@ -16,4 +16,5 @@
 #include "verla/report.hpp"
 #include "verla/scalar.hpp"
 #include "verla/sparse.hpp"
+#include "verla/svd.hpp"
 #include "verla/view.hpp"

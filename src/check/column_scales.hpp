@@ -16,7 +16,7 @@ class ColumnScales {
  public:
   using R = Real<T>;
 
-  /// One allocation, so that one call clears it.
+  /// One allocation, so that one call clears it. With no columns, only whole matrices are surveyed.
   ColumnScales(Scratch& scratch, Index cols, Index count)
       : count_(count), bytes_(checked_product({2 * Index{sizeof(Survey<R>)} + cols * Index{sizeof(R)}, count})) {
     surveys = reinterpret_cast<Survey<R>*>(scratch.array<std::byte>(bytes_));
@@ -27,7 +27,7 @@ class ColumnScales {
 
   void survey(Stream& stream, MatrixView<const T> a) const {
     stream.zero_bytes(surveys, bytes_);
-    stream.run(SurveyColumns<T>{a, surveys, largest});
+    stream.run(SurveyColumns<T>{a, surveys, largest.size > 0 ? largest : VectorView<R>{}});
   }
 
   void scale(Stream& stream, MatrixView<const T> from, MatrixView<T> to, bool conjugated = false) const {

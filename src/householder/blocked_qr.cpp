@@ -97,6 +97,14 @@ void Householder<T>::form_q(Stream& stream, MatrixView<const T> v, MatrixView<T>
   });
 }
 
+template <class T>
+void Householder<T>::apply(Stream& stream, Apply which, MatrixView<const T> v, MatrixView<T> c) const {
+  for_each_block(which, reflectors_, work_.block(), [&](Index first, Index width) {
+    work_.apply(stream, which, {rows_from(v.columns(first, width), first), factor_of(first, width)},
+                rows_from(c, first));
+  });
+}
+
 #define VERLA_INSTANTIATE(T)   \
   template class TallPanel<T>; \
   template class Householder<T>;

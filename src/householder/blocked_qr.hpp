@@ -48,6 +48,9 @@ class Householder {
   /// After `factor`, writes the leading columns of Q.
   void form_q(Stream& stream, MatrixView<const T> v, MatrixView<T> q) const;
 
+  /// After `factor`, c = Q·c or c = Qᴴ·c. It needs `q_cols`, and c may have as many columns as can be carried.
+  void apply(Stream& stream, Apply which, MatrixView<const T> v, MatrixView<T> c) const;
+
  private:
   [[nodiscard]] MatrixView<T> factor_of(Index first, Index width) const;
   void factor_block(Stream& stream, MatrixView<T> a, MatrixView<T> r, VectorView<T> tau, MatrixView<T> t) const;

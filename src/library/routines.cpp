@@ -5,17 +5,19 @@
 #include "eigh/driver.hpp"
 #include "lstsq/driver.hpp"
 #include "qr/drivers.hpp"
+#include "svd/drivers.hpp"
 
 namespace verla::detail {
 
 std::span<const Routine* const> routines() {
   static constexpr std::array all{
       &heevd_routine,     &check_eigh_routine,  // eigh
-      &factor_qr_routine, &pivoted_qr_routine, &check_qr_routine, &geqrf_routine,
-      &geqp3_routine,     &ungqr_routine,      &unmqr_routine,                              // qr
-      &gelsy_routine,                                                                       // lstsq
-      &potrf_routine,     &potrs_routine,      &pstrf_routine,    &check_cholesky_routine,  // cholesky
-      &gemm_routine,      &trsm_routine,                                                    // blas
+      &factor_qr_routine, &pivoted_qr_routine, &check_qr_routine, &geqrf_routine,          &geqp3_routine,
+      &ungqr_routine,     &unmqr_routine,                                                                   // qr
+      &gelsy_routine,                                                                                       // lstsq
+      &potrf_routine,     &potrs_routine,      &pstrf_routine,    &check_cholesky_routine,                  // cholesky
+      &gesdd_routine,     &check_svd_routine,  &polar_routine,    &pinv_routine,           &gelsd_routine,  // svd
+      &gemm_routine,      &trsm_routine,                                                                    // blas
   };
   return all;
 }

@@ -190,7 +190,8 @@ struct ExplicitQr {
             context,
             {request.matrices<const T>("a"), {}, {}, q, request.matrices<T>("r"), context.reports, request.check}))
       return;
-    (with_q ? solve_in_pieces<ExplicitSolver<T>> : solve_in_pieces<TriangleSolver<T>>)(scratch, context, request, "a");
+    if (with_q) return solve_in_pieces<ExplicitSolver<T>>(scratch, context, request, "a");
+    solve_in_pieces<TriangleSolver<T>>(scratch, context, request, "a");
   }
 };
 

@@ -32,12 +32,16 @@ void for_each_piece(Scratch& scratch, const Context& context, const Request& req
 
 /// The same for a Solver that is made from (scratch, tuning, members), and has run(piece).
 template <class Solver>
+void solve_in_pieces(Scratch& scratch, const Context& context, const Request& request, Split split) {
+  for_each_piece(scratch, context, request, split, [&](Scratch& memory, const Request& members, const Piece* piece) {
+    const Solver solver(memory, context.tuning, members);
+    if (piece != nullptr) solver.run(*piece);
+  });
+}
+
+template <class Solver>
 void solve_in_pieces(Scratch& scratch, const Context& context, const Request& request, std::string_view largest) {
-  for_each_piece(scratch, context, request, Split::by(context.tuning, request[largest]),
-                 [&](Scratch& memory, const Request& members, const Piece* piece) {
-                   const Solver solver(memory, context.tuning, members);
-                   if (piece != nullptr) solver.run(*piece);
-                 });
+  solve_in_pieces<Solver>(scratch, context, request, Split::by(context.tuning, request[largest]));
 }
 
 /// Fills the floating-point outputs of each failed member with NaN.

@@ -40,7 +40,7 @@ VERLA_INLINE auto largest_of_rows(const Crew& crew, Index end, Entry entry) {
 template <class Crew, class Term>
 VERLA_INLINE auto sum_of_rows(const Crew& crew, Index end, Term term) {
   using R = decltype(term(end));
-  R sum = 0;
+  R sum{};
   for_own_rows(crew, 0, end, [&](Index i) { sum += term(i); });
   return crew.reduce(sum, [](R x, R y) { return x + y; });
 }

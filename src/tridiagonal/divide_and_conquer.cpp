@@ -1,7 +1,5 @@
 #include "tridiagonal/divide_and_conquer.hpp"
 
-#include "blas/jobs.hpp"
-
 namespace verla::detail {
 namespace {
 
@@ -28,20 +26,6 @@ MergeWork<R> borrow(MergeWork<R> work, R* memory, Index rows) {
   work.deflated.couplings = memory + 2 * rows;
   work.sorted = reinterpret_cast<Pole<R>*>(memory + 3 * rows);
   return work;
-}
-
-/// joined = diag(first half, second half)·mixing, for every pair of halves.
-template <class R>
-void mix_halves(Stream& stream, MatrixView<const R> halves, MatrixView<R> mixing, MatrixView<R> joined) {
-  for (Index side = 0; side < 2; ++side) {
-    const Index first = side * halves.rows;
-    const Index rows = lesser(halves.rows, mixing.rows - first);
-    if (rows <= 0) break;
-    MatrixView<const R> half = halves.members(side, halves.count / 2).block(0, 0, rows, rows);
-    half.batch_stride *= 2;
-    stream.run(Multiply<R>{plain(half), plain(mixing.block(first, 0, rows, mixing.cols)),
-                           joined.block(first, 0, rows, joined.cols)});
-  }
 }
 
 }  // namespace

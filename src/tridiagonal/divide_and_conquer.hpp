@@ -7,11 +7,26 @@
 
 #include <array>
 
+#include "blas/jobs.hpp"
 #include "runtime/scratch.hpp"
 #include "runtime/stream.hpp"
 #include "tridiagonal/jobs.hpp"
 
 namespace verla::detail {
+
+/// joined = diag(first half, second half)·mixing, for every pair of halves.
+template <class R>
+void mix_halves(Stream& stream, MatrixView<const R> halves, MatrixView<R> mixing, MatrixView<R> joined) {
+  for (Index side = 0; side < 2; ++side) {
+    const Index first = side * halves.rows;
+    const Index rows = lesser(halves.rows, mixing.rows - first);
+    if (rows <= 0) break;
+    MatrixView<const R> half = halves.members(side, halves.count / 2).block(0, 0, rows, rows);
+    half.batch_stride *= 2;
+    stream.run(Multiply<R>{plain(half), plain(mixing.block(first, 0, rows, mixing.cols)),
+                           joined.block(first, 0, rows, joined.cols)});
+  }
+}
 
 template <class R>
 class DivideAndConquer {

@@ -24,7 +24,7 @@ class PublicData : public WithPublicData<Fixture> {
     std::ranges::sort(files);
     ASSERT_FALSE(files.empty());
     for (const auto& file : files) {
-      const Dense a = read_hermitian(file);
+      const Dense a = read_coordinates(file);
       if (a.rows > largest) continue;
       EXPECT_TRUE(solves(fitted(a))) << file.filename();
     }
@@ -45,7 +45,7 @@ TEST_P(PublicData, TridiagonalMatricesPassWithTinyBlocks) {
 
 // LAPACK's dstemr fails on this one.
 TEST_P(PublicData, TheTightClusterOfBug126Passes) {
-  const Dense a = rounded(read_hermitian(folder / "tridiagonal" / "T_bug126_U.mtx"), dtype);
+  const Dense a = rounded(read_coordinates(folder / "tridiagonal" / "T_bug126_U.mtx"), dtype);
   EXPECT_TRUE(solves(a));
   force_tuning_down(queue);
   EXPECT_TRUE(solves(a));
@@ -56,7 +56,7 @@ VERLA_INSTANTIATE(PublicData, targets());
 class ComplexData : public PublicData {};
 
 TEST_P(ComplexData, Mhd1280bPassesWithItsPublishedEigenvalues) {
-  const Dense whole = read_hermitian(folder / "suitesparse" / "mhd1280b.mtx");
+  const Dense whole = read_coordinates(folder / "suitesparse" / "mhd1280b.mtx");
   const Index n = effort(whole.rows, 128, 36);
   const Dense a = rounded(tabulate(n, n, [&](Index i, Index j) { return whole(i, j); }), dtype);
   const Answer answer = solve(a);

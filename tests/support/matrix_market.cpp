@@ -7,7 +7,7 @@
 
 namespace verla::testing {
 
-Dense read_hermitian(const std::filesystem::path& file) {
+Dense read_coordinates(const std::filesystem::path& file) {
   const auto require = [&](bool condition, const char* fault) {
     if (!condition) throw std::runtime_error(file.string() + ": " + fault);
   };
@@ -15,7 +15,8 @@ Dense read_hermitian(const std::filesystem::path& file) {
   std::string line;
   require(!std::getline(in, line).fail(), "cannot be read");
   const bool complex = line.ends_with("coordinate complex hermitian");
-  require(complex || line.ends_with("coordinate real symmetric"), "not a Hermitian matrix in coordinate form");
+  const bool mirrored = complex || line.ends_with("coordinate real symmetric");
+  require(mirrored || line.ends_with("coordinate real general"), "not a real or Hermitian matrix in coordinate form");
   while (line.starts_with('%')) require(!std::getline(in, line).fail(), "no size line");
 
   Index rows = 0;
@@ -32,8 +33,8 @@ Dense read_hermitian(const std::filesystem::path& file) {
     double im = 0;
     in >> i >> j >> re;
     if (complex) in >> im;
-    require(!in.fail() && 1 <= j && j <= i && i <= rows, "bad entry");
-    a(j - 1, i - 1) = {re, -im};
+    require(!in.fail() && 1 <= j && j <= (mirrored ? i : cols) && 1 <= i && i <= rows, "bad entry");
+    if (mirrored) a(j - 1, i - 1) = {re, -im};
     a(i - 1, j - 1) = {re, im};
   }
   return a;

@@ -9,7 +9,7 @@ namespace verla::testing {
 
 using namespace specimens;
 
-/// Reads a real symmetric or complex Hermitian matrix in coordinate form, and throws for any other file.
-Dense read_hermitian(const std::filesystem::path& file);
+/// Reads a square real or complex Hermitian matrix in coordinate form, and throws for any other file.
+Dense read_coordinates(const std::filesystem::path& file);
 
 }  // namespace verla::testing

@@ -1,0 +1,47 @@
+// One thread is the whole crew, and holds the matrix on its stack. Vectors run along the columns.
+#include "svd/cpu/simd.hpp"
+#include "backends/cpu/simd/tables.hpp"
+#include "svd/jacobi.hpp"
+#include "svd/tuning.hpp"
+
+namespace verla::detail::cpu {
+namespace {
+
+template <class T, int Order>
+struct JacobiThread {
+  using Layout = JacobiLayout<T, Order, 1, 1, 2 * lanes<T>>;
+
+  VERLA_INLINE static int team() { return 0; }
+  VERLA_INLINE static int lane() { return 0; }
+  VERLA_INLINE static void sync() {}
+  VERLA_INLINE static void sync_team() {}
+  VERLA_INLINE static bool any_neighbour(bool flag) { return flag; }
+
+  template <class Number, class Op>
+  VERLA_INLINE static Number over_team(Number value, Op /*op*/) {
+    return value;
+  }
+  template <class Number, class Op>
+  VERLA_INLINE static Number over_crew(Number value, Op /*op*/) {
+    return value;
+  }
+};
+
+template <class T, int Order = 4>
+void solve_on_stack(const SolveSmallSvd<T>& job, Index first, Index count) {
+  if constexpr (Order < max_cpu_jacobi_order) {
+    if (job.a.rows > Order) return solve_on_stack<T, 2 * Order>(job, first, count);
+  }
+  const SolveSmallSvd<T> own = job;  // no store through a view can change a local copy
+  alignas(cache_line_bytes) JacobiWork<typename JacobiThread<T, Order>::Layout> work;
+  for (Index b = first; b < first + count; ++b) solve_by_jacobi(JacobiThread<T, Order>{}, work, own, b, true);
+}
+
+template <class T>
+constexpr SvdKernels<T> table_of<SvdKernels<T>>{solve_on_stack<T>};
+
+}  // namespace
+
+VERLA_EXPORT_TABLES(SvdKernels)
+
+}  // namespace verla::detail::cpu
