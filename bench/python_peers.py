@@ -1,4 +1,4 @@
-"""Times Verla on the CPU, with its check on, against NumPy's eigh and QR and SciPy's sparse sums on the same cores."""
+"""Times Verla on the CPU, with its check on, against NumPy and SciPy's sparse sums on the same cores."""
 
 import argparse
 import os
@@ -18,6 +18,7 @@ CASES = [
     *(f"eigh:float64:{shape}" for shape in ("200000x3", "50000x8", "2000x32", "64x128", "2000")),
     "eigvalsh:float64:2000",
     *(f"qr:float64:{shape}" for shape in ("50000x8x8", "2000x32x32", "2000x2000", "200000x64")),
+    *(f"svd:float64:{shape}" for shape in ("200000x3x3", "2000x32x32", "2000x2000")),
     *(f"{sums}:float32:524288x16777216:{rows}" for sums in ("row-sums", "column-sums") for rows in ("equal", "power")),
 ]
 
@@ -36,11 +37,11 @@ def eigh_routes(routine: str, dtype: str, shape: list[int]) -> list[Route]:
     return [lambda: getattr(np.linalg, routine)(a, "L")]
 
 
-def qr_routes(dtype: str, shape: list[int]) -> list[Route]:
+def factor_routes(routine: str, dtype: str, shape: list[int]) -> list[Route]:
     """Each matrix is stored by columns, as LAPACK wants it, which is NumPy's faster layout."""
     *batch, rows, cols = shape
     a = np.random.default_rng(0).standard_normal((*batch, cols, rows)).astype(dtype).swapaxes(-1, -2)
-    return [lambda: np.linalg.qr(a)]
+    return [lambda: np.linalg.qr(a) if routine == "qr" else np.linalg.svd(a, full_matrices=False)]
 
 
 def sum_routes(dtype: str, shape: list[int], rows: str, axis: int) -> list[Route]:
@@ -63,8 +64,8 @@ def routes_of(case: str) -> list[Route]:
     shape = [int(size) for size in sizes.split("x")]
     if routine in ("eigh", "eigvalsh"):
         return eigh_routes(routine, dtype, shape)
-    if routine == "qr":
-        return qr_routes(dtype, shape)
+    if routine in ("qr", "svd"):
+        return factor_routes(routine, dtype, shape)
     return sum_routes(dtype, shape, rows[0], axis={"column-sums": 0, "row-sums": 1}[routine])
 
 
@@ -109,7 +110,7 @@ def compare(bench: Path, case: str, threads: int, turns: int) -> Case:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, epilog="Both use every core that taskset leaves them.")
     parser.add_argument("bench", type=Path, help="the verla-bench program")
-    parser.add_argument("cases", nargs="*", default=CASES, help="cases of eigh, eigvalsh, qr, row-sums or column-sums")
+    parser.add_argument("cases", nargs="*", default=CASES, help="cases of eigh, eigvalsh, qr, svd or the sparse sums")
     parser.add_argument("--turns", type=int, default=3, help="turns that each gets")
     parser.add_argument("--json", type=Path, help="write the results to this file too")
     arguments = parser.parse_intermixed_args()
