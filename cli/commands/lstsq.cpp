@@ -13,6 +13,7 @@ namespace {
 
 // The memory of a solve, in copies of A, of its first min(m, n) rows, of B and of X.
 constexpr double copies_of_a = 2.7;
+constexpr double copies_of_a_by_svd = 5;
 constexpr double copies_of_top = 3;
 constexpr double copies_of_b = 2;
 constexpr double copies_of_x = 6;
@@ -139,8 +140,9 @@ void run_lstsq(const LstsqArguments& arguments, const Options& options, Summary&
   const auto m = static_cast<double>(a.header().rows);
   const auto n = static_cast<double>(a.header().cols);
   const auto sides = static_cast<double>(b.header().cols);
-  a.require_memory(copies_of_a, copies_of_top * std::min(m, n) * n + entries_beside_each_column * (n + sides) +
-                                    (copies_of_b * m + (copies_of_x + copies_to_write(options.format)) * n) * sides);
+  a.require_memory(arguments.rcond ? copies_of_a_by_svd : copies_of_a,
+                   copies_of_top * std::min(m, n) * n + entries_beside_each_column * (n + sides) +
+                       (copies_of_b * m + (copies_of_x + copies_to_write(options.format)) * n) * sides);
 
   Output output(options, {&a, &b});
   output.plan("x", b.header().vectors ? 1 : 2);

@@ -1,6 +1,6 @@
 // Linear least squares: for each column b of B, the shortest x that minimises ‖A·x − b‖.
 //
-// Columns that merely differ in scale do not lower the rank, and by default nor do rows that differ in weight. The norm
+// By default, neither columns that merely differ in scale nor rows that differ in weight lower the rank. The norm
 // that is minimised is that of the caller's x. docs/qr.md has the rules.
 #pragma once
 
@@ -11,8 +11,8 @@
 namespace verla {
 
 struct LstsqOptions {
-  /// A column is dependent if, beside the columns that are kept, no more than this share of its norm remains.
-  /// From 0 to below 1. By default, only what rounding errors can account for is dependent.
+  /// As in NumPy, a singular value of A counts as zero unless it exceeds this share of the largest. From 0 to below 1.
+  /// By default no SVD is computed, and only what rounding errors can account for is dependent.
   std::optional<double> rcond{};
   bool check = true;
 };
@@ -34,6 +34,8 @@ struct GelsyOptions {
   std::vector<Event> after{};
   std::span<std::byte> scratch{};
   std::span<Report> reports{};
+  /// A column is dependent if, beside the columns that are kept, no more than this share of its norm remains. That is
+  /// not the rule of lstsq's rcond, for which the queue level has gelsd.
   std::optional<double> rcond{};
   bool check = true;
 };

@@ -15,7 +15,10 @@ LeastSquares<std::remove_const_t<T>> lstsq(const Queue& queue, MatrixView<T> a, 
   LeastSquares<std::remove_const_t<T>> fit{
       {queue, a.cols, b.cols, a.count}, std::vector<Index>(a.count), {queue, b.cols, a.count}, {}};
   Request request(gelsy_routine, "lstsq", a, b, fit.x, contiguous(fit.ranks.data(), 1, a.count), fit.residual_norms);
-  fit.report = complete_or_throw(queue, set_rcond(request, options.rcond).checked_as(options));
+  std::optional<Vector<Real<T>>> s;
+  if (options.rcond)
+    request = cut_at_rcond(request, *options.rcond, as_columns(s.emplace(queue, lesser(a.rows, a.cols), a.count)));
+  fit.report = complete_or_throw(queue, request.checked_as(options));
   return fit;
 }
 

@@ -25,6 +25,7 @@
 #include "lstsq/route_tasks.hpp"
 #include "lstsq/solution_tasks.hpp"
 #include "routine/pieces.hpp"
+#include "svd/drivers.hpp"
 
 namespace verla::detail {
 namespace {
@@ -262,6 +263,12 @@ constinit const Routine gelsy_routine{
 Request& set_rcond(Request& request, const std::optional<double>& rcond) {
   if (rcond) expect_share(request, *rcond);
   return request.set("rcond", rcond.value_or(NAN));
+}
+
+Request cut_at_rcond(const Request& fit, double rcond, const AnyView& s) {
+  expect_share(fit, rcond);
+  return Request(gelsd_routine, fit.caller, fit["a"], fit["b"], fit["x"], fit["ranks"], fit["residual_norms"], s)
+      .set("rtol", rcond);
 }
 
 }  // namespace verla::detail

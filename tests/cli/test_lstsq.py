@@ -108,6 +108,16 @@ def test_rcond_decides_the_rank(verla: Verla) -> None:
         refuses(verla, a, b, "--rcond", rcond, saying=["--rcond", "from 0 to below 1"])
 
 
+def test_rcond_means_what_it_does_in_numpy(verla: Verla) -> None:
+    t = np.arange(12.0)
+    a, b = np.column_stack([np.ones(12), t, np.sin(np.pi * t)]), 1 + 2 * t + np.cos(np.pi * t)
+    x, _, rank, _ = np.linalg.lstsq(a, b, rcond=1e-2)
+    result = fit(verla, a, b, "--rcond", "1e-2")
+    assert result["rank"] == rank == 2
+    np.testing.assert_allclose(result["x"], x, atol=1e-13)
+    assert result["residual_norms"] == pytest.approx(np.linalg.norm(a @ x - b))
+
+
 @pytest.mark.parametrize(("a", "b"), [((0, 3), (0,)), ((3, 0), (3, 2)), ((3, 2), (3, 0)), ((0, 3, 2), (0, 3))])
 def test_empty_input_has_a_zero_or_empty_answer(verla: Verla, a: tuple[int, ...], b: tuple[int, ...]) -> None:
     fit(verla, np.ones(a), np.ones(b))

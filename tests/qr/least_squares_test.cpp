@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <cmath>
 #include <fstream>
+#include <numbers>
 #include <numeric>
 #include <sstream>
 
@@ -120,16 +121,41 @@ TEST_P(Lstsq, TheNormIsThatOfTheCallersVariables) {
   }
 }
 
-TEST_P(Lstsq, RcondDecidesWhichColumnsAreDependent) {
+TEST_P(Lstsq, TheRcondOfGelsyDecidesWhichColumnsAreDependent) {
   Trial call = fit(from_rows({{1, 1}, {0, 0x1p-10}}), from_rows({{2}, {0}}));
   for (const auto& [rcond, rank] : std::vector<std::pair<double, Index>>{{0, 2}, {0x1p-11, 2}, {0x1p-9, 1}, {0.9, 1}}) {
     call.given.options["rcond"] = rcond;
-    for (const Results& answer : {run(call), by_value(call)}) {
-      EXPECT_EQ(answer.reports[0].status, Status::ok) << "rcond " << rcond;
-      EXPECT_EQ(rank_of(answer), rank) << "rcond " << rcond;
-      EXPECT_LT(distance(answer["x"], rank == 2 ? from_rows({{2}, {0}}) : from_rows({{1}, {1}})), 0x1p-10);
-    }
+    const Results answer = run(call);
+    EXPECT_EQ(answer.reports[0].status, Status::ok) << "rcond " << rcond;
+    EXPECT_EQ(rank_of(answer), rank) << "rcond " << rcond;
+    EXPECT_LT(distance(answer["x"], rank == 2 ? from_rows({{2}, {0}}) : from_rows({{1}, {1}})), 0x1p-10);
   }
+}
+
+TEST_P(Lstsq, TheRcondOfLstsqCutsTheSingularValues) {
+  Trial call = fit(from_rows({{4, 0}, {0, 0x1p-8}, {0, 0}}), from_rows({{8}, {3}, {4}}));
+  for (const auto& [rcond, rank] :
+       std::vector<std::pair<double, Index>>{{0, 2}, {0x1p-11, 2}, {0x1p-10, 1}, {0.9, 1}}) {
+    call.given.options["rcond"] = rcond;
+    const Results answer = by_value(call);
+    EXPECT_EQ(answer.reports[0].status, Status::ok) << "rcond " << rcond;
+    EXPECT_EQ(rank_of(answer), rank) << "rcond " << rcond;
+    const Dense x = from_rows({{2}, {rank == 2 ? 768.0 : 0}});
+    EXPECT_LT(distance(answer["x"], x), tolerance(3) * one_norm(x));
+    EXPECT_LT(distance(answer["residual_norms"], from_rows({{rank == 2 ? 4.0 : 5}})), tolerance(3));
+  }
+}
+
+// At whole t, sin(πt) is nothing but rounding errors. Beside its own norm it is a column like any other.
+TEST_P(Lstsq, RcondLeavesOutAColumnOfRoundingNoise) {
+  const Index m = 12;
+  const Dense a =
+      tabulate(m, 2, [](Index t, Index j) { return j == 0 ? 1 : std::sin(std::numbers::pi * static_cast<double>(t)); });
+  Trial call = fit(a, tabulate(m, 1, [](Index t, Index) { return t % 2 == 0 ? 2 : 4; }));
+  call.given.options["rcond"] = 1e-2;
+  const Results answer = by_value(call);
+  EXPECT_EQ(rank_of(answer), 1);
+  EXPECT_LT(distance(answer["x"], from_rows({{3}, {0}})), tolerance(m));
 }
 
 VERLA_INSTANTIATE(Lstsq, targets());
@@ -165,14 +191,15 @@ class Nist : public WithPublicData<QrFixture> {
   }
 
   /// Of the worst coefficient, and no more than the 15 that are certified. One x means a polynomial in it.
-  [[nodiscard]] double correct_digits(const Regression& set) const {
+  [[nodiscard]] double correct_digits(const Regression& set, std::optional<double> rcond = {}) const {
     const auto& rows = set.observations;
     const Index n = std::ssize(set.terms);
     const Dense a = tabulate(std::ssize(rows), n, [&](Index i, Index j) {
       const int term = set.terms[j];
       return rows[i].size() == 2 || term == 0 ? std::pow(rows[i][1], term) : rows[i][term];
     });
-    const Trial call = fit(a, tabulate(a.rows, 1, [&](Index i, Index) { return rows[i][0]; }));
+    Trial call = fit(a, tabulate(a.rows, 1, [&](Index i, Index) { return rows[i][0]; }));
+    if (rcond) call.given.options["rcond"] = *rcond;
     const Results answer = by_value(call);
     EXPECT_TRUE(is_right(call, answer));
     EXPECT_EQ(rank_of(answer), n);
@@ -200,12 +227,16 @@ TEST_P(Nist, FilipHasSixDigitsInAnyOrderOfRows) {
   Regression filip = read("Filip");
   std::mt19937_64 engine(1);
   double least = infinity;
+  double least_by_svd = infinity;
   for (Index order = 0; order < effort(200, 10, 1); ++order) {
     std::ranges::shuffle(filip.observations, engine);
     least = std::min(least, correct_digits(filip));
+    least_by_svd = std::min(least_by_svd, correct_digits(filip, 1e-20));
   }
   EXPECT_GE(least, 6);
-  std::cout << GetParam() << ", fewest correct digits of shuffled Filip: " << least << '\n';
+  EXPECT_GE(least_by_svd, 6);
+  std::cout << GetParam() << ", fewest correct digits of shuffled Filip: " << least << ", with a tiny rcond "
+            << least_by_svd << '\n';
 }
 
 VERLA_INSTANTIATE(Nist, targets({Dtype::float64, Dtype::complex128}));
