@@ -105,7 +105,8 @@ void Call::complete_reporting(const Queue& queue, const detail::Request& request
   const bool in_place = std::ranges::count(request.routine->parameters, Role::update, &Parameter::role) > 0;
   const std::vector<Report> found =
       detail::complete(queue, request, in_place ? Delivery::always : Delivery::if_all_succeed);
-  const bool delivered = in_place || std::ranges::all_of(found, succeeded, &Report::status);
+  const bool delivered =
+      in_place || request.routine->kind == Kind::judge || std::ranges::all_of(found, succeeded, &Report::status);
   if (reports != nullptr) {
     std::ranges::transform(found, reports, [&](const Report& report) {
       return delivered || !succeeded(report.status) ? translated(report) : verla_report{};
@@ -116,6 +117,16 @@ void Call::complete_reporting(const Queue& queue, const detail::Request& request
                            [](const Report& report) { return report.status == Status::not_run ? -1 : report.index; });
   }
   demand_success(request.caller, found);
+}
+
+Operand Spares::reals(Index length) {
+  double* const memory = reals_.emplace_back(detail::checked_product({length, a_.layout.count})).data();
+  return {{AnyView(contiguous(memory, length, a_.layout.count)).layout, real_type(a_.type)}, ""};
+}
+
+VectorView<Index> Spares::ranks(Index* given) {
+  if (given == nullptr) ranks_.resize(a_.layout.count);
+  return contiguous(given != nullptr ? given : ranks_.data(), 1, a_.layout.count);
 }
 
 }  // namespace verla::c

@@ -1,9 +1,11 @@
 // What the functions of the C API share: the fence for exceptions, and the reading of their arguments.
 #pragma once
 
+#include <algorithm>
 #include <functional>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "routine/entry.hpp"
 #include "routine/staged.hpp"
@@ -84,7 +86,7 @@ class Call {
   }
 
   /// Completes a request, writes the reports and indices that the options ask for, and throws a failure. Unless the
-  /// routine works in place, it then has written no output, so the sound members stay `not_run`.
+  /// routine works in place or only judges, it then has written no output, so the sound members stay `not_run`.
   template <class Options>
   void complete(const verla_queue* handle, detail::Request request, const Options& given) const {
     request.check = given.skip_check == 0;
@@ -99,6 +101,29 @@ class Call {
   void read_options(const void* given, std::size_t given_size, void* known, std::size_t known_size) const;
 
   const char* routine_;
+};
+
+/// What stands for an output that the caller does not want.
+inline Operand no_columns(const Operand& a, Type type) {
+  return {{column_major<std::byte>(nullptr, a.layout.rows, 0, a.layout.count), type}, ""};
+}
+
+/// Host memory for the outputs that a routine always writes, and that the caller has no place for.
+class Spares {
+ public:
+  explicit Spares(const Operand& a) : a_(a) {}
+
+  /// A vector for each matrix, of its real type.
+  Operand reals(Index length);
+  Operand singular_values() { return reals(std::min(a_.layout.rows, a_.layout.cols)); }
+
+  /// The caller's own, unless that is null.
+  VectorView<Index> ranks(Index* given);
+
+ private:
+  Operand a_;
+  std::vector<std::vector<double>> reals_;
+  std::vector<Index> ranks_;
 };
 
 using detail::Staged;

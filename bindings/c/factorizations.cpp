@@ -26,11 +26,6 @@ void report_to(verla_report* reports, Index count, const std::function<BatchRepo
   }
 }
 
-/// What stands for an output that the caller does not want.
-Operand no_columns(const Operand& a, Type type) {
-  return {{column_major<std::byte>(nullptr, a.layout.rows, 0, a.layout.count), type}, ""};
-}
-
 /// The columns that hold reflectors, or all if tau is too long.
 AnyView reflectors_of(AnyView a, const AnyView& tau) {
   a.layout.cols = std::min(a.layout.cols, tau.layout.rows);
@@ -147,13 +142,10 @@ verla_status verla_lstsq(verla_queue* queue, const verla_view* a, const verla_vi
     const Operand sides = call.operand("b", b);
     const Operand solution = call.operand("x", x);
     call.expect_apart({}, {solution});
-    std::vector<Index> ranks(given.ranks != nullptr ? 0 : a->count);
-    std::vector<double> norms(detail::checked_product({b->cols, a->count}));
+    Spares spares(matrix);
     auto request =
-        call.request(detail::gelsy_routine, matrix, sides, solution,
-                     contiguous(given.ranks != nullptr ? given.ranks : ranks.data(), 1, a->count),
-                     AnyView(AnyView(contiguous(norms.data(), b->cols, a->count)).layout, real_type(matrix.type)));
-    if (given.rcond != nullptr) detail::set_rcond(request, *given.rcond);
+        call.request(detail::gelsy_routine, matrix, sides, solution, spares.ranks(given.ranks), spares.reals(b->cols));
+    if (given.rcond != nullptr) request = detail::cut_at_rcond(request, *given.rcond, spares.singular_values());
     call.complete(queue, request, given);
   });
 }

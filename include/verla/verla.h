@@ -156,7 +156,7 @@ typedef struct verla_lstsq_options {
   size_t size;
   verla_report* reports;
   int64_t skip_check;
-  const double* rcond;  ///< The share of a column's norm at which it counts as dependent.
+  const double* rcond;  ///< As in NumPy: singular values up to this share of the largest count as zero.
   int64_t* ranks;       ///< Gets one for each matrix, in host memory.
 } verla_lstsq_options;
 
@@ -183,6 +183,39 @@ verla_status verla_cholesky(verla_queue* queue, const verla_view* a, const verla
 /// The X of L·Lᴴ·X = B. The other triangle of `factor` is not read. `x` may be `b` itself.
 verla_status verla_cho_solve(verla_queue* queue, const verla_view* factor, const verla_view* b, const verla_view* x,
                              const verla_cholesky_options* options);
+
+/// A = U·diag(s)·Vᴴ, with k = min(m, n) real values that descend. `u` and `vh` are m×k and k×n, or both square, or both
+/// null. One of them may lie over `a`.
+verla_status verla_svd(verla_queue* queue, const verla_view* a, const verla_view* u, const verla_view* s,
+                       const verla_view* vh, const verla_options* options);
+
+/// Applies Verla's check to such factors from anywhere, whatever `skip_check` says. Wrong ones give
+/// VERLA_NUMERICAL_ERROR, and each matrix gets its own verdict.
+verla_status verla_check_svd(verla_queue* queue, const verla_view* a, const verla_view* u, const verla_view* s,
+                             const verla_view* vh, const verla_options* options);
+
+/// A = U·P, or A = P·U, by the verla_side of P, which is Hermitian and semidefinite. `u` is m×n and orthonormal.
+verla_status verla_polar(verla_queue* queue, int32_t side, const verla_view* a, const verla_view* u,
+                         const verla_view* p, const verla_options* options);
+
+/// A singular value counts as zero unless it exceeds both `atol`, and `rtol` times the largest.
+typedef struct verla_rank_options {
+  size_t size;
+  verla_report* reports;
+  int64_t skip_check;
+  const double* rtol;  ///< By default max(m, n)·ε.
+  double atol;
+  int64_t* ranks;  ///< Gets one for each matrix, in host memory.
+} verla_rank_options;
+
+/// The pseudo-inverse, which is n×m.
+verla_status verla_pinv(verla_queue* queue, const verla_view* a, const verla_view* x,
+                        const verla_rank_options* options);
+
+/// The pseudo-inverse times B, which `x` may lie over. The real vectors `s` and `residual_norms` get the singular
+/// values and each column's ‖A·x − b‖. Either may be null.
+verla_status verla_gelsd(verla_queue* queue, const verla_view* a, const verla_view* b, const verla_view* x,
+                         const verla_view* s, const verla_view* residual_norms, const verla_rank_options* options);
 
 // Rotations of two vectors, in the seven floating-point types. c and s need not satisfy c² + |s|² = 1.
 
