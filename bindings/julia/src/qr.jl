@@ -57,3 +57,29 @@ function qr(A::AbstractVecOrMat, ::ColumnNorm; options...)::QRPivoted
     pivots = collect(Int64, 0:size(A, 2)-1)
     return QRPivoted(packed_qr(A, pivots; options...)..., pivots .+ 1)
 end
+
+"A `verla_lstsq_options`."
+struct LstsqOptions
+    size::Csize_t
+    reports::Ptr{Cvoid}
+    skip_check::Int64
+    rcond::Ptr{Float64}
+    ranks::Ptr{Int64}
+end
+
+"""
+    lstsq(A, B; rcond=nothing, device="cpu", check=true) -> (; x, rank)
+
+For each column `b` of `B`, the shortest `x` that minimises `norm(A * x - b)`. Singular values up to `rcond` times the
+largest count as zero. By default, only what rounding errors can account for lowers the rank.
+"""
+function lstsq(A::AbstractMatrix, B::AbstractVecOrMat; rcond::Union{Real,Nothing}=nothing, device::Device="cpu",
+               check::Bool=true)::NamedTuple
+    T = working_type(promote_type(eltype(A), eltype(B)))
+    a, b, x = convert(Matrix{T}, A), convert(Array{T}, B), Array{T}(undef, size(A, 2), size(B)[2:end]...)
+    share, ranks = Float64[something(rcond, 0)], Int64[0]
+    options = LstsqOptions(sizeof(LstsqOptions), C_NULL, !check, rcond === nothing ? C_NULL : pointer(share), pointer(ranks))
+    GC.@preserve share ranks @verla lstsq(queue_of(device)::Ptr{Cvoid}, viewed(a)::Ptr{View}, viewed(b)::Ptr{View},
+                                          viewed(x)::Ptr{View}, options::Ref{LstsqOptions})
+    return (; x, rank=ranks[1])
+end
