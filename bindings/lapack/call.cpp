@@ -54,7 +54,8 @@ bool is_one_of(const char* argument, std::string_view capitals) {
 void Call::run(std::initializer_list<Workspace> workspaces, std::initializer_list<verla_view> outputs,
                const std::function<void()>& work) const {
   const bool query = std::ranges::any_of(workspaces, [](const Workspace& each) { return each.length == -1; });
-  for (const Workspace& each : workspaces) require(each.position, query || each.length >= least_length(each));
+  for (const Workspace& each : workspaces)
+    require(each.position, query || each.length >= std::clamp<std::int64_t>(each.accepted, 1, least_length(each)));
   if (*info_ != 0) return blame(name_, -*info_);
   if (!query) library() != nullptr ? work() : fail(outputs, "there is neither libverla nor another LAPACK");
   for (const Workspace& each : workspaces) {

@@ -20,6 +20,7 @@ struct Workspace {
   void* data;
   Integer length;
   std::int64_t least;
+  std::int64_t accepted = least;  ///< Some of LAPACK's routines take less than they document.
 };
 
 class Call {

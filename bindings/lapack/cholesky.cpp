@@ -94,8 +94,6 @@ void substitute_by_definition(const verla_view& factor, bool upper, const verla_
   });
 }
 
-constexpr const char* library_too_old = "libverla is older than the drop-in";
-
 void potrf(const char* name, verla_type type, const char* uplo, Integer n, void* a, Integer lda, Integer* info) {
   const Call call(name, info);
   call.require(1, is_one_of(uplo, "LU"));

@@ -23,6 +23,8 @@ const Library* library();
 /// Any other function of that libverla. Null if it did not load, or is older than the drop-in and lacks it.
 void* library_function(const char* name);
 
+inline constexpr const char* library_too_old = "libverla is older than the drop-in";
+
 /// The routine that the code at `caller` would have reached without the drop-in; null if there is none.
 void* displaced_routine(const char* name, const void* caller);
 

@@ -10,10 +10,6 @@ namespace {
 /// From this order on, a GPU repays the copies there and back. docs/lapack.md has the measurement.
 constexpr Integer gpu_order = 96;
 
-verla_type real_type(verla_type type) {
-  return type == VERLA_COMPLEX64 ? VERLA_FLOAT32 : type == VERLA_COMPLEX128 ? VERLA_FLOAT64 : type;
-}
-
 /// The arguments that all four drivers start with.
 struct Eigenproblem {
   const char* name;

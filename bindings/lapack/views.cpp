@@ -8,8 +8,8 @@
 namespace verla::lapack {
 namespace {
 
-Wide size_of(const verla_view& a) {
-  return with_type(a.type, []<class T>(T) { return Wide{sizeof(T)}; });
+Wide size_of(std::int32_t type) {
+  return with_type(type, []<class T>(T) { return Wide{sizeof(T)}; });
 }
 
 }  // namespace
@@ -19,7 +19,8 @@ verla_view matrix(verla_type type, void* data, Integer rows, Integer cols, Integ
 }
 
 verla_view block(const verla_view& a, Wide i, Wide j, Wide rows, Wide cols) {
-  return {static_cast<char*>(a.data) + (i + j * a.col_stride) * size_of(a), a.type, rows, cols, 1, a.col_stride, 1, 0};
+  return {
+      static_cast<char*>(a.data) + (i + j * a.col_stride) * size_of(a.type), a.type, rows, cols, 1, a.col_stride, 1, 0};
 }
 
 Wide finite_columns(const verla_view& a) {
@@ -41,14 +42,22 @@ void fill_with_nan(const verla_view& a) {
   });
 }
 
-void copy(const verla_view& from, const verla_view& to) {
-  for (Wide j = 0; j < from.cols && from.rows > 0; ++j)
-    std::memcpy(block(to, 0, j, 0, 0).data, block(from, 0, j, 0, 0).data, from.rows * size_of(from));
+void fill_with_zeros(const verla_view& a) {
+  with_type(a.type, [&]<class T>(T) {
+    for (Wide j = 0; j < a.cols; ++j) std::fill_n(&at<T>(a, 0, j), a.rows, T{});
+  });
 }
 
-Copy::Copy(const verla_view& a)
-    : memory(std::malloc(std::max<Wide>(a.rows * a.cols * size_of(a), 1)), std::free),
-      view{memory.get(), a.type, a.rows, a.cols, 1, std::max<Wide>(a.rows, 1), 1, 0} {
+void copy(const verla_view& from, const verla_view& to) {
+  for (Wide j = 0; j < from.cols && from.rows > 0; ++j)
+    std::memcpy(block(to, 0, j, 0, 0).data, block(from, 0, j, 0, 0).data, from.rows * size_of(from.type));
+}
+
+Temporary::Temporary(std::int32_t type, Wide rows, Wide cols)
+    : memory(std::malloc(std::max<Wide>(rows * cols * size_of(type), 1)), std::free),
+      view{memory.get(), type, rows, cols, 1, std::max<Wide>(rows, 1), 1, 0} {}
+
+Copy::Copy(const verla_view& a) : Temporary(a.type, a.rows, a.cols) {
   if (memory != nullptr) copy(a, view);
 }
 

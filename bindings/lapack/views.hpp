@@ -13,6 +13,10 @@ namespace verla::lapack {
 using Integer = std::int32_t;
 using Wide = std::int64_t;
 
+inline verla_type real_type(verla_type type) {
+  return type == VERLA_COMPLEX64 ? VERLA_FLOAT32 : type == VERLA_COMPLEX128 ? VERLA_FLOAT64 : type;
+}
+
 verla_view matrix(verla_type type, void* data, Integer rows, Integer cols, Integer leading);
 
 /// The part of this size that starts at entry (i, j).
@@ -36,15 +40,20 @@ T& at(const verla_view& a, Wide i, Wide j) {
 Wide finite_columns(const verla_view& a);
 
 void fill_with_nan(const verla_view& a);
+void fill_with_zeros(const verla_view& a);
 
 void copy(const verla_view& from, const verla_view& to);
 
-/// A packed copy of a matrix. Its view has no data if the memory ran out.
-struct Copy {
-  explicit Copy(const verla_view& a);
+/// A packed matrix whose entries are not set. Its view has no data if the memory ran out.
+struct Temporary {
+  Temporary(std::int32_t type, Wide rows, Wide cols);
 
   std::unique_ptr<void, void (*)(void*)> memory;
   verla_view view;
+};
+
+struct Copy : Temporary {
+  explicit Copy(const verla_view& a);
 };
 
 }  // namespace verla::lapack

@@ -41,6 +41,19 @@ def assert_decomposes(a: Array, w: Array, v: Array) -> None:
     assert np.all(np.linalg.norm(adjoint(v) @ v - np.eye(n), axis=(-2, -1)) <= tolerance * np.sqrt(n))
 
 
+def assert_is_svd(a: Array, u: Array, s: Array, vh: Array) -> None:
+    """For reduced or full factors."""
+    k = min(a.shape[-2:])
+    assert s.shape == (*a.shape[:-2], k)
+    assert np.all(np.diff(s, append=0) <= 0)
+    tolerance = 30 * np.sqrt(max(a.shape[-2:])) * np.finfo(s.dtype).eps
+    a, u, vh = (each.astype(np.complex128) for each in (a, u, vh))
+    residual = np.linalg.norm((u[..., :k] * s[..., None, :]) @ vh[..., :k, :] - a, axis=(-2, -1))
+    assert np.all(residual <= tolerance * np.linalg.norm(a, axis=(-2, -1)))
+    for gram in (adjoint(u) @ u, vh @ adjoint(vh)):
+        assert np.all(np.abs(gram - np.eye(gram.shape[-1])) <= tolerance)
+
+
 @dataclass
 class Verla:
     """The command, run in a scratch folder."""

@@ -36,11 +36,12 @@ def lapack_folder() -> Path:
 
 
 class FamilyTests(pytest.File):
-    """A family keeps its tests of the command in tests/NAME/test_NAME_command.py. They run as if they lay here."""
+    """A family's tests/NAME/test_NAME_command.py and test_NAME_drop_in.py run as if they lay here."""
 
     def collect(self):
-        for path in sorted(self.path.parents[1].glob("*/test_*_command.py")):
-            yield pytest.Module.from_parent(self, path=path)
+        for kind in ("command", "drop_in"):
+            for path in sorted(self.path.parents[1].glob(f"*/test_*_{kind}.py")):
+                yield pytest.Module.from_parent(self, path=path)
 
 
 def pytest_collect_file(file_path, parent):

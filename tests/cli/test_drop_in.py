@@ -53,7 +53,7 @@ def named(letter, routine):
 @pytest.mark.parametrize(
     ("suite", "passes", "routines"),
     [
-        ("svd", 10, ["GEQRF", "ORGQR", "ORMQR"]),
+        ("svd", 10, ["GESDD", "GESVD", "GEQRF", "ORGQR", "ORMQR"]),
         ("nep", 5, ["ORGQR", "ORMQR"]),
         ("?sg", 3, ["SYEV", "SYEVD"]),
         ("gqr", 1, ["GEQRF", "ORGQR", "ORMQR"]),
@@ -70,7 +70,7 @@ def test_lapacks_tests_of_its_callers_pass(verla, lapack_folder, letter, suite, 
 @pytest.mark.parametrize("letter", "SDCZ")
 @pytest.mark.parametrize(
     ("path", "routines"),
-    [("QR", ["GEQRF", "ORGQR", "ORMQR"]), ("LS", ["GEQRF", "ORMQR"]), ("QP", ["GEQRF", "ORMQR"])],
+    [("QR", ["GEQRF", "ORGQR", "ORMQR"]), ("LS", ["GELSD", "GEQRF", "ORMQR"]), ("QP", ["GEQRF", "ORMQR"])],
 )
 def test_lapacks_linear_tests_pass(verla, lapack_folder, letter, path, routines):
     lines = (lapack_folder / f"{letter.lower()}test.in").read_text().splitlines(keepends=True)

@@ -24,7 +24,8 @@ def analyse(**environment):
 def test_r_gives_the_same_results(verla):
     expected, _ = analyse()
     got, trace = analyse(LD_PRELOAD=str(verla.library("verla-lapack")), VERLA_LAPACK_TRACE="1")
-    assert set(re.findall(r"verla-lapack: (\w+) on", trace)) >= {"DGEQRF", "DORGQR", "DORMQR", "ZUNMQR", "ZHEEV"}
+    reached = set(re.findall(r"verla-lapack: (\w+) on", trace))
+    assert reached >= {"DGESDD", "ZGESDD", "DORGQR", "DORMQR", "ZUNMQR", "ZHEEV"}
     assert "no trustworthy answer" not in trace
     assert list(got) == list(expected)
     assert "at_exit" in got
