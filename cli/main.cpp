@@ -173,6 +173,13 @@ void add_matrix_command(CLI::App& app, const MatrixCommand& declared, MatrixArgu
   command->add_option("FILE", arguments.path, "The matrix, or a stack of matrices")->required()->type_name("");
   for (const MatrixCommand::Flag& flag : declared.flags)
     command->add_flag_callback(flag.name, [&arguments, flag] { arguments.flags.insert(flag.name); }, flag.help);
+  for (const MatrixCommand::Flag& count : declared.counts) {
+    const auto store = [&arguments, count](Index given) {
+      if (given < 1) throw CLI::ValidationError(count.name, "expected at least 1; got " + std::to_string(given));
+      arguments.counts[count.name] = given;
+    };
+    command->add_option_function<Index>(count.name, store, count.help)->type_name("K");
+  }
   if (declared.hermitian) add_triangle_option(*command, arguments.triangle);
   add_dtype_option(*command, options);
   add_shared_options(*command, options, declared.examples);
@@ -222,8 +229,8 @@ CLI::App* add_lstsq(CLI::App& app, LstsqArguments& arguments, Options& options) 
   };
   command
       ->add_option_function<std::string>("--rcond", store_rcond,
-                                         "A column is dependent if no more than this share of its norm\n"
-                                         "remains; by default, what rounding can account for")
+                                         "Singular values up to this share of the largest count as zero, as in\n"
+                                         "NumPy; by default, only what rounding can account for is dependent")
       ->type_name("SHARE");
   add_dtype_option(*command, options);
   add_shared_options(*command, options, lstsq_examples, "A");

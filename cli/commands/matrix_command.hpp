@@ -1,6 +1,7 @@
 // A subcommand that takes one matrix file, the shared options and a few flags. Its own source file is all it needs.
 #pragma once
 
+#include <map>
 #include <set>
 #include <string>
 #include <vector>
@@ -12,7 +13,8 @@ namespace verla::cli {
 struct MatrixArguments {
   std::string path;
   Triangle triangle = Triangle::both;
-  std::set<std::string> flags;  ///< Those that were given.
+  std::set<std::string> flags;          ///< Those that were given.
+  std::map<std::string, Index> counts;  ///< Likewise.
 };
 
 struct MatrixCommand {
@@ -26,6 +28,7 @@ struct MatrixCommand {
   const char* examples;
   bool hermitian;  ///< It takes --uplo.
   std::vector<Flag> flags;
+  std::vector<Flag> counts{};  ///< Options that take a whole number from 1.
   void (*run)(const MatrixArguments&, Options, Summary&);
 };
 
