@@ -1,7 +1,4 @@
 // Eigenproblems built from their answers: the sine transform, with a phase in each row, and evenly spaced values.
-#include <cmath>
-#include <numbers>
-
 #include "verify/doctor/examiner.hpp"
 #include "verify/specimens/residuals.hpp"
 #include "verla/eigen.hpp"
@@ -20,13 +17,7 @@ struct KnownEigensystem {
   Dense vectors;
 
   KnownEigensystem(bool complex, Index n, Index count) {
-    const auto points = static_cast<double>(n + 1);
-    const Dense q = tabulate(n, n, [&](Index i, Index j) {
-      const double sine = std::sin(std::numbers::pi * static_cast<double>((i + 1) * (j + 1) % (2 * n + 2)) / points);
-      return std::sqrt(2 / points) * sine * (complex ? std::polar(1.0, static_cast<double>(i)) : 1);
-    });
-    // Neighbouring vectors change places, or the matrix would be nearly banded.
-    const Dense mixed = tabulate(n, n, [&](Index i, Index j) { return q(i, j % 2 == 0 ? j / 2 : n - 1 - j / 2); });
+    const Dense mixed = sine_basis(complex, n);
     const Index negatives = n / 3;
     const Dense w = tabulate(n, 1, [&](Index j, Index) { return static_cast<double>(j - negatives) + 0.5; });
     const Dense scaled = tabulate(n, n, [&](Index i, Index j) { return mixed(i, j) * w(j, 0); });

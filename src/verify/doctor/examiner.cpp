@@ -1,6 +1,8 @@
 #include "verify/doctor/examiner.hpp"
 
 #include <array>
+#include <cmath>
+#include <numbers>
 
 #include "all_cases.hpp"
 #include "verla/error.hpp"
@@ -70,6 +72,16 @@ Dense small_integers(Type type, Index rows, Index cols, Index count, Index seed)
     x = {static_cast<double>(real - 3), holds_complex(type) ? static_cast<double>(imaginary - 3) : 0};
   }
   return a;
+}
+
+Dense sine_basis(bool complex, Index n) {
+  const auto points = static_cast<double>(n + 1);
+  const Dense q = specimens::tabulate(n, n, [&](Index i, Index j) {
+    const double sine = std::sin(std::numbers::pi * static_cast<double>((i + 1) * (j + 1) % (2 * n + 2)) / points);
+    return std::sqrt(2 / points) * sine * (complex ? std::polar(1.0, static_cast<double>(i)) : 1);
+  });
+  // Neighbouring vectors change places, or a matrix with these as its eigenvectors would be nearly banded.
+  return specimens::tabulate(n, n, [&](Index i, Index j) { return q(i, j % 2 == 0 ? j / 2 : n - 1 - j / 2); });
 }
 
 Dense repeated(const Dense& a, Index count) { return specimens::stack(std::vector(count, a)); }

@@ -52,6 +52,9 @@ class VERLA_API Examiner {
 /// Small whole numbers in no simple order. A complex one's parts differ.
 Dense small_integers(Type type, Index rows, Index cols, Index count = 1, Index seed = 0);
 
+/// A unitary matrix: the sine transform, with a phase in each row.
+Dense sine_basis(bool complex, Index n);
+
 /// `count` copies of a matrix.
 Dense repeated(const Dense& a, Index count);
 
