@@ -174,10 +174,11 @@ class Audit {
     if (!output_.wanted()) return;
     const std::string file = fmt::format("{}-{}-{}-{}-{}{}", routine.name, dtype, kind, member->name, n,
                                          triangle.empty() ? "" : "-" + triangle);
-    Stored by_rows(routine.dtype, specimens::tabulate(n, n, [&](Index i, Index j) { return member->matrix(j, i); }));
+    const Index cols = member->matrix.cols;
+    Stored by_rows(routine.dtype, specimens::tabulate(cols, n, [&](Index i, Index j) { return member->matrix(j, i); }));
     output_.plan(file, 2);
     output_.stage(file,
-                  {by_rows.data(), make_dtype(traits(routine.dtype).complex, traits(routine.dtype).single), {n, n}});
+                  {by_rows.data(), make_dtype(traits(routine.dtype).complex, traits(routine.dtype).single), {n, cols}});
   }
 
   std::string name_;

@@ -86,7 +86,7 @@ const NewFamily cholesky_family({.hermitian = true,
                                  .known_faults = cholesky_faults,
                                  .is_right = is_cholesky_factor,
                                  .in_verla = verla_potrf,
-                                 .in_lapack = {"potrf", lapack_potrf},
+                                 .in_lapack = {{"potrf", lapack_potrf}},
                                  .in_cusolver = {{"potrf", cusolver_potrf}, {"potrfBatched", cusolver_potrf_batched}}});
 
 }  // namespace

@@ -9,7 +9,8 @@
 
 namespace verla::cli::audit {
 
-/// The value of cuBLAS's enumeration.
+// The values of their enumerations.
+inline constexpr int with_vectors = 1;
 inline int fill_mode(Triangle triangle) { return triangle == Triangle::upper ? 1 : 0; }
 
 class CudaLibraries {
@@ -55,6 +56,7 @@ class CudaLibraries {
     call("cusolverDnCreate", &solver_handle_);
     call("cusolverDnCreateParams", &parameters_);
     call("cusolverDnCreateSyevjInfo", &jacobi_);
+    call("cusolverDnCreateGesvdjInfo", &svd_jacobi_);
     call("cublasCreate_v2", &blas_handle_);
   }
 
@@ -86,6 +88,7 @@ class CudaLibraries {
 
   /// The arguments that calls share, once one has started.
   [[nodiscard]] void* solver_handle() const { return solver_handle_; }
+  [[nodiscard]] void* svd_jacobi() const { return svd_jacobi_; }
   [[nodiscard]] int* infos() const { return info_->data; }
 
  protected:
@@ -97,6 +100,7 @@ class CudaLibraries {
   void* blas_handle_ = nullptr;
   void* parameters_ = nullptr;
   void* jacobi_ = nullptr;
+  void* svd_jacobi_ = nullptr;
   std::optional<Vector<int>> info_;
   bool failed_ = false;
 };

@@ -8,8 +8,7 @@
 namespace verla::cli::audit {
 namespace {
 
-// The values of CUDA's enumerations.
-constexpr int with_vectors = 1;
+/// The value of CUDA's enumeration.
 int data_type(specimens::Dtype dtype) { return (traits(dtype).single ? 0 : 1) + (traits(dtype).complex ? 4 : 0); }
 
 class Vendor : public CudaLibraries {
@@ -124,10 +123,10 @@ Library open_cusolver(Device device) {
     add("cublas", letter + "geqrfBatched", Task::qr, &Vendor::geqrf_batched);
     if (complex) add("cublas", letter + "rot", Task::rotation, &Vendor::rot);
     for (const Family* family : families()) {
-      for (const auto& [stem, solve] : family->in_cusolver) {
+      for (const auto& [stem, solve, largest_order] : family->in_cusolver) {
         const std::string name = letter + stem;
         const std::string symbol = "cusolverDn" + name;
-        library.routines.push_back({name, Task::of_family, dtype, stem.ends_with("Batched"), INT64_MAX,
+        library.routines.push_back({name, Task::of_family, dtype, stem.ends_with("Batched"), largest_order,
                                     vendor->find(symbol) != nullptr ? "" : symbol,
                                     [=, route = solve](const Dense& a, Triangle triangle) {
                                       return route(*vendor, symbol, dtype, a, triangle);

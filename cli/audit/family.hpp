@@ -1,4 +1,4 @@
-// A factorization of square matrices that one source file adds to the audit, for every library.
+// A factorization that one source file adds to the audit, for every library.
 #pragma once
 
 #include "audit/problems.hpp"
@@ -13,6 +13,7 @@ struct Family {
   struct Route {
     std::string stem;
     std::optional<Answer> (*solve)(Symbol..., specimens::Dtype, const Dense&, Triangle);
+    Index largest_order = INT64_MAX;  ///< For cuSOLVER.
   };
 
   bool hermitian;  ///< It reads one triangle.
@@ -21,7 +22,7 @@ struct Family {
   /// For one member, which has been answered with finite numbers.
   bool (*is_right)(const Dense& a, const Dense& first, const Dense& second, specimens::Dtype);
   Answer (*in_verla)(const Queue&, specimens::Dtype, const Dense&, Triangle);
-  Route<void*> in_lapack;
+  std::vector<Route<void*>> in_lapack;
   std::vector<Route<CudaLibraries&, const std::string&>> in_cusolver;
 };
 

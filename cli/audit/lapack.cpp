@@ -12,23 +12,6 @@ namespace {
 
 static_assert(std::endian::native == std::endian::little);
 
-constexpr Index query = -1;
-
-/// A workspace, which is asked for its length until grow() has been called.
-struct Workspace {
-  Stored array;
-  Index length = query;
-
-  explicit Workspace(specimens::Dtype dtype) : array(dtype, Dense(1, 1)) {}
-
-  /// The margin is for lengths that single precision has rounded down.
-  void grow() {
-    const double wanted = array.widened()(0, 0).real();
-    length = (wanted > 0 && wanted < 1e9 ? static_cast<Index>(wanted * 1.001) : 0) + 1;
-    array = Stored(array.dtype, Dense(length, 1));
-  }
-};
-
 std::optional<Answer> lapack_eigh(void* driver, bool divides, specimens::Dtype dtype, const Dense& input,
                                   Triangle triangle) {
   const specimens::Traits type = traits(dtype);
@@ -143,10 +126,12 @@ Library lapack_named(const Symbols& symbols, const Naming& naming) {
     void* const geqrf = find("geqrf");
     add("geqrf", Task::qr, geqrf, [=](const Dense& a, Triangle) { return lapack_qr(geqrf, ungqr, dtype, a); });
     for (const Family* family : families()) {
-      void* const symbol = find(family->in_lapack.stem);
-      add(family->in_lapack.stem, Task::of_family, symbol,
-          [=](const Dense& a, Triangle triangle) { return family->in_lapack.solve(symbol, dtype, a, triangle); });
-      library.routines.back().family = family;
+      for (const auto& route : family->in_lapack) {
+        void* const symbol = find(route.stem);
+        add(route.stem, Task::of_family, symbol,
+            [=](const Dense& a, Triangle triangle) { return route.solve(symbol, dtype, a, triangle); });
+        library.routines.back().family = family;
+      }
     }
     if (!complex) continue;
     void* const rot = find("rot");

@@ -34,7 +34,8 @@ struct Routine {
   Index largest_order = INT64_MAX;
   std::string missing;  ///< A symbol that it needs, and that the library lacks.
 
-  /// Takes square matrices; a rotation takes x, y, c and s from one. Gives nothing if the library reports a failure.
+  /// Takes matrices that are not wide; a rotation takes x, y, c and s from one. Gives nothing if the library reports a
+  /// failure.
   std::function<std::optional<Answer>(const Dense&, Triangle)> solve;
 
   const Family* family = nullptr;  ///< For Task::of_family.
@@ -97,6 +98,23 @@ struct Written {
 
   [[nodiscard]] std::int32_t value() const { return static_cast<std::int32_t>(bits); }
   [[nodiscard]] bool is_wide() const { return bits == 0; }
+};
+
+constexpr Index query = -1;
+
+/// A workspace, which is asked for its length until grow() has been called.
+struct Workspace {
+  Stored array;
+  Index length = query;
+
+  explicit Workspace(specimens::Dtype dtype) : array(dtype, Dense(1, 1)) {}
+
+  /// The margin is for lengths that single precision has rounded down.
+  void grow() {
+    const double wanted = array.widened()(0, 0).real();
+    length = (wanted > 0 && wanted < 1e9 ? static_cast<Index>(wanted * 1.001) : 0) + 1;
+    array = Stored(array.dtype, Dense(length, 1));
+  }
 };
 
 template <class T>

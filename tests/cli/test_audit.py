@@ -25,6 +25,10 @@ def test_a_sound_lapack_passes(verla, lapack_folder):
         assert each["library"]["families"]["right"] == (0 if each["routine"].endswith("rot") else 40)
     faults = {each["routine"] for each in built_in if each["library"]["known_faults"]["right"]}
     assert faults == {"dsyev", "dsyevd", "cheev", "cheevd", "crot", "zrot", "sgeqrf"}
+    svds = {each["routine"]: each["library"] for each in result["results"] if each["routine"][1:] in ("gesdd", "gesvd")}
+    assert len(svds) == 8
+    for routine, tally in svds.items():
+        assert tally["known_faults"]["right"] == (6 if routine[0] in "sd" else 5)
 
 
 @pytest.mark.parametrize(
