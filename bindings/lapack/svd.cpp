@@ -125,11 +125,10 @@ void gesdd(const SingularProblem& problem, Vectors left, Vectors right, void* wo
 
 /// What LAPACK does, and not what it says: 0, and a share from 1 on, also stand for its ε, which is the unit roundoff.
 double relative_cut_off(verla_type real, const void* rcond) {
-  const auto read = [&]<class R>(R) -> double {
-    const R given = *static_cast<const R*>(rcond);
-    return given <= 0 || given >= 1 ? std::numeric_limits<R>::epsilon() / 2 : given;
-  };
-  return real == VERLA_FLOAT32 ? read(float{}) : read(double{});
+  const bool single = real == VERLA_FLOAT32;
+  const double given = single ? *static_cast<const float*>(rcond) : *static_cast<const double*>(rcond);
+  const double roundoff = single ? 0x1p-24 : 0x1p-53;
+  return given <= 0 || given >= 1 ? roundoff : given;
 }
 
 /// Below x, LAPACK leaves numbers whose squares add up to that of the residual's norm. Here the first has it all.
