@@ -31,23 +31,44 @@ struct SolveSmallSvd {
   bool check = false;
 };
 
-/// For matrices of up to `Order` rows. A lane adds up a slice in `Chains` independent sums.
-template <class T, int Order, int Lanes, int Teams, int Chains>
+/// The loops over a slice, an entry at a time. A CPU has its own, over vectors.
+template <class T, int Length>
+struct SliceLoops {
+  VERLA_INLINE static void copy(T* to, const T* from) {
+    for (int k = 0; k < Length; ++k) to[k] = from[k];
+  }
+
+  VERLA_INLINE static T dot(const T* x, const T* y) {
+    T sum{};
+    for (int k = 0; k < Length; ++k) sum = add_product(sum, conjugate(x[k]), y[k]);
+    return sum;
+  }
+
+  /// to = c·x + factor·y
+  VERLA_INLINE static void mix(T* to, Real<T> c, const T* x, T factor, const T* y) {
+    for (int k = 0; k < Length; ++k) to[k] = add_product(c * x[k], factor, y[k]);
+  }
+};
+
+/// For matrices of up to `Order` rows.
+template <class T, int Order, int Lanes, int Teams, template <class, int> class LoopsOver = SliceLoops>
 struct JacobiLayout {
   using Scalar = T;
   static constexpr int order = Order;
   static constexpr int lanes = Lanes;
   static constexpr int teams = Teams;
   static constexpr int slice = Order / Lanes;
-  static constexpr int chains = lesser(Chains, slice);
+  using Loops = LoopsOver<T, slice>;
 
   /// The lanes of a team take turns along a column, 16 bytes each. The padding puts the next column in other banks.
   static constexpr int chunk = 16 / sizeof(T);
   static constexpr int stride = Order + (Teams > 1 && Order > chunk * Lanes ? chunk * Lanes : 0);
 
-  VERLA_INLINE static int row(int lane, int k) {
-    return Lanes == 1 ? k : (k / chunk * Lanes + lane) * chunk + k % chunk;
-  }
+  /// So many entries of a slice are neighbours.
+  static constexpr int run = Lanes == 1 ? slice : chunk;
+  using RunLoops = LoopsOver<T, run>;
+
+  VERLA_INLINE static int row(int lane, int k) { return Lanes == 1 ? k : (k / run * Lanes + lane) * run + k % run; }
 };
 
 /// Each column stands for itself times 2^exponent, so that columns may differ by any factor.
@@ -77,46 +98,28 @@ struct JacobiSlice {
 
   VERLA_INLINE static JacobiSlice of(const Column& column, int lane) {
     JacobiSlice x;
-    for (int k = 0; k < Layout::slice; ++k) x.at[k] = column.at[Layout::row(lane, k)];
+    for (int k = 0; k < Layout::slice; k += Layout::run)
+      Layout::RunLoops::copy(x.at + k, column.at + Layout::row(lane, k));
     return x;
   }
 
   VERLA_INLINE void store(Column& column, int lane) const {
-    for (int k = 0; k < Layout::slice; ++k) column.at[Layout::row(lane, k)] = at[k];
+    for (int k = 0; k < Layout::slice; k += Layout::run)
+      Layout::RunLoops::copy(column.at + Layout::row(lane, k), at + k);
   }
 
   /// This lane's share of thisᴴ·y.
-  [[nodiscard]] VERLA_INLINE T dot(const JacobiSlice& y) const {
-    return sum<T>([&](T partial, int k) { return add_product(partial, conjugate(at[k]), y.at[k]); });
-  }
-
-  [[nodiscard]] VERLA_INLINE Real<T> squares() const {
-    return sum<Real<T>>([&](Real<T> partial, int k) { return partial + squared_modulus(at[k]); });
-  }
+  [[nodiscard]] VERLA_INLINE T dot(const JacobiSlice& y) const { return Layout::Loops::dot(at, y.at); }
+  [[nodiscard]] VERLA_INLINE Real<T> squares() const { return real_part(dot(*this)); }
 
   /// this += factor·x
-  VERLA_INLINE void add(T factor, const JacobiSlice& x) {
-    for (int k = 0; k < Layout::slice; ++k) at[k] = add_product(at[k], factor, x.at[k]);
-  }
+  VERLA_INLINE void add(T factor, const JacobiSlice& x) { Layout::Loops::mix(at, 1, at, factor, x.at); }
 
   /// c·this + factor·x
   [[nodiscard]] VERLA_INLINE JacobiSlice mixed(Real<T> c, T factor, const JacobiSlice& x) const {
     JacobiSlice y;
-    for (int k = 0; k < Layout::slice; ++k) y.at[k] = add_product(c * at[k], factor, x.at[k]);
+    Layout::Loops::mix(y.at, c, at, factor, x.at);
     return y;
-  }
-
- private:
-  template <class Sum, class Add>
-  VERLA_INLINE static Sum sum(Add add) {
-    Sum sums[Layout::chains] = {};
-    for (int first = 0; first < Layout::slice; first += Layout::chains) {
-      for (int k = 0; k < Layout::chains; ++k) sums[k] = add(sums[k], first + k);
-    }
-    for (int half = Layout::chains / 2; half > 0; half /= 2) {
-      for (int k = 0; k < half; ++k) sums[k] += sums[k + half];
-    }
-    return sums[0];
   }
 };
 
@@ -149,9 +152,9 @@ struct JacobiState {
   }
 
   [[nodiscard]] VERLA_INLINE R largest(const Slice& x) const {
-    R found = 0;
-    for (int k = 0; k < Layout::slice; ++k) found = greater_magnitude(found, magnitude(x.at[k]));
-    return crew.over_team(found, [](R a, R b) { return greater_magnitude(a, b); });
+    Bits<R> found = 0;
+    for (const T entry : x.at) found = greater(found, same_bits<Bits<R>>(magnitude(entry)));
+    return same_bits<R>(crew.over_team(found, [](Bits<R> a, Bits<R> b) { return greater(a, b); }));
   }
 };
 

@@ -7,9 +7,38 @@
 namespace verla::detail::cpu {
 namespace {
 
+/// As SliceLoops.
+template <class T, int Length>
+struct VectorLoops {
+  using V = Lanes<T, lesser<int>(vector_bytes, Length * sizeof(T))>;
+  static constexpr int step = sizeof(V) / sizeof(T);
+
+  VERLA_INLINE static void copy(T* to, const T* from) {
+    VERLA_UNROLL for (int k = 0; k < Length; k += step) store(to + k, load_as<V>(from + k));
+  }
+
+  VERLA_INLINE static T dot(const T* x, const T* y) {
+    V real{};
+    V minus_imaginary{};
+    VERLA_UNROLL for (int k = 0; k < Length; k += step) {
+      real += load_as<V>(x + k) * load_as<V>(y + k);
+      if constexpr (is_complex<T>) minus_imaginary += load_as<V>(x + k) * times_i(load_as<V>(y + k));
+    }
+    return make_scalar<T>(sum_lanes(real), -sum_lanes(minus_imaginary));
+  }
+
+  VERLA_INLINE static void mix(T* to, Real<T> c, const T* x, T factor, const T* y) {
+    VERLA_UNROLL for (int k = 0; k < Length; k += step) {
+      V sum = load_as<V>(x + k) * c + load_as<V>(y + k) * real_part(factor);
+      if constexpr (is_complex<T>) sum += times_i(load_as<V>(y + k)) * imaginary_part(factor);
+      store(to + k, sum);
+    }
+  }
+};
+
 template <class T, int Order>
 struct JacobiThread {
-  using Layout = JacobiLayout<T, Order, 1, 1, 2 * lanes<T>>;
+  using Layout = JacobiLayout<T, Order, 1, 1, VectorLoops>;
 
   VERLA_INLINE static int team() { return 0; }
   VERLA_INLINE static int lane() { return 0; }

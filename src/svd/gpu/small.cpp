@@ -10,7 +10,7 @@ namespace {
 /// Crews of up to a warp share their warp's collectives. A larger one is the whole group.
 template <class T, int Order>
 struct JacobiCrew {
-  using Layout = JacobiLayout<T, Order, greater<int>(1, Order * sizeof(T) / 64), Order <= 4 ? 1 : Order / 2, 1>;
+  using Layout = JacobiLayout<T, Order, greater<int>(1, Order * sizeof(T) / 64), Order <= 4 ? 1 : Order / 2>;
   static constexpr int size = Layout::lanes * Layout::teams;
   static constexpr int threads = greater(size, 2 * warp_size);
   using Room = GroupReduction<double, threads>;
@@ -61,7 +61,6 @@ struct JacobiKernel {
   using Work = JacobiWork<typename Crew::Layout>;
   static constexpr int threads = Crew::threads;
   static constexpr int crews = threads / Crew::size;
-  static constexpr bool ignores_warps = Crew::size == 1;
 
   /// An odd multiple of 16 bytes, so that neighbouring crews start in different banks.
   union Padded {
