@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from ._frameworks import framework_of, ieee_mode, is_compiling, is_instance, is_jax, is_torch
-from ._types import REAL_PART, Array, is_integer, name_of
+from ._types import REAL_PART, Array, is_integer, name_of, solving_type
 
 MATRIX, COLUMN = (-2, -1), (-2,)
 
@@ -54,6 +54,31 @@ def cast(x: Array, like: Array) -> Array:
 def copy_as(x: Array, like: Array) -> Array:
     """In that type, and safe from later changes of x."""
     return x.to(like.dtype, copy=True) if is_torch(x) else x.astype(like.dtype)
+
+
+def solved_in(routine: str, *arrays: Array) -> str:
+    """The type in which a routine solves them."""
+    dtype = solving_type(routine, *[type_of(x) for x in arrays])
+    return name_of(sys.modules["jax"].dtypes.canonicalize_dtype(dtype)) if is_jax(arrays[0]) else dtype
+
+
+def as_solved(routine: str, x: Array) -> Array:
+    dtype = solved_in(routine, x)
+    if is_jax(x):
+        from ._jax import subnormal
+
+        return subnormal.converted(x, dtype)
+    return x.to(getattr(module_of(x), dtype)) if is_torch(x) else x.astype(dtype)
+
+
+def in_double(x: Array, advice: str) -> Array:
+    """Real numbers that decide a shape. JAX's come to the host, or if they are not known, an error gives the advice."""
+    if is_jax(x):
+        from ._jax import subnormal
+
+        x = subnormal.on_host(x, advice)
+    with ieee_mode():
+        return x.double() if is_torch(x) else x.astype("float64")
 
 
 def detach(x: Array) -> Array:
@@ -147,6 +172,11 @@ def adjoint(x: Array) -> Array:
     return x.mH if is_torch(x) else x.conj().swapaxes(-1, -2)
 
 
+def stored_adjoint(x: Array) -> Array:
+    """One that PyTorch does not conjugate lazily, as the result of an operator must not be."""
+    return x.mH.resolve_conj() if is_torch(x) else adjoint(x)
+
+
 def tril(x: Array, offset: int = 0) -> Array:
     return module_of(x).tril(x, offset)
 
@@ -233,12 +263,39 @@ def square(x: Array) -> Array:
     return x * x
 
 
-def indices_between(x: Array, low: float, high: float) -> Array:
-    """Where low < x ≤ high, in a real vector."""
+def exceeds(x: Array, limit: float) -> Array:
+    """For numbers that are not negative, and may be subnormal."""
+    limit = min(limit, float(finfo(x).max))
     if is_jax(x):
         from ._jax import subnormal
 
-        return subnormal.indices_between(x, low, high)
+        return subnormal.exceeds(x, limit)
+    return x > limit
+
+
+def binary_sizes(x: Array, axes: tuple[int, ...]) -> Array:
+    """A constant power of two near the largest entry over these axes, which are kept: a normal one, and 1 for zeros."""
+    module, largest = module_of(x), amax(abs(detach(x)), axes)
+    return module.exp2(module.floor(module.log2(where(largest > 0, nonzero(largest), 1))))
+
+
+def normalized(x: Array, axes: int) -> Array:
+    """Each member, which has that many axes, times a constant power of two that brings its largest entry near 1."""
+    if is_empty(x):
+        return x
+    if is_jax(x):
+        from ._jax import subnormal
+
+        return subnormal.normalized(x, axes)
+    module, info = module_of(x), finfo(x)
+    largest = amax(abs(detach(x)), tuple(range(-axes, 0)))
+    largest = where(largest > 0, clip(largest, None, float(info.max)), 1)
+    half = module.exp2(-module.floor(module.log2(largest) / 2))  # the whole factor may be out of range
+    return x * half * half
+
+
+def indices_between(x: Array, low: float, high: float) -> Array:
+    """Where low < x ≤ high, in a real vector."""
+    wide = in_double(x, "use subset_by_index")
     with ieee_mode():
-        wide = x.double() if is_torch(x) else x.astype("float64")
         return arange(x.shape[0], x)[(low < wide) & (wide <= high)]

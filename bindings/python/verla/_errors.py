@@ -9,7 +9,7 @@ import numpy as np
 from . import _core
 from ._core import NumericalError, Status
 from ._exceptions import Failure, LinAlgError
-from ._frameworks import is_instance, is_torch
+from ._frameworks import framework_of, is_instance, is_torch
 from ._reports import is_success
 from ._types import Array, Shape
 
@@ -52,6 +52,12 @@ def expect_matrices(routine: str, name: str, shape: Shape) -> None:
     """A wrong shape is a LinAlgError, as in NumPy."""
     if len(shape) < 2:
         raise error_class(shape)(f"{routine}: expected {name} of shape (..., m, n), got {tuple(shape)}")
+
+
+def refuse_capture(routine: str, a: Array) -> None:
+    """For an `_ex` form that finishes in the framework's own arithmetic."""
+    if is_instance(a, "cupy", "ndarray") and framework_of(a).is_capturing(a):
+        raise ValueError(f"{routine} cannot be captured on a CuPy stream, whose pool would reuse its temporary arrays")
 
 
 def choose(routine: str, name: str, given: object, choices: dict[str, Value]) -> Value:

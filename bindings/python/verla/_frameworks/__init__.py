@@ -4,7 +4,7 @@ import contextlib
 import functools
 import importlib
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import ParamSpec, TypeVar
 
 import numpy as np
@@ -18,6 +18,7 @@ __all__ = [
     "NUMPY",
     "common_framework",
     "framework_of",
+    "ieee_arithmetic",
     "ieee_mode",
     "is_compiling",
     "is_dask",
@@ -88,6 +89,17 @@ def is_compiling() -> bool:
 def ieee_mode() -> contextlib.AbstractContextManager[None]:
     """For comparing or converting the caller's numbers, on a thread that may be flushing subnormal ones to zero."""
     return contextlib.nullcontext() if is_compiling() else _core.IeeeMode()
+
+
+def ieee_arithmetic() -> contextlib.AbstractContextManager[None]:
+    """`ieee_mode`, in which NumPy does not warn of an infinite or NaN result either."""
+    return contextlib.nullcontext() if is_compiling() else quiet_ieee_mode()
+
+
+@contextlib.contextmanager
+def quiet_ieee_mode() -> Iterator[None]:
+    with _core.IeeeMode(), np.errstate(all="ignore"):
+        yield
 
 
 def untraced(function: Callable[Parameters, Result]) -> Callable[Parameters, Result]:

@@ -90,11 +90,23 @@ def converted_tangent(dtype: str, arguments: tuple[Array], tangents: tuple[Array
     return x, jnp.zeros_like(x) if tangents[0].dtype == jax.dtypes.float0 else tangents[0].astype(dtype)
 
 
-def indices_between(x: Array, low: float, high: float) -> Array:
-    """Where low < x ≤ high. How many there are decides a shape, so the host has to look."""
-    try:
-        values = np.asarray(lax.stop_gradient(x))
-    except jax.errors.TracerArrayConversionError:
-        raise TypeError("under jit and vmap the shape of a result must be known; use subset_by_index") from None
+def exceeds(x: Array, limit: float) -> Array:
+    """For numbers that are not negative."""
     with ieee_mode():
-        return jnp.asarray(np.flatnonzero((low < values.astype(float)) & (values.astype(float) <= high)))
+        rounded = np.array(abs(limit), x.dtype)
+    return magnitude_bits(x) > rounded.view(f"int{jnp.finfo(x.dtype).bits}")
+
+
+@functools.partial(jax.jit, static_argnums=1)
+def normalized(x: Array, axes: int) -> Array:
+    """Each member, which has that many axes, times the power of two that brings its largest entry near 1."""
+    largest = exponent(x, x.ndim - axes)[(..., *[None] * axes)].astype(f"int{jnp.finfo(x.dtype).bits}")
+    return scaled(x, jnp.where(largest == ZERO_EXPONENT, 0, -largest))
+
+
+def on_host(x: Array, advice: str) -> Array:
+    """For numbers that decide a shape."""
+    try:
+        return np.asarray(lax.stop_gradient(x))
+    except jax.errors.TracerArrayConversionError:
+        raise TypeError(f"under jit and vmap the shape of a result must be known; {advice}") from None

@@ -72,6 +72,10 @@ def scales_of(w: Array, v: Array) -> Array:
     return xp.maximum(abs(w), largest * (of_rows @ squares)[..., 0, :] ** 0.5)
 
 
+def dilution_of(w: Array) -> Array:
+    return xp.clip(xp.ones_like(w).sum(-1), None, MOST_DILUTION**2)[..., None, None] ** 0.5
+
+
 def errors_over_gaps(point: Point, pairs: Pairs) -> tuple[Array, Array]:
     """For each gap, its error and the scale of its eigenvalues, as multiples of it.
 
@@ -85,8 +89,12 @@ def errors_over_gaps(point: Point, pairs: Pairs) -> tuple[Array, Array]:
     scales = scales_of(w, v) + point.precision.tiny
     gaps = abs(xp.detach(pairs.gaps()))
     growth = pairs.chosen(xp.maximum(scales[..., None], scales[..., None, :])) / gaps
-    dilution = xp.clip(xp.ones_like(w).sum(-1), None, MOST_DILUTION**2)[..., None, None] ** 0.5
-    return pairs.chosen(measured) / gaps / dilution + point.precision.eps * growth, growth
+    return pairs.chosen(measured) / gaps / dilution_of(w) + point.precision.eps * growth, growth
+
+
+def mean_in_ties(w: Array, x: Array) -> Array:
+    equal = xp.equal(w[..., None], w[..., None, :])
+    return xp.where(equal, x[..., None, :], 0).sum(-1) / xp.cast(equal.sum(-1), x)
 
 
 def shared_in_ties(point: Point, pairs: Pairs, x: Array) -> Array:
@@ -95,8 +103,7 @@ def shared_in_ties(point: Point, pairs: Pairs, x: Array) -> Array:
     A loss that is smooth at a tie treats its members alike, and is not changed by this. Any other has a kink there, and
     gets the subgradient that does not depend on the basis, as from `torch.amax`.
     """
-    equal = xp.equal(pairs.w[..., None], pairs.w[..., None, :])
-    x = xp.where(equal, x[..., None, :], 0).sum(-1) / xp.cast(equal.sum(-1), x)
+    x = mean_in_ties(pairs.w, x)
     if pairs.positions is None:
         return x
     outside = ~pairs.own().any(-1, keepdims=True)

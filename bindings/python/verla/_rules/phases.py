@@ -3,6 +3,8 @@
 One entry of each column, its pivot, is made real and positive.
 """
 
+from collections.abc import Sequence
+
 from .. import _algebra as xp
 from .._types import Array
 
@@ -18,14 +20,26 @@ def pivot_places(sizes: Array) -> Array:
     return (sizes * weights).argmax(-1, keepdims=True)
 
 
-def with_fixed_phases(v: Array) -> Array:
-    if not xp.is_complex(v) or xp.is_empty(v):
-        return v
+def rephased(v: Array) -> tuple[Array, Array]:
+    """v, and as a row the factors that its columns were given."""
     rows = v.mT  # as they are stored
     places = pivot_places(abs(rows))
     pivots = xp.take(rows, places, -1)
     sizes = xp.cast(abs(pivots), v)
-    return xp.where(places == xp.arange(rows.shape[-1], v), sizes, rows * (sizes / pivots)).mT
+    factors = sizes / pivots
+    return xp.where(places == xp.arange(rows.shape[-1], v), sizes, rows * factors).mT, factors.mT
+
+
+def with_fixed_phases(v: Array) -> Array:
+    return rephased(v)[0] if xp.is_complex(v) and not xp.is_empty(v) else v
+
+
+def with_fixed_pairs(v: Array, u: Array) -> tuple[Array, Array]:
+    """Complex v, and u with the same change in each column. Those that it has beyond them stay."""
+    v, factors = rephased(v)
+    if u.shape[-1] > v.shape[-1]:
+        factors = xp.concatenate([factors, xp.ones_like(u[..., :1, v.shape[-1] :])], -1)
+    return v, u * factors
 
 
 def reciprocal_pivots(v: Array) -> Array:
@@ -35,14 +49,20 @@ def reciprocal_pivots(v: Array) -> Array:
     return is_pivot / (is_pivot * v.real).sum(-2, keepdims=True)
 
 
+def phase_change(v: Array, tangent: Array) -> Array:
+    """i times the angle by which the tangent turns each pivot, as a row."""
+    return 1j * (reciprocal_pivots(v) * tangent.imag).sum(-2, keepdims=True)
+
+
+def phase_gradient(v: Array, followers: Sequence[tuple[Array, Array]]) -> Array:
+    """What the pivots of v get from each matrix whose phases they decide, and its gradient."""
+    return reciprocal_pivots(v) * (1j * sum((of_x.conj() * x).sum(-2, keepdims=True).imag for x, of_x in followers))
+
+
 def keep_phases(v: Array, tangent: Array) -> Array:
     """The tangent, with the change of phase that keeps each pivot real."""
-    if not xp.is_complex(v):
-        return tangent
-    return tangent - v * (1j * (reciprocal_pivots(v) * tangent.imag).sum(-2, keepdims=True))
+    return tangent - v * phase_change(v, tangent) if xp.is_complex(v) else tangent
 
 
 def keep_phases_adjoint(v: Array, gradient: Array) -> Array:
-    if not xp.is_complex(v):
-        return gradient
-    return gradient + reciprocal_pivots(v) * (1j * (gradient.conj() * v).sum(-2, keepdims=True).imag)
+    return gradient + phase_gradient(v, [(v, gradient)]) if xp.is_complex(v) else gradient
