@@ -23,15 +23,32 @@ from ._cholesky import (
     pivoted_cholesky,
     pivoted_cholesky_ex,
 )
+from ._condition import CondExResult, cond, cond_ex
 from ._core import DeviceError, Status
 from ._devices import Backend, Device, backends
 from ._doctor import Diagnosis, Examination, doctor
 from ._eigen import EighExResult, EighResult, EigvalshExResult, eigh, eigh_ex, eigvalsh, eigvalsh_ex
 from ._exceptions import Failure, LinAlgError
 from ._least_squares import LstsqExResult, LstsqResult, lstsq, lstsq_ex
+from ._polar import PolarExResult, PolarResult, polar, polar_ex
 from ._qr import PivotedQRExResult, PivotedQRResult, QRExResult, QRResult, pivoted_qr, pivoted_qr_ex, qr, qr_ex
+from ._rank import MatrixRankExResult, PinvExResult, matrix_rank, matrix_rank_ex, pinv, pinv_ex
 from ._reports import Report
 from ._rotations import Rotation, givens, reflect, rotate
+from ._svd import (
+    SVDExResult,
+    SVDResult,
+    SvdvalsExResult,
+    TruncatedSVDExResult,
+    TruncatedSVDResult,
+    check_svd,
+    svd,
+    svd_ex,
+    svdvals,
+    svdvals_ex,
+    truncated_svd,
+    truncated_svd_ex,
+)
 
 __version__ = _core.version()
 
@@ -39,6 +56,7 @@ __all__ = [
     "Backend",
     "ChoSolveExResult",
     "CholeskyExResult",
+    "CondExResult",
     "Device",
     "DeviceError",
     "Diagnosis",
@@ -50,25 +68,37 @@ __all__ = [
     "LinAlgError",
     "LstsqExResult",
     "LstsqResult",
+    "MatrixRankExResult",
+    "PinvExResult",
     "PivotedCholeskyExResult",
     "PivotedCholeskyResult",
     "PivotedQRExResult",
     "PivotedQRResult",
+    "PolarExResult",
+    "PolarResult",
     "QRExResult",
     "QRResult",
     "Report",
     "Rotation",
+    "SVDExResult",
+    "SVDResult",
     "Status",
+    "SvdvalsExResult",
+    "TruncatedSVDExResult",
+    "TruncatedSVDResult",
     "backends",
     "blas",
     "check_cholesky",
     "check_eigh",
     "check_limit",
     "check_qr",
+    "check_svd",
     "cho_solve",
     "cho_solve_ex",
     "cholesky",
     "cholesky_ex",
+    "cond",
+    "cond_ex",
     "doctor",
     "eigh",
     "eigh_ex",
@@ -78,13 +108,25 @@ __all__ = [
     "lapack",
     "lstsq",
     "lstsq_ex",
+    "matrix_rank",
+    "matrix_rank_ex",
+    "pinv",
+    "pinv_ex",
     "pivoted_cholesky",
     "pivoted_cholesky_ex",
     "pivoted_qr",
     "pivoted_qr_ex",
+    "polar",
+    "polar_ex",
     "qr",
     "qr_ex",
     "reflect",
     "rotate",
     "sparse",
+    "svd",
+    "svd_ex",
+    "svdvals",
+    "svdvals_ex",
+    "truncated_svd",
+    "truncated_svd_ex",
 ]

@@ -131,10 +131,87 @@ def exact_lstsq(joined):
         return np.array(x.tolist()), np.array([mpmath.norm(b - a * x) ** 2])
 
 
+def with_spectra(dtype, shape, easy, others):
+    """Matrices with these singular values, or the last of them. Each has random vectors, and then is diagonal."""
+    seeds, order = itertools.count(), min(shape)
+
+    def case(spectrum, is_easy, turned):
+        u, v = (np.linalg.qr(gaussian((n, n), dtype, next(seeds)))[0] if turned else np.eye(n) for n in shape)
+        a = (u[:, :order] * spectrum[-order:]) @ v[:order]
+        return Case(a.astype(dtype), gaussian(shape, dtype, next(seeds)), is_easy)
+
+    return [case(spectrum, spectrum in easy, turned) for spectrum in easy + others for turned in (True, False)]
+
+
+def svd_cases(dtype, shape):
+    gaps = closenesses(dtype)[::2]
+    return with_spectra(dtype, shape, [[4, 2, 1]], [[3, 1, gap] for gap in gaps] + [[3, 1 + gap, 1] for gap in gaps])
+
+
+def svd_of(a):
+    u, s, vh, _ = verla.svd_ex(a, full_matrices=False)
+    return s, (u, vh)
+
+
+def exact_svd(a):
+    u, s, vh = mpmath.svd_c(mpmath.matrix(a.tolist()))
+    return np.array(list(s)), (np.array(u.tolist()), np.array(vh.tolist()))
+
+
+def weighed(x, weights):
+    return (x * weights[: x.shape[-2], : x.shape[-1]]).sum((-2, -1))
+
+
+def svd_losses(s, vectors, _shift, weights):
+    """Of the values; of a matrix function and the last pair; and of the last right vector alone."""
+    u, vh = vectors
+    function = (u * (s**3 / 9)[..., None, :]) @ vh + u[..., -1:] @ vh[..., -1:, :]
+    projector = vh[..., -1, :, None].conj() * vh[..., -1:, :]
+    return ((1 + s * s) ** 0.5).sum(-1), weighed(function, weights), weighed(projector, weights)
+
+
+def inverse_cases(dtype, shape):
+    """Ties are easy, and the least value comes near to zero."""
+    return with_spectra(dtype, shape, [[3, 2, 1], [2, 2, 2]], [[1, 1, gap] for gap in closenesses(dtype)[:-1:2]])
+
+
+def exact_polar(a):
+    _, (u, vh) = exact_svd(a)
+    return u @ vh, adjoint(u @ vh) @ a
+
+
+def polar_losses(q, p, _shift, weights):
+    return (weighed(q * q, weights) + weighed(p * p, weights),)
+
+
+def cut_cases(dtype, shape):
+    """For a cut-off of 1. Ties on either side of it are easy, as is a lower rank, and the gap across it closes."""
+    closing = [[3, 1 + gap, 1 - gap] for gap in closenesses(dtype)[:-3:2]]
+    return with_spectra(dtype, shape, [[2, 2, 0.5], [2, 0.5, 0.5], [2, 0, 0]], closing)
+
+
+def pseudo_inverse(cut):
+    """The routine, the exact one and the losses, for that absolute cut-off."""
+
+    def exact(a):
+        s, (u, vh) = exact_svd(a)
+        return adjoint((u * [1 / x if x > cut else 0 for x in s]) @ vh), None
+
+    return (
+        functools.partial(verla.pinv_ex, rtol=0, atol=cut),
+        exact,
+        lambda x, _rank, _shift, weights: (weighed(x * x, weights),),
+    )
+
+
 ROUTINES = {
     "eigh": (lambda dtype, _: eigh_cases(dtype), verla.eigh_ex, exact_eigh, eigh_losses),
     "qr": (qr_cases, verla.qr_ex, exact_qr, qr_losses),
     "lstsq": (lstsq_cases, lstsq_of, exact_lstsq, lstsq_losses),
+    "svd": (svd_cases, svd_of, exact_svd, svd_losses),
+    "polar": (inverse_cases, verla.polar_ex, exact_polar, polar_losses),
+    "pinv": (inverse_cases, *pseudo_inverse(0)),
+    "cut pinv": (cut_cases, *pseudo_inverse(1)),
 }
 
 
@@ -197,3 +274,26 @@ def test_qr(front, modes, dtype, shape):
 @over(("float32", (3, 2)), ("complex128", (2, 3)), jax_order=2)
 def test_lstsq(front, modes, dtype, shape):
     assert all(refused[-1] for refused in assert_right_or_refused(front, modes, "lstsq", dtype, shape))
+
+
+@over(("complex64", (3, 2)), ("float64", (2, 3)), jax_order=1)
+def test_svd(front, modes, dtype, shape):
+    of_values, of_pairs, of_right = assert_right_or_refused(front, modes, "svd", dtype, shape)
+    assert of_values.any() == (len(modes) > 1)
+    assert of_pairs[-2:].all()
+    assert of_right[-2:].all()
+
+
+@over(("float32", (3, 2)), ("complex128", (2, 3)), jax_order=0)
+def test_polar(front, modes, dtype, shape):
+    assert assert_right_or_refused(front, modes, "polar", dtype, shape)[0, -1]
+
+
+@over(("float32", (2, 3)), jax_order=0)
+def test_pinv(front, modes, dtype, shape):
+    assert assert_right_or_refused(front, modes, "pinv", dtype, shape)[0, -1]
+
+
+@over(("complex128", (3, 3)), jax_order=0)
+def test_pinv_with_a_cut_off(front, modes, dtype, shape):
+    assert assert_right_or_refused(front, modes, "cut pinv", dtype, shape)[0, -1]

@@ -1,4 +1,4 @@
-"""TSQR: the QR of a matrix in blocks of rows, by a tree of checked factorizations."""
+"""TSQR: the QR of a matrix in blocks of rows, by a tree of checked factorizations, and the SVD from that of its R."""
 
 import itertools
 from dataclasses import dataclass
@@ -11,7 +11,7 @@ from .. import _direct
 from .._errors import failure_error
 from .._exceptions import LinAlgError
 from .._operation import Request, operation_named
-from .._types import Array, name_of, solving_type
+from .._types import Array, name_of, real_part, solving_type
 from .engine import adopt, meta_like
 
 
@@ -26,6 +26,11 @@ class Work:
     def run(self, operation: str, blocks: list[Array], *options: object) -> list[Array]:
         request = Request(operation_named(operation), operation, options, self.check, False)
         return _direct.run(request, blocks, self.device)
+
+    def conclude(self, operation: str, blocks: list[Array], *options: object) -> tuple[Array, ...]:
+        """The last step, whose failure is that of the whole routine."""
+        request = Request(operation_named(operation), self.routine, options, self.check, False)
+        return tuple(_direct.run(request, blocks, self.device))
 
 
 @dataclass(frozen=True)
@@ -90,6 +95,12 @@ def blocks_of_q(work: Work, node: Node, above: Array) -> list[tuple[int, Array]]
     return [block for child, (first, last) in shares for block in blocks_of_q(work, child, q[first:last])]
 
 
+def times_q(work: Work, root: Node, above: Array, meta: Array) -> Array:
+    """Q, or Q times a square matrix, in the chunks of the matrix."""
+    blocks = blocks_of_q(work, root, above)
+    return da.concatenate([da.from_delayed(q, (rows, root.height), meta=meta) for rows, q in blocks])
+
+
 def tsqr(a: Array, mode: str, device: object, check: bool) -> list[Array]:
     """Q, in the chunks of `a`, and R. In mode r, Q has no columns."""
     if mode == "complete":
@@ -99,7 +110,17 @@ def tsqr(a: Array, mode: str, device: object, check: bool) -> list[Array]:
     root = build_tree(work, a, with_q)
     meta = meta_like(a, 2, dtype)
     r = da.from_delayed(root.r, (root.height, a.shape[1]), meta=meta)
-    if not with_q:
-        return [a[:, :0].astype(dtype), r]
-    blocks = [da.from_delayed(q, (rows, root.height), meta=meta) for rows, q in blocks_of_q(work, root, None)]
-    return [da.concatenate(blocks), r]
+    return [times_q(work, root, None, meta) if with_q else a[:, :0].astype(dtype), r]
+
+
+def tall_svd(caller: str, a: Array, vectors: bool, device: object, check: bool) -> list[Array]:
+    """The reduced U, in the chunks of `a`, the values and Vᴴ. Without `vectors`, the first and last have none."""
+    (a,) = adopt(caller, [a])
+    work, dtype, n = Work(caller, bool(check), device), solving_type(caller, name_of(a.dtype)), a.shape[1]
+    root, meta = build_tree(work, a, vectors), meta_like(a, 2, dtype)
+    u, s, vh = dask.delayed(Work.conclude, pure=True, nout=3)(work, "svd", [root.r], False, vectors)
+    return [
+        times_q(work, root, u, meta) if vectors else a[:, :0].astype(dtype),
+        da.from_delayed(s, (n,), meta=meta_like(a, 1, real_part(dtype))),
+        da.from_delayed(vh, (n if vectors else 0, n), meta=meta),
+    ]
