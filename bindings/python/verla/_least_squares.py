@@ -8,14 +8,15 @@ import numpy as np
 
 from . import _algebra as xp
 from ._algebra import COLUMN, nonzero, norm
-from ._errors import error_class, expect_matrices
-from ._frameworks import framework_of, is_instance, is_tall_dask
+from ._errors import error_class, expect_matrices, refuse_capture
+from ._frameworks import is_tall_dask
 from ._operation import Choices, Operation, Sizes
 from ._reports import Report
 from ._route import adopt, run
-from ._rules.least_squares import RULE
-from ._scalars import number
-from ._types import Array, Shape
+from ._rules.least_squares import RULE, RULE_WITH_VALUES
+from ._scalars import real_number, share
+from ._svd import decompose
+from ._types import Array, Shape, epsilon_of
 
 ROUNDING = 16
 """The error of computing a @ x − b, in ε times the norm of its terms."""
@@ -27,7 +28,7 @@ class LstsqResult(NamedTuple):
     """‖a @ x − b‖² for each right-hand side, whatever the shape and the rank."""
     rank: Array
     singular_values: Array
-    """Empty, since none are computed. It is here so that the result unpacks as NumPy's does."""
+    """Empty, unless there is an `rcond` or they are asked for."""
 
 
 class LstsqExResult(NamedTuple):
@@ -52,21 +53,26 @@ def is_rounding(distances: Array, a: Array, x: Array, b: Array) -> Array:
 
 def square_residuals(inputs: Sequence[Array], outputs: list[Array], may_look: bool) -> tuple[list[Array], Array | None]:
     """A square that does not fit its type is out of range, unless the residual is mere rounding: then it is 0."""
-    x, ranks, distances = outputs
+    x, ranks, distances, *values = outputs
     with np.errstate(all="ignore"):
         squares, zeros = xp.square(distances), xp.zeros_like(distances)
         lost = (squares == math.inf) | (xp.equal(squares, zeros) & ~xp.equal(distances, zeros))
         if may_look and not lost.any():
-            return [x, ranks, squares], None
+            return [x, ranks, squares, *values], None
         failed = lost & ~is_rounding(distances, inputs[0], x, inputs[1])
-    return [x, ranks, xp.where(lost, zeros, squares)], failed.any(-1)
+    return [x, ranks, xp.where(lost, zeros, squares), *values], failed.any(-1)
 
 
 def rank_rule(_size: Sizes, rcond: float | None = None) -> Choices:
     return {} if rcond is None else {"rcond": rcond}
 
 
+def cut_off(_size: Sizes, rcond: float) -> Choices:
+    return {"rtol": rcond}
+
+
 LSTSQ = Operation("lstsq", "gelsy", rank_rule, RULE, finish=square_residuals)
+BY_SVD = Operation("_lstsq_by_svd", "gelsd", cut_off, RULE_WITH_VALUES, finish=square_residuals)
 
 
 def holds_vectors(caller: str, a: Shape, b: Shape) -> bool:
@@ -80,15 +86,36 @@ def holds_vectors(caller: str, a: Shape, b: Shape) -> bool:
     return vectors
 
 
-def fit(a: Array, b: Array, rcond: float | None, device: object, check: bool, ex: bool) -> list[Array]:
+def cut_off_for(caller: str, rcond: float, a: Array, b: Array) -> float | None:
+    """A negative one stands for ε, as in NumPy."""
+    if real_number(caller, rcond) < 0:
+        return epsilon_of(xp.solved_in(caller, a, b))
+    return share(caller, "rcond", rcond)
+
+
+def failing_together(results: Sequence[Array], first: Report, second: Report) -> list[Array]:
+    """The results of two routines as those of one, and its report."""
+    status = xp.where(first.succeeded & ~second.succeeded, second.status, first.status)
+    report = first._replace(status=status)
+    spoiled = [xp.where(xp.for_members(report.succeeded, x), x, math.nan if xp.is_inexact(x) else -1) for x in results]
+    return [*spoiled, report]
+
+
+def fit_by_pivots(caller: str, a: Array, b: Array, values: bool, device: object, check: bool, ex: bool) -> list[Array]:
+    x, ranks, squares, *report = run(LSTSQ, (a, b), None, device=device, check=check, ex=ex)
+    if not values:
+        return [x, ranks, squares, squares[..., :0], *report]
+    _, s, _, *other = decompose(caller, xp.cast(a, x), False, False, device, check, ex)
+    results = [x, ranks, squares, xp.copy_as(xp.broadcast_to(s, (*ranks.shape, s.shape[-1])), s)]
+    return failing_together(results, report[0], other[0]) if ex else results
+
+
+def fit(a: Array, b: Array, rcond: float | None, values: bool, device: object, check: bool, ex: bool) -> list[Array]:
     caller = "lstsq_ex" if ex else "lstsq"
-    rcond = None if rcond is None else number(caller, rcond).real
-    if rcond is not None and math.isnan(rcond):  # which the library would take for none
-        raise ValueError(f"{caller}: expected rcond to be a number, got NaN")
-    rcond = None if rcond is None or rcond < 0 else rcond
     a, b = adopt(caller, a, b)
-    if ex and is_instance(a, "cupy", "ndarray") and framework_of(a).is_capturing(a):
-        raise ValueError("lstsq_ex cannot be captured on a CuPy stream, whose pool would reuse its temporary arrays")
+    rcond = None if rcond is None else cut_off_for(caller, rcond, a, b)
+    if ex:
+        refuse_capture(caller, a)
     vectors = holds_vectors(caller, a.shape, b.shape)
     sides = b[..., None] if vectors else b
     if is_tall_dask(a) and sides.ndim == 2:
@@ -96,21 +123,34 @@ def fit(a: Array, b: Array, rcond: float | None, device: object, check: bool, ex
             raise ValueError("lstsq_ex: a matrix in chunks of rows takes lstsq, not lstsq_ex")
         from ._dask.tall_fit import fit_tall
 
-        x, ranks, squares, *report = fit_tall(a, sides, rcond, device, check)
+        results = fit_tall(a, sides, rcond, bool(values), device, check)
+    elif rcond is None:
+        results = fit_by_pivots(caller, a, sides, values, device, check, ex)
     else:
-        x, ranks, squares, *report = run(LSTSQ, (a, sides), rcond, device=device, check=check, ex=ex)
-    return [x[..., 0] if vectors else x, squares, ranks, squares[..., :0], *report]
+        results = run(BY_SVD, (a, sides), rcond, device=device, check=check, ex=ex, caller=caller)
+    x, ranks, squares, *rest = results
+    return [x[..., 0] if vectors else x, squares, ranks, *rest]
 
 
-def lstsq(a: Array, b: Array, rcond: float | None = None, *, device: object = None, check: bool = True) -> LstsqResult:
+def lstsq(
+    a: Array,
+    b: Array,
+    rcond: float | None = None,
+    *,
+    singular_values: bool = False,
+    device: object = None,
+    check: bool = True,
+) -> LstsqResult:
     """The shortest x that minimises ‖a @ x − b‖, for tall, wide and rank-deficient matrices.
 
     Args:
         a: Matrices of shape (..., m, n).
         b: Right-hand sides of shape (..., m, p), whose batch broadcasts with that of `a`; or of shape (m,) or
             a.shape[:-1], for one each.
-        rcond: A column is dependent if no more than this share of its norm remains beside the others. None, or
-            NumPy's −1, drops only what rounding errors can account for.
+        rcond: As in NumPy, a singular value counts as zero unless it exceeds this share of the largest. It is below 1,
+            and a negative one stands for ε. With None the solver is pivoted QR, which takes each column on its own
+            scale and drops only what rounding errors can account for.
+        singular_values: Compute them even without an `rcond`. That changes no other result.
         device, check: As for `eigh`.
 
     Raises:
@@ -119,16 +159,25 @@ def lstsq(a: Array, b: Array, rcond: float | None = None, *, device: object = No
     >>> x, residuals, rank, _ = verla.lstsq([[1, 0], [1, 1], [1, 2]], [1, 3, 5])
     >>> x.round(12), int(rank)
     (array([1., 2.]), 2)
+    >>> x, residuals, rank, s = verla.lstsq([[1, 0], [0, 0.001]], [2, 3], rcond=0.01)
+    >>> x, s
+    (array([2., 0.]), array([1.   , 0.001]))
     """
-    return LstsqResult(*fit(a, b, rcond, device, check, ex=False))
+    return LstsqResult(*fit(a, b, rcond, singular_values, device, check, ex=False))
 
 
 def lstsq_ex(
-    a: Array, b: Array, rcond: float | None = None, *, device: object = None, check: bool = True
+    a: Array,
+    b: Array,
+    rcond: float | None = None,
+    *,
+    singular_values: bool = False,
+    device: object = None,
+    check: bool = True,
 ) -> LstsqExResult:
     """`lstsq` with a report, as `eigh_ex` has. The rank of a failed matrix is −1.
 
     >>> verla.lstsq_ex([[[1.0]], [[float("nan")]]], [2.0]).rank
     array([ 1, -1])
     """
-    return LstsqExResult(*fit(a, b, rcond, device, check, ex=True))
+    return LstsqExResult(*fit(a, b, rcond, singular_values, device, check, ex=True))

@@ -68,24 +68,34 @@ def without_errors(work: Work, rows: Array, n: int, rcond: float) -> Array:
     return rows
 
 
-def solve(work: Work, n: int, rcond: float | None, bands: Bands) -> Sequence[Array]:
-    parts = [band.rows for band in bands.values()]
+def solve_by_pivots(work: Work, n: int, bands: Bands) -> Sequence[Array]:
+    parts, rcond = [band.rows for band in bands.values()], None
     reduced = [len(band.rows) < band.population for band in bands.values()]
-    if rcond is None and n and any(reduced):
+    if n and any(reduced):
         rounding = ROUNDING * float(np.finfo(parts[0].dtype).eps)
         if has_weights(bands):
             parts = [without_errors(work, x, n, rounding) if r else x for x, r in zip(parts, reduced, strict=True)]
         else:
             rcond = rounding
     rows = np.concatenate(parts)
-    return tuple(work.run("lstsq", [rows[:, :n], rows[:, n:]], rcond))
+    return work.conclude("lstsq", [rows[:, :n], rows[:, n:]], rcond)
 
 
-def fit_tall(a: Array, b: Array, rcond: float | None, device: object, check: bool) -> list[Array]:
-    """x, the rank and the squared residuals."""
+def solve(work: Work, n: int, rcond: float | None, with_values: bool, bands: Bands) -> Sequence[Array]:
+    """The rows of the bands have the singular values of the whole matrix."""
+    rows = np.concatenate([band.rows for band in bands.values()])
+    if rcond is not None:
+        return work.conclude("_lstsq_by_svd", [rows[:, :n], rows[:, n:]], rcond)
+    x, rank, squares = solve_by_pivots(work, n, bands)
+    return x, rank, squares, work.conclude("svdvals", [rows[:, :n]])[1] if with_values else squares[:0]
+
+
+def fit_tall(a: Array, b: Array, rcond: float | None, with_values: bool, device: object, check: bool) -> list[Array]:
+    """x, the rank, the squared residuals, and the singular values if there is an `rcond` or they are asked for."""
     work, dtype = Work("lstsq", bool(check), device), solving_type("lstsq", name_of(a.dtype), name_of(b.dtype))
     n, p = a.shape[1], b.shape[1]
     outputs = [((n, p), dtype), ((), "int64"), ((p,), real_part(dtype))]
+    outputs.append(((n if with_values or rcond is not None else 0,), real_part(dtype)))
     joined = da.concatenate([a.astype(dtype), b.rechunk((a.chunks[0], -1)).astype(dtype)], axis=1)
     bounds = itertools.pairwise([0, *itertools.accumulate(joined.chunks[0])])
     blocks = joined.rechunk({1: -1}).to_delayed().ravel()
@@ -100,7 +110,7 @@ def fit_tall(a: Array, b: Array, rcond: float | None, device: object, check: boo
             (g[0][0], g[-1][1], dask.delayed(merge, pure=True)(work, g[0][0], g[-1][1], *(node[2] for node in g)))
             for g in groups
         ]
-    results = dask.delayed(solve, pure=True, nout=len(outputs))(work, n, rcond, level[0][2])
+    results = dask.delayed(solve, pure=True, nout=len(outputs))(work, n, rcond, with_values, level[0][2])
     return [
         da.from_delayed(result, shape, meta=meta_like(joined, len(shape), dtype))
         for result, (shape, dtype) in zip(results, outputs, strict=True)

@@ -5,6 +5,7 @@
 
 from Golub and Pereyra's formula for dA⁺. Below full rank x jumps at the least change of A, so there is none.
 They are evaluated with the QR of A or of Aᴴ, and refused where that QR's own derivative would be.
+The singular values that a cut-off gives beside them have the derivative of `svdvals`.
 """
 
 import math
@@ -14,9 +15,11 @@ from .. import _algebra as xp
 from .._algebra import COLUMN, MATRIX, adjoint, nonzero, norm
 from .._qr import qr_ex
 from .._rule import Derivatives, Point, Rule
+from .._svd import decompose
 from .._types import Array
 from .qr import doubt_of
 from .refusal import Doubt, vouch
+from .svd import shared
 
 DEFICIENT = (
     "no trustworthy derivative, since the matrix lacks full rank, or too nearly for this precision. "
@@ -105,4 +108,34 @@ def gradients(point: Point, of_x: Array | None, _of_ranks: None, of_squares: Arr
     return (turned - of_b @ adjoint(x)) * factor, of_b * factor
 
 
+def without_values(point: Point) -> Point:
+    return point._replace(outputs=point.outputs[:-1])
+
+
+def singular_factors(point: Point) -> list[Array]:
+    return decompose(point.routine.lstrip("_"), point.inputs[0], False, True, None, True, not point.waits)[:3]
+
+
+def tangents_with_values(point: Point, of_a: Array | None, of_b: Array | None) -> Derivatives:
+    found = tangents(without_values(point), of_a, of_b)
+    if of_a is None:
+        return *found, xp.zeros_like(point.outputs[-1])
+    u, s, vh = singular_factors(point)
+    return *found, shared(s, (u.conj() * (of_a @ adjoint(vh))).sum(-2).real)
+
+
+def gradients_with_values(
+    point: Point, of_x: Array | None, _of_ranks: None, of_squares: Array | None, of_s: Array | None
+) -> Derivatives:
+    uses_fit = of_x is not None or of_squares is not None
+    of_a, of_b = gradients(without_values(point), of_x, None, of_squares) if uses_fit else (0, None)
+    if of_s is None:
+        return of_a, of_b
+    u, s, vh = singular_factors(point)
+    return of_a + (u * shared(s, of_s)[..., None, :]) @ vh, of_b
+
+
 RULE = Rule(tangents, gradients, lambda _: [(1, 0, -1, 0, 0), (0, 1, 1, 0, 2)])
+RULE_WITH_VALUES = Rule(
+    tangents_with_values, gradients_with_values, lambda _: [(1, 0, -1, 0, 0, 1), (0, 1, 1, 0, 2, 0)]
+)
