@@ -6,8 +6,10 @@ import subprocess
 import sys
 import textwrap
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
+import pytest
 import verla
 
 DTYPES = ["float32", "float64", "complex64", "complex128"]
@@ -65,6 +67,13 @@ def kinds():
     on_sycl = [Kind("numpy", "cpu", "sycl")] if "sycl" in os.environ.get("VERLA_TEST_BACKENDS", "") else []
     named = os.environ.get("VERLA_TEST_FRAMEWORKS", "numpy").split(",")
     return [kind for kind in on_cpu + on_sycl + (on_gpu + moved if HAS_GPU else []) if kind.framework in named]
+
+
+def public_data():
+    folder = os.environ.get("VERLA_TEST_DATA")
+    if not folder:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("VERLA_TEST_DATA does not name the public test data")
+    return Path(folder)
 
 
 def run_script(source, **environment):

@@ -1,23 +1,17 @@
 """eigh of every matrix in the public data, on each device."""
 
-import os
-from pathlib import Path
-
 import numpy as np
 import pytest
 import scipy
 import verla
-from support import HAS_GPU, adjoint, norm1
+from support import HAS_GPU, adjoint, norm1, public_data
 
 MALFORMED = {"s32.mtx"}  # it uses index 0
 LARGEST_ON_THE_CPU = 300
 
 
 def matrices(collection):
-    folder = os.environ.get("VERLA_TEST_DATA")
-    if not folder:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("VERLA_TEST_DATA does not name the public test data")
-    paths = sorted(path for path in Path(folder, collection).glob("*.mtx") if path.name not in MALFORMED)
+    paths = sorted(path for path in (public_data() / collection).glob("*.mtx") if path.name not in MALFORMED)
     assert paths
     for path in paths:
         a = scipy.sparse.coo_array(scipy.io.mmread(path)).toarray()
