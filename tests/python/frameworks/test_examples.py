@@ -18,3 +18,25 @@ def test_the_band_structure_has_hofstadters_chern_numbers():
     energies, cherns = example["bands"](5, 24, "auto")
     assert cherns.tolist() == [-1, -1, 4, -1, -1]
     np.testing.assert_allclose(energies.sum(-1), 0, atol=1e-13)
+
+
+def test_tebd_follows_the_free_fermions_that_the_chain_is():
+    evolve = runpy.run_path(EXAMPLES / "tebd.py")["evolve"]
+    energies, modes = np.linalg.eigh((np.eye(12, k=1) + np.eye(12, k=-1)) / 2)
+    expected = abs((modes * np.exp(-2j * energies)) @ modes.T) ** 2 @ np.resize([0.5, -0.5], 12)
+    profile, discarded = evolve(spins=12, time=2, steps=40)
+    np.testing.assert_allclose(profile, expected, atol=3e-4)
+    assert 0 < discarded < 1e-7
+    assert evolve(spins=12, time=2, steps=40, most=2)[1] > 1e-2
+
+
+def test_muon_learns_faster_than_adam():
+    example = runpy.run_path(EXAMPLES / "muon.py")
+    assert example["train"](example["Muon"]) < example["train"](example["torch"].optim.Adam) / 10
+
+
+def test_kabsch_aligns_a_flat_ring_by_proper_rotations():
+    example = runpy.run_path(EXAMPLES / "kabsch.py")
+    rotations, deviations = example["align"](*example["trajectory"](500, noise=0), "auto")
+    np.testing.assert_allclose(np.linalg.det(rotations), 1, atol=1e-5)
+    assert deviations.max() < 1e-5
