@@ -1,6 +1,7 @@
 // The SVD of one small matrix: its start, its sweeps, and then the values, their order, the exact check and the report.
 #pragma once
 
+#include "numerics/scaling.hpp"
 #include "numerics/verdict.hpp"
 #include "svd/jacobi_sweeps.hpp"
 
@@ -71,9 +72,11 @@ class JacobiFinish : JacobiState<Crew> {
         const Slice other = this->basis(l);
         const R value = real_part(work.factors[l]) * column_factor<R>(work.exponents[l] - exponent);
         left.add(conjugate(work.turned[l].at[j]) * -value, other);
+        if (l > j - crew.team() + Layout::teams - 1) continue;  // no team needs it, since the products are Hermitian
         const T identity = make_scalar<T>(l == j ? 1 : 0);
-        drift += squared_modulus(this->total(u.dot(other)) - identity) +
-                 squared_modulus(this->total(v.dot(this->turned(l))) - identity);
+        const R squares = squared_modulus(this->total(u.dot(other)) - identity) +
+                          squared_modulus(this->total(v.dot(this->turned(l))) - identity);
+        drift += l < j ? 2 * squares : l == j ? squares : 0;
       }
       sums.residual += left.squares();
       if (j < columns && crew.lane() == 0) sums.orthogonality += drift;
@@ -109,29 +112,59 @@ class JacobiFinish : JacobiState<Crew> {
   using State::crew, State::work, State::columns;
 };
 
-/// A crew that has no matrix of its own is given another's, and is not `active`.
+/// Writes the factors and the report of a matrix whose columns are normalised, unless it is not `wanted`.
 template <class Crew, class T>
-VERLA_INLINE void solve_by_jacobi(const Crew& crew, JacobiWork<typename Crew::Layout>& work,
-                                  const SolveSmallSvd<T>& job, Index b, bool active) {
+VERLA_INLINE void conclude_jacobi(const JacobiState<Crew>& state, const SolveSmallSvd<T>& job, Index b, bool wanted,
+                                  const Survey<Real<T>>& survey) {
   using R = Real<T>;
-  const JacobiState<Crew> state{crew, work, static_cast<int>(greater(job.a.cols, job.factors.left.cols))};
-  const JacobiStart<Crew> start(state);
   const JacobiFinish<Crew> finish(state);
-  Survey<R> survey{};
-  survey.largest = start.load(job.a, b);
-  start.factor();
-  survey.unconverged = JacobiSweeps<Crew>(state).run() ? 0 : 1;
-  finish.normalise();
   const bool in_range = finish.sort();
-
   const Report report =
       job.check ? judge(survey, finish.measure(job.a, b, survey.largest), job.a.rows, 2 * state.columns, in_range)
                 : judge_unmeasured(survey, in_range || job.reports == nullptr);
-  if (!active) return;
+  if (!wanted) return;
   const bool good = report.status == Status::ok || report.status == Status::unchecked;
   const bool passes_on = job.reports == nullptr && !is_finite(survey.largest);
   finish.write(job.factors, b, good ? R{0} : passes_on ? survey.largest : not_a_number<R>());
-  if (job.reports != nullptr && crew.team() == 0 && crew.lane() == 0) job.reports[b] = report;
+  if (job.reports != nullptr && state.crew.team() == 0 && state.crew.lane() == 0) job.reports[b] = report;
+}
+
+/// Solves `Together` members from `first` on, step by step side by side, which hides the latency of tiny ones from a
+/// CPU. In the place of those from `end` on, it solves the last again.
+template <int Together, class Crew, class T>
+VERLA_INLINE void solve_by_jacobi(const Crew& crew, JacobiWork<typename Crew::Layout>* works,
+                                  const SolveSmallSvd<T>& job, Index first, Index end) {
+  const auto columns = static_cast<int>(greater(job.a.cols, job.factors.left.cols));
+  const auto state = [&](int k) { return JacobiState<Crew>{crew, works[k], columns}; };
+  Survey<Real<T>> surveys[Together] = {};
+  std::uint64_t used_rows[Together] = {};
+  for (int k = 0; k < Together; ++k) {
+    surveys[k].largest = JacobiStart<Crew>(state(k)).load(job.a, lesser(first + k, end - 1));
+    surveys[k].unconverged = 1;
+  }
+  for (int step = 0; step < columns; ++step) {
+    for (int k = 0; k < Together; ++k)
+      used_rows[k] |= std::uint64_t{1} << JacobiStart<Crew>(state(k)).eliminate(step, used_rows[k]);
+  }
+  for (int step = columns - 1; step >= 0; --step) {
+    for (int k = 0; k < Together; ++k) JacobiStart<Crew>(state(k)).form_column(step);
+  }
+  crew.sync();
+
+  for (int sweep = 0, open = 1; sweep < max_svd_sweeps && crew.any_neighbour(open != 0); ++sweep) {
+    unsigned seen[Together] = {};
+    for (int round = 0; round < JacobiSweeps<Crew>::rounds_of(columns); ++round) {
+      for (int k = 0; k < Together; ++k)
+        seen[k] |= JacobiSweeps<Crew>(state(k)).play_round(round, surveys[k].unconverged != 0);
+    }
+    open = 0;
+    for (int k = 0; k < Together; ++k)
+      open |= surveys[k].unconverged = JacobiSweeps<Crew>(state(k)).end_sweep(seen[k]) ? 1 : 0;
+  }
+
+  for (int k = 0; k < Together; ++k) JacobiFinish<Crew>(state(k)).normalise();
+  for (int k = 0; k < Together; ++k)
+    conclude_jacobi(state(k), job, lesser(first + k, end - 1), first + k < end, surveys[k]);
 }
 
 }  // namespace verla::detail

@@ -6,7 +6,7 @@
 #pragma once
 
 #include "numerics/reflector.hpp"
-#include "numerics/scaling.hpp"
+
 #include "svd/jacobi_work.hpp"
 
 namespace verla::detail {
@@ -39,89 +39,40 @@ class JacobiStart : JacobiState<Crew> {
       Slice x;
       for (int k = 0; k < Layout::slice; ++k)
         x.at[k] = j < a.cols && this->row(k) < a.rows ? entry_of(a, b, this->row(k), j) : T{};
-      largest_of_all = greater_magnitude(largest_of_all, hold(x, j, 0, j, true));
+      int exponent = 0;
+      largest_of_all = greater_magnitude(largest_of_all, rescale(x, exponent));
+      hold(x, this->total(x.squares()), j, exponent, j, true);
       Slice{}.store(work.turned[j], crew.lane());
     });
     crew.sync();
     return crew.over_crew(largest_of_all, [](R x, R y) { return greater_magnitude(x, y); });
   }
 
-  /// Leaves Q in `basis` and Rᴴ in `turned`, with its rows in the order of A's columns.
-  VERLA_INLINE void factor() const {
-    std::uint64_t used_rows = 0;
-    for (int step = 0; step < columns; ++step) used_rows |= std::uint64_t{1} << eliminate(step, used_rows);
-    for (int step = columns - 1; step >= 0; --step) form_column(step);
-  }
-
- private:
-  using State::crew, State::work, State::columns;
-
-  static constexpr int places = 64;  // the low bits of a key hold an index, so that ties go to the first
-  static constexpr int null_key = -(1 << 24);
-
-  /// Scales x to a largest entry near 1, and if `wanted` stores it as column j, with a key that orders as its norm.
-  VERLA_INLINE R hold(Slice x, int j, int exponent, int origin, bool wanted) const {
-    const R largest = this->largest(x);
-    exponent += scale_exponent(largest);
-    const bool is_null = largest == 0 || !is_finite(largest) || exponent < least_column_exponent;
-    const Scaling<R> scaling(largest);
-    for (T& entry : x.at) entry = is_null ? T{} : scaling.apply(entry);
-    constexpr int key_bits = 10;
-    const auto squares = same_bits<std::uint32_t>(static_cast<float>(this->total(x.squares())));
-    crew.sync_team();  // all have read what this replaces
-    if (wanted) x.store(work.basis[j], crew.lane());
-    if (wanted && crew.lane() == 0) {
-      work.exponents[j] = exponent;
-      work.origins[j] = static_cast<std::uint8_t>(origin);
-      work.keys[j] =
-          is_null ? null_key
-                  : 2 * exponent * (1 << key_bits) + static_cast<int>(squares >> (fraction_bits<float> - key_bits));
-    }
-    return largest;
-  }
-
-  /// Among equals, the one that came first in A.
-  [[nodiscard]] VERLA_INLINE int longest_column(int first) const {
-    int best = first;
-    int best_key = null_key * places - places;
-    for (int j = first; j < columns; ++j) {
-      const int key = work.keys[j] * places - work.origins[j];
-      if (key > best_key) best = j;
-      best_key = greater(best_key, key);
-    }
-    return best;
-  }
-
-  [[nodiscard]] VERLA_INLINE int largest_row(const Slice& x) const {
-    Bits<R> best = 0;
-    for (int k = 0; k < Layout::slice; ++k)
-      best = greater(best, same_bits<Bits<R>>(magnitude(x.at[k])) / places * places + (places - 1 - this->row(k)));
-    return places - 1 - static_cast<int>(crew.over_team(best, [](auto a, auto b) { return greater(a, b); }) % places);
-  }
-
-  /// Every team makes the reflector for itself. Returns the pivot's row.
+  /// Writes a column of Rᴴ to `turned`, with its rows in the order of A's columns. Every team makes the reflector for
+  /// itself. Returns the pivot's row.
   [[nodiscard]] VERLA_INLINE int eliminate(int step, std::uint64_t used_rows) const {
     const int pivot = longest_column(step);
     const bool is_null = work.keys[pivot] == null_key;
     const int exponent = is_null ? null_exponent(step) : work.exponents[pivot];
     const int pivot_origin = work.origins[pivot];
     Slice v = this->basis(pivot);
-    int top = largest_row(v);
+    int top = largest_row(work.basis[pivot]);
     while (is_null && (used_rows >> top & 1U) != 0) ++top;
     const T head = is_null ? make_scalar<T>(1) : work.basis[pivot].at[top];
-    for (int k = 0; k < Layout::slice; ++k) v.at[k] = this->row(k) == top ? T{} : v.at[k];
+    const int place = Layout::place(crew.lane(), top);
+    v.put(place, {});
     // The head is near 1, so no tail is too small to remove. It may be all that a light row has.
     const Reflector<T> reflector =
         make_reflector(head, this->total(v.squares()) + (is_null ? 0 : smallest_safe_square<R>));
-    for (int k = 0; k < Layout::slice; ++k)
-      v.at[k] = this->row(k) == top ? make_scalar<T>(1) : reflector.tail_factor * v.at[k];
+    v = v.mixed(0, reflector.tail_factor, v);
+    v.put(place, make_scalar<T>(1));
     crew.sync();
 
     this->for_columns(step + 1, [&](int j) {
       const bool wanted = j > step && j < columns;
       const int from = !wanted || j == pivot ? step : j;
       const int origin = work.origins[from];
-      const int own_exponent = work.exponents[from];
+      int own_exponent = work.exponents[from];
       Slice y = this->basis(from);
       const T change = -(conjugate(reflector.tau) * this->total(v.dot(y)));
       if (wanted && crew.lane() == 0) {
@@ -129,8 +80,14 @@ class JacobiStart : JacobiState<Crew> {
             conjugate(work.basis[from].at[top] + change) * column_factor<R>(own_exponent - exponent);
       }
       y.add(change, v);
-      for (int k = 0; k < Layout::slice; ++k) y.at[k] = this->row(k) == top ? T{} : y.at[k];
-      hold(y, j, own_exponent, origin, wanted);
+      y.put(place, {});
+      // Lanes that share a column cannot branch by themselves. Any other keeps its scale while that is near enough.
+      R squares = Layout::lanes == 1 ? y.squares() : 0;
+      if (!(squares > R{0x1p-8})) {
+        rescale(y, own_exponent);
+        squares = this->total(y.squares());
+      }
+      hold(y, squares, j, own_exponent, origin, wanted);
     });
     crew.sync();
 
@@ -149,15 +106,65 @@ class JacobiStart : JacobiState<Crew> {
     crew.sync();
     const Slice v = this->basis(step);
     const T tau = work.factors[step];
-    const int top = work.rows[step];
+    const int place = Layout::place(crew.lane(), work.rows[step]);
     crew.sync();
     this->for_columns(step, [&](int j) {
       Slice y = this->basis(j);
-      for (int k = 0; k < Layout::slice; ++k)
-        y.at[k] = j == step ? make_scalar<T>(this->row(k) == top ? 1 : 0) : y.at[k];
+      if (j == step) {
+        y = {};
+        y.put(place, make_scalar<T>(1));
+      }
       y.add(-(tau * this->total(v.dot(y))), v);
       if (j >= step && j < columns) y.store(work.basis[j], crew.lane());
     });
+  }
+
+ private:
+  using State::crew, State::work, State::columns;
+
+  static constexpr int places = 64;  // the low bits of a key hold an index, so that ties go to the first
+  static constexpr int null_key = -(1 << 24);
+
+  /// Scales x to a largest entry near 1, and returns what that was. A column that counts as zero is cleared.
+  VERLA_INLINE R rescale(Slice& x, int& exponent) const {
+    const R largest = this->largest(x);
+    exponent += scale_exponent(largest);
+    x.scale(-scale_exponent(largest));
+    if (!is_finite(largest) || exponent < least_column_exponent) x = {};
+    return largest;
+  }
+
+  /// If it is `wanted`, stores x as column j, with a key that orders as its norm.
+  VERLA_INLINE void hold(const Slice& x, R squares, int j, int exponent, int origin, bool wanted) const {
+    constexpr int key_bits = 10;
+    crew.sync_team();  // all have read what this replaces
+    if (wanted) x.store(work.basis[j], crew.lane());
+    if (!wanted || crew.lane() != 0) return;
+    const auto size =
+        static_cast<int>(same_bits<std::uint32_t>(static_cast<float>(squares)) >> (fraction_bits<float> - key_bits));
+    work.exponents[j] = exponent;
+    work.origins[j] = static_cast<std::uint8_t>(origin);
+    work.keys[j] = squares == 0 ? null_key : 2 * exponent * (1 << key_bits) + size;
+  }
+
+  /// Among equals, the one that came first in A.
+  [[nodiscard]] VERLA_INLINE int longest_column(int first) const {
+    int best = first;
+    int best_key = null_key * places - places;
+    for (int j = first; j < columns; ++j) {
+      const int key = work.keys[j] * places - work.origins[j];
+      if (key > best_key) best = j;
+      best_key = greater(best_key, key);
+    }
+    return best;
+  }
+
+  [[nodiscard]] VERLA_INLINE int largest_row(const typename Slice::Column& x) const {
+    Bits<R> best = 0;
+    for (int k = 0; k < Layout::slice; ++k)
+      best = greater(best,
+                     same_bits<Bits<R>>(magnitude(x.at[this->row(k)])) / places * places + (places - 1 - this->row(k)));
+    return places - 1 - static_cast<int>(crew.over_team(best, [](auto a, auto b) { return greater(a, b); }) % places);
   }
 };
 

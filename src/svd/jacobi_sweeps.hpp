@@ -17,17 +17,25 @@ class JacobiSweeps : JacobiState<Crew> {
 
   VERLA_INLINE explicit JacobiSweeps(const State& state) : State(state) {}
 
-  /// Returns whether they converged. A matrix that has is left alone, so its neighbours change none of its bits.
-  [[nodiscard]] VERLA_INLINE bool run() const {
-    bool open = true;
+  /// In each round of a tournament, every column meets one other.
+  VERLA_INLINE static int rounds_of(int columns) { return (columns - 1) | 1; }
+
+  /// Returns what it has seen. A matrix that is no longer `open` is left alone, so its neighbours change none of its
+  /// bits.
+  [[nodiscard]] VERLA_INLINE unsigned play_round(int round, bool open) const {
+    if constexpr (Layout::teams == 1) return open ? play_alone(round) : 0;
+    const unsigned seen = play(pair_of(round, crew.team()), open);
     crew.sync();
-    for (int sweep = 0; sweep < max_svd_sweeps && crew.any_neighbour(open); ++sweep) {
-      if (Layout::order > 8 && sweep > 0) rescale(open);
-      const unsigned seen = crew.over_crew(sweep_once(open), [](unsigned a, unsigned b) { return a | b; });
-      // What a rotation leaves of another pair's cosine is that cosine times its own sine.
-      open = (seen & wide_cosine) != 0 || seen == (real_cosine | wide_sine);
-    }
-    return !open;
+    return seen;
+  }
+
+  /// From what a sweep has seen, whether another is needed.
+  [[nodiscard]] VERLA_INLINE bool end_sweep(unsigned seen) const {
+    seen = crew.over_crew(seen, [](unsigned a, unsigned b) { return a | b; });
+    // What a rotation leaves of another pair's cosine is that cosine times its own sine.
+    const bool open = (seen & wide_cosine) != 0 || seen == (real_cosine | wide_sine);
+    if constexpr (Layout::order > 8) rescale(open);
+    return open;
   }
 
  private:
@@ -37,7 +45,6 @@ class JacobiSweeps : JacobiState<Crew> {
   static constexpr unsigned real_cosine = 1;
   static constexpr unsigned wide_cosine = 2;
   static constexpr unsigned wide_sine = 4;
-  static constexpr unsigned turns = 8;
   static constexpr R wide_square = epsilon<R> / 16;
   static constexpr R real_square = 36 * epsilon<R> * epsilon<R>;
   static constexpr R rotated_square = 4 * epsilon<R> * epsilon<R>;
@@ -50,28 +57,26 @@ class JacobiSweeps : JacobiState<Crew> {
 
   /// The true columns are those that are held, each in its own scale. So their sines differ.
   struct Turn {
-    unsigned seen;  ///< Zero if there is nothing to do.
+    unsigned seen;
     R c;
     T s;
     T into_p;
     T into_q;
   };
 
-  /// In each round of a tournament, every column meets one other.
+  /// Of two columns x and y as they are held. x is 2^lead times as large beside y as it looks.
+  struct Overlap {
+    R alpha;
+    R beta;
+    T gamma;
+    int lead;
+  };
+
   [[nodiscard]] VERLA_INLINE Pair pair_of(int round, int number) const {
-    const int rounds = (columns - 1) | 1;
+    const int rounds = rounds_of(columns);
     if (2 * number > rounds) return {0, columns};
     return {round + number - (round + number >= rounds ? rounds : 0),
             number == 0 ? rounds : round - number + (round < number ? rounds : 0)};
-  }
-
-  [[nodiscard]] VERLA_INLINE unsigned sweep_once(bool open) const {
-    unsigned seen = 0;
-    for (int round = 0; round < ((columns - 1) | 1); ++round) {
-      seen |= Layout::teams == 1 ? play_alone(round) : play(pair_of(round, crew.team()), open);
-      crew.sync();
-    }
-    return seen & ~turns;
   }
 
   /// A team with nothing to do still takes part in the collectives.
@@ -79,56 +84,60 @@ class JacobiSweeps : JacobiState<Crew> {
     const bool plays = open && pair.q < columns;
     const Slice x = plays ? this->turned(pair.p) : Slice{};
     const Slice y = plays ? this->turned(pair.q) : Slice{};
-    const Turn turn = plan(x, y, plays ? work.exponents[pair.p] - work.exponents[pair.q] : 0);
-    if (turn.seen != 0) apply(pair, turn, x, y);
+    const Overlap overlap = measure(x, y, plays ? work.exponents[pair.p] - work.exponents[pair.q] : 0);
+    if (!needs_turn(overlap)) return 0;
+    const Turn turn = plan(overlap);
+    apply(pair, turn, x, y);
     return turn.seen;
   }
 
-  /// All turns are planned first, so that a processor can overlap their roots.
+  /// Each step is taken for all pairs before the next, so that a processor can overlap their sums and their roots.
   [[nodiscard]] VERLA_INLINE unsigned play_alone(int round) const {
+    if constexpr (Layout::order <= 4)
+      return (columns % 2 == 0 ? play(pair_of(round, 0), true) : 0) | play(pair_of(round, 1), true);
+    const int first = columns % 2;
+    const int end = (columns + 1) / 2;
+    Overlap overlaps[Layout::order / 2];
     Turn planned[Layout::order / 2];
     unsigned seen = 0;
-    for (int number = columns % 2; 2 * number < columns; ++number) {
-      const auto [p, q] = pair_of(round, number);
-      const Slice x = this->turned(p);
-      const Slice y = this->turned(q);
-      const Turn turn = plan(x, y, work.exponents[p] - work.exponents[q]);
-      seen |= turn.seen;
-      if constexpr (Layout::order > 4) {
-        planned[number] = turn;
-      } else if (turn.seen != 0) {
-        apply({p, q}, turn, x, y);
-      }
+    for (int k = first; k < end; ++k) {
+      const auto [p, q] = pair_of(round, k);
+      overlaps[k] = measure(this->turned(p), this->turned(q), work.exponents[p] - work.exponents[q]);
     }
-    for (int number = columns % 2; Layout::order > 4 && 2 * number < columns; ++number) {
-      const Pair pair = pair_of(round, number);
-      if (planned[number].seen != 0) apply(pair, planned[number], this->turned(pair.p), this->turned(pair.q));
+    for (int k = first; k < end; ++k) {
+      if (needs_turn(overlaps[k])) seen |= (planned[k] = plan(overlaps[k])).seen;
+    }
+    for (int k = first; k < end; ++k) {
+      const Pair pair = pair_of(round, k);
+      if (needs_turn(overlaps[k])) apply(pair, planned[k], this->turned(pair.p), this->turned(pair.q));
     }
     return seen;
   }
 
-  /// x is 2^lead times as large beside y as it looks.
-  [[nodiscard]] VERLA_INLINE Turn plan(const Slice& x, const Slice& y, int lead) const {
-    const R alpha = this->total(x.squares());
-    const R beta = this->total(y.squares());
-    const T gamma = this->total(x.dot(y));
-    const R overlap = squared_modulus(gamma);
-    if (!(overlap > rotated_square * alpha * beta)) return {};
+  [[nodiscard]] VERLA_INLINE Overlap measure(const Slice& x, const Slice& y, int lead) const {
+    return {this->total(x.squares()), this->total(y.squares()), this->total(x.dot(y)), lead};
+  }
 
-    const R x_scale = column_factor<R>(lesser(lead, 0));
-    const R y_scale = column_factor<R>(lesser(-lead, 0));
+  VERLA_INLINE static bool needs_turn(const Overlap& of) {
+    return squared_modulus(of.gamma) > rotated_square * of.alpha * of.beta;
+  }
+
+  VERLA_INLINE static Turn plan(const Overlap& of) {
+    const R overlap = squared_modulus(of.gamma);
+    const R x_scale = column_factor<R>(lesser(of.lead, 0));
+    const R y_scale = column_factor<R>(lesser(-of.lead, 0));
     const R both = x_scale * y_scale;
-    const R difference = y_scale * y_scale * beta - x_scale * x_scale * alpha;
-    const R inverse = inverse_sqrt(greater(difference * difference + 4 * both * both * overlap, smallest_normal<R>));
-    const R c_squared = (1 + std::abs(difference) * inverse) / 2;
-    const R secant = inverse_sqrt(c_squared);
-    const T unscaled = gamma * std::copysign(inverse * secant, difference);
+    const R difference = y_scale * y_scale * of.beta - x_scale * x_scale * of.alpha;
+    const R spread =
+        SquareRoot<R>(greater(difference * difference + 4 * both * both * overlap, smallest_normal<R>)).value;
+    const R adjacent = std::abs(difference) + spread;
+    const R unit = inverse_sqrt(2 * spread * adjacent);
+    const T unscaled = of.gamma * std::copysign(2 * unit, difference);
     const T s = unscaled * both;
-    const unsigned seen = (overlap > real_square * alpha * beta ? real_cosine : 0) |
-                          (overlap > wide_square * alpha * beta ? wide_cosine : 0) |
+    const unsigned seen = (overlap > real_square * of.alpha * of.beta ? real_cosine : 0) |
+                          (overlap > wide_square * of.alpha * of.beta ? wide_cosine : 0) |
                           (squared_modulus(s) > wide_square ? wide_sine : 0);
-    return {seen | turns, c_squared * secant, s, -conjugate(unscaled * (y_scale * y_scale)),
-            unscaled * (x_scale * x_scale)};
+    return {seen, adjacent * unit, s, -conjugate(unscaled * (y_scale * y_scale)), unscaled * (x_scale * x_scale)};
   }
 
   VERLA_INLINE void apply(Pair pair, const Turn& turn, const Slice& x, const Slice& y) const {
@@ -145,9 +154,8 @@ class JacobiSweeps : JacobiState<Crew> {
     this->for_columns(0, [&](int j) {
       Slice x = this->turned(j);
       const R largest = this->largest(x);
-      if (!open || largest > R{0x1p-4}) return;
-      const Scaling<R> scaling(largest);
-      for (T& entry : x.at) entry = scaling.apply(entry);
+      if (!open || largest > R{0x1p-8}) return;
+      x.scale(-scale_exponent(largest));
       x.store(work.turned[j], crew.lane());
       if (crew.lane() == 0) work.exponents[j] += scale_exponent(largest);
     });

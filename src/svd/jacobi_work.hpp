@@ -12,6 +12,7 @@
 
 #include <cstdint>
 
+#include "numerics/exponent.hpp"
 #include "svd/factors.hpp"
 #include "verla/report.hpp"
 
@@ -44,6 +45,22 @@ struct SliceLoops {
     return sum;
   }
 
+  /// The bits of the largest magnitude.
+  VERLA_INLINE static Bits<Real<T>> largest(const T* x) {
+    Bits<Real<T>> found = 0;
+    for (int k = 0; k < Length; ++k) found = greater(found, same_bits<Bits<Real<T>>>(magnitude(x[k])));
+    return found;
+  }
+
+  /// x[place] = value, if there is such a place. A GPU's registers have no index that is known only at run time.
+  VERLA_INLINE static void put(T* x, int place, T value) {
+    for (int k = 0; k < Length; ++k) x[k] = k == place ? value : x[k];
+  }
+
+  VERLA_INLINE static void scale(T* x, Real<T> factor) {
+    for (int k = 0; k < Length; ++k) x[k] = x[k] * factor;
+  }
+
   /// to = c·x + factor·y
   VERLA_INLINE static void mix(T* to, Real<T> c, const T* x, T factor, const T* y) {
     for (int k = 0; k < Length; ++k) to[k] = add_product(c * x[k], factor, y[k]);
@@ -69,6 +86,11 @@ struct JacobiLayout {
   using RunLoops = LoopsOver<T, run>;
 
   VERLA_INLINE static int row(int lane, int k) { return Lanes == 1 ? k : (k / run * Lanes + lane) * run + k % run; }
+
+  /// The reverse; −1 if another lane holds the row.
+  VERLA_INLINE static int place(int lane, int row) {
+    return Lanes == 1 ? row : row / run % Lanes == lane ? row / (run * Lanes) * run + row % run : -1;
+  }
 };
 
 /// Each column stands for itself times 2^exponent, so that columns may differ by any factor.
@@ -112,6 +134,14 @@ struct JacobiSlice {
   [[nodiscard]] VERLA_INLINE T dot(const JacobiSlice& y) const { return Layout::Loops::dot(at, y.at); }
   [[nodiscard]] VERLA_INLINE Real<T> squares() const { return real_part(dot(*this)); }
 
+  VERLA_INLINE void put(int place, T value) { Layout::Loops::put(at, place, value); }
+
+  /// Multiplies by 2^exponent, in two steps, since that may not be a normal number.
+  VERLA_INLINE void scale(int exponent) {
+    Layout::Loops::scale(at, power_of_two<Real<T>>(exponent / 2));
+    Layout::Loops::scale(at, power_of_two<Real<T>>(exponent - exponent / 2));
+  }
+
   /// this += factor·x
   VERLA_INLINE void add(T factor, const JacobiSlice& x) { Layout::Loops::mix(at, 1, at, factor, x.at); }
 
@@ -152,9 +182,8 @@ struct JacobiState {
   }
 
   [[nodiscard]] VERLA_INLINE R largest(const Slice& x) const {
-    Bits<R> found = 0;
-    for (const T entry : x.at) found = greater(found, same_bits<Bits<R>>(magnitude(entry)));
-    return same_bits<R>(crew.over_team(found, [](Bits<R> a, Bits<R> b) { return greater(a, b); }));
+    return same_bits<R>(
+        crew.over_team(Layout::Loops::largest(x.at), [](Bits<R> a, Bits<R> b) { return greater(a, b); }));
   }
 };
 

@@ -7,10 +7,23 @@
 namespace verla::detail::cpu {
 namespace {
 
+template <class V, int... Lane>
+VERLA_INLINE auto greatest_lane(V v, std::integer_sequence<int, Lane...> /*half*/) {
+  if constexpr (sizeof...(Lane) == 1) {
+    return greater(v[0], v[1]);
+  } else {
+    const auto low = __builtin_shufflevector(v, v, Lane...);
+    const auto high = __builtin_shufflevector(v, v, (Lane + sizeof...(Lane))...);
+    return greatest_lane(low < high ? high : low, std::make_integer_sequence<int, sizeof...(Lane) / 2>{});
+  }
+}
+
 /// As SliceLoops.
 template <class T, int Length>
 struct VectorLoops {
   using V = Lanes<T, lesser<int>(vector_bytes, Length * sizeof(T))>;
+  using Word = std::make_signed_t<Bits<Real<T>>>;
+  using Words = typename VectorOf<Word, sizeof(V)>::type;
   static constexpr int step = sizeof(V) / sizeof(T);
 
   VERLA_INLINE static void copy(T* to, const T* from) {
@@ -25,6 +38,28 @@ struct VectorLoops {
       if constexpr (is_complex<T>) minus_imaginary += load_as<V>(x + k) * times_i(load_as<V>(y + k));
     }
     return make_scalar<T>(sum_lanes(real), -sum_lanes(minus_imaginary));
+  }
+
+  VERLA_INLINE static Bits<Real<T>> largest(const T* x) {
+    Words found{};
+    VERLA_UNROLL for (int k = 0; k < Length; k += step) {
+      const Words bits = load_as<Words>(x + k) & static_cast<Word>(~Bits<Real<T>>{0} >> 1U);
+      found = found < bits ? bits : found;
+    }
+    return static_cast<Bits<Real<T>>>(greatest_lane(found, std::make_integer_sequence<int, lanes_in<V> / 2>{}));
+  }
+
+  VERLA_INLINE static void put(T* x, int place, T value) {
+    Words places;
+    V values;
+    VERLA_UNROLL for (int lane = 0; lane < lanes_in<V>; ++lane) places[lane] = lane / parts<T>;
+    VERLA_UNROLL for (int lane = 0; lane < lanes_in<V>; ++lane) values[lane] =
+        lane % parts<T> == 0 ? real_part(value) : imaginary_part(value);
+    VERLA_UNROLL for (int k = 0; k < Length; k += step) store(x + k, places == place - k ? values : load_as<V>(x + k));
+  }
+
+  VERLA_INLINE static void scale(T* x, Real<T> factor) {
+    VERLA_UNROLL for (int k = 0; k < Length; k += step) store(x + k, load_as<V>(x + k) * factor);
   }
 
   VERLA_INLINE static void mix(T* to, Real<T> c, const T* x, T factor, const T* y) {
@@ -62,8 +97,10 @@ void solve_on_stack(const SolveSmallSvd<T>& job, Index first, Index count) {
     if (job.a.rows > Order) return solve_on_stack<T, 2 * Order>(job, first, count);
   }
   const SolveSmallSvd<T> own = job;  // no store through a view can change a local copy
-  alignas(cache_line_bytes) JacobiWork<typename JacobiThread<T, Order>::Layout> work;
-  for (Index b = first; b < first + count; ++b) solve_by_jacobi(JacobiThread<T, Order>{}, work, own, b, true);
+  constexpr int together = Order <= 4 ? 4 : 1;
+  alignas(cache_line_bytes) JacobiWork<typename JacobiThread<T, Order>::Layout> works[together];
+  for (Index b = first; b < first + count; b += together)
+    solve_by_jacobi<together>(JacobiThread<T, Order>{}, works, own, b, first + count);
 }
 
 template <class T>

@@ -77,9 +77,8 @@ struct JacobiKernel {
 
   VERLA_DEVICE void operator()(const Group& group, Shared& shared) const {
     const int own = group.thread() / Crew::size;
-    const Index b = group.index() * crews + own;
-    solve_by_jacobi(Crew{group, shared.room}, shared.of_crew[own].work, job, lesser(b, job.a.count - 1),
-                    b < job.a.count);
+    solve_by_jacobi<1>(Crew{group, shared.room}, &shared.of_crew[own].work, job, group.index() * crews + own,
+                       job.a.count);
   }
 };
 
