@@ -31,6 +31,18 @@ def test_a_tie_is_judged_by_the_results_that_the_loss_uses(front):
     assert_refused(front, lambda a: 0 * verla.eigh(a)[1], batch, r"is repeated.*\(at batch index \(1,\)\)")
 
 
+@pytest.mark.parametrize("small", [1e-15, 1e-12, 1e-5])
+def test_forward_mode_through_two_tiny_eigenvalues_is_right_or_nan(front, small):
+    def exponential(a):
+        w, v = verla.eigh(a)
+        return (v * (1 + w + w * w / 2)) @ v.T
+
+    a = np.diag([small, 2.3 * small, 1])
+    got = front.read(front.jvp(exponential)(front.make(a)))
+    square = front.read(front.jvp(lambda a: (a + a.T) / 2 + (a + a.T) @ (a + a.T) / 8)(front.make(a)))
+    assert np.allclose(got, square, rtol=1e-6) or (small < 1e-9 and np.isnan(got).all())
+
+
 def test_a_subset_has_a_derivative_beside_a_tie_and_none_across_it(front):
     a = 1 + np.eye(3)
     for subset in ({"subset_by_index": [2, 2]}, {"subset_by_value": [2, 5]}):

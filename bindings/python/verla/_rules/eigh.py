@@ -121,7 +121,10 @@ def tangents(point: Point, pairs: Pairs, tangent: Array) -> Derivatives:
 
     error, growth = errors_over_gaps(point, pairs)
     typical_growth = norm(growth, COLUMN) / growth.shape[-2] ** 0.5
-    return of_w, of_v * vouch(point, Doubt(xp.amax(error, COLUMN), xp.amax(growth, COLUMN), typical_growth), None)
+    # A loss such as exp rounds on the scale of 1, however small two eigenvalues are, and may then have to cancel this.
+    scale = xp.clip(xp.amax(abs(xp.detach(pairs.all_w))[..., None], MATRIX), None, 1)
+    cancellation = xp.maximum(typical_growth, norm(of_v, COLUMN) * scale / nonzero(norm(tangent, MATRIX)))
+    return of_w, of_v * vouch(point, Doubt(xp.amax(error, COLUMN), xp.amax(growth, COLUMN), cancellation), None)
 
 
 def gradients(point: Point, pairs: Pairs, of_w: Array | None, of_v: Array | None) -> Derivatives:
