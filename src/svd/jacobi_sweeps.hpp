@@ -45,6 +45,7 @@ class JacobiSweeps : JacobiState<Crew> {
   static constexpr unsigned real_cosine = 1;
   static constexpr unsigned wide_cosine = 2;
   static constexpr unsigned wide_sine = 4;
+  static constexpr unsigned turns = 8;
   static constexpr R wide_square = epsilon<R> / 16;
   static constexpr R real_square = 36 * epsilon<R> * epsilon<R>;
   static constexpr R rotated_square = 4 * epsilon<R> * epsilon<R>;
@@ -57,19 +58,29 @@ class JacobiSweeps : JacobiState<Crew> {
 
   /// The true columns are those that are held, each in its own scale. So their sines differ.
   struct Turn {
-    unsigned seen;
+    Bits<R> seen;
     R c;
     T s;
     T into_p;
     T into_q;
   };
 
-  /// Of two columns x and y as they are held. x is 2^lead times as large beside y as it looks.
+  /// Of two columns x and y as they are held. The true ones are these times their scales, and a common factor.
   struct Overlap {
     R alpha;
     R beta;
     T gamma;
-    int lead;
+    R x_scale;
+    R y_scale;
+  };
+
+  /// The Overlaps and Turns of all pairs, member by member, so that a CPU plans them in whole vectors.
+  struct Round {
+    static constexpr int pairs = Layout::order / 2;
+
+    R alpha[pairs], beta[pairs], x_scale[pairs], y_scale[pairs], c[pairs];
+    T gamma[pairs], s[pairs], into_p[pairs], into_q[pairs];
+    Bits<R> seen[pairs];  ///< Zero if there is nothing to do.
   };
 
   [[nodiscard]] VERLA_INLINE Pair pair_of(int round, int number) const {
@@ -88,34 +99,48 @@ class JacobiSweeps : JacobiState<Crew> {
     if (!needs_turn(overlap)) return 0;
     const Turn turn = plan(overlap);
     apply(pair, turn, x, y);
-    return turn.seen;
+    return static_cast<unsigned>(turn.seen);
   }
 
-  /// Each step is taken for all pairs before the next, so that a processor can overlap their sums and their roots.
+  /// Each step is taken for all pairs before the next.
   [[nodiscard]] VERLA_INLINE unsigned play_alone(int round) const {
     if constexpr (Layout::order <= 4)
       return (columns % 2 == 0 ? play(pair_of(round, 0), true) : 0) | play(pair_of(round, 1), true);
     const int first = columns % 2;
     const int end = (columns + 1) / 2;
-    Overlap overlaps[Layout::order / 2];
-    Turn planned[Layout::order / 2];
-    unsigned seen = 0;
+    Round all{};
     for (int k = first; k < end; ++k) {
       const auto [p, q] = pair_of(round, k);
-      overlaps[k] = measure(this->turned(p), this->turned(q), work.exponents[p] - work.exponents[q]);
+      const Overlap found = measure(this->turned(p), this->turned(q), work.exponents[p] - work.exponents[q]);
+      all.alpha[k] = found.alpha;
+      all.beta[k] = found.beta;
+      all.x_scale[k] = found.x_scale;
+      all.y_scale[k] = found.y_scale;
+      all.gamma[k] = found.gamma;
     }
-    for (int k = first; k < end; ++k) {
-      if (needs_turn(overlaps[k])) seen |= (planned[k] = plan(overlaps[k])).seen;
+    for (int k = 0; k < Round::pairs; ++k) {
+      const Overlap found{all.alpha[k], all.beta[k], all.gamma[k], all.x_scale[k], all.y_scale[k]};
+      const Turn turn = plan(found);
+      all.seen[k] = (turn.seen | turns) * needs_turn(found);
+      all.c[k] = turn.c;
+      all.s[k] = turn.s;
+      all.into_p[k] = turn.into_p;
+      all.into_q[k] = turn.into_q;
     }
+    unsigned seen = 0;
     for (int k = first; k < end; ++k) {
+      if (all.seen[k] == 0) continue;
       const Pair pair = pair_of(round, k);
-      if (needs_turn(overlaps[k])) apply(pair, planned[k], this->turned(pair.p), this->turned(pair.q));
+      apply(pair, {0, all.c[k], all.s[k], all.into_p[k], all.into_q[k]}, this->turned(pair.p), this->turned(pair.q));
+      seen |= static_cast<unsigned>(all.seen[k]) & ~turns;
     }
     return seen;
   }
 
+  /// x is 2^lead times as large beside y as it looks.
   [[nodiscard]] VERLA_INLINE Overlap measure(const Slice& x, const Slice& y, int lead) const {
-    return {this->total(x.squares()), this->total(y.squares()), this->total(x.dot(y)), lead};
+    return {this->total(x.squares()), this->total(y.squares()), this->total(x.dot(y)),
+            column_factor<R>(lesser(lead, 0)), column_factor<R>(lesser(-lead, 0))};
   }
 
   VERLA_INLINE static bool needs_turn(const Overlap& of) {
@@ -124,20 +149,21 @@ class JacobiSweeps : JacobiState<Crew> {
 
   VERLA_INLINE static Turn plan(const Overlap& of) {
     const R overlap = squared_modulus(of.gamma);
-    const R x_scale = column_factor<R>(lesser(of.lead, 0));
-    const R y_scale = column_factor<R>(lesser(-of.lead, 0));
-    const R both = x_scale * y_scale;
-    const R difference = y_scale * y_scale * of.beta - x_scale * x_scale * of.alpha;
+    const R both = of.x_scale * of.y_scale;
+    const R x_weight = of.x_scale * of.x_scale;
+    const R y_weight = of.y_scale * of.y_scale;
+    const R difference = y_weight * of.beta - x_weight * of.alpha;
     const R spread =
         SquareRoot<R>(greater(difference * difference + 4 * both * both * overlap, smallest_normal<R>)).value;
     const R adjacent = std::abs(difference) + spread;
     const R unit = inverse_sqrt(2 * spread * adjacent);
     const T unscaled = of.gamma * std::copysign(2 * unit, difference);
     const T s = unscaled * both;
-    const unsigned seen = (overlap > real_square * of.alpha * of.beta ? real_cosine : 0) |
-                          (overlap > wide_square * of.alpha * of.beta ? wide_cosine : 0) |
-                          (squared_modulus(s) > wide_square ? wide_sine : 0);
-    return {seen, adjacent * unit, s, -conjugate(unscaled * (y_scale * y_scale)), unscaled * (x_scale * x_scale)};
+    const R lengths = of.alpha * of.beta;
+    const Bits<R> seen = Bits<R>{overlap > real_square * lengths} * real_cosine |
+                         Bits<R>{overlap > wide_square * lengths} * wide_cosine |
+                         Bits<R>{squared_modulus(s) > wide_square} * wide_sine;
+    return {seen, adjacent * unit, s, -conjugate(unscaled * y_weight), unscaled * x_weight};
   }
 
   VERLA_INLINE void apply(Pair pair, const Turn& turn, const Slice& x, const Slice& y) const {

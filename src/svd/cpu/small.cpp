@@ -7,7 +7,7 @@ namespace {
 
 template <class T>
 void solve_small_svd(const Processor& cpu, const SolveSmallSvd<T>& job) {
-  constexpr Index cycles_per_run = Index{1} << 16;
+  constexpr Index cycles_per_run = Index{1} << 19;
   const Index cycles = 8 * job.a.rows * job.a.cols * (job.a.cols + 24);
   cpu.threads.for_each_run(
       1, job.a.count, divide_up(cycles_per_run, cycles), cost(cycles),
