@@ -30,8 +30,50 @@ struct SubstituteColumn {
   }
 };
 
+/// A thread owns one right-hand side, in its registers. The barrier publishes the group's copy of the triangle.
+template <class T>
+struct SubstituteColumns {
+  static constexpr int threads = 64;
+  struct Shared {
+    alignas(16) T columns[max_substitution_order][max_substitution_order];
+  };
+
+  SubstituteForward<T> job;
+
+  VERLA_DEVICE void operator()(const Group& group, Shared& shared) const {
+    const Index strips = divide_up(job.b.cols, threads);
+    const MatrixView<const T> a = job.a.view.member(group.index() / strips);
+    const Index j = group.index() % strips * threads + group.thread();
+    const VectorView<T> b = job.b.member(group.index() / strips).column(lesser(j, job.b.cols - 1));
+    const auto order = static_cast<int>(a.rows);
+    T x[max_substitution_order];
+    VERLA_UNROLL
+    for (int i = 0; i < max_substitution_order; ++i) x[i] = i < order && j < job.b.cols ? b[i] : T{};
+    VERLA_UNROLL
+    for (int turn = 0; turn < max_substitution_order * warp_size / threads; ++turn) {
+      const int i = lane_of(group);
+      const int k = turn * (threads / warp_size) + warp_of(group);
+      const bool is_read = i < order && (k < i || (k == i && !job.unit_diagonal));
+      shared.columns[k][i] = is_read ? conjugate_if(job.a.conjugated, a(i, k)) : T{};
+    }
+    group.sync();
+    if (j >= job.b.cols) return;
+    VERLA_UNROLL
+    for (int k = 0; k < max_substitution_order; ++k) {
+      if (k >= order) break;
+      if (!job.unit_diagonal) x[k] = quotient(x[k], shared.columns[k][k]);
+      b[k] = x[k];
+      VERLA_UNROLL
+      for (int i = k + 1; i < max_substitution_order; ++i) x[i] = add_product(x[i], -shared.columns[k][i], x[k]);
+    }
+  }
+};
+
 template <class T>
 void substitute_forward(Stream& stream, const SubstituteForward<T>& job) {
+  if (job.b.cols >= warp_size)
+    return launch(stream, divide_up(job.b.cols, SubstituteColumns<T>::threads) * job.b.count,
+                  SubstituteColumns<T>{job});
   launch_warp_per_item(stream, job.b.cols, job.b.count, SubstituteColumn<T>{job});
 }
 
