@@ -1,6 +1,6 @@
 // Products with a Hermitian result (herk) or operand (hemm), of which only the lower triangle counts.
 //
-// Both halve the Hermitian matrix until its diagonal blocks are small, so that nearly all the work is in plain products
+// Both cut the Hermitian matrix until its diagonal blocks are small, so that nearly all the work is in plain products
 // with the blocks below them.
 #pragma once
 
@@ -10,7 +10,8 @@
 
 namespace verla::detail {
 
-/// c += alpha·a·aᴴ on and below the diagonal. What lies above it must be initialised, and may be changed.
+/// c += alpha·a·aᴴ on and below the diagonal, in as many leading columns as c has. What lies above it must be
+/// initialised, and may be changed.
 template <class T>
 struct HermitianUpdate {
   MatrixView<const T> a;
@@ -20,25 +21,21 @@ struct HermitianUpdate {
   void run(Stream& stream, const Tuning& tuning) const {
     if (c.empty()) return;
     // The CPU's product skips the upper triangle by itself. A GPU is not kept busy by smaller blocks than this.
-    const Index whole_order = tuning.gpu ? tuning.size(1024, 8) : c.rows;
-    if (c.rows <= whole_order) return add_in_runs(stream, tuning, a, a, c, true);
-    const Index half = divide_up(c.rows, whole_order) * (whole_order / 2);
-    const Index rest = c.rows - half;
-    const auto top = a.block(0, 0, half, a.cols);
-    const auto bottom = a.block(half, 0, rest, a.cols);
-    HermitianUpdate{top, c.block(0, 0, half, half), alpha}.run(stream, tuning);
-    add_in_runs(stream, tuning, bottom, top, c.block(half, 0, rest, half), false);
-    HermitianUpdate{bottom, c.block(half, half, rest, rest), alpha}.run(stream, tuning);
+    const Index whole_order = tuning.gpu ? tuning.size(1024, 8) : c.cols;
+    for (Index first = 0; first < c.cols; first += whole_order) {
+      const Index rows = c.rows - first;
+      const Index cols = lesser(whole_order, c.cols - first);
+      add_in_runs(stream, tuning, a.block(first, 0, rows, a.cols), c.block(first, first, rows, cols));
+    }
   }
 
  private:
   /// A GPU adds a product's terms in one chain, which would round away many small terms that follow a large one.
-  void add_in_runs(Stream& stream, const Tuning& tuning, MatrixView<const T> left, MatrixView<const T> right,
-                   MatrixView<T> sum, bool hermitian) const {
+  void add_in_runs(Stream& stream, const Tuning& tuning, MatrixView<const T> left, MatrixView<T> sum) const {
     for (Index first = 0; first < left.cols; first += tuning.long_sum_rows) {
       const Index terms = lesser(tuning.long_sum_rows, left.cols - first);
-      stream.run(Multiply<T>{plain(left.columns(first, terms)), adjoint(right.columns(first, terms)), sum, alpha, 1,
-                             hermitian});
+      stream.run(Multiply<T>{plain(left.columns(first, terms)), adjoint(left.block(0, first, sum.cols, terms)), sum,
+                             alpha, 1, true});
     }
   }
 };

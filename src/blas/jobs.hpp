@@ -15,7 +15,8 @@ struct Multiply {
   MatrixView<T> c;
   std::complex<double> alpha = 1;
   std::complex<double> beta = 0;
-  /// c is Hermitian. A back end whose ReducePanel reads only the lower triangle may leave anything in the upper.
+  /// c is Hermitian, or its leading columns. A back end whose ReducePanel reads only the lower triangle may leave
+  /// anything in the upper.
   bool hermitian = false;
 };
 

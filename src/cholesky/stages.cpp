@@ -7,19 +7,20 @@
 namespace verla::detail {
 namespace {
 
-/// `block` is as for FactorLeaf, but of any order.
+/// `panel` is as for FactorLeaf, but of any width, and with all the rows below its square.
 template <class T>
-void factor_by_halves(Stream& stream, const Tuning& tuning, Index leaf_order, const FactorLeaf<T>& block) {
-  const auto& [a, first, breakdowns] = block;
-  if (a.rows <= leaf_order) return stream.run(block);
-  const Index half = divide_up(a.rows, 2 * leaf_order) * leaf_order;
-  const Index rest = a.rows - half;
+void factor_by_halves(Stream& stream, const Tuning& tuning, Index leaf_order, const FactorLeaf<T>& panel) {
+  const auto& [a, first, breakdowns] = panel;
+  const Index half = a.cols <= leaf_order ? a.cols : divide_up(a.cols, 2 * leaf_order) * leaf_order;
   const auto a11 = a.block(0, 0, half, half);
-  const auto a21 = a.block(half, 0, rest, half);
-  const auto a22 = a.block(half, half, rest, rest);
-
-  factor_by_halves<T>(stream, tuning, leaf_order, {a11, first, breakdowns});
-  solve_triangular<T>(stream, Triangle::lower, {a11, is_complex<T>}, false, a21.transposed());  // conj(L₁₁)·L₂₁ᵀ = A₂₁ᵀ
+  const auto a21 = a.block(half, 0, a.rows - half, half);
+  if (half == a.cols) {
+    stream.run(FactorLeaf<T>{a11, first, breakdowns});
+    // conj(L₁₁)·L₂₁ᵀ = A₂₁ᵀ
+    return solve_triangular<T>(stream, Triangle::lower, {a11, is_complex<T>}, false, a21.transposed());
+  }
+  const auto a22 = a.block(half, half, a.rows - half, a.cols - half);
+  factor_by_halves<T>(stream, tuning, leaf_order, {a.columns(0, half), first, breakdowns});
   HermitianUpdate<T>{a21, a22, -1}.run(stream, tuning);
   factor_by_halves<T>(stream, tuning, leaf_order, {a22, first + half, breakdowns});
 }
