@@ -57,6 +57,7 @@ def test_the_rank_does_not_depend_on_the_scale(kind):
     a = np.array([1e-9, 2.0**-1070, 2.0**1020, 0])[:, None, None] * np.eye(3)
     for options in ({}, {"rtol": 0}, {"tol": 2.0**-1071}):
         assert kind.call(verla.matrix_rank, a, **options).tolist() == [3, 3, 3, 0]
+    assert kind.call(verla.matrix_rank, np.eye(3, dtype="float32") * 2.0**-140) == 3
     assert [kind.call(verla.matrix_rank, x) for x in ([0, 0], [0, 2])] == [0, 1]
 
 

@@ -71,6 +71,24 @@ def as_solved(routine: str, x: Array) -> Array:
     return x.to(getattr(module_of(x), dtype)) if is_torch(x) else x.astype(dtype)
 
 
+def is_flushed(x: Array) -> bool:
+    """CuPy's own kernels take subnormal numbers of single precision for zero."""
+    return is_instance(x, "cupy", "ndarray") and type_of(x) in ("float32", "complex64")
+
+
+def unflushed(x: Array) -> Array:
+    """x, or if its framework would flush it, the same numbers in double precision."""
+    if not is_flushed(x):
+        return x
+    module = module_of(x)
+    parts = module.ascontiguousarray(x).view("float32")
+    bits = parts.view("int32")
+    fraction = bits & 0x7FFFFFFF
+    subnormal = module.where(bits < 0, -fraction, fraction) * 2.0**-149
+    wide = module.where(fraction < 1 << 23, subnormal, parts.astype("float64"))
+    return (wide.view("complex128") if is_complex(x) else wide).reshape(x.shape)
+
+
 def in_double(x: Array, advice: str) -> Array:
     """Real numbers that decide a shape. JAX's come to the host, or if they are not known, an error gives the advice."""
     if is_jax(x):
@@ -78,7 +96,7 @@ def in_double(x: Array, advice: str) -> Array:
 
         x = subnormal.on_host(x, advice)
     with ieee_mode():
-        return x.double() if is_torch(x) else x.astype("float64")
+        return x.double() if is_torch(x) else unflushed(x).astype("float64")
 
 
 def detach(x: Array) -> Array:
@@ -251,7 +269,7 @@ def equal(x: Array, y: Array) -> Array:
         from ._jax import subnormal
 
         return subnormal.equal(x, y)
-    return x == y
+    return unflushed(x) == unflushed(y)
 
 
 def square(x: Array) -> Array:
@@ -270,7 +288,7 @@ def exceeds(x: Array, limit: float) -> Array:
         from ._jax import subnormal
 
         return subnormal.exceeds(x, limit)
-    return x > limit
+    return unflushed(x) > limit
 
 
 def binary_sizes(x: Array, axes: tuple[int, ...]) -> Array:
@@ -287,6 +305,8 @@ def normalized(x: Array, axes: int) -> Array:
         from ._jax import subnormal
 
         return subnormal.normalized(x, axes)
+    if is_flushed(x):
+        return cast(normalized(unflushed(x), axes), x)
     module, info = module_of(x), finfo(x)
     largest = amax(abs(detach(x)), tuple(range(-axes, 0)))
     largest = where(largest > 0, clip(largest, None, float(info.max)), 1)

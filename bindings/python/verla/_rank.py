@@ -103,7 +103,7 @@ def count_values(
             kept = xp.exceeds(s, tol or 0.0)
         else:
             rtol = max(a.shape[-2], a.shape[-1]) * epsilon_of(xp.type_of(s)) if rtol is None else rtol
-            s = xp.normalized(s, 1) if is_jax(s) else s  # XLA flushes subnormal numbers
+            s = xp.normalized(s, 1) if is_jax(s) else xp.unflushed(s)  # XLA flushes subnormal numbers
             kept = s > min(rtol, 1.0) * s[..., :1]
     return kept.sum(-1), report
 
