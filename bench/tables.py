@@ -25,6 +25,9 @@ HEADLINES = {
     "eigvalsh:float64:16384:gaussian": "Its eigenvalues alone",
     "qr:float32:1024x64x64:gaussian": "Q and R of 1024 matrices of 64×64, float32",
     "qr:float64:1048576x64:gaussian": "Q and R of 1,048,576×64, float64",
+    "svd:float32:4096x32x32:gaussian": "The SVD of 4096 matrices of 32×32, float32",
+    "svd:float32:512x128x128:gaussian": "The SVD of 512 matrices of 128×128, float32",
+    "svd:float64:4096x4096:gaussian": "The SVD of 4096×4096, float64",
     "row-sums:float32:2097152x67108864:equal": "Row sums of a sparse matrix with 2²⁶ entries",
 }
 
@@ -118,6 +121,7 @@ BLOCKS: dict[str, Callable[[], str]] = {
     "gpu large": lambda: timings("gpu", r"eig[\w-]+:\w+:\d+:"),
     "gpu stages": stages,
     "gpu qr": lambda: timings("gpu", r"(geqrf|qr|rot):"),
+    "gpu svd": lambda: timings("gpu", "svd"),
     "gpu cholesky": lambda: timings("gpu", "potrf:"),
     "gpu sparse": lambda: timings("gpu", r".*:(equal|power)$"),
     "cpu": lambda: machine("cpu") + "\n" + timings("cpu", r"(?!.*:(equal|power)$)"),
