@@ -7,8 +7,8 @@
 namespace verla::detail::gpu {
 namespace {
 
-constexpr int warp_columns = 8;
-constexpr int square_warps = band_width / warp_columns;
+constexpr int square_share = 8;
+constexpr int square_warps = band_width / square_share;
 
 template <class T>
 struct BidiagonalChaseMemory {
@@ -34,13 +34,13 @@ struct LaneReflector {
   }
 
   /// columns = Hᴴ·columns
-  VERLA_DEVICE void apply(const Group& group, T (&columns)[warp_columns]) const {
-    T terms[warp_columns];
+  VERLA_DEVICE void apply(const Group& group, T (&columns)[square_share]) const {
+    T terms[square_share];
     VERLA_UNROLL
-    for (int k = 0; k < warp_columns; ++k) terms[k] = conjugate(v) * columns[k];
+    for (int k = 0; k < square_share; ++k) terms[k] = conjugate(v) * columns[k];
     const T projection = conjugate(tau) * warp_sums(group, terms);
     VERLA_UNROLL
-    for (int k = 0; k < warp_columns; ++k) columns[k] = add_product(columns[k], -v, group.shuffle(projection, 4 * k));
+    for (int k = 0; k < square_share; ++k) columns[k] = add_product(columns[k], -v, group.shuffle(projection, 4 * k));
   }
 };
 
@@ -57,19 +57,19 @@ class BidiagonalSweep {
         b_(b),
         sweep_(sweep),
         i_(lane_of(group)),
-        first_(warp_of(group) * warp_columns) {}
+        first_(warp_of(group) * square_share) {}
 
   VERLA_DEVICE void load(int step) {
     const MatrixView<T> upper = upper_of(step);
     const MatrixView<T> diagonal = diagonal_of(step);
     VERLA_UNROLL
-    for (int k = 0; k < warp_columns; ++k) {
+    for (int k = 0; k < square_share; ++k) {
       upper_[k] = step > 0 || i_ == 0 ? upper(i_, first_ + k) : T{};
       diagonal_[k] = diagonal(i_, first_ + k);
     }
     if (step > 0) left_.apply(group_, upper_);
     VERLA_UNROLL
-    for (int k = 0; k < warp_columns; ++k) {
+    for (int k = 0; k < square_share; ++k) {
       if (i_ == 0) memory_.first_row[first_ + k] = upper_[k];
     }
     if (first_ == 0) memory_.first_column[i_] = diagonal_[0];
@@ -81,7 +81,7 @@ class BidiagonalSweep {
     T upper_sum{};
     T diagonal_sum{};
     VERLA_UNROLL
-    for (int k = 0; k < warp_columns; ++k) {
+    for (int k = 0; k < square_share; ++k) {
       vs_[k] = group_.shuffle(right_.v, first_ + k);
       upper_sum = add_product(upper_sum, upper_[k], conjugate(vs_[k]));
       diagonal_sum = add_product(diagonal_sum, diagonal_[k], conjugate(vs_[k]));
@@ -97,7 +97,7 @@ class BidiagonalSweep {
     const MatrixView<T> upper = upper_of(step);
     const MatrixView<T> diagonal = diagonal_of(step);
     VERLA_UNROLL
-    for (int k = 0; k < warp_columns; ++k) {
+    for (int k = 0; k < square_share; ++k) {
       const int j = first_ + k;
       const T entry = add_product(upper_[k], upper_change, vs_[k]);
       if (step > 0) upper(i_, j) = i_ > 0 ? entry : make_scalar<T>(j == 0 ? right_.beta : 0);
@@ -106,7 +106,7 @@ class BidiagonalSweep {
     left_ = LaneReflector<T>::of(group_, memory_.first_column[i_] + diagonal_change);
     left_.apply(group_, diagonal_);
     VERLA_UNROLL
-    for (int k = 0; k < warp_columns; ++k)
+    for (int k = 0; k < square_share; ++k)
       diagonal(i_, first_ + k) = first_ + k > 0 ? diagonal_[k] : make_scalar<T>(i_ == 0 ? left_.beta : 0);
     if (warp_of(group_) == 2) job_.left.find(b_, sweep_, step)[i_] = i_ == 0 ? left_.tau : left_.v;
     if (step > 0 || group_.thread() > 0) return;
@@ -136,9 +136,9 @@ class BidiagonalSweep {
   Index sweep_;
   int i_;
   int first_;
-  T upper_[warp_columns] = {};
-  T diagonal_[warp_columns] = {};
-  T vs_[warp_columns] = {};  // the entries of right_ for this warp's columns
+  T upper_[square_share] = {};
+  T diagonal_[square_share] = {};
+  T vs_[square_share] = {};  // the entries of right_ for this warp's columns
   LaneReflector<T> left_;
   LaneReflector<T> right_;
 };
