@@ -84,8 +84,7 @@ template <class T>
 class SvdJudge {
  public:
   static void solve(Scratch& scratch, const Context& context, const Request& request) {
-    if (!request["a"].layout.empty()) return solve_in_pieces<SvdJudge>(scratch, context, request, "a");
-    if (context.stream != nullptr) report_empty(*context.stream, context.reports, request.count());
+    solve_in_pieces<SvdJudge>(scratch, context, request, "a");
   }
 
   SvdJudge(Scratch& scratch, const Tuning& tuning, const Request& request)

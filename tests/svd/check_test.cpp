@@ -45,6 +45,13 @@ TEST_P(CheckSvd, CatchesWrongFactors) {
   }
 }
 
+TEST_P(CheckSvd, JudgesTheSquareFactorOfAnEmptyMatrix) {
+  for (const double scale : {1, 2}) {
+    const Case given{{Dense(3, 0), identity(3) * scale, Dense(0, 1), Dense(0, 0)}};
+    EXPECT_EQ(run(Trial::of("check_svd", given)).reports[0].status, scale == 1 ? Status::ok : Status::check_failed);
+  }
+}
+
 VERLA_INSTANTIATE(CheckSvd, targets());
 
 class BrokenSvd : public SvdFixture {
