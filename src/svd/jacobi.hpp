@@ -23,8 +23,8 @@ class JacobiFinish : JacobiState<Crew> {
       const SquareRoot<R> u_length(this->total(u.squares()));
       const SquareRoot<R> v_length(this->total(v.squares()));
       if (j >= columns) return;
-      for (T& x : u.at) x = make_scalar<T>(u_length.divide(real_part(x)), u_length.divide(imaginary_part(x)));
-      for (T& x : v.at) x = make_scalar<T>(v_length.divide(real_part(x)), v_length.divide(imaginary_part(x)));
+      Layout::Loops::divide(u.at, u_length);
+      Layout::Loops::divide(v.at, v_length);
       u.store(work.basis[j], crew.lane());
       v.store(work.turned[j], crew.lane());
       if (crew.lane() != 0) return;
@@ -63,9 +63,7 @@ class JacobiFinish : JacobiState<Crew> {
     this->for_columns(0, [&](int j) {
       const Slice u = this->basis(j);
       const Slice v = this->turned(j);
-      Slice left;
-      for (int k = 0; k < Layout::slice; ++k)
-        left.at[k] = j < a.cols && this->row(k) < a.rows ? scaling.apply(entry_of(a, b, this->row(k), j)) : T{};
+      Slice left = this->column_of(a, b, j, [&](T entry) { return scaling.apply(entry); });
       sums.matrix += left.squares();
       R drift = 0;
       for (int l = 0; l < columns; ++l) {

@@ -36,9 +36,7 @@ class JacobiStart : JacobiState<Crew> {
   VERLA_INLINE R load(const MatrixView<const T>& a, Index b) const {
     R largest_of_all = 0;
     this->for_columns(0, [&](int j) {
-      Slice x;
-      for (int k = 0; k < Layout::slice; ++k)
-        x.at[k] = j < a.cols && this->row(k) < a.rows ? entry_of(a, b, this->row(k), j) : T{};
+      Slice x = this->column_of(a, b, j, [](T entry) { return entry; });
       int exponent = 0;
       largest_of_all = greater_magnitude(largest_of_all, rescale(x, exponent));
       hold(x, this->total(x.squares()), j, exponent, j, true);

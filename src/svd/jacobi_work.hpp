@@ -13,6 +13,7 @@
 #include <cstdint>
 
 #include "numerics/exponent.hpp"
+#include "numerics/reflector.hpp"
 #include "svd/factors.hpp"
 #include "verla/report.hpp"
 
@@ -59,6 +60,11 @@ struct SliceLoops {
 
   VERLA_INLINE static void scale(T* x, Real<T> factor) {
     for (int k = 0; k < Length; ++k) x[k] = x[k] * factor;
+  }
+
+  VERLA_INLINE static void divide(T* x, const SquareRoot<Real<T>>& root) {
+    for (int k = 0; k < Length; ++k)
+      x[k] = make_scalar<T>(root.divide(real_part(x[k])), root.divide(imaginary_part(x[k])));
   }
 
   /// to = c·x + factor·y
@@ -153,6 +159,12 @@ struct JacobiSlice {
   }
 };
 
+/// Entry (i, j) of member b. A view's own functions may not be called where code is built for each instruction set.
+template <class T>
+VERLA_INLINE T& entry_of(const MatrixView<T>& a, Index b, int i, int j) {
+  return a.data[b * a.batch_stride + i * a.row_stride + j * a.col_stride];
+}
+
 /// What the phases of the method share.
 template <class Crew>
 struct JacobiState {
@@ -176,6 +188,21 @@ struct JacobiState {
   [[nodiscard]] VERLA_INLINE Slice turned(int j) const { return Slice::of(work.turned[j], crew.lane()); }
   [[nodiscard]] VERLA_INLINE int row(int k) const { return Layout::row(crew.lane(), k); }
 
+  /// Of member b, padded with zeros. A CPU is slow to read as a vector what it has just stored entry by entry.
+  template <class Scale>
+  [[nodiscard]] VERLA_INLINE Slice column_of(const MatrixView<const T>& a, Index b, int j, Scale scale) const {
+    Slice x{};
+    for (int k = 0; k < Layout::slice; ++k) {
+      const T entry = j < a.cols && row(k) < a.rows ? scale(entry_of(a, b, row(k), j)) : T{};
+      if constexpr (Layout::order <= 4) {
+        x.put(k, entry);
+      } else {
+        x.at[k] = entry;
+      }
+    }
+    return x;
+  }
+
   template <class Number>
   [[nodiscard]] VERLA_INLINE Number total(Number share) const {
     return crew.over_team(share, [](Number x, Number y) { return x + y; });
@@ -186,11 +213,5 @@ struct JacobiState {
         crew.over_team(Layout::Loops::largest(x.at), [](Bits<R> a, Bits<R> b) { return greater(a, b); }));
   }
 };
-
-/// Entry (i, j) of member b. A view's own functions may not be called where code is built for each instruction set.
-template <class T>
-VERLA_INLINE T& entry_of(const MatrixView<T>& a, Index b, int i, int j) {
-  return a.data[b * a.batch_stride + i * a.row_stride + j * a.col_stride];
-}
 
 }  // namespace verla::detail

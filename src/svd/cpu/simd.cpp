@@ -62,6 +62,10 @@ struct VectorLoops {
     VERLA_UNROLL for (int k = 0; k < Length; k += step) store(x + k, load_as<V>(x + k) * factor);
   }
 
+  VERLA_INLINE static void divide(T* x, const SquareRoot<Real<T>>& root) {
+    VERLA_UNROLL for (int k = 0; k < Length; k += step) store(x + k, load_as<V>(x + k) / root.value);
+  }
+
   VERLA_INLINE static void mix(T* to, Real<T> c, const T* x, T factor, const T* y) {
     VERLA_UNROLL for (int k = 0; k < Length; k += step) {
       V sum = load_as<V>(x + k) * c + load_as<V>(y + k) * real_part(factor);
