@@ -68,6 +68,7 @@ TEST_P(ContractFailure, AJobThatDidNotRunIsCaughtUnlessItChangesNothing) {
       for (const std::type_index left_out : jobs) {
         admit([=](std::type_index job) { return job != left_out; });
         for (const ScratchFill fill : {ScratchFill::zeros, ScratchFill::junk}) {
+          if (is_light_run() && fill == ScratchFill::zeros) continue;  // only junk can lead a job out of bounds
           const Results results = run(trial.with({.scratch = fill}));
           EXPECT_TRUE(!succeeded(results.reports[0].status) || same_bits({results.outputs, sound.reports}, sound) ||
                       is_right(trial, results))
