@@ -18,7 +18,6 @@ CASES = [
     *(f"eigh:float64:{shape}" for shape in ("200000x3", "50000x8", "2000x32", "64x128", "2000")),
     "eigvalsh:float64:2000",
     *(f"qr:float64:{shape}" for shape in ("50000x8x8", "2000x32x32", "2000x2000", "200000x64")),
-    *(f"svd:float64:{shape}" for shape in ("200000x3x3", "2000x32x32", "2000x2000")),
     *(f"{sums}:float32:524288x16777216:{rows}" for sums in ("row-sums", "column-sums") for rows in ("equal", "power")),
 ]
 

@@ -126,6 +126,7 @@ BLOCKS: dict[str, Callable[[], str]] = {
     "gpu sparse": lambda: timings("gpu", r".*:(equal|power)$"),
     "cpu": lambda: machine("cpu") + "\n" + timings("cpu", r"(?!.*:(equal|power)$)"),
     "numpy": lambda: machine("numpy") + "\n" + timings("numpy"),
+    "numpy svd": lambda: machine("numpy_svd") + "\n" + timings("numpy_svd"),
     "latency": lambda: f"Peers: {published('latency').peers}.\n\n" + timings("latency", unit=1e-6),
 }
 
