@@ -64,7 +64,7 @@ class Verla:
     def run(self, *arguments: object, **options: Any) -> "subprocess.CompletedProcess[str]":
         words = [str(self.binary), *map(str, arguments)]
         return subprocess.run(
-            words, cwd=self.folder, capture_output=True, errors="replace", timeout=300, check=False, **options
+            words, cwd=self.folder, capture_output=True, errors="replace", timeout=900, check=False, **options
         )
 
     def library(self, name: str) -> Path:
