@@ -1,13 +1,12 @@
-// Reduces a band to bidiagonal form. A thread takes several sweeps down the band together, each a step behind the
-// one before, so that they find it in the cache. The next thread follows the last of them.
-#include <algorithm>
+// Reduces a band to bidiagonal form.
 #include <array>
-#include <atomic>
+#include <utility>
 
 #include "backends/cpu/processor.hpp"
 #include "blas/cpu/simd.hpp"
 #include "numerics/reflector.hpp"
 #include "svd/bidiagonal.hpp"
+#include "tridiagonal/cpu/sweep_pipeline.hpp"
 
 namespace verla::detail::cpu {
 namespace {
@@ -78,26 +77,6 @@ void take_bidiagonal_step(const BlasKernels<T>& kernels, const ChaseToBidiagonal
 }
 
 template <class T>
-void chase_bidiagonal_piece(const Processor& cpu, const ChaseToBidiagonal<T>& job, Index b, Index piece) {
-  checkpoint();
-  const Index first = piece * bidiagonal_sweeps_together;
-  const Index count = lesser(bidiagonal_sweeps_together, job.left.n - 1 - first);
-  const auto steps = [&](Index k) { return ChaseReflectors<T>::steps(job.left.n, first + k); };
-  const auto progress = [&](Index of) { return std::atomic_ref(job.progress.member(b)[of]); };
-  std::array<SquareReflector<T>, bidiagonal_sweeps_together> lefts;
-  for (Index lead = 0; lead - (count - 1) < steps(count - 1); ++lead) {
-    if (piece > 0) wait_until([&] { return progress(piece - 1).load(std::memory_order_acquire) >= lead + 2; });
-    for (Index k = 0; k < count && k <= lead; ++k) {
-      if (lead - k < steps(k))
-        take_bidiagonal_step(cpu.kernels<BlasKernels<T>>(), job, b, first + k, lead - k, lefts[k]);
-    }
-    progress(piece).store(static_cast<std::uint32_t>(greater(Index{0}, lead + 2 - count)), std::memory_order_release);
-  }
-  progress(piece).store(~std::uint32_t{0}, std::memory_order_release);
-}
-
-/// Pieces are taken singly and in order, so the one that a thread waits for has been started.
-template <class T>
 void chase_to_bidiagonal(const Processor& cpu, const ChaseToBidiagonal<T>& job) {
   constexpr double cycles_per_bidiagonal_step = 4000;
   const Index n = job.left.n;
@@ -105,11 +84,9 @@ void chase_to_bidiagonal(const Processor& cpu, const ChaseToBidiagonal<T>& job) 
   const double cycles = cost(n, steps, cycles_per_bidiagonal_step) / 2;
   cpu.threads.for_each_problem(job.progress.count, cycles, [&](Index b) {
     job.bidiagonal.diagonal.member(b)[0] = real_part(job.band.square(b, 0, 0)(0, 0));
-    const Index threads = lesser<Index>(cpu.threads.worthwhile(cycles), 1 + steps / bidiagonal_sweeps_together);
-    std::atomic<Index> next = 0;
-    run_in_parallel(static_cast<int>(threads), [&](int /*thread*/, int /*threads*/) {
-      for (Index piece = next++; piece * bidiagonal_sweeps_together + 1 < n; piece = next++)
-        chase_bidiagonal_piece(cpu, job, b, piece);
+    const SweepPipeline<T, SquareReflector<T>, bidiagonal_sweeps_together> pipeline{n, n - 1, job.progress.member(b)};
+    pipeline.run(cpu, cycles, [&](SquareReflector<T>& left, Index sweep, Index step) {
+      take_bidiagonal_step(cpu.kernels<BlasKernels<T>>(), job, b, sweep, step, left);
     });
   });
 }

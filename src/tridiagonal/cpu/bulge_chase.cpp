@@ -1,11 +1,9 @@
-// Reduces a band to tridiagonal form. A thread takes several sweeps down the band together, each a step behind the
-// one before, so that they find it in the cache. The next thread follows the last of them.
+// Reduces a band to tridiagonal form.
 //
 // The squares of a step move down the diagonal by one entry from each sweep to the next. They are held apart from the
 // band, with rows and columns numbered modulo its width, so that they stay aligned and only their edges are moved.
 #include <algorithm>
 #include <array>
-#include <atomic>
 #include <utility>
 
 #include "backends/cpu/memory_pool.hpp"
@@ -15,6 +13,7 @@
 #include "numerics/reflector.hpp"
 #include "tridiagonal/band_jobs.hpp"
 #include "tridiagonal/cpu/simd.hpp"
+#include "tridiagonal/cpu/sweep_pipeline.hpp"
 
 namespace verla::detail::cpu {
 namespace {
@@ -131,39 +130,15 @@ class Sweep {
 };
 
 template <class T>
-void chase_together(const Processor& cpu, const ChaseBulges<T>& job, Index b, Index piece, const Windows<T>& windows) {
-  checkpoint();
-  const Index n = job.reflectors.n;
-  const Index first = piece * sweeps_together;
-  const Index count = lesser(sweeps_together, n - first);
-  const auto steps = [&](Index k) { return greater(Index{1}, ChaseReflectors<T>::steps(n, first + k)); };
-  const auto progress = [&](Index of) { return std::atomic_ref(job.progress.member(b)[of]); };
-  std::array<Sweep<T>, sweeps_together> sweeps;
-  for (Index lead = 0; lead - (count - 1) < steps(count - 1); ++lead) {
-    if (piece > 0) wait_until([&] { return progress(piece - 1).load(std::memory_order_acquire) >= lead + 2; });
-    for (Index k = 0; k < count && k <= lead; ++k) {
-      if (lead - k < steps(k)) sweeps[k].take_step(cpu, job, b, first + k, lead - k, windows);
-    }
-    const Index done = greater(Index{0}, lead + 1 - (count - 1));
-    progress(piece).store(static_cast<std::uint32_t>(done), std::memory_order_release);
-  }
-  progress(piece).store(~std::uint32_t{0}, std::memory_order_release);
-}
-
-/// Pieces are taken singly and in order, so the one that a thread waits for has been started.
-template <class T>
 void chase_bulges(const Processor& cpu, const ChaseBulges<T>& job) {
   const Index n = job.reflectors.n;
   const Index steps = ChaseReflectors<T>::steps(n, 0);
   const double cycles = cost(n, steps, cycles_per_step) / 2;
   cpu.threads.for_each_problem(job.progress.count, cycles, [&](Index b) {
-    const Index threads = lesser<Index>(cpu.threads.worthwhile(cycles), 1 + steps / sweeps_together);
     const Windows<T> windows(job.band, b, n);
-    std::atomic<Index> next = 0;
-    run_in_parallel(static_cast<int>(threads), [&](int /*thread*/, int /*threads*/) {
-      for (Index piece = next++; piece * sweeps_together < n; piece = next++)
-        chase_together(cpu, job, b, piece, windows);
-    });
+    const SweepPipeline<T, Sweep<T>, sweeps_together> pipeline{n, n, job.progress.member(b)};
+    pipeline.run(cpu, cycles,
+                 [&](Sweep<T>& own, Index sweep, Index step) { own.take_step(cpu, job, b, sweep, step, windows); });
   });
 }
 
