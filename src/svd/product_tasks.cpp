@@ -25,6 +25,19 @@ VERLA_INLINE void ColumnLengths<T>::run(const Crew& crew, Index b, Index column)
   if (crew.lane() == 0) lengths.member(b)[column] = scaling.undo(std::sqrt(squares));
 }
 
+template <class T>
+template <class Crew>
+VERLA_INLINE void MarkUnderflow<T>::run(const Crew& crew, Index b, Index column) const {
+  using R = Real<T>;
+  const VectorView<const T> wanted = y.member(b).column(column);
+  const R size = largest_of_rows(crew, y.rows, [&](Index i) { return wanted[i]; });
+  const R lost = largest_of_rows(crew, y.rows, [&](Index i) {
+    return spectrum.keeps(b, i) ? wanted[i] - divided.member(b)(i, column) * spectrum.values.member(b)[i] : T{};
+  });
+  if (crew.lane() == 0 && lost > error_limit<R>(y.rows) * greater(size, smallest_normal<R>))
+    lengths.member(b)[column] = INFINITY;
+}
+
 template <class R>
 template <class Crew>
 VERLA_INLINE void ConcludeSteps<R>::run(const Crew& crew, Index b, Index /*item*/) const {
@@ -46,7 +59,9 @@ VERLA_INLINE void ConcludeSteps<R>::run(const Crew& crew, Index b, Index /*item*
 }
 
 void provide_svd_product_tasks(TaskRunner runner) {
-  for_each_scalar([&]<class T>() { runner.provide<Tabulate<T, WeightedRows<T>>, MirrorLower<T>, ColumnLengths<T>>(); });
+  for_each_scalar([&]<class T>() {
+    runner.provide<Tabulate<T, WeightedRows<T>>, MirrorLower<T>, ColumnLengths<T>, MarkUnderflow<T>>();
+  });
   for_each_real([&]<class R>() { runner.provide<ConcludeSteps<R>>(); });
 }
 

@@ -60,6 +60,21 @@ struct ColumnLengths {
   VERLA_INLINE void run(const Crew& crew, Index b, Index column) const;
 };
 
+/// Makes a column's length infinite if Σ⁺·y has lost so much to underflow that it no longer gives y back. A task owns a
+/// column.
+template <class T>
+struct MarkUnderflow {
+  MatrixView<const T> y;
+  MatrixView<const T> divided;
+  CutSpectrum<Real<T>> spectrum;
+  VectorView<Real<T>> lengths;
+
+  [[nodiscard]] TaskGrid grid() const { return {y.cols, y.count, y.rows}; }
+
+  template <class Crew>
+  VERLA_INLINE void run(const Crew& crew, Index b, Index column) const;
+};
+
 /// What a step of a routine has reported.
 template <class R>
 struct StepReports {

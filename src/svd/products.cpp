@@ -137,6 +137,7 @@ class TruncatedFitter {
     }
     mark_unwritten(stream, as_columns(lengths));
     stream.run(ColumnLengths<T>{residuals_, lengths});
+    stream.run(MarkUnderflow<T>{projected_, weighted_, spectrum, lengths});
     stream.run(ConcludeSteps<R>{{svd_.reports(), projection_.reports(true), solution_.reports()},
                                 spectrum,
                                 piece.reports,

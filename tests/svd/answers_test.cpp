@@ -117,6 +117,15 @@ TEST_P(SvdAnswers, AFitOfRankTwoIsTheShortest) {
   });
 }
 
+TEST_P(SvdAnswers, AFitThatUnderflowsIsToldInAnyColumn) {
+  const auto fit = [&](double second) {
+    return run(Trial::of("gelsd", {{rounded(identity(2) * 0x1p60, dtype), from_rows({{1, second}, {2, second}})}}));
+  };
+  EXPECT_TRUE(is_told(fit(type.tiny), Status::out_of_range));
+  EXPECT_EQ(fit(0).reports[0].status, Status::ok);
+  EXPECT_EQ(fit(type.tiny * 0x1p55)["x"](1, 1), type.tiny / 32);
+}
+
 VERLA_INSTANTIATE(SvdAnswers, targets());
 
 }  // namespace
