@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <limits>
 #include <string_view>
 #include <vector>
 
@@ -20,6 +21,7 @@ enum class Status : std::int32_t {  // NOLINT(performance-enum-size): reports ar
   not_converged,                    ///< An iteration reached its bound.
   check_failed,                     ///< The answer is wrong.
   not_positive_definite,            ///< A pivot of Cholesky's method is not positive. The report's index names it.
+  singular,                         ///< No digit of a solution is certain. See the report's rcond.
 };
 
 /// Whether the outputs hold an answer. If not, they hold NaN.
@@ -33,12 +35,13 @@ VERLA_API std::string_view to_string(Status status);
 /// The verdict on one matrix. A figure that was not measured is NaN.
 struct Report {
   Status status = Status::not_run;
-  float residual = 0;       ///< Backward error, relative to the norm of the matrix.
-  float orthogonality = 0;  ///< Loss of orthogonality of the computed basis.
-  std::int32_t index = -1;  ///< The pivot at which a factorization failed, from 0; or −1.
+  float residual = 0;                                     ///< Backward error, relative to the norm of the matrix.
+  float orthogonality = 0;                                ///< Loss of orthogonality of the computed basis.
+  std::int32_t index = -1;                                ///< The pivot at which a factorization failed, from 0; or −1.
+  float rcond = std::numeric_limits<float>::quiet_NaN();  ///< Of a linear system: its reciprocal condition.
 };
 
-/// The verdict on a batch: its worst status, its largest figures, and each member's own report.
+/// The verdict on a batch: its worst status, its largest errors, its least rcond, and each member's own report.
 struct BatchReport : Report {
   std::vector<Report> members;
 };

@@ -7,7 +7,7 @@
 
 namespace verla::detail {
 
-inline constexpr Status last_status = Status::not_positive_definite;
+inline constexpr Status last_status = Status::singular;
 
 /// For a message.
 VERLA_API std::string_view meaning_of(Status status);

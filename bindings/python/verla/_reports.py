@@ -5,7 +5,7 @@ from typing import NamedTuple
 from ._core import Status
 from ._types import Array
 
-WORDS = 4
+WORDS = 5
 """A report is stored as four int32: its status, the bits of its two figures, and its index."""
 
 FIRST_SUCCESS, LAST_SUCCESS = int(Status.ok), int(Status.unchecked)
