@@ -93,6 +93,13 @@ class Stream {
     for (Index piece = 0; piece < pieces; ++piece) work(piece, 0);
   }
 
+  /// Forks, and joins: the jobs of the two may run at once, after all earlier jobs and before all later ones. Those of
+  /// `urgent` get the device first. Neither may fork again.
+  virtual void side_by_side(const std::function<void()>& urgent, const std::function<void()>& bulk) {
+    urgent();
+    bulk();
+  }
+
   template <class Job>
   using Implementation = void (*)(Stream&, const Job&);
 

@@ -66,6 +66,7 @@ class EmulatedStream : public detail::Stream {
  public:
   explicit EmulatedStream(std::uint64_t seed) : Stream(Device::cpu(), detail::gpu::default_tuning()), random(seed) {
     tuning.busy_threads = 2048;  // so that the sizes that it can afford lie on both sides
+    tuning.together_groups = 3;
     tuning.change<detail::EighTuning>().fused_order = detail::max_fused_order;
     detail::gpu::provide_kernels(*this);
   }
@@ -85,6 +86,12 @@ class EmulatedStream : public detail::Stream {
     std::memcpy(to, from, static_cast<std::size_t>(bytes));
   }
   void zero_bytes(void* memory, Index bytes) override { std::memset(memory, 0, static_cast<std::size_t>(bytes)); }
+
+  /// In either order, so that one side that reads what the other writes gives other bits.
+  void side_by_side(const std::function<void()>& urgent, const std::function<void()>& bulk) override {
+    const bool reversed = random() % 2 == 0;
+    Stream::side_by_side(reversed ? bulk : urgent, reversed ? urgent : bulk);
+  }
 
   std::mt19937_64 random;
 

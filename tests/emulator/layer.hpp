@@ -2,12 +2,16 @@
 #pragma once
 
 #include <algorithm>
+#include <atomic>
 #include <bit>
 #include <cstring>
+#include <future>
 #include <memory>
+#include <thread>
 #include <vector>
 
 #include "emulator/scheduler.hpp"
+#include "numerics/scalar.hpp"
 
 #define VERLA_DEVICE inline
 #define VERLA_UNROLL
@@ -16,6 +20,7 @@
 namespace verla::detail::gpu {
 
 inline constexpr int warp_size = testing::lanes_in_warp;
+inline constexpr int max_group_threads = 1024;
 
 class Group {
  public:
@@ -39,6 +44,10 @@ class Group {
   template <int Width, class T, class Op>
   [[nodiscard]] T reduce(T value, Op op) const {
     return combine<Width>(value, op, testing::Pause::reduction);
+  }
+
+  [[nodiscard]] unsigned greatest(unsigned value) const {
+    return reduce<warp_size>(value, [](unsigned a, unsigned b) { return greater(a, b); });
   }
 
  private:
@@ -103,6 +112,13 @@ inline void await(const std::uint32_t* flag, std::uint32_t count) {
   if (*flag < count) throw DeviceError("emulator: a group waits for one that has not started");
 }
 
+inline void post(std::uint64_t* word, std::uint64_t value) { std::atomic_ref(*word).store(value); }
+
+inline std::uint64_t peek(const std::uint64_t* word) {
+  std::this_thread::yield();
+  return std::atomic_ref(*const_cast<std::uint64_t*>(word)).load();
+}
+
 inline constexpr bool has_tile_product = false;
 
 template <class R>
@@ -134,6 +150,24 @@ void launch(Stream& stream, Index groups, GroupSize size, const Kernel& kernel) 
   std::vector<std::byte> shared(static_cast<std::size_t>(size.shared_bytes));
   testing::run_groups(testing::next_launch_seed(stream), groups, size.threads, shared,
                       [&](testing::Thread& thread) { kernel(Group(thread), shared.data()); });
+}
+
+/// Each group has a thread of the host.
+template <class Kernel>
+void launch_together(Stream& stream, Index groups, GroupSize size, const Kernel& kernel) {
+  if (groups > stream.tuning.together_groups) throw DeviceError("emulator: too many groups are to run at once");
+  std::vector<std::future<void>> running;
+  running.reserve(static_cast<std::size_t>(groups));
+  for (Index group = 0; group < groups; ++group) {
+    running.push_back(std::async(std::launch::async, [&, group, seed = testing::next_launch_seed(stream)] {
+      std::vector<std::byte> shared(static_cast<std::size_t>(size.shared_bytes));
+      testing::run_groups(seed, 1, size.threads, shared, [&](testing::Thread& thread) {
+        thread.group = group;
+        kernel(Group(thread), shared.data());
+      });
+    }));
+  }
+  for (std::future<void>& group : running) group.get();
 }
 
 }  // namespace verla::detail::gpu

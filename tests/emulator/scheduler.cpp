@@ -83,24 +83,25 @@ class Launch {
   void run(Index groups, std::span<std::byte> shared) {
     for (const Index group : shuffled_range(groups, random_)) {
       std::memset(shared.data(), 0xff, shared.size());  // NaN as a number, and −1 as an index
-      while (run_warps(group) != Pause::end) {
+      for (const auto& fiber : std::span(fibers).first(warp_order_.size() * lanes_in_warp)) fiber->group = group;
+      while (run_warps() != Pause::end) {
       }
     }
   }
 
  private:
-  Pause run_warps(Index group) {
+  Pause run_warps() {
     std::ranges::shuffle(warp_order_, random_);
-    const Pause reason = run_warp(group, warp_order_.front());
+    const Pause reason = run_warp(warp_order_.front());
     for (const int warp : std::span(warp_order_).subspan(1)) {
-      if (run_warp(group, warp) != reason) fail("a warp ended while another waits at a group barrier");
+      if (run_warp(warp) != reason) fail("a warp ended while another waits at a group barrier");
     }
     return reason;
   }
 
-  Pause run_warp(Index group, int warp) {
+  Pause run_warp(int warp) {
     const std::span lanes(fibers.begin() + std::ptrdiff_t{warp} * lanes_in_warp, lanes_in_warp);
-    for (const auto& lane : lanes) lane->group = group;
+
     while (true) {
       const auto twist = static_cast<int>(random_() % lanes_in_warp);
       const Pause reason = lanes[lane_order_.front() ^ twist]->resume();

@@ -5,16 +5,20 @@
 //   VERLA_DEVICE, VERLA_UNROLL   mark a device function, and a loop that must be unrolled to keep arrays in registers
 //   VERLA_ROLLED                 marks a loop that must not be
 //   Group                        index() among the groups and thread() within one; sync() and sync_warp(), which also
-//                                order memory; shuffle(value, lane), ballot(flag) and reduce<Width>(value, op)
+//                                order memory; shuffle(value, lane), ballot(flag), reduce<Width>(value, op), and
+//                                greatest(value) of a warp's unsigned integers
+//   max_group_threads            the most that a group may have
 //   atomic_max, atomic_add       on unsigned integers in global or shared memory
 //   take_ticket(counter)         adds one, atomically, and returns what was there
 //   publish(flag, n), await(flag, n)   a count in global memory: what was written before the first is seen after the
 //                                second, which returns once the count is at least n
+//   post(word, value), peek(word)   write and read 64 bits of global memory whole, and order nothing else
 //   has_tile_product, tile_product     whether the hardware does add_tile_product of tile_product.hpp, and that
 //   load_once, prefetch          read what no thread writes, and keep it out of the cache; ask for what is needed soon
 //   lowest_bit, highest_bit      the index of such a set bit of a mask
 //   launch(stream, groups, k)    runs k(group, shared) on `groups` groups of K::threads, each with its own K::Shared
 //   launch(stream, groups, size, k)   the same for a GroupSize of at most K::threads; k gets the shared bytes
+//   launch_together(stream, groups, size, k)   the same, but all groups run at once, so any may wait for any other
 //
 // K::resident_groups, if there is one, asks for so few registers that this many groups share a multiprocessor.
 // K::ignores_warps, if true, says that it uses no collective of a warp, and so runs on a device with other sizes.
@@ -122,6 +126,13 @@ class Team {
     return group_.template reduce<Width>(value, op);
   }
 
+  [[nodiscard]] VERLA_DEVICE unsigned greatest(unsigned value) const {
+    if constexpr (Width == warp_size)
+      return group_.greatest(value);
+    else
+      return reduce(value, [](unsigned a, unsigned b) { return greater(a, b); });
+  }
+
   /// Bit i is the flag of this team's lane i.
   [[nodiscard]] VERLA_DEVICE unsigned ballot(bool flag) const { return (group_.ballot(flag) >> base_) & all_lanes; }
 
@@ -208,10 +219,12 @@ Index count_tiles(const MatrixView<T>& a) {
 
 template <int Edge, class T>
 VERLA_DEVICE Tile tile_of(const Group& group, const MatrixView<T>& a) {
-  const Index down = divide_up(a.rows, Edge);
-  const Index across = divide_up(a.cols, Edge);
-  const Index strip = group.index() / down;
-  return {strip / across, group.index() % down * Edge, strip % across * Edge};
+  // A launch has fewer than 2³¹ groups, and 64-bit division is slow.
+  const auto index = static_cast<unsigned>(group.index());
+  const auto down = static_cast<unsigned>(divide_up(a.rows, Edge));
+  const auto across = static_cast<unsigned>(divide_up(a.cols, Edge));
+  const unsigned strip = index / down;
+  return {strip / across, Index{index % down} * Edge, Index{strip % across} * Edge};
 }
 
 }  // namespace verla::detail::gpu

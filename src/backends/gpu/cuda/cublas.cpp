@@ -16,12 +16,16 @@ namespace {
 /// With a workspace of its own, cuBLAS repeats its bits whatever other streams do, and allocates nothing in a graph.
 constexpr std::size_t workspace_bytes = std::size_t{32} << 20U;  // NVIDIA's advice for Hopper
 
+/// For the urgent side of a fork. It follows the other in one allocation.
+constexpr std::size_t urgent_bytes = std::size_t{4} << 20U;
+
 void* allocate_workspace() {
   void* memory = nullptr;
-  const cudaError_t result = cudaMalloc(&memory, workspace_bytes);
+  const cudaError_t result = cudaMalloc(&memory, workspace_bytes + urgent_bytes);
   if (result == cudaErrorMemoryAllocation) {
     cudaGetLastError();
-    throw OutOfMemory("out of memory on cuda: " + std::to_string(workspace_bytes) + " bytes were needed for cuBLAS");
+    throw OutOfMemory("out of memory on cuda: " + std::to_string(workspace_bytes + urgent_bytes) +
+                      " bytes were needed for cuBLAS");
   }
   demand(result, "allocating cuBLAS's workspace");
   return memory;
@@ -79,7 +83,6 @@ Cublas::Cublas(const Context& context, cudaStream_t stream)
   cublasHandle_t handle = nullptr;
   demand(cublasCreate(&handle), "starting");
   handle_.reset(handle, cublasDestroy);
-  demand(cublasSetStream(handle, stream), "taking a stream");
   take_workspace(workspace_.get());
 }
 
@@ -89,7 +92,17 @@ Cublas::~Cublas() {
 }
 
 void Cublas::take_workspace(void* memory) {
-  demand(cublasSetWorkspace(handle(), memory, workspace_bytes), "taking a workspace");
+  taken_ = static_cast<std::byte*>(memory);
+  working_on_.reset();
+}
+
+void Cublas::work_on(cudaStream_t stream) {
+  if (working_on_ == stream) return;
+  const bool own = stream == stream_;
+  demand(cublasSetStream(handle(), stream), "taking a stream");  // which drops the workspace
+  demand(cublasSetWorkspace(handle(), own ? taken_ : taken_ + workspace_bytes, own ? workspace_bytes : urgent_bytes),
+         "taking a workspace");
+  working_on_ = stream;
 }
 
 void Cublas::prepare(bool capturing) {

@@ -20,6 +20,9 @@ class Cublas {
   /// Before the first product of a call.
   void prepare(bool capturing);
 
+  /// Before each product: its own stream, or the one that was forked from it.
+  void work_on(cudaStream_t stream);
+
   [[nodiscard]] cublasHandle_t handle() const { return handle_.get(); }
 
   /// Whether the environment may have made its products in that precision coarser than the type.
@@ -34,6 +37,8 @@ class Cublas {
   Owned<void*, cudaFree> workspace_;
   std::shared_ptr<cublasContext> handle_;      // its graphs hold it too
   std::optional<unsigned long long> capture_;  // whose workspace the handle has, if not its own
+  std::byte* taken_ = nullptr;
+  std::optional<cudaStream_t> working_on_;
   bool coarse_single_ = false;
   bool coarse_double_ = false;
 };

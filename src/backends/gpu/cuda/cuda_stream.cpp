@@ -11,13 +11,25 @@ namespace {
 
 void (*interruption_poll)() = [] {};  // set before any stream is made
 
+using OwnedEvent = Owned<cudaEvent_t, destroy_event>;
+
+OwnedEvent make_event() {
+  cudaEvent_t event = nullptr;
+  demand(cudaEventCreateWithFlags(&event, cudaEventDisableTiming), "creating an event");
+  return OwnedEvent(event);
+}
+
+/// Orders the later work of one stream after what another has been given so far.
+void order_after(cudaStream_t later, cudaStream_t earlier) {
+  const OwnedEvent event = make_event();
+  demand(cudaEventRecord(event.get(), earlier), "recording an event");
+  demand(cudaStreamWaitEvent(later, event.get()), "ordering work after an event");
+}
+
 class CudaSignal final : public Signal {
  public:
   CudaSignal(const Context& context, cudaStream_t stream, bool captured) : context_(context), captured_(captured) {
-    cudaEvent_t event = nullptr;
-    demand(cudaEventCreateWithFlags(&event, cudaEventDisableTiming), "creating an event");
-    event_.reset(event);
-    demand(cudaEventRecord(event, stream), "recording an event");
+    demand(cudaEventRecord(event_.get(), stream), "recording an event");
   }
 
   void wait() override {
@@ -37,33 +49,42 @@ class CudaSignal final : public Signal {
  private:
   Context context_;
   bool captured_;
-  Owned<cudaEvent_t, destroy_event> event_;
+  OwnedEvent event_ = make_event();
 };
 
 Tuning tuning_for(int device) {
-  int slowdown = 0;
-  demand(cudaDeviceGetAttribute(&slowdown, cudaDevAttrSingleToDoublePrecisionPerfRatio, device),
-         "asking about the GPU");
+  const auto ask = [&](cudaDeviceAttr attribute) {
+    int value = 0;
+    demand(cudaDeviceGetAttribute(&value, attribute, device), "asking about the GPU");
+    return value;
+  };
   Tuning tuning = default_tuning();
-  tuning.slow_double = slowdown > 2;
+  tuning.slow_double = ask(cudaDevAttrSingleToDoublePrecisionPerfRatio) > 2;
+  if (ask(cudaDevAttrCooperativeLaunch) != 0) tuning.together_groups = ask(cudaDevAttrMultiProcessorCount);
   return tuning;
 }
 
 }  // namespace
 
-void launch_kernel(Stream& stream, const void* function, Index groups, int threads, int shared_bytes, void* argument) {
+void launch_kernel(Stream& stream, const void* function, Index groups, int threads, int shared_bytes, void* argument,
+                   bool together) {
   if (groups > std::numeric_limits<int>::max()) throw DeviceError("a kernel needs more than 2^31 groups");
   auto& own = static_cast<CudaStream&>(stream);
   own.poll_between_launches();
-  cudaLaunchAttribute early{};
-  early.id = cudaLaunchAttributeProgrammaticStreamSerialization;
-  early.val.programmaticStreamSerializationAllowed = 1;
+  cudaLaunchAttribute manner{};
+  if (together) {
+    manner.id = cudaLaunchAttributeCooperative;
+    manner.val.cooperative = 1;
+  } else {
+    manner.id = cudaLaunchAttributeProgrammaticStreamSerialization;
+    manner.val.programmaticStreamSerializationAllowed = 1;
+  }
   const cudaLaunchConfig_t config{dim3(static_cast<unsigned>(groups)),
                                   dim3(static_cast<unsigned>(threads)),
                                   static_cast<std::size_t>(shared_bytes),
-                                  own.native(),
-                                  &early,
-                                  own.launches_early(function) ? 1U : 0U};
+                                  own.current(),
+                                  &manner,
+                                  own.launches_early(function) || together ? 1U : 0U};
   demand(cudaLaunchKernelExC(&config, function, &argument), "launching a kernel");
 }
 
@@ -74,6 +95,7 @@ CudaStream::CudaStream(int device, const Context& context, std::optional<cudaStr
       context_(context),
       owned_(callers ? nullptr : make_stream()),
       stream_(callers.value_or(owned_.get())),
+      current_(stream_),
       pool_(std::in_place, device, stream_),
       cublas_(std::in_place, context, stream_) {
   provide_kernels(*this);
@@ -84,6 +106,7 @@ CudaStream::~CudaStream() {
   const ContextScope scope(context_);
   cublas_.reset();
   pool_.reset();
+  urgent_.reset();
   owned_.reset();
 }
 
@@ -130,12 +153,29 @@ std::shared_ptr<Signal> CudaStream::end_of_graph() const {
 
 const Cublas& CudaStream::cublas() {
   if (!std::exchange(cublas_prepared_, true)) cublas_->prepare(capturing_);
+  cublas_->work_on(current_);
   return *cublas_;
+}
+
+void CudaStream::side_by_side(const std::function<void()>& urgent, const std::function<void()>& bulk) {
+  if (!urgent_) urgent_ = make_stream(Priority::highest);
+  order_after(urgent_.get(), stream_);
+  try {
+    current_ = urgent_.get();
+    urgent();
+    current_ = stream_;
+    bulk();
+  } catch (...) {
+    current_ = stream_;
+    order_after(stream_, urgent_.get());
+    throw;
+  }
+  order_after(stream_, urgent_.get());
 }
 
 void CudaStream::poll_between_launches() {
   constexpr unsigned launches_per_poll = 16;
-  if (++launches_ % launches_per_poll == 0 && !capturing_) interruption_poll();
+  if (++launches_ % launches_per_poll == 0 && !capturing_ && current_ == stream_) interruption_poll();
 }
 
 bool CudaStream::launches_early(const void* kernel) {
@@ -186,11 +226,11 @@ std::shared_ptr<Tally> CudaStream::host_tally() {
 }
 
 void CudaStream::copy_bytes(const void* from, void* to, Index bytes) {
-  demand(cudaMemcpyAsync(to, from, static_cast<std::size_t>(bytes), cudaMemcpyDefault, stream_), "copying");
+  demand(cudaMemcpyAsync(to, from, static_cast<std::size_t>(bytes), cudaMemcpyDefault, current_), "copying");
 }
 
 void CudaStream::zero_bytes(void* memory, Index bytes) {
-  demand(cudaMemsetAsync(memory, 0, static_cast<std::size_t>(bytes), stream_), "clearing memory");
+  demand(cudaMemsetAsync(memory, 0, static_cast<std::size_t>(bytes), current_), "clearing memory");
 }
 
 void CudaStream::drain() { demand(cudaStreamSynchronize(stream_), "running the queued work"); }

@@ -27,6 +27,7 @@ class CudaStream final : public Stream {
   void copy_bytes(const void* from, void* to, Index bytes) override;
   void zero_bytes(void* memory, Index bytes) override;
   void drain() override;
+  void side_by_side(const std::function<void()>& urgent, const std::function<void()>& bulk) override;
 
   [[nodiscard]] cudaStream_t native() const { return stream_; }
 
@@ -34,6 +35,9 @@ class CudaStream final : public Stream {
   [[nodiscard]] std::shared_ptr<Signal> end_of_graph() const;
 
   // Only submitted work calls these.
+
+  /// Where jobs go now.
+  [[nodiscard]] cudaStream_t current() const { return current_; }
 
   const Cublas& cublas();
 
@@ -51,6 +55,8 @@ class CudaStream final : public Stream {
   Context context_;
   OwnedStream owned_;
   cudaStream_t stream_;
+  OwnedStream urgent_;
+  cudaStream_t current_;
   std::optional<MemoryPool> pool_;  // these go while the context is current
   std::optional<Cublas> cublas_;
   std::recursive_mutex launching_;  // keeps the kernels of two calls from interleaving; a poll may make another call

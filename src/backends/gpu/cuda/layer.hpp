@@ -19,6 +19,7 @@
 namespace verla::detail::gpu {
 
 inline constexpr int warp_size = 32;
+inline constexpr int max_group_threads = 1024;
 
 class Group {
  public:
@@ -42,6 +43,14 @@ class Group {
       value = op(value, by_words(value, [&](unsigned word) { return __shfl_xor_sync(all_lanes, word, distance); }));
     }
     return by_words(value, [](unsigned word) { return __shfl_sync(all_lanes, word, 0, Width); });
+  }
+
+  [[nodiscard]] VERLA_DEVICE unsigned greatest(unsigned value) const {
+#if __CUDA_ARCH__ >= 800
+    return __reduce_max_sync(all_lanes, value);
+#else
+    return reduce<warp_size>(value, [](unsigned a, unsigned b) { return greater(a, b); });
+#endif
   }
 
  private:
@@ -78,6 +87,16 @@ VERLA_DEVICE void publish(std::uint32_t* flag, std::uint32_t count) {
 VERLA_DEVICE void await(const std::uint32_t* flag, std::uint32_t count) {
   for (std::uint32_t seen = 0; seen < count;)  // NOLINT(bugprone-infinite-loop): the instruction writes it
     asm volatile("ld.acquire.gpu.global.u32 %0, [%1];" : "=r"(seen) : "l"(flag) : "memory");
+}
+
+VERLA_DEVICE void post(std::uint64_t* word, std::uint64_t value) {
+  asm volatile("st.relaxed.gpu.global.u64 [%0], %1;" : : "l"(word), "l"(value) : "memory");
+}
+
+VERLA_DEVICE std::uint64_t peek(const std::uint64_t* word) {
+  std::uint64_t value = 0;
+  asm volatile("ld.relaxed.gpu.global.u64 %0, [%1];" : "=l"(value) : "l"(word) : "memory");
+  return value;
 }
 
 #if __CUDA_ARCH__ >= 800
@@ -164,6 +183,12 @@ template <class Kernel>
 void launch(Stream& stream, Index groups, GroupSize size, Kernel kernel) {
   launch_kernel(stream, reinterpret_cast<const void*>(run_sized_kernel<Kernel>), groups, size.threads,
                 size.shared_bytes, &kernel);
+}
+
+template <class Kernel>
+void launch_together(Stream& stream, Index groups, GroupSize size, Kernel kernel) {
+  launch_kernel(stream, reinterpret_cast<const void*>(run_sized_kernel<Kernel>), groups, size.threads,
+                size.shared_bytes, &kernel, true);
 }
 
 }  // namespace verla::detail::gpu

@@ -6,9 +6,11 @@
 
 namespace verla::detail::gpu {
 
-OwnedStream make_stream() {
+OwnedStream make_stream(Priority priority) {
+  int level = 0;
+  if (priority == Priority::highest) demand(cudaDeviceGetStreamPriorityRange(nullptr, &level), "asking about the GPU");
   cudaStream_t stream = nullptr;
-  demand(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), "creating a stream");
+  demand(cudaStreamCreateWithPriority(&stream, cudaStreamNonBlocking, level), "creating a stream");
   return OwnedStream(stream);
 }
 

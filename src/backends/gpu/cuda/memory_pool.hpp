@@ -21,8 +21,10 @@ using Owned = std::unique_ptr<std::remove_pointer_t<Handle>, Destroyer<destroy>>
 
 using OwnedStream = Owned<cudaStream_t, cudaStreamDestroy>;
 
+enum class Priority : std::uint8_t { usual, highest };
+
 /// A stream of the current context that does not synchronise with the default one.
-OwnedStream make_stream();
+OwnedStream make_stream(Priority priority = Priority::usual);
 
 /// A stream-ordered pool. Its context must be current in every call.
 class MemoryPool {

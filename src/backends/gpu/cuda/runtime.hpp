@@ -17,6 +17,7 @@ inline void demand(cudaError_t result, const char* doing) {
 }
 
 /// Launches a __global__ function of one argument on a stream of this back end.
-void launch_kernel(Stream& stream, const void* function, Index groups, int threads, int shared_bytes, void* argument);
+void launch_kernel(Stream& stream, const void* function, Index groups, int threads, int shared_bytes, void* argument,
+                   bool together = false);
 
 }  // namespace verla::detail::gpu

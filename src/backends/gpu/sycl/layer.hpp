@@ -15,6 +15,7 @@
 namespace verla::detail::gpu {
 
 inline constexpr int warp_size = sub_group_size;
+inline constexpr int max_group_threads = most_work_items;
 
 class Group {
  public:
@@ -48,6 +49,10 @@ class Group {
     return shuffle(value, lane() / Width * Width);
   }
 
+  [[nodiscard]] VERLA_DEVICE unsigned greatest(unsigned value) const {
+    return reduce<warp_size>(value, [](unsigned a, unsigned b) { return greater(a, b); });
+  }
+
  private:
   [[nodiscard]] VERLA_DEVICE int lane() const { return thread() % warp_size; }
 
@@ -76,6 +81,11 @@ VERLA_DEVICE void publish(std::uint32_t* flag, std::uint32_t count) {
 VERLA_DEVICE void await(const std::uint32_t* flag, std::uint32_t count) {
   while (Atomic<std::uint32_t>(*const_cast<std::uint32_t*>(flag)).load(sycl::memory_order::acquire) < count) {
   }
+}
+
+VERLA_DEVICE void post(std::uint64_t* word, std::uint64_t value) { Atomic<std::uint64_t>(*word).store(value); }
+VERLA_DEVICE std::uint64_t peek(const std::uint64_t* word) {
+  return Atomic<std::uint64_t>(*const_cast<std::uint64_t*>(word)).load();
 }
 
 inline constexpr bool has_tile_product = false;
@@ -131,6 +141,12 @@ template <class Kernel>
 void launch(Stream& stream, Index groups, const Kernel& kernel) {
   static_assert(sizeof(typename Kernel::Shared) <= max_shared_bytes);
   launch(stream, groups, {Kernel::threads, sizeof(typename Kernel::Shared)}, kernel);
+}
+
+/// SYCL 2020 cannot promise it, so its tuning has no together_groups.
+template <class Kernel>
+void launch_together(Stream& /*stream*/, Index /*groups*/, GroupSize /*size*/, const Kernel& /*kernel*/) {
+  throw Unsupported("SYCL cannot run all the groups of a kernel at once");
 }
 
 }  // namespace verla::detail::gpu
