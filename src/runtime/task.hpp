@@ -131,4 +131,19 @@ struct Tabulate {
   }
 };
 
+/// to(i, j) = rule.member(b)(i, j), for a rule that reads another matrix. Each is walked along its own memory.
+template <class T, class Rule>
+struct Transcribe {
+  MatrixView<T> to;
+  Rule rule;
+  bool reads_by_rows;
+  bool lower_only = false;  ///< What lies above the diagonal need not be written.
+};
+
+/// Whether the entries of a row are closer together than those of a column.
+template <class T>
+VERLA_INLINE bool lies_by_rows(const MatrixView<T>& a) {
+  return a.cols > 1 && (a.rows == 1 || greater(a.col_stride, -a.col_stride) < greater(a.row_stride, -a.row_stride));
+}
+
 }  // namespace verla::detail

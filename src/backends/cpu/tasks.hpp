@@ -41,13 +41,28 @@ void run_tasks(const Processor& cpu, const Job& job) {
                            cost(entries, cycles_per_entry), run);
 }
 
+/// A thread takes a strip of the lines that are written, and goes through it tile by tile.
+template <class T, class Rule>
+void run_tasks(const Processor& cpu, const Transcribe<T, Rule>& job) {
+  const bool by_rows = lies_by_rows(job.to);
+  const MatrixView<T> lines = by_rows ? job.to.transposed() : job.to;
+  const auto write = [&](Index b, Index first, Index width) {
+    const auto entry = job.rule.member(b);
+    const MatrixView<T> to = lines.member(b);
+    if (by_rows) return for_each_entry(0, to.rows, first, width, [=](Index j, Index i) { to(j, i) = entry(i, j); });
+    for_each_entry(0, to.rows, first, width, [=](Index i, Index j) { to(i, j) = entry(i, j); });
+  };
+  if (!lines.empty())
+    cpu.threads.for_each_run(lines.count, lines.cols, tile_order, cost(lines.rows, cycles_per_entry), write);
+}
+
 class TaskRunner {
  public:
   TaskRunner(Stream& stream) : stream_(stream) {}
 
   template <class... Jobs>
   void provide() const {
-    (cpu::provide<Jobs, run_tasks<Jobs>>(stream_), ...);
+    (stream_.provide<Jobs>([](Stream& on, const Jobs& job) { run_tasks(processor_of(on), job); }), ...);
   }
 
  private:
