@@ -22,7 +22,11 @@ struct Multiply {
 
 inline constexpr int max_substitution_order = 32;
 
-/// Replaces b with the x of a·x = b, for a lower triangular a of order at most max_substitution_order and any strides.
+/// A GPU takes larger triangles too, if they have few right sides.
+inline constexpr int max_thin_substitution_order = 256;
+inline constexpr int max_thin_substitution_sides = 8;
+
+/// Replaces b with the x of a·x = b, for a lower triangular a within those limits, and any strides.
 /// Nothing above the diagonal is read, nor the diagonal itself if it is taken as ones.
 template <class T>
 struct SubstituteForward {

@@ -32,10 +32,12 @@ struct Rows {
 template <class T>
 void solve_triangular(Stream& stream, Triangle triangle, Operand<T> a, bool unit_diagonal, MatrixView<T> b) {
   if (b.empty()) return;
-  if (b.rows <= max_substitution_order) return substitute(stream, triangle, a, unit_diagonal, b);
+  const bool thin = stream.tuning.gpu && b.cols <= max_thin_substitution_sides;
+  const Index leaf = thin ? stream.tuning.size(max_thin_substitution_order, 40) : max_substitution_order;
+  if (b.rows <= leaf) return substitute(stream, triangle, a, unit_diagonal, b);
 
   // Solve for one half of the unknowns, take them out of the other half's equations, and solve those.
-  const Index half = divide_up(b.rows, 2 * max_substitution_order) * max_substitution_order;
+  const Index half = divide_up(b.rows, 2 * leaf) * leaf;
   const Rows top{0, half};
   const Rows bottom{half, b.rows - half};
   const Rows early = triangle == Triangle::lower ? top : bottom;

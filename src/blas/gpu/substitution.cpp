@@ -69,8 +69,61 @@ struct SubstituteColumns {
   }
 };
 
+/// A group owns a triangle, and a thread one of its rows, of which it holds 32 entries at a time. The warp on the
+/// diagonal solves for its unknowns, and the barrier hands them to the warps below.
+template <class T>
+struct SubstituteRows {
+  static constexpr int threads = max_thin_substitution_order;
+
+  SubstituteForward<T> job;
+
+  VERLA_DEVICE void operator()(const Group& group, std::byte* shared) const {
+    const MatrixView<const T> a = job.a.view.member(group.index());
+    const MatrixView<T> b = job.b.member(group.index());
+    const auto order = static_cast<int>(a.rows);
+    const int i = group.thread();
+    const MatrixView<T> x = column_major(reinterpret_cast<T*>(shared), divide_up(order, warp_size) * warp_size, b.cols);
+    for (Index j = 0; j < b.cols; ++j) x(i, j) = i < order ? b(i, j) : T{};
+    const T pivot = i < order && !job.unit_diagonal ? conjugate_if(job.a.conjugated, a(i, i)) : make_scalar<T>(1);
+    VERLA_ROLLED
+    for (int first = 0; first < order; first += warp_size) {
+      T row[warp_size];
+      VERLA_UNROLL
+      for (int k = 0; k < warp_size; ++k)
+        row[k] = first + k < i && i < order ? -conjugate_if(job.a.conjugated, a(i, first + k)) : T{};
+      const int place = i - first;
+      for (Index j = 0; j < b.cols && 0 <= place && place < warp_size; ++j) {
+        x(i, j) = solve_diagonal(group, row, pivot, x(i, j));
+        if (i < order) b(i, j) = x(i, j);
+      }
+      group.sync();
+      for (Index j = 0; j < b.cols && place >= warp_size; ++j) {
+        T sum{};
+        VERLA_UNROLL
+        for (int k = 0; k < warp_size; ++k) sum = add_product(sum, row[k], x(first + k, j));
+        x(i, j) += sum;
+      }
+    }
+  }
+
+  VERLA_DEVICE T solve_diagonal(const Group& group, const T (&row)[warp_size], T pivot, T x) const {
+    VERLA_UNROLL
+    for (int k = 0; k < warp_size; ++k) {
+      if (k == lane_of(group) && !job.unit_diagonal) x = quotient(x, pivot);
+      const T solved = group.shuffle(x, k);
+      if (k < lane_of(group)) x = add_product(x, row[k], solved);
+    }
+    return x;
+  }
+};
+
 template <class T>
 void substitute_forward(Stream& stream, const SubstituteForward<T>& job) {
+  if (job.b.rows > max_substitution_order) {
+    const auto threads = static_cast<int>(divide_up(job.b.rows, warp_size) * warp_size);
+    return launch(stream, job.b.count, {threads, static_cast<int>(threads * job.b.cols * sizeof(T))},
+                  SubstituteRows<T>{job});
+  }
   if (job.b.cols >= warp_size)
     return launch(stream, divide_up(job.b.cols, SubstituteColumns<T>::threads) * job.b.count,
                   SubstituteColumns<T>{job});

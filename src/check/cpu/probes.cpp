@@ -83,14 +83,16 @@ void probe_matrix_band(const Processor& cpu, const ProbeMatrix<T>& job, Index b,
   const Scaling<R> after(moderate ? largest : R{1});
 
   const Index left = job.upper ? lesser(top, job.a.view.cols) : 0;
-  const MatrixView<const T> band = job.a.view.member(b).block(top, left, rows, job.a.view.cols - left);
+  const Index right = job.lower ? lesser(top + rows, job.a.view.cols) : job.a.view.cols;
+  const MatrixView<const T> band = job.a.view.member(b).block(top, left, rows, right - left);
   std::array<T, band_rows * short_sum_length> entries;
   const auto tile_of = [&](Index first, Index width) -> Operand<T> {
     const MatrixView<const T> given = band.columns(first, width);
-    if (moderate && !(job.upper && first < rows)) return {given, job.a.conjugated};
+    if (moderate && !(job.upper && first < rows) && !(job.lower && first + width > top))
+      return {given, job.a.conjugated};
     const MatrixView<T> tile = column_major(entries.data(), rows, width);
     for_each_entry(0, rows, 0, width, [&](Index i, Index j) {
-      tile(i, j) = job.upper && i > first + j ? T{} : before.apply(given(i, j));
+      tile(i, j) = before.apply(job.entry(given(i, j), top + i - (left + first + j)));
     });
     return {tile, job.a.conjugated};
   };

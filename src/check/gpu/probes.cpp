@@ -16,8 +16,13 @@ struct DrawRow {
   }
 };
 
+struct ColumnRange {
+  Index first;
+  Index end;
+};
+
 /// The entries of one member of a job's matrix. `load` does as little as it can, so that many are in flight at once;
-/// `value` does the rest, for an entry that is `below` the diagonal or not.
+/// `value` does the rest, for an entry so far `below` the diagonal. Rows from `top` have only zeros outside `columns`.
 template <class Job>
 class Entries;
 
@@ -29,7 +34,8 @@ class Entries<ProbeHermitian<T>> {
 
   [[nodiscard]] VERLA_DEVICE static bool are_row_major() { return false; }
   [[nodiscard]] VERLA_DEVICE T load(Index i, Index j) const { return input_.entry(i, j, scaling_); }
-  [[nodiscard]] VERLA_DEVICE static T value(T loaded, bool /*below*/) { return loaded; }
+  [[nodiscard]] VERLA_DEVICE static T value(T loaded, int /*below*/) { return loaded; }
+  [[nodiscard]] VERLA_DEVICE ColumnRange columns(Index /*top*/) const { return {0, input_.view.cols}; }
 
  private:
   HermitianInput<T> input_;
@@ -44,8 +50,11 @@ class Entries<ProbeMatrix<T>> {
 
   [[nodiscard]] VERLA_DEVICE bool are_row_major() const { return a_.col_stride == 1 && a_.row_stride != 1; }
   [[nodiscard]] VERLA_DEVICE T load(Index i, Index j) const { return a_(i, j); }
-  [[nodiscard]] VERLA_DEVICE T value(T loaded, bool below) const {
-    return scaling_.apply(job_.upper && below ? T{} : conjugate_if(job_.a.conjugated, loaded));
+  [[nodiscard]] VERLA_DEVICE T value(T loaded, int below) const {
+    return scaling_.apply(job_.entry(conjugate_if(job_.a.conjugated, loaded), below));
+  }
+  [[nodiscard]] VERLA_DEVICE ColumnRange columns(Index top) const {
+    return {job_.upper ? top : 0, job_.lower ? lesser(top + warp_size, a_.cols) : a_.cols};
   }
 
  private:
@@ -110,7 +119,9 @@ struct ProbeRows {
     T* const staged = shared.of_warp[warp_of(group)];
     WideSum<T> sums[probe_count];
     WideSum<R> squares;
-    for (Index start = Index{run} * (warp_of(group) % turns); start < x.rows; start += Index{run} * turns) {
+    const ColumnRange columns = a.columns(top);
+    for (Index start = columns.first + Index{run} * (warp_of(group) % turns); start < columns.end;
+         start += Index{run} * turns) {
       T probes[run * probe_count / warp_size];
       VERLA_UNROLL
       for (int k = 0; k < run * probe_count / warp_size; ++k) {
@@ -126,10 +137,10 @@ struct ProbeRows {
       group.sync_warp();
       T short_sums[probe_count] = {};
       R short_squares = 0;
-      const auto diagonal = static_cast<int>(greater<Index>(0, lesser<Index>(run, top + lane_of(group) - start)));
+      const auto diagonal = static_cast<int>(greater<Index>(-1, lesser<Index>(run, top + lane_of(group) - start)));
       VERLA_UNROLL
       for (int j = 0; j < run; ++j) {
-        const T entry = a.value(entries[j], j < diagonal);
+        const T entry = a.value(entries[j], diagonal - j);
         if (sums_squares && start + j < x.rows) short_squares += squared_modulus(entry);
         VERLA_UNROLL
         for (int k = 0; k < probe_count; ++k)
