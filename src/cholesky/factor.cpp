@@ -1,6 +1,7 @@
 // The checked factorization A = L·Lᴴ, and the check of a factor from elsewhere. cholesky/stages.hpp has the method.
 #include "cholesky/check.hpp"
 #include "cholesky/drivers.hpp"
+#include "cholesky/ordinary.hpp"
 #include "cholesky/small_factor.hpp"
 #include "cholesky/stages.hpp"
 #include "routine/pieces.hpp"
@@ -21,8 +22,11 @@ class CholeskySolver {
       return solve_in_pieces<CholeskySolver>(scratch, context, request, "a");
     if (context.stream == nullptr) return;
     context.stream->begin_stage("fused solve");
-    context.stream->run(FactorSmallCholesky<T>{definite_input<T>(request), request.matrices<T>("factor"),
-                                               request.choice<bool>("upper"), request.check, context.reports});
+    const FactorSmallCholesky<T> job{definite_input<T>(request), request.matrices<T>("factor"),
+                                     request.choice<bool>("upper"), request.check, context.reports};
+    if (job.factor.rows > 1)
+      context.stream->run(FactorOrdinaryCholesky<T>{job.input, job.factor, job.upper, job.check, job.reports});
+    context.stream->run(job);
   }
 
   CholeskySolver(Scratch& scratch, const Tuning& tuning, const Request& request)
@@ -30,7 +34,7 @@ class CholeskySolver {
         factor_(request.matrices<T>("factor")),
         upper_(request.choice<bool>("upper")),
         scaled_(scratch, definite_input<T>(request), Equilibration::by_diagonal),
-        breakdowns_(scratch.array<Index>(factor_.count)),
+        work_(scratch, tuning, factor_.rows, factor_.count),
         check_(scratch, factor_.rows, factor_.count) {}
 
   void run(const Piece& piece) const {
@@ -39,12 +43,12 @@ class CholeskySolver {
     scaled_.load(stream);
     if (piece.check) check_.probe_input(stream, scaled_.rule, piece.seed);
     piece.stage("factor");
-    factor_cholesky(stream, tuning_, scaled_.matrix, breakdowns_);
+    factor_cholesky(stream, tuning_, scaled_.matrix, work_);
     scaled_.store_factor(stream, factor_, upper_);
     piece.stage("check");
     if (piece.check) check_.probe_factor(stream, {factor_, upper_}, check_.z());
     ConcludeCholesky<T> conclusion = check_.conclusion(scaled_.surveys, {factor_, upper_}, piece.check, piece.reports);
-    conclusion.breakdowns = breakdowns_;
+    conclusion.breakdowns = work_.breakdowns;
     stream.run(conclusion);
   }
 
@@ -53,7 +57,7 @@ class CholeskySolver {
   MatrixView<T> factor_;
   bool upper_;
   EquilibratedInput<T> scaled_;
-  Index* breakdowns_;
+  CholeskyWork work_;
   CholeskyCheck<T> check_;
 };
 

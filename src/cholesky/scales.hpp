@@ -6,6 +6,7 @@
 #pragma once
 
 #include "hermitian/input.hpp"
+#include "numerics/lanewise.hpp"
 #include "runtime/jobs.hpp"
 #include "runtime/task.hpp"
 
@@ -52,9 +53,14 @@ struct ScaledLowerTriangle {
   HermitianInput<T> input;
   VectorView<const Real<T>> scales;
 
-  VERLA_INLINE T operator()(Index b, Index i, Index j) const {
-    if (i < j) return T{};
-    return input.member(b).entry(i, j, PairScaling<Real<T>>{scales.member(b)[i], scales.member(b)[j]});
+  [[nodiscard]] VERLA_INLINE ScaledLowerTriangle member(Index b) const { return {input.member(b), scales.member(b)}; }
+
+  VERLA_INLINE T operator()(Index i, Index j) const {
+    const bool mirrored = input.triangle == Triangle::upper;
+    const PairScaling<Real<T>> scaling{scales[i], scales[j]};
+    if (input.triangle == Triangle::both) return i < j ? T{} : input.entry(i, j, scaling);
+    const T entry = i < j ? T{} : conjugate_if(mirrored, mirrored ? input.view(j, i) : input.view(i, j));
+    return scaling.apply(i == j ? make_scalar<T>(real_part(entry)) : entry);
   }
 };
 
@@ -66,10 +72,14 @@ struct UnscaledFactor {
   bool upper;
   VectorView<const Index> ranks = {};  ///< If not null, the later columns of L are zero.
 
-  VERLA_INLINE T operator()(Index b, Index i, Index j) const {
+  [[nodiscard]] VERLA_INLINE UnscaledFactor member(Index b) const {
+    return {scaled.member(b), scales.member(b), upper, ranks.member(b)};
+  }
+
+  VERLA_INLINE T operator()(Index i, Index j) const {
     if (upper) exchange(i, j);
-    if (i < j || (ranks.data != nullptr && j >= ranks.member(b)[0])) return T{};
-    return conjugate_if(upper && i != j, scaled.member(b)(i, j) / scales.member(b)[i]);
+    const bool is_zero = i < j || (ranks.data != nullptr && j >= ranks[0]);
+    return conjugate_if(upper && i != j && !is_zero, (is_zero ? T{} : scaled(i, j)) * unit_factor(scales[i]));
   }
 };
 

@@ -12,20 +12,20 @@
 
 namespace verla::detail {
 
-template <class T, int Order = max_small_cholesky_order>
+template <class T>
 struct SmallSquare {
   /// Odd, so that neither a row nor a column crowds into one bank of shared memory.
-  static constexpr int stride = Order + 1;
+  static constexpr int stride = max_small_cholesky_order + 1;
 
-  T entries[Order * stride];
+  T entries[max_small_cholesky_order * stride];
 
   VERLA_INLINE T& operator()(Index i, Index j) { return entries[static_cast<int>(i) + static_cast<int>(j) * stride]; }
 };
 
 /// Replaces the lower triangle with its factor, and returns n or the first pivot that is not positive. The syncs
 /// publish the pivot, let all read it before it becomes its root, and publish the column.
-template <class Crew, class T, int Order>
-VERLA_INLINE Index factor_square(const Crew& crew, SmallSquare<T, Order>& a, Index n) {
+template <class Crew, class T>
+VERLA_INLINE Index factor_square(const Crew& crew, SmallSquare<T>& a, Index n) {
   crew.sync();
   for (int j = 0; j < n; ++j) {
     for_own_rows(crew, j, n, [&](Index i) {
@@ -88,22 +88,20 @@ VERLA_INLINE Survey<Real<T>> survey_square(const Crew& crew, const HermitianInpu
   return survey;
 }
 
-/// All of potrf for a matrix of order at most max_small_cholesky_order, with no scratch. `factor` may be the input.
+/// All of potrf for a matrix of order at most max_small_cholesky_order, with no scratch, unless it has a report.
+/// `factor` may be the input.
 template <class T>
 struct FactorSmallCholesky {
   using R = Real<T>;
 
-  template <int Order>
-  struct WorkFor {
-    SmallSquare<T, Order> l;
-    R scales[Order];
+  struct Work {
+    SmallSquare<T> l;
+    R scales[max_small_cholesky_order];
 
     [[nodiscard]] VERLA_INLINE T scaled_entry(const HermitianInput<T>& a, Index i, Index j) const {
       return a.entry(i, j, PairScaling<R>{scales[i], scales[j]});
     }
   };
-
-  using Work = WorkFor<max_small_cholesky_order>;
 
   HermitianInput<T> input;
   MatrixView<T> factor;
@@ -112,9 +110,10 @@ struct FactorSmallCholesky {
   Report* reports;
 
   [[nodiscard]] TaskGrid grid() const { return {1, factor.count, factor.rows * factor.rows * (factor.rows + 12) / 3}; }
+  [[nodiscard]] VERLA_INLINE bool is_done(Index b) const { return reports[b].status != Status::not_run; }
 
-  template <class Crew, int Order>
-  VERLA_INLINE void run(const Crew& crew, Index b, WorkFor<Order>& work) const {
+  template <class Crew>
+  VERLA_INLINE void run(const Crew& crew, Index b, Work& work) const {
     const HermitianInput<T> a = input.member(b);
     const Survey<R> survey = survey_square(crew, a, work.scales);
     Report report = judge_unmeasured(survey, true);
@@ -133,9 +132,9 @@ struct FactorSmallCholesky {
   }
 
   /// The exact ‖Ã − L̃·L̃ᴴ‖, with A read afresh and the sums in the opposite order.
-  template <class Crew, int Order>
+  template <class Crew>
   VERLA_INLINE static Report measure(const Crew& crew, const HermitianInput<T>& a, const Survey<R>& survey,
-                                     WorkFor<Order>& work) {
+                                     Work& work) {
     const Index n = a.view.rows;
     R matrix = 0;
     R residual = 0;
@@ -156,20 +155,20 @@ struct FactorSmallCholesky {
   }
 
  private:
-  template <class Crew, int Order>
-  VERLA_INLINE static void load(const Crew& crew, const HermitianInput<T>& a, WorkFor<Order>& work) {
+  template <class Crew>
+  VERLA_INLINE static void load(const Crew& crew, const HermitianInput<T>& a, Work& work) {
     const Index n = a.view.rows;
     for_own_rows(crew, 0, n, [&](Index i) { work.scales[i] = root_scale(real_part(a.view(i, i))); });
     crew.sync();
     for (Index j = 0; j < n; ++j) for_own_rows(crew, j, n, [&](Index i) { work.l(i, j) = work.scaled_entry(a, i, j); });
   }
 
-  template <class Crew, int Order>
-  VERLA_INLINE void store(const Crew& crew, bool good, const WorkFor<Order>& work, MatrixView<T> to) const {
+  template <class Crew>
+  VERLA_INLINE void store(const Crew& crew, bool good, const Work& work, MatrixView<T> to) const {
     const UnscaledFactor<T> entry{
-        {work.l.entries, to.rows, to.rows, 1, SmallSquare<T, Order>::stride}, {work.scales, to.rows}, upper};
+        {work.l.entries, to.rows, to.rows, 1, SmallSquare<T>::stride}, {work.scales, to.rows}, upper};
     for (Index j = 0; j < to.rows; ++j)
-      for_own_rows(crew, 0, to.rows, [&](Index i) { to(i, j) = good ? entry(0, i, j) : not_a_number<T>(); });
+      for_own_rows(crew, 0, to.rows, [&](Index i) { to(i, j) = good ? entry(i, j) : not_a_number<T>(); });
   }
 };
 

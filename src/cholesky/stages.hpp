@@ -1,7 +1,8 @@
 // The unchecked stages of Cholesky's method, for any routine to compose.
 //
 // By halves: L₁₁·L₁₁ᴴ = A₁₁, L₂₁ = A₂₁·L₁₁⁻ᴴ, and L₂₂·L₂₂ᴴ = A₂₂ − L₂₁·L₂₁ᴴ, so nearly all the work is in matrix
-// products. See Golub and Van Loan, Matrix Computations, section 4.2.
+// products. A GPU goes a panel at a time instead, and factors the next while it updates the rest. See Golub and Van
+// Loan, Matrix Computations, section 4.2.
 #pragma once
 
 #include "cholesky/scales.hpp"
@@ -30,19 +31,33 @@ struct EquilibratedInput {
   void load(Stream& stream) const {
     survey_input(stream, rule.input, surveys, scales);
     stream.run(Tabulate<R, RowScale<T>>{as_columns(scales), rule});
-    stream.run(Tabulate<T, ScaledLowerTriangle<T>>{matrix, {rule.input, scales}});
+    stream.run(
+        Transcribe<T, ScaledLowerTriangle<T>>{matrix,
+                                              {rule.input, scales},
+                                              lies_by_rows(rule.input.view) != (rule.input.triangle == Triangle::upper),
+                                              rule.kind == Equilibration::by_diagonal});
   }
 
   /// Once `matrix` holds L̃.
   void store_factor(Stream& stream, MatrixView<T> factor, bool upper, VectorView<const Index> ranks = {}) const {
-    stream.run(Tabulate<T, UnscaledFactor<T>>{factor, {matrix, scales, upper, ranks}});
+    stream.run(Transcribe<T, UnscaledFactor<T>>{factor, {matrix, scales, upper, ranks}, upper});
   }
+};
+
+/// What factor_cholesky needs beside the matrix, in one allocation so that one call clears it.
+struct CholeskyWork {
+  CholeskyWork(Scratch& scratch, const Tuning& tuning, Index n, Index count);
+
+  Index* breakdowns;
+  VectorView<std::uint32_t> progress;
+  std::uint32_t* tickets;
+  std::byte* end;
 };
 
 /// Replaces the lower triangle of each member with its factor, and may change the upper. A member's breakdown becomes
 /// zero, or one more than its first pivot that is not positive, and then its later columns hold anything.
 template <class T>
-void factor_cholesky(Stream& stream, const Tuning& tuning, MatrixView<T> a, Index* breakdowns);
+void factor_cholesky(Stream& stream, const Tuning& tuning, MatrixView<T> a, const CholeskyWork& work);
 
 /// Replaces b with the x of L·Lᴴ·x = b. Only the lower triangle of `l` is read.
 template <class T>

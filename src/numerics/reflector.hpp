@@ -25,12 +25,20 @@ struct SquareRoot {
     const R estimate = square * inverse;
     value = fma(fma(-estimate, estimate, square), inverse / 2, estimate);
   }
+
+  VERLA_INLINE SquareRoot(R root, R reciprocal) : value(root), inverse(reciprocal) {}
   [[nodiscard]] VERLA_INLINE R divide(R x) const { return fma(fma(-(x * inverse), value, x), inverse, x * inverse); }
 #else
   VERLA_INLINE explicit SquareRoot(R square) : value(std::sqrt(square)) {}
+  VERLA_INLINE SquareRoot(R root, R /*reciprocal*/) : value(root) {}
   [[nodiscard]] VERLA_INLINE R divide(R x) const { return x / value; }
 #endif
 };
+
+template <class T>
+VERLA_INLINE T divide_by_root(T x, const SquareRoot<Real<T>>& root) {
+  return make_scalar<T>(root.divide(real_part(x)), root.divide(imaginary_part(x)));
+}
 
 /// The reflector for x = (head, tail), given ‖tail‖² as a plain sum of squares.
 ///

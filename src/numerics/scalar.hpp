@@ -75,7 +75,7 @@ template <class R>
 inline constexpr R smallest_safe_square = smallest_normal<R> / epsilon<R>;
 
 template <class T>
-VERLA_INLINE T make_scalar(Real<T> re, [[maybe_unused]] Real<T> im = 0) {
+VERLA_INLINE T make_scalar(Real<T> re, [[maybe_unused]] Real<T> im = Real<T>()) {
   if constexpr (is_complex<T>) {
     return {re, im};
   } else {
@@ -97,7 +97,7 @@ VERLA_INLINE Real<T> imaginary_part([[maybe_unused]] T x) {
   if constexpr (is_complex<T>) {
     return x.im;
   } else {
-    return 0;
+    return T{};
   }
 }
 

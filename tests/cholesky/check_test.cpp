@@ -1,42 +1,15 @@
 // The checks can fail: of a factor from elsewhere, and of a device that corrupts one number.
-#include "blas/jobs.hpp"
 #include "cholesky/fixture.hpp"
+#include "cholesky/lanes.hpp"
+#include "cholesky/panel.hpp"
 #include "cholesky/pivot_tasks.hpp"
 #include "cholesky/small_solve.hpp"
 #include "cholesky/solve_tasks.hpp"
+#include "support/after_each.hpp"
 #include "verify/doctor/examiner.hpp"
 
 namespace verla::testing {
 namespace {
-
-/// While it lives, each such job is followed by `spoil`, which may queue more work.
-template <class Job>
-class AfterEach {
- public:
-  AfterEach(const Queue& queue, void (*spoil)(detail::Stream&, const Job&)) : stream_(queue.state().stream()) {
-    sound = stream_.implementation<Job>();
-    fault = spoil;
-    stream_.provide<Job>([](detail::Stream& stream, const Job& job) {
-      sound(stream, job);
-      fault(stream, job);
-    });
-  }
-  AfterEach(const AfterEach&) = delete;
-  AfterEach& operator=(const AfterEach&) = delete;
-  ~AfterEach() { stream_.provide<Job>(sound); }
-
- private:
-  static inline detail::Stream::Implementation<Job> sound;
-  static inline detail::Stream::Implementation<Job> fault;
-  detail::Stream& stream_;
-};
-
-/// Changes one entry by a share of it that only a check near the rounding errors can see.
-void nudge_entry(detail::Stream& stream, MatrixView<double> a, Index i, Index j) {
-  const auto entry = a.block(i, j, 1, 1);
-  const auto nothing = detail::plain(entry.columns(0, 0));
-  stream.run(detail::Multiply<double>{nothing, detail::plain(nothing.view.transposed()), entry, 1, 1 + 1e-8});
-}
 
 class CholeskyCheck : public CholeskyFixture {
  protected:
@@ -86,11 +59,15 @@ class CholeskyFaults : public CholeskyFixture {
 
 TEST_P(CholeskyFaults, OneNumberThatAStageOfTheFactorizationChangesIsCaught) {
   using namespace detail;
-  using Load = Tabulate<double, ScaledLowerTriangle<double>>;
-  using Store = Tabulate<double, UnscaledFactor<double>>;
+  using Load = Transcribe<double, ScaledLowerTriangle<double>>;
+  using Store = Transcribe<double, UnscaledFactor<double>>;
   for (const char* routine : {"potrf", "pstrf"}) {
     expect_caught<Load>(routine, {a}, [](Stream& stream, const Load& job) { nudge_entry(stream, job.to, 7, 7); });
     expect_caught<Store>(routine, {a}, [](Stream& stream, const Store& job) { nudge_entry(stream, job.to, 0, 0); });
+  }
+  if (backend != Backend::cpu) {
+    return expect_caught<FactorCholeskyPanel<double>>(
+        "potrf", {a}, [](Stream& stream, const auto& job) { nudge_entry(stream, job.a, 33, 1); });
   }
   expect_caught<FactorLeaf<double>>("potrf", {a},
                                     [](Stream& stream, const auto& job) { nudge_entry(stream, job.a, 1, 1); });
@@ -127,9 +104,10 @@ TEST_P(CholeskyFaults, OneWrongColumnOfASolutionIsCaughtHoweverSmallItIs) {
 }
 
 TEST_P(CholeskyFaults, TheDoctorNamesTheWrongEntryAndItsType) {
-  using Leaf = detail::FactorLeaf<double>;
+  using Load = detail::Transcribe<double, detail::ScaledLowerTriangle<double>>;
   force_tuning_down(queue);
-  const AfterEach<Leaf> fault(queue, [](detail::Stream& stream, const Leaf& job) { nudge_entry(stream, job.a, 0, 0); });
+  const AfterEach<Load> fault(queue,
+                              [](detail::Stream& stream, const Load& job) { nudge_entry(stream, job.to, 0, 0); });
   const std::vector<Examination> found =
       diagnosing::Examiner({{"faulty", queue, 3}}, open_queue(backend), "potrf").run();
   ASSERT_EQ(found.size(), 4);
@@ -179,6 +157,13 @@ TEST(CholeskyFusedFaults, ANumberThatChangesBeforeTheCheckIsCaught) {
       {column_major(a.data(), 3, 3), Triangle::both}, column_major(l.data(), 3, 3), false, true, &report};
   FactorSmallCholesky<double>::Work factor_work{};
   EXPECT_GE(caught_in_fused_job(factor, factor_work, factor_work.l(2, 1), l, 1), 9);  // the last sync follows the check
+
+  const FactorOrdinaryCholesky<double> quick{factor.input, factor.factor, false, true, &report};
+  LaneCholesky<double, 3> lanes(quick, 0, 1);
+  lanes.factor();
+  lanes.l[2][1] *= 1 + 1e-8;
+  lanes.finish();
+  EXPECT_EQ(report.status, Status::check_failed);
 
   factor.run(Alone{}, 0, factor_work);
   const SolveSmallCholesky<double> solve{

@@ -77,11 +77,6 @@ double pivoted_error(const Dense& a, const Dense& l, const Dense& pivots, Index 
   return gap == 0 ? 0 : static_cast<double>(gap / one_norm(a)) / error_unit(n, dtype);
 }
 
-Results CholeskyFixture::call(const char* routine, std::vector<Dense> inputs, const CallOptions& options) const {
-  for (Dense& input : inputs) input = rounded(input, dtype);
-  return run(Trial::of(routine, {std::move(inputs), {}, options}));
-}
-
 Verdict CholeskyFixture::factors(const Dense& a, const Results& results) const {
   for (Index b = 0; b < a.count; ++b) {
     const Report& report = results.reports.at(b);

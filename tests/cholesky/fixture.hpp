@@ -6,8 +6,6 @@
 
 namespace verla::testing {
 
-using CallOptions = std::map<std::string, double>;
-
 /// Well-conditioned, and rounded.
 Dense definite_matrices(Generator& generator, Dtype dtype, Index n, Index count = 1);
 
@@ -31,9 +29,6 @@ double pivoted_error(const Dense& a, const Dense& l, const Dense& pivots, Index 
 
 class CholeskyFixture : public Contract {
  protected:
-  /// Rounds the inputs.
-  [[nodiscard]] Results call(const char* routine, std::vector<Dense> inputs, const CallOptions& options = {}) const;
-
   /// Whether each member has the status `ok`, and a factor within the limit.
   [[nodiscard]] Verdict factors(const Dense& a, const Results& results) const;
 

@@ -18,10 +18,12 @@ struct Shape {
 };
 using Shapes = std::vector<Shape>;
 
+using CallOptions = std::map<std::string, double>;
+
 struct Case {
   std::vector<Dense> inputs;      ///< As they are declared, rounded, with NaN in all that must not be read.
   std::map<char, Index> sizes{};  ///< The letters that no input has.
-  std::map<std::string, double> options{};
+  CallOptions options{};
 
   [[nodiscard]] Case member(Index b) const;
 };

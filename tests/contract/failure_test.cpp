@@ -26,7 +26,9 @@ TEST_P(ContractFailure, OneEntryThatIsNotFiniteIsRefusedWithAndWithoutTheCheck) 
   for (Trial trial : trials(small_and_large)) {
     // A judge says of bad factors only that they are wrong.
     const std::size_t inputs = trial.routine().kind == detail::Kind::judge ? 1 : trial.given.inputs.size();
-    for (Dense& input : std::span(trial.given.inputs).first(inputs)) {
+    for (std::size_t i = 0; i < inputs; ++i) {
+      if (trial.routine().parameters[i].entries == detail::Entries::indices) continue;
+      Dense& input = trial.given.inputs[i];
       for (Number* place : places_in(input, 0)) {
         const bool imaginary = ++round % 3 == 0 && place->imag() != 0;
         const Number kept = std::exchange(*place, imaginary        ? Number(1, infinity)

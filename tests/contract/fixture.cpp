@@ -159,6 +159,11 @@ Results run_trial(const Queue& queue, Dtype dtype, const Trial& trial) {
   return operands.results();
 }
 
+Results Contract::call(const char* routine, std::vector<Dense> inputs, const CallOptions& options) const {
+  for (Dense& input : inputs) input = rounded(input, dtype);
+  return run(Trial::of(routine, {std::move(inputs), {}, options}));
+}
+
 Verdict Contract::is_right(const Trial& trial, const Results& results, std::optional<Status> wanted) const {
   const Kind kind = trial.routine().kind;
   const bool empty = trial.given.inputs[0].entries.empty();
@@ -208,7 +213,7 @@ Verdict is_told(const Results& results, Status status, Index index) {
   if (report.status != status || report.index != index)
     return ::testing::AssertionFailure() << "it is " << to_string(report.status) << ", with index " << report.index;
   for (const auto& [name, output] : results.outputs) {
-    if (name == "ranks" ? rank_of(results) != -1 : name != "pivots" && !all_nan(output))
+    if (name == "ranks" ? rank_of(results) != -1 : name != "pivots" && name != "order" && !all_nan(output))
       return ::testing::AssertionFailure() << name << " holds numbers";
   }
   return ::testing::AssertionSuccess();

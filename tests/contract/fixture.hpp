@@ -73,6 +73,9 @@ class Contract : public Fixture {
   [[nodiscard]] Results run(const Trial& trial) const { return run(trial, queue); }
   [[nodiscard]] Results run(const Trial& trial, const Queue& on) const { return run_trial(on, dtype, trial); }
 
+  /// Rounds the inputs.
+  [[nodiscard]] Results call(const char* routine, std::vector<Dense> inputs, const CallOptions& options = {}) const;
+
   /// Whether the last member, and up to fifty others, are right, and all have this status, or else that of a success at
   /// once.
   [[nodiscard]] Verdict is_right(const Trial& trial, const Results& results, std::optional<Status> wanted = {}) const;

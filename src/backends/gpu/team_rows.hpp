@@ -3,6 +3,7 @@
 #pragma once
 
 #include "backends/gpu/work_group.hpp"
+#include "runtime/task.hpp"
 
 namespace verla::detail::gpu {
 
@@ -23,6 +24,43 @@ VERLA_DEVICE void for_entries(int first, int end, Visit visit) {
     VERLA_UNROLL
     for (int k = start; k < start + chunk; ++k) visit(k);
   }
+}
+
+/// Gives lane i row i of a matrix, with zeros beyond it and where is_read(i, j) says no. A matrix that lies by rows
+/// passes through `room`, so that neighbours read neighbours.
+template <int Width, class T, class IsRead>
+VERLA_DEVICE void load_lines(const Team<Width>& team, const MatrixView<const T>& a, T (&row)[Width],
+                             SharedLine<Width, T>* room, IsRead is_read) {
+  const bool by_rows = lies_by_rows(a);
+  const int lane = team.lane();
+  const VectorView<const T> own = (by_rows ? a : a.transposed()).column(lane);
+  const int size = lane < (by_rows ? a.cols : a.rows) ? static_cast<int>(own.size) : 0;
+  for_entries<Width>(
+      0, Width, [&](int k) { row[k] = k < size && is_read(by_rows ? k : lane, by_rows ? lane : k) ? own[k] : T{}; });
+  if (!by_rows) return;
+  for_entries<Width>(0, Width, [&](int k) { room[k].at[lane] = row[k]; });
+  team.sync();
+  for_entries<Width>(0, Width, [&](int k) { row[k] = room[lane].at[k]; });
+  team.sync();
+}
+
+/// The way back, if it is `wanted`. The first barrier frees the room, and lets all finish reading what is overwritten.
+template <int Width, class T>
+VERLA_DEVICE void store_lines(const Team<Width>& team, T (&row)[Width], SharedLine<Width, T>* room,
+                              const MatrixView<T>& to, bool wanted) {
+  const bool by_rows = lies_by_rows(to);
+  const int lane = team.lane();
+  team.sync();
+  if (by_rows) {
+    for_entries<Width>(0, Width, [&](int k) { room[lane].at[k] = row[k]; });
+    team.sync();
+    for_entries<Width>(0, Width, [&](int k) { row[k] = room[k].at[lane]; });
+  }
+  const VectorView<T> own = (by_rows ? to : to.transposed()).column(lane);
+  const int size = wanted && lane < (by_rows ? to.cols : to.rows) ? static_cast<int>(own.size) : 0;
+  for_entries<Width>(0, Width, [&](int k) {
+    if (k < size) own[k] = row[k];
+  });
 }
 
 /// A team of `Width` lanes owns a matrix, and runs Solver(group, memory, job, member).run() on it.

@@ -1,103 +1,179 @@
-// Runs the jobs for small matrices, a warp or a thread to a matrix.
-#include "backends/gpu/tasks.hpp"
+// Gives an ordinary small matrix to a thread or to a team of lanes, and any other to a warp.
+#include "backends/gpu/small_jobs.hpp"
+#include "backends/gpu/team_rows.hpp"
+#include "cholesky/lanes.hpp"
 #include "cholesky/small_solve.hpp"
+#include "numerics/reflector.hpp"
 
 namespace verla::detail::gpu {
 namespace {
 
-/// The warps of a group share nothing, and never wait for each other.
-template <class Job>
-struct WarpPerSquare {
-  static constexpr int warps = lesser<int>(4, max_shared_bytes / sizeof(typename Job::Work));
-  static constexpr int threads = warps * warp_size;
+/// A thread factors into shared memory, from which its warp writes. By then it has read all its input.
+template <int N, class T>
+struct TinyCholesky {
+  static constexpr int threads = 64;
   struct Shared {
-    typename Job::Work of_warp[warps];
+    T factors[threads][N * N | 1];
+    StagedReports<threads> reports;
   };
 
-  Job job;
-  Index count;
-
-  VERLA_DEVICE void operator()(const Group& group, Shared& shared) const {
-    const Index b = group.index() * warps + warp_of(group);
-    if (b < count) job.run(WarpCrew{group}, b, shared.of_warp[warp_of(group)]);
-  }
-};
-
-template <class Job>
-void run_in_shared_memory(Stream& stream, const Job& job) {
-  const Index count = job.grid().count;
-  launch(stream, divide_up(count, WarpPerSquare<Job>::warps), WarpPerSquare<Job>{job, count});
-}
-
-/// A thread holds its matrix in shared memory, an odd number of words from the next.
-template <class T, int Order>
-struct ThreadPerSquare {
-  using Work = typename FactorSmallCholesky<T>::template WorkFor<Order>;
-  union Padded {
-    Work work;
-    T entries[divide_up(sizeof(Work), sizeof(T)) | 1];
-  };
-  static constexpr int threads = lesser<int>(128, max_shared_bytes / sizeof(Padded) / warp_size * warp_size);
-  struct Shared {
-    Padded of_thread[threads];
-  };
-
-  FactorSmallCholesky<T> job;
+  FactorOrdinaryCholesky<T> job;
 
   VERLA_DEVICE void operator()(const Group& group, Shared& shared) const {
     const Index b = group.index() * threads + group.thread();
-    if (b < job.factor.count) job.run(Alone{}, b, shared.of_thread[group.thread()].work);
-  }
-};
-
-template <class T, int Order = 4>
-void factor_small_cholesky(Stream& stream, const FactorSmallCholesky<T>& job) {
-  using Kernel = ThreadPerSquare<T, Order>;
-  if (job.factor.rows <= Order) return launch(stream, divide_up(job.factor.count, Kernel::threads), Kernel{job});
-  if constexpr (Order == 4) return factor_small_cholesky<T, 8>(stream, job);
-  run_in_shared_memory(stream, job);
-}
-
-/// A lane holds a row in its registers, and each finished column is shuffled to the later ones.
-template <class T>
-struct FactorLeafRows {
-  FactorLeaf<T> job;
-
-  VERLA_DEVICE void operator()(const Group& group, Index b, Index /*item*/) const {
-    const MatrixView<T> a = job.a.member(b);
-    const int i = lane_of(group);
-    const auto n = static_cast<int>(a.rows);
-    T row[warp_size];
-    VERLA_UNROLL
-    for (int j = 0; j < warp_size; ++j) row[j] = j <= i && i < n ? a(i, j) : T{};
-    VERLA_UNROLL
-    for (int j = 0; j < warp_size; ++j) {
-      if (j >= n) break;
-      const Real<T> pivot = group.shuffle(real_part(row[j]), j);
-      if (!(pivot > 0)) {
-        if (i == 0 && job.breakdowns[b] == 0) job.breakdowns[b] = job.first + j + 1;
-        break;
-      }
-      const Real<T> root = std::sqrt(pivot);
-      const T entry = i == j ? make_scalar<T>(root) : row[j] / root;
-      if (j <= i && i < n) a(i, j) = entry;
-      VERLA_UNROLL
-      for (int k = j + 1; k < warp_size; ++k) row[k] = add_product(row[k], -entry, conjugate(group.shuffle(entry, k)));
+    Report report;
+    if (b < job.factor.count) {
+      const FactorOrdinaryCholesky<T> own{
+          job.input.member(b), {shared.factors[group.thread()], N, N, 1, N}, job.upper, job.check, &report};
+      LaneCholesky<T, N> solver(own, 0, 1);
+      solver.factor();
+      solver.finish();
     }
+    const int lane = lane_of(group);
+    const unsigned lanes = shared.reports.write(group, report, job.reports + b - lane);
+    write_staged<N, N>(lane, lanes, shared.factors + group.thread() - lane, job.factor.member(b - lane));
   }
 };
 
-template <class T>
-void factor_cholesky_leaf(Stream& stream, const FactorLeaf<T>& job) {
-  launch_warp_per_item(stream, 1, job.a.count, FactorLeafRows<T>{job});
+/// A lane holds a row in its registers. Each barrier publishes a finished column. The teams of a warp go through the
+/// same barriers whatever they find.
+template <int Width, class T>
+class TeamCholesky {
+ public:
+  using R = Real<T>;
+
+  /// Line j has row j of Ã before the diagonal, and from there on column j of L̃.
+  struct Memory {
+    SharedLine<Width, T> lines[Width];
+    SharedLine<Width, R> scales;
+  };
+
+  VERLA_DEVICE TeamCholesky(const Group& group, Memory& memory, const FactorOrdinaryCholesky<T>& job, Index b)
+      : team_(group),
+        memory_(memory),
+        job_(job),
+        b_(lesser(b, job.factor.count - 1)),
+        n_(static_cast<int>(job.factor.rows)),
+        i_(team_.lane()),
+        kept_(b == b_) {}
+
+  VERLA_DEVICE void run() {
+    const R squares = load();
+    const int breakdown = factor();
+    const R error = job_.check ? std::sqrt(residual() / squares) : R{0};
+    const Report report = judge_cholesky(error, error_limit<R>(n_), breakdown, job_.check);
+    const R undo = unit_factor(memory_.scales.at[i_]);
+    each([&](int j) {
+      const T entry = j <= i_ ? conjugate_if(job_.upper && j < i_, memory_.lines[j].at[i_] * undo) : T{};
+      row_[j] = succeeded(report.status) ? entry : not_a_number<T>();
+    });
+    const MatrixView<T> to = job_.factor.member(b_);
+    store_lines(team_, row_, memory_.lines, job_.upper ? to.transposed() : to, kept_);
+    if (kept_ && i_ == 0) job_.reports[b_] = report;
+  }
+
+ private:
+  template <class Visit>
+  VERLA_DEVICE static void each(Visit visit) {
+    for_entries<Width>(0, Width, visit);
+  }
+
+  [[nodiscard]] VERLA_DEVICE R weighted_squares() const {
+    R sum = 0;
+    each([&](int j) { sum += j > i_ ? R{0} : squared_modulus(row_[j]) * (j == i_ ? R{1} : R{2}); });
+    return team_.reduce(sum);
+  }
+
+  /// Returns ‖Ã‖².
+  VERLA_DEVICE R load() {
+    const MatrixView<const T> given = job_.input.view.member(b_);
+    const bool mirrored = job_.input.triangle == Triangle::upper;
+    const bool both = job_.input.triangle == Triangle::both;
+    const R pivot = kept_ && i_ < n_ ? real_part(given(i_, i_)) : R{0};
+    load_lines(team_, mirrored ? given.transposed() : given, row_, memory_.lines,
+               [&](int i, int j) { return kept_ && (both || j <= i); });
+    const R scale = memory_.scales.at[i_] = diagonal_factor(pivot);
+    team_.sync();
+    each([&](int j) { row_[j] = (conjugate_if(mirrored, row_[j]) * scale) * memory_.scales.at[j]; });
+    R asymmetry = 0;
+    if (both) {
+      each([&](int j) { memory_.lines[i_].at[j] = row_[j]; });
+      team_.sync();
+      each([&](int j) {
+        const T mirror = conjugate(memory_.lines[j].at[i_]);
+        asymmetry = larger(asymmetry, largest_part(row_[j] - mirror));
+        row_[j] = (row_[j] + mirror) * R{0.5};
+      });
+      team_.sync();
+    }
+    diagonal_ = (pivot * scale) * scale;
+    each([&](int j) { memory_.lines[i_].at[j] = row_[j] = j == i_ ? make_scalar<T>(diagonal_) : row_[j]; });
+    const R squares = weighted_squares();
+    kept_ &= is_ordinary_definite(squares, team_.reduce(asymmetry, GreaterMagnitude{}), n_);
+    team_.sync();
+    return squares;
+  }
+
+  /// Returns the first pivot that is not positive, or −1.
+  VERLA_DEVICE int factor() {
+    int breakdown = -1;
+    each([&](int j) {
+      if (j >= n_) return;
+      const R pivot = team_.from(j, real_part(row_[j]));
+      if (breakdown < 0 && !(pivot > 0)) breakdown = j;
+      const SquareRoot<R> root(pivot);
+      const T entry = j == i_ ? make_scalar<T>(root.value) : divide_by_root(row_[j], root);
+      if (j <= i_) memory_.lines[j].at[i_] = entry;
+      team_.sync();
+      each([&](int k) {
+        if (k > j) row_[k] = add_product(row_[k], -entry, conjugate(memory_.lines[j].at[k]));
+      });
+    });
+    return breakdown;
+  }
+
+  /// The exact ‖Ã − L̃·L̃ᴴ‖², with the sums in the opposite order.
+  VERLA_DEVICE R residual() {
+    each([&](int j) { row_[j] = T{}; });
+    each([&](int from_last) {
+      const int k = Width - 1 - from_last;
+      if (k >= n_) return;
+      const T entry = k <= i_ ? memory_.lines[k].at[i_] : T{};
+      each([&](int j) {
+        if (j >= k) row_[j] = add_product(row_[j], entry, conjugate(memory_.lines[k].at[j]));
+      });
+    });
+    each([&](int j) { row_[j] -= j == i_ ? make_scalar<T>(diagonal_) : memory_.lines[i_].at[j]; });
+    return weighted_squares();
+  }
+
+  Team<Width> team_;
+  Memory& memory_;
+  const FactorOrdinaryCholesky<T>& job_;
+  Index b_;
+  int n_;
+  int i_;
+  bool kept_;
+  R diagonal_ = 0;
+  T row_[Width];
+};
+
+template <class T, int N = 2>
+void factor_ordinary_cholesky(Stream& stream, const FactorOrdinaryCholesky<T>& job) {
+  if constexpr (N > max_unrolled_order) {
+    launch_teams<TeamCholesky, T, 8>(stream, job.factor.rows, job.factor.count, job);
+  } else {
+    if (job.factor.rows != N) return factor_ordinary_cholesky<T, N + 1>(stream, job);
+    launch(stream, divide_up(job.factor.count, TinyCholesky<N, T>::threads), TinyCholesky<N, T>{job});
+  }
 }
 
 }  // namespace
 
 void provide_small_cholesky(Stream& stream) {
   for_each_scalar([&]<class T>() {
-    stream.provide(factor_cholesky_leaf<T>);
-    stream.provide(factor_small_cholesky<T>);
+    stream.provide(factor_ordinary_cholesky<T>);
+    stream.provide(run_in_shared_memory<FactorSmallCholesky<T>>);
     stream.provide(run_in_shared_memory<SolveSmallCholesky<T>>);
   });
 }

@@ -2,7 +2,7 @@
 // where an index is known only at run time, the step that it names is chosen by a comparison.
 #pragma once
 
-#include "backends/gpu/work_group.hpp"
+#include "backends/gpu/small_jobs.hpp"
 #include "eigh/jobs.hpp"
 #include "numerics/ql_sweep.hpp"
 #include "numerics/reflector.hpp"
@@ -273,24 +273,10 @@ struct SolveTiny {
     }
     group.sync_warp();
 
-    write<1>(lane, shared.values + base, as_columns(job.values.members(first, members)));
-    if (job.vectors.data != nullptr) write<N>(lane, shared.vectors + base, job.vectors.members(first, members));
-  }
-
-  /// Packed matrices need no arithmetic on their strides, which would be a tenth of all the work.
-  template <int Cols, class E, int Line>
-  VERLA_DEVICE static void write(int lane, const E (*from)[Line], const MatrixView<E>& to) {
-    constexpr int size = N * Cols;
-    const auto count = static_cast<int>(to.count);
-    if (to.row_stride == 1 && (Cols == 1 || to.col_stride == N) && to.batch_stride == size) {
-      for_each_index<size>([&](int round) {
-        const int at = round * warp_size + lane;
-        if (at < count * size) to.data[at] = from[at / size][at % size];
-      });
-      return;
-    }
-    for (int at = lane; at < count * size; at += warp_size)
-      to.member(at / size)(at % size % N, at % size / N) = from[at / size][at % size];
+    const unsigned lanes = members > 0 ? ~0U >> (warp_size - members) : 0;
+    write_staged<N, 1>(lane, lanes, shared.values + base, as_columns(job.values.members(first, members)));
+    if (job.vectors.data != nullptr)
+      write_staged<N, N>(lane, lanes, shared.vectors + base, job.vectors.members(first, members));
   }
 };
 
