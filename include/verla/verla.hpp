@@ -10,6 +10,7 @@
 #include "verla/error.hpp"
 #include "verla/half.hpp"
 #include "verla/least_squares.hpp"
+#include "verla/lu.hpp"
 #include "verla/operand.hpp"
 #include "verla/qr.hpp"
 #include "verla/queue.hpp"

@@ -4,6 +4,7 @@
 #include "cholesky/drivers.hpp"
 #include "eigh/driver.hpp"
 #include "lstsq/driver.hpp"
+#include "lu/drivers.hpp"
 #include "qr/drivers.hpp"
 #include "svd/drivers.hpp"
 
@@ -13,9 +14,11 @@ std::span<const Routine* const> routines() {
   static constexpr std::array all{
       &heevd_routine,     &check_eigh_routine,  // eigh
       &factor_qr_routine, &pivoted_qr_routine, &check_qr_routine, &geqrf_routine,          &geqp3_routine,
-      &ungqr_routine,     &unmqr_routine,                                                                   // qr
-      &gelsy_routine,                                                                                       // lstsq
-      &potrf_routine,     &potrs_routine,      &pstrf_routine,    &check_cholesky_routine,                  // cholesky
+      &ungqr_routine,     &unmqr_routine,                                                   // qr
+      &gelsy_routine,                                                                       // lstsq
+      &potrf_routine,     &potrs_routine,      &pstrf_routine,    &check_cholesky_routine,  // cholesky
+      &getrf_routine,     &plu_routine,        &getrs_routine,    &gesv_routine,           &geinv_routine,
+      &gedet_routine,     &gelogdet_routine,                                                                // lu
       &gesdd_routine,     &check_svd_routine,  &polar_routine,    &pinv_routine,           &gelsd_routine,  // svd
       &gemm_routine,      &trsm_routine,                                                                    // blas
   };

@@ -1,0 +1,203 @@
+#include "lu/factor_tasks.hpp"
+
+#include "backends/tasks.hpp"
+#include "check/conclusion_tasks.hpp"
+#include "lu/elimination.hpp"
+#include "lu/scales.hpp"
+#include "lu/system.hpp"
+
+namespace verla::detail {
+
+template <class T>
+template <class Crew>
+VERLA_INLINE void RaiseRowMaxima<T>::run(const Crew& crew, Index b, Index item) const {
+  const MaskedMatrix<T> own = a.member(b);
+  const auto down = static_cast<unsigned>(divide_up(own.view.rows, lines));
+  const Index top = static_cast<unsigned>(item) % down * lines;
+  const Index left = static_cast<unsigned>(item) / down * run_length;
+  const Index bottom = lesser(own.view.rows, top + lines);
+  const Index right = lesser(own.view.cols, left + run_length);
+  if ((!own.below && top >= right) || (!own.above && left >= bottom)) return;
+  const VectorView<const R> given = weights.member(b);
+  const auto weight = [&](Index j) { return given.size == 0 ? R{1} : inverted ? unit_factor(given[j]) : given[j]; };
+  const bool whole = (own.below || bottom <= left) && (own.above || right <= top) &&
+                     (!own.unit_diagonal || right <= top || bottom <= left);
+  const auto raise_rows = [&](auto entry) {
+    const auto size = [&](Index i, Index j) { return magnitude(entry(i, j)) * weight(j); };
+    if (Crew::width == 1 || !lies_by_rows(own.view)) {
+      return for_own_rows(crew, top, bottom, [&](Index i) {
+        crew.raise(largest.member(b)[i], crew_largest(Alone{}, left, right, [&](Index j) { return size(i, j); }));
+      });
+    }
+    R of_lane = 0;
+    for (Index i = top; i < bottom; ++i) {
+      const R found = crew_largest(crew, left, right, [&](Index j) { return size(i, j); });
+      if (i - top == crew.lane()) of_lane = found;
+    }
+    for_own_rows(crew, top, bottom, [&](Index i) { crew.raise(largest.member(b)[i], of_lane); });
+  };
+  whole ? raise_rows(own.view) : raise_rows(own);
+}
+
+template <class T>
+template <class Crew>
+VERLA_INLINE void SettleScales<T>::run(const Crew& crew, Index b, Index /*item*/) const {
+  using R = Real<T>;
+  const ScaledMatrix<T> a = state.a.member(b);
+  const Index n = a.rows.size;
+  const R unit = goal == Goal::factors ? scale_as_a_whole(crew, a, state.surveys[b].largest) : R{1};
+  if (crew.lane() == 0) state.summaries[b].unit = unit;
+  if (goal == Goal::factors) return;
+  if (a.input.structure == Structure::positive_definite) return equilibrate_definite(crew, a);
+
+  const MatrixView<const R> maxima = state.maxima.member(b);
+  const Index of_rows = a.input.structure == Structure::factored ? 2 : 0;
+  R largest = largest_of_rows(crew, n, [&](Index i) { return maxima(i, of_rows); });
+  const R least_share = power_of_two<R>(-most_ordinary_spread);
+  const bool ordinary = largest <= largest_finite<R> / 2 &&
+                        first_row_where(crew, n, [&](Index i) {
+                          a.rows[i] = scale_exponent(maxima(i, of_rows));
+                          a.cols[i] = scale_exponent(maxima(i, 1));
+                          return !(maxima(i, of_rows) >= greater(largest * least_share, smallest_normal<R>) &&
+                                   maxima(i, 1) >= least_share);
+                        }) == n;
+  if (!ordinary) largest = largest_entry(crew, a.input);
+  if (!ordinary && is_finite(largest)) equilibrate(crew, a, state.room.member(b).data);
+  if (crew.lane() == 0) state.surveys[b].largest = largest;
+}
+
+template <class T>
+template <class Crew>
+VERLA_INLINE void SizeRows<T>::run(const Crew& crew, Index b, Index i) const {
+  using R = Real<T>;
+  const VectorView<const T> row = a.member(b).transposed().column(i);
+  const R unit = summaries[b].unit;
+  RowSize<R> size{};
+  share_out(
+      crew, upper ? i : 0, a.cols, [&](Index j) { return row[j]; },
+      [&](Index /*j*/, T x) {
+        size = {size.sum + share_of_norm(x), size.squares + squared_modulus(x * unit),
+                greater_magnitude(size.largest, magnitude(x))};
+      });
+  const auto plus = [](R x, R y) { return x + y; };
+  size.squares = crew.reduce(size.squares, plus);
+  if (upper) {
+    size.largest = crew.reduce(size.largest, [](R x, R y) { return greater_magnitude(x, y); });
+  } else {
+    size.sum = crew.reduce(size.sum, plus);
+  }
+  if (crew.lane() == 0) sizes.member(b)[i] = size;
+}
+
+template <class T>
+template <class Crew>
+VERLA_INLINE void SettleFactors<T>::run(const Crew& crew, Index b, Index /*item*/) const {
+  using R = Real<T>;
+  const ScaledMatrix<T> a = state.a.member(b);
+  const MatrixView<T> factors = state.factors.member(b);
+  const MatrixView<const RowSize<R>> sizes = state.sizes.member(b);
+  const MatrixView<Index> swaps = state.swaps.member(b);
+  const auto squares = [&](Index of) {
+    return sum_of_rows(crew, factors.rows, [&](Index i) { return sizes(i, of).squares; });
+  };
+  FactorSummary<R> summary{1,
+                           largest_of_rows(crew, factors.rows, [&](Index i) { return sizes(i, 0).sum; }),
+                           largest_of_rows(crew, factors.rows, [&](Index i) { return sizes(i, 1).largest; }),
+                           -1,
+                           1,
+                           0};
+  if (!(squares(1) <= static_cast<R>(most_squared_growth * factors.rows) * squares(0)) &&
+      a.input.structure == Structure::general && is_finite(state.surveys[b].largest)) {
+    summary.rook = goal != Goal::factors;
+    for (Index i = 0; i < factors.rows; ++i)
+      for_own_rows(crew, 0, factors.cols, [&](Index j) { factors(i, j) = a(i, j); });
+    eliminate(crew, factors, summary.rook != 0 ? PivotRule::rook : PivotRule::weighted, &swaps(0, 0), &swaps(0, 1));
+    summary.largest = largest_entry(crew, LuInput<T>{factors, Structure::upper});
+  }
+  summary.zero_pivot = first_zero_pivot(crew, factors);
+  if (summary.rook != 0) {
+    const VectorView<Index> order = state.orders.member(b).column(1);
+    for_own_rows(crew, 0, order.size, [&](Index j) { order[j] = row_in_place(swaps.column(1), order.size, j); });
+  } else if (goal != Goal::factors) {
+    for_own_rows(crew, 0, factors.cols, [&](Index j) { state.orders.member(b)(j, 1) = j; });
+  }
+  if (crew.lane() != 0) return;
+  state.summaries[b] = summary;
+  if (goal == Goal::determinant || goal == Goal::log_determinant)
+    state.determinants[b] = determinant_from<T>(a, factors, &swaps(0, 0), summary.rook != 0 ? &swaps(0, 1) : nullptr);
+}
+
+template <class Crew>
+VERLA_INLINE void TraceOrder::run(const Crew& crew, Index b, Index item) const {
+  for_own_rows(crew, item * lines, lesser(order.size, (item + 1) * lines),
+               [&](Index i) { order.member(b)[i] = row_in_place(swaps.member(b), order.size, i); });
+}
+
+template <class T>
+template <class Crew>
+VERLA_INLINE void UnpackLu<T>::run(const Crew& crew, Index b, Index j) const {
+  using R = Real<T>;
+  const MatrixView<const T> packed = (l.rows >= u.cols ? l : u).member(b);
+  for_own_rows(crew, 0, j < u.cols ? l.rows : 0, [&](Index i) {
+    const T entry = packed(i, j);
+    if (i < u.rows) u.member(b)(i, j) = i <= j ? entry : T{};
+    if (j < l.cols) l.member(b)(i, j) = i > j ? entry : make_scalar<T>(i == j ? R{1} : R{0});
+  });
+  const Index share = greater<Index>(Crew::width, divide_up(order.size, greater<Index>(u.cols, 1)));
+  for_own_rows(crew, j * share, lesser(order.size, (j + 1) * share),
+               [&](Index i) { order.member(b)[i] = row_in_place(swaps.member(b), order.size, i); });
+  if (j == 0 && crew.lane() == 0) reports[b] = found[b];
+}
+
+template <class T>
+template <class Crew>
+VERLA_INLINE Real<T> ConcludeLu<T>::measure(const Crew& crew, Index b) const {
+  using R = Real<T>;
+  const auto squares = [&](const MatrixView<const T>& shape, auto entry) {
+    return sum_of_rows(crew, shape.rows,
+                       [&](Index i) {
+                         return sum_of_rows(Alone{}, shape.cols, [&](Index k) { return squared_modulus(entry(i, k)); });
+                       }) /
+           static_cast<R>(shape.cols);
+  };
+  const MatrixView<const T> product = expected.member(b);
+  const VectorView<const Index> order = state.orders.member(b).column(0);
+  const R norm = std::sqrt(squares(product, product));
+  const R error =
+      std::sqrt(squares(product, [&](Index i, Index k) { return product(order[i], k) - rebuilt.member(b)(i, k); }));
+  const R largest = state.surveys[b].largest;
+  if (!(squares(probes, probes) > 0) || !is_finite(norm) || !agrees_with_survey(norm, largest))
+    return not_a_number<R>();
+  const R spacing = call.goal == Goal::factors ? Scaling<R>(largest).apply(smallest_normal<R>) * epsilon<R> : R{0};
+  const R explained = spacing * std::sqrt(static_cast<R>(product.rows * probes.rows * state.swaps.rows));
+  return error <= explained ? R{0} : (error - explained) / norm;
+}
+
+template <class T>
+template <class Crew>
+VERLA_INLINE void ConcludeLu<T>::run(const Crew& crew, Index b, Index /*item*/) const {
+  using R = Real<T>;
+  const LuCall<T> own = call.members(b, 1);
+  const FactorSummary<R> summary = state.summaries[b];
+  const bool factors = call.goal == Goal::factors;
+  bool fits = !factors || is_finite(times_power_of_two(summary.largest, state.a.rows.member(b)[0]));
+  const R error = summary.settled == 0 ? not_a_number<R>() : call.check && fits ? measure(crew, b) : R{0};
+  const Index zero_pivot = factors ? first_zero_pivot(crew, own.x) : -1;
+  for_own_rows(crew, 0, own.pivots.size, [&](Index k) { own.pivots[k] = state.swaps.member(b)(k, 0); });
+  if (crew.lane() != 0) return;
+  if (!factors) fits = write_determinant(state.determinants[b], own.x(0, 0), own.logarithms.data);
+  *own.reports = is_finite(state.surveys[b].largest)
+                     ? judge_factors(error, error_limit<R>(rebuilt.rows), zero_pivot, fits, call.check)
+                     : Report{Status::non_finite_input, NAN, NAN};
+}
+
+void provide_lu_factor_tasks(TaskRunner runner) {
+  runner.provide<TraceOrder>();
+  for_each_scalar([&]<class T>() {
+    runner.provide<RaiseRowMaxima<T>, SettleScales<T>, SizeRows<T>, SettleFactors<T>, ConcludeLu<T>,
+                   Transcribe<T, ScaledMatrix<T>>, Transcribe<T, UnscaledLu<T>>, UnpackLu<T>,
+                   Tabulate<T, RowsInOrder<T>>>();
+  });
+}
+
+}  // namespace verla::detail

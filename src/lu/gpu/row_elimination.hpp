@@ -1,0 +1,70 @@
+// Partial pivoting with a row in each thread's registers. Rows stay where they are, and exchange only their places.
+#pragma once
+
+#include "backends/gpu/team_rows.hpp"
+#include "numerics/lanewise.hpp"
+
+namespace verla::detail::gpu {
+
+/// A bid to be the pivot: the larger size wins, and then the smaller tag.
+template <class R>
+struct PivotBid {
+  Bits<R> size;  ///< Zero for a row that may not be, and otherwise one more than the bits of its entry's size.
+  unsigned tag;
+
+  template <class T>
+  VERLA_DEVICE static PivotBid of(bool eligible, T entry, unsigned tag) {
+    return {eligible ? same_bits<Bits<R>>(absolute_value(sum_of_parts(entry))) + 1 : 0, tag};
+  }
+
+  template <int Width>
+  [[nodiscard]] VERLA_DEVICE PivotBid best_of(const Team<Width>& team) const {
+    Bits<R> best = 0;
+    if constexpr (sizeof(R) == 8) best = Bits<R>{team.greatest(static_cast<unsigned>(size >> 32U))} << 32U;
+    best |= team.greatest(size >= best ? static_cast<unsigned>(size) : 0);
+    return {best, ~team.greatest(size == best ? ~tag : 0)};
+  }
+};
+
+template <class T>
+struct ChosenPivot {
+  int place;
+  const T* row;  ///< In shared memory, turned as the registers are.
+};
+
+/// So many steps are unrolled. Then the row is turned by as many entries, so that the same code serves the next.
+inline constexpr int unrolled_steps = 8;
+
+/// Writes the first `live` entries, or somewhat more.
+template <int Width, class T>
+VERLA_DEVICE void publish_row(const T (&row)[Width], int live, SharedLine<Width, T>& to) {
+  for_entries<Width, unrolled_steps>(0, live, [&](int j) { to.at[j] = row[j]; });
+}
+
+/// Takes `steps` steps, after which the row is that of L and U at its `place`. All threads call
+/// choose(step, entry, live), which finds the pivot among their entries and publishes its row.
+template <int Width, class T, class Choose>
+VERLA_DEVICE void eliminate_rows(T (&row)[Width], int steps, int& place, Choose choose) {
+  VERLA_ROLLED
+  for (int done = 0; done < Width; done += unrolled_steps) {
+    VERLA_UNROLL
+    for (int k = 0; k < unrolled_steps; ++k) {
+      const int step = done + k;
+      if (step >= steps) break;
+      const ChosenPivot<T> pivot = choose(step, row[k], Width - done);
+      place = place == pivot.place ? step : place == step ? pivot.place : place;
+      if (place <= step || largest_part(pivot.row[k]) == 0) continue;
+      row[k] = bounded_quotient(row[k], pivot.row[k]);
+      for_entries<Width, unrolled_steps>(0, Width - done, [&](int j) {
+        if (j > k) row[j] = add_product(row[j], -row[k], pivot.row[j]);
+      });
+    }
+    T turned[Width];
+    VERLA_UNROLL
+    for (int j = 0; j < Width; ++j) turned[j] = row[(j + unrolled_steps) % Width];
+    VERLA_UNROLL
+    for (int j = 0; j < Width; ++j) row[j] = turned[j];
+  }
+}
+
+}  // namespace verla::detail::gpu
