@@ -1,6 +1,7 @@
 """Times Verla on the CPU, with its check on, against NumPy and SciPy's sparse sums on the same cores."""
 
 import argparse
+import functools
 import os
 import statistics
 import subprocess
@@ -43,6 +44,22 @@ def factor_routes(routine: str, dtype: str, shape: list[int]) -> list[Route]:
     return [lambda: np.linalg.qr(a) if routine == "qr" else np.linalg.svd(a, full_matrices=False)]
 
 
+def system_routes(routine: str, dtype: str, shape: list[int]) -> list[Route]:
+    """With each matrix stored by columns, and by rows."""
+    *batch, order = shape
+    random = np.random.default_rng(0)
+    a = random.standard_normal((*batch, order, order)).astype(dtype)
+    b = random.standard_normal((*batch, order, 1)).astype(dtype)
+    if routine == "potrf":
+        a = a + a.swapaxes(-1, -2) + (16 + 6 * order**0.5) * np.eye(order, dtype=dtype)
+    call = functools.partial(np.linalg.solve, b=b) if routine == "solve" else getattr(np.linalg, numpy_name(routine))
+    return [lambda: call(a.swapaxes(-1, -2)), lambda: call(a)]
+
+
+def numpy_name(routine: str) -> str:
+    return "cholesky" if routine == "potrf" else routine
+
+
 def sum_routes(dtype: str, shape: list[int], rows: str, axis: int) -> list[Route]:
     """The sum, and the product with ones, of a matrix with the structure that suites/sparse.cpp describes."""
     order, entries = shape
@@ -65,6 +82,8 @@ def routes_of(case: str) -> list[Route]:
         return eigh_routes(routine, dtype, shape)
     if routine in ("qr", "svd"):
         return factor_routes(routine, dtype, shape)
+    if routine in ("solve", "inv", "potrf"):
+        return system_routes(routine, dtype, shape)
     return sum_routes(dtype, shape, rows[0], axis={"column-sums": 0, "row-sums": 1}[routine])
 
 
@@ -102,14 +121,16 @@ def compare(bench: Path, case: str, threads: int, turns: int) -> Case:
     theirs = min(statistics.median(seconds) for seconds in peers.values())
     print(f"{case:<44}{ours * 1e3:>10.1f}{theirs * 1e3:>10.1f}{theirs / ours:>9.2f}x", flush=True)
     routine = case.split(":")[0]
-    peer = "SciPy's sum, or its product with ones" if routine.endswith("sums") else f"numpy.linalg.{routine}"
+    peer = (
+        "SciPy's sum, or its product with ones" if routine.endswith("sums") else f"numpy.linalg.{numpy_name(routine)}"
+    )
     return timed_case(case, ours, peer, theirs)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, epilog="Both use every core that taskset leaves them.")
     parser.add_argument("bench", type=Path, help="the verla-bench program")
-    parser.add_argument("cases", nargs="*", default=CASES, help="cases of eigh, eigvalsh, qr, svd or the sparse sums")
+    parser.add_argument("cases", nargs="*", default=CASES, help="cases of verla-bench that NumPy or SciPy has too")
     parser.add_argument("--turns", type=int, default=3, help="turns that each gets")
     parser.add_argument("--json", type=Path, help="write the results to this file too")
     arguments = parser.parse_intermixed_args()

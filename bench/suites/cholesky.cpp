@@ -16,9 +16,10 @@ namespace {
 
 std::vector<std::string> cholesky_cases(DeviceKind kind) {
   if (kind == DeviceKind::cpu)
-    return {"potrf:float64:50000x8", "potrf:float64:2000x32", "potrf:float64:200x128", "potrf:float64:3000"};
-  return {"potrf:float32:100000x8", "potrf:float32:4096x32", "potrf:float32:512x128", "potrf:float32:64x512",
-          "potrf:float32:16x1024",  "potrf:float64:4096",    "potrf:float64:16384"};
+    return {"potrf:float64:200000x3", "potrf:float64:50000x8", "potrf:float64:2000x32", "potrf:float64:200x128",
+            "potrf:float64:3000"};
+  return {"potrf:float32:1000000x3", "potrf:float32:100000x8", "potrf:float32:4096x32", "potrf:float32:512x128",
+          "potrf:float32:64x512",    "potrf:float32:16x1024",  "potrf:float64:4096",    "potrf:float64:16384"};
 }
 
 /// A Gaussian Hermitian matrix, with more on its diagonal than the radius of its spectrum, which is about 2·√n.
