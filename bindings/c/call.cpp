@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <cstdio>
 #include <cstring>
 
@@ -99,8 +100,8 @@ void Call::read_options(const void* given, std::size_t given_size, void* known, 
     reject("the options of version " + std::string(version()), "one of a later version");
 }
 
-void Call::complete_reporting(const Queue& queue, const detail::Request& request, verla_report* reports,
-                              Index* indices) {
+void Call::complete_reporting(const Queue& queue, const detail::Request& request, verla_report* reports, Index* indices,
+                              double* rconds) {
   using namespace detail;
   const bool in_place = std::ranges::count(request.routine->parameters, Role::update, &Parameter::role) > 0;
   const std::vector<Report> found =
@@ -115,6 +116,10 @@ void Call::complete_reporting(const Queue& queue, const detail::Request& request
   if (indices != nullptr) {
     std::ranges::transform(found, indices,
                            [](const Report& report) { return report.status == Status::not_run ? -1 : report.index; });
+  }
+  if (rconds != nullptr) {
+    std::ranges::transform(found, rconds,
+                           [](const Report& report) { return report.status == Status::not_run ? NAN : report.rcond; });
   }
   demand_success(request.caller, found);
 }

@@ -85,19 +85,21 @@ class Call {
     return {routine, routine_, AnyView(views)...};
   }
 
-  /// Completes a request, writes the reports and indices that the options ask for, and throws a failure. Unless the
+  /// Completes a request, writes what the options ask for of its reports, and throws a failure. Unless the
   /// routine works in place or only judges, it then has written no output, so the sound members stay `not_run`.
   template <class Options>
   void complete(const verla_queue* handle, detail::Request request, const Options& given) const {
     request.check = given.skip_check == 0;
     Index* indices = nullptr;
     if constexpr (requires { given.indices; }) indices = given.indices;
-    complete_reporting(queue(handle), request, given.reports, indices);
+    double* rconds = nullptr;
+    if constexpr (requires { given.rconds; }) rconds = given.rconds;
+    complete_reporting(queue(handle), request, given.reports, indices, rconds);
   }
 
  private:
   static void complete_reporting(const Queue& queue, const detail::Request& request, verla_report* reports,
-                                 Index* indices);
+                                 Index* indices, double* rconds);
   void read_options(const void* given, std::size_t given_size, void* known, std::size_t known_size) const;
 
   const char* routine_;

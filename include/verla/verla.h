@@ -185,6 +185,43 @@ verla_status verla_cholesky(verla_queue* queue, const verla_view* a, const verla
 verla_status verla_cho_solve(verla_queue* queue, const verla_view* factor, const verla_view* b, const verla_view* x,
                              const verla_cholesky_options* options);
 
+enum verla_assume { VERLA_GENERAL, VERLA_POSITIVE_DEFINITE, VERLA_LOWER_TRIANGULAR, VERLA_UPPER_TRIANGULAR };
+
+/// `indices` and `rconds` get one for each matrix, in host memory, after VERLA_NUMERICAL_ERROR too.
+typedef struct verla_lu_options {
+  size_t size;
+  verla_report* reports;
+  int64_t skip_check;
+  int64_t* indices;     ///< The first pivot that is zero, or at which the call failed, from 0; or −1.
+  double* rconds;       ///< The reciprocal condition of the scaled matrix, or NaN if there is no estimate.
+  const double* rcond;  ///< For systems and inverses: below this a matrix is VERLA_SINGULAR. By default ε.
+  int32_t assume;       ///< For verla_solve: a verla_assume. Of a triangular matrix only that triangle is read.
+  int32_t triangle;     ///< For verla_solve: the verla_triangle that is read of a positive definite matrix.
+} verla_lu_options;
+
+/// P·A = L·U. `lu`, which may be `a` itself, gets U, and L below the diagonal. In turn, row i was exchanged with row
+/// pivots[i], from 0; there are min(m, n), of int64. A pivot of zero is no failure.
+verla_status verla_lu_factor(verla_queue* queue, const verla_view* a, const verla_view* lu, const verla_view* pivots,
+                             const verla_lu_options* options);
+
+/// The X of A·X = B from those factors, with A in a verla_form. `x` may be `b` itself.
+verla_status verla_lu_solve(verla_queue* queue, int32_t form, const verla_view* lu, const verla_view* pivots,
+                            const verla_view* b, const verla_view* x, const verla_lu_options* options);
+
+/// The X of A·X = B. `x` may be `b` itself.
+verla_status verla_solve(verla_queue* queue, const verla_view* a, const verla_view* b, const verla_view* x,
+                         const verla_lu_options* options);
+
+/// The inverse. `x` may be `a` itself.
+verla_status verla_inv(verla_queue* queue, const verla_view* a, const verla_view* x, const verla_lu_options* options);
+
+/// Each member of `values` is 1×1. A determinant that overflows, or underflows to zero, is VERLA_OUT_OF_RANGE.
+verla_status verla_det(verla_queue* queue, const verla_view* a, const verla_view* values, const verla_options* options);
+
+/// The same as sign·exp(logarithm), where the logarithm is real. For zero they are 0 and −∞.
+verla_status verla_slogdet(verla_queue* queue, const verla_view* a, const verla_view* signs,
+                           const verla_view* logarithms, const verla_options* options);
+
 /// A = U·diag(s)·Vᴴ, with k = min(m, n) real values that descend. `u` and `vh` are m×k and k×n, or both square, or both
 /// null. One of them may lie over `a`.
 verla_status verla_svd(verla_queue* queue, const verla_view* a, const verla_view* u, const verla_view* s,
