@@ -80,8 +80,12 @@ verla_status Call::solve(bool large, const std::function<verla_status(verla_queu
   return outgrew_gpu ? attempt(host_queue()) : status;
 }
 
+void Call::warn(const char* outcome, const char* cause) const {
+  std::fprintf(stderr, "verla-lapack: %s has no trustworthy answer, and gives %s: %s\n", name_, outcome, cause);
+}
+
 void Call::spoil(std::initializer_list<verla_view> outputs, const char* cause) const {
-  std::fprintf(stderr, "verla-lapack: %s has no trustworthy answer, and gives NaN: %s\n", name_, cause);
+  warn("NaN", cause);
   for (const verla_view& output : outputs) fill_with_nan(output);
 }
 

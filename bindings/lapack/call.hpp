@@ -40,6 +40,9 @@ class Call {
   /// Gives `work` a queue: that of the GPU if it is `large`, and the CPU's if there is no room there.
   [[nodiscard]] verla_status solve(bool large, const std::function<verla_status(verla_queue*)>& work) const;
 
+  /// Tells on standard error why the outputs are not to be trusted.
+  void warn(const char* outcome, const char* cause) const;
+
   /// Fills the outputs with NaN, and tells the cause on standard error.
   void spoil(std::initializer_list<verla_view> outputs, const char* cause) const;
 

@@ -1,8 +1,9 @@
-// ?potrf and ?potrs, with the arguments and the rules of LAPACK 3.11.
+// ?potrf, ?potrs, ?posv and ?potri, with the arguments and the rules of LAPACK 3.11.
 #include <algorithm>
 #include <cmath>
 
 #include "call.hpp"
+#include "elimination.hpp"
 #include "exports.hpp"
 
 namespace verla::lapack {
@@ -12,10 +13,7 @@ namespace {
 constexpr Wide gpu_cholesky_order = 256;
 
 /// The triangle that holds the matrix or its factor, seen as the lower one of a matrix that may be its transpose.
-verla_view as_lower_triangle(verla_view a, bool upper) {
-  if (upper) std::swap(a.row_stride, a.col_stride);
-  return a;
-}
+verla_view as_lower_triangle(const verla_view& a, bool upper) { return upper ? transposed(a) : a; }
 
 /// The order of the largest leading block in which all that is read is finite.
 Wide finite_order(const verla_view& lower) {
@@ -69,72 +67,109 @@ Wide factor_leading_block(const Call& call, decltype(&verla_cholesky) cholesky, 
   }
 }
 
-/// Two plain substitutions, for what Verla refuses: LAPACK lets NaN and Inf spread through their own column alone.
-void substitute_by_definition(const verla_view& factor, bool upper, const verla_view& b) {
-  with_type(b.type, [&]<class T>(T) {
-    const auto conjugate = [](T x) {
-      if constexpr (std::is_floating_point_v<T>) {
-        return x;
-      } else {
-        return std::conj(x);
-      }
-    };
-    const auto l = [&](Wide i, Wide j) { return upper ? conjugate(at<T>(factor, j, i)) : at<T>(factor, i, j); };
-    for (Wide column = 0; column < b.cols; ++column) {
-      T* const x = &at<T>(b, 0, column);
-      for (Wide i = 0; i < b.rows; ++i) {
-        for (Wide k = 0; k < i; ++k) x[i] -= l(i, k) * x[k];
-        x[i] /= l(i, i);
-      }
-      for (Wide i = b.rows - 1; i >= 0; --i) {
-        for (Wide k = i + 1; k < b.rows; ++k) x[i] -= conjugate(l(k, i)) * x[k];
-        x[i] /= conjugate(l(i, i));
-      }
-    }
-  });
+/// Returns the order of the leading block that now holds its factor, or −1 if the call has failed.
+Wide factor_definite(const Call& call, const verla_view& a, bool upper) {
+  static const auto cholesky = reinterpret_cast<decltype(&verla_cholesky)>(library_function("verla_cholesky"));
+  if (cholesky == nullptr) return call.fail({}, library_too_old), -1;
+  const Wide order = factor_leading_block(call, cholesky, a, upper);
+  if (order < 0) set_lower_triangle(nullptr, as_lower_triangle(a, upper));
+  return order;
 }
 
-void potrf(const char* name, verla_type type, const char* uplo, Integer n, void* a, Integer lda, Integer* info) {
-  const Call call(name, info);
-  call.require(1, is_one_of(uplo, "LU"));
-  call.require(2, n >= 0);
-  call.require(4, lda >= std::max(1, n));
-  const bool upper = is_one_of(uplo, "U");
-  const verla_view input = matrix(type, a, n, n, lda);
-  call.run({}, {}, [&] {
-    static const auto cholesky = reinterpret_cast<decltype(&verla_cholesky)>(library_function("verla_cholesky"));
-    if (cholesky == nullptr) return call.fail({}, library_too_old);
-    const Wide order = factor_leading_block(call, cholesky, input, upper);
-    if (order < 0) return set_lower_triangle(nullptr, as_lower_triangle(input, upper));
-    if (order < n) *info = static_cast<Integer>(order + 1);
-  });
-}
-
-void potrs(const Call& call, verla_type type, const char* uplo, Integer n, Integer sides, void* a, Integer lda, void* b,
-           Integer ldb) {
-  call.require(1, is_one_of(uplo, "LU"));
-  call.require(2, n >= 0);
-  call.require(3, sides >= 0);
-  call.require(5, lda >= std::max(1, n));
-  call.require(7, ldb >= std::max(1, n));
-  const bool upper = is_one_of(uplo, "U");
-  const verla_view factor = matrix(type, a, n, n, lda);
-  const verla_view x = matrix(type, b, n, sides, ldb);
+/// Replaces the right sides in `x` with their solutions, or with NaN if the call fails.
+void solve_definite(const Call& call, const verla_view& factor, bool upper, const verla_view& x) {
+  static const auto solve = reinterpret_cast<decltype(&verla_cho_solve)>(library_function("verla_cho_solve"));
+  if (solve == nullptr) return call.fail({x}, library_too_old);
   verla_report report{};
   verla_cholesky_options options = cholesky_options(upper);
   options.reports = &report;
-  call.run({}, {x}, [&] {
-    static const auto solve = reinterpret_cast<decltype(&verla_cho_solve)>(library_function("verla_cho_solve"));
-    if (solve == nullptr) return call.fail({x}, library_too_old);
-    // A call that fails has written nothing.
-    const verla_status status = call.solve(std::min(n, sides) >= gpu_cholesky_order,
-                                           [&](verla_queue* on) { return solve(on, &factor, &x, &x, &options); });
-    if (status == VERLA_SUCCESS) return;
-    const bool refused = report.verdict == VERLA_NON_FINITE_INPUT || report.verdict == VERLA_NOT_POSITIVE_DEFINITE ||
-                         report.verdict == VERLA_OUT_OF_RANGE;
-    if (!refused) return call.fail({x}, library()->message());
-    call.trace("by its definition", "");
-    substitute_by_definition(factor, upper, x);
+  // A call that fails has written nothing.
+  const verla_status status = call.solve(std::min(x.rows, x.cols) >= gpu_cholesky_order,
+                                         [&](verla_queue* on) { return solve(on, &factor, &x, &x, &options); });
+  if (status == VERLA_SUCCESS) return;
+  if (!is_refusal(report)) return call.fail({x}, library()->message());
+  call.trace("by its definition", "");
+  const Factor triangle = upper ? Factor::upper : Factor::lower;
+  substitute(factor, triangle, upper ? VERLA_ADJOINT : VERLA_PLAIN, x);
+  substitute(factor, triangle, upper ? VERLA_PLAIN : VERLA_ADJOINT, x);
+}
+
+/// The arguments that all four routines have.
+struct DefiniteMatrix {
+  const char* name;
+  verla_type type;
+  const char* uplo;
+  Integer n;
+  void* a;
+  Integer lda;
+  Integer* info;
+
+  [[nodiscard]] bool upper() const { return is_one_of(uplo, "U"); }
+  [[nodiscard]] verla_view view() const { return matrix(type, a, n, n, lda); }
+
+  [[nodiscard]] Call start() const {
+    const Call call(name, info);
+    call.require(1, is_one_of(uplo, "LU"));
+    call.require(2, n >= 0);
+    return call;
+  }
+
+  [[nodiscard]] Call start_alone() const {
+    const Call call = start();
+    call.require(4, lda >= std::max(1, n));
+    return call;
+  }
+
+  [[nodiscard]] Call start_with_sides(Integer sides, Integer ldb) const {
+    const Call call = start();
+    call.require(3, sides >= 0);
+    call.require(5, lda >= std::max(1, n));
+    call.require(7, ldb >= std::max(1, n));
+    return call;
+  }
+
+  /// Factors it, and then solves for the right sides in `x`, if there are any.
+  void factor_and_solve(const Call& call, const verla_view& x) const {
+    call.run({}, {x}, [&] {
+      const Wide order = factor_definite(call, view(), upper());
+      if (order < 0) {
+        fill_with_nan(x);
+      } else if (order < n) {
+        *info = static_cast<Integer>(order + 1);
+      } else if (x.cols > 0) {
+        solve_definite(call, view(), upper(), x);
+      }
+    });
+  }
+};
+
+void potrf(const DefiniteMatrix& a) { a.factor_and_solve(a.start_alone(), matrix(a.type, nullptr, a.n, 0, a.n)); }
+
+void posv(const DefiniteMatrix& a, Integer sides, void* b, Integer ldb) {
+  a.factor_and_solve(a.start_with_sides(sides, ldb), matrix(a.type, b, a.n, sides, ldb));
+}
+
+void potrs(const DefiniteMatrix& a, Integer sides, void* b, Integer ldb) {
+  const Call call = a.start_with_sides(sides, ldb);
+  const verla_view x = matrix(a.type, b, a.n, sides, ldb);
+  call.run({}, {x}, [&] { solve_definite(call, a.view(), a.upper(), x); });
+}
+
+void potri(const DefiniteMatrix& a) {
+  const Call call = a.start_alone();
+  const verla_view triangle = as_lower_triangle(a.view(), a.upper());
+  call.run({}, {}, [&] {
+    *a.info = zero_on_diagonal(triangle);
+    if (*a.info != 0) return;
+    const Temporary inverse(a.type, a.n, a.n);
+    if (inverse.memory == nullptr) return call.fail({}, "out of host memory"), set_lower_triangle(nullptr, triangle);
+    fill_with_identity(inverse.view);
+    solve_definite(call, a.view(), a.upper(), inverse.view);
+    const verla_view lower = as_lower_triangle(inverse.view, a.upper());
+    set_lower_triangle(&lower, triangle);
+    with_type(a.type, [&]<class T>(T) {
+      for (Wide k = 0; k < a.n; ++k) at<T>(triangle, k, k) = std::real(at<T>(triangle, k, k));
+    });
   });
 }
 
@@ -143,11 +178,19 @@ void potrs(const Call& call, verla_type type, const char* uplo, Integer n, Integ
 #define VERLA_CHOLESKY_ROUTINES(x, X, type)                                                                   \
   VERLA_EXPORT x##potrf_(const char* uplo, In n, void* a, In lda, Integer* info) {                            \
     VERLA_PASS_ON(uplo, n, a, lda, info);                                                                     \
-    potrf(X "POTRF", type, uplo, *n, a, *lda, info);                                                          \
+    potrf({X "POTRF", type, uplo, *n, a, *lda, info});                                                        \
   }                                                                                                           \
   VERLA_EXPORT x##potrs_(const char* uplo, In n, In sides, void* a, In lda, void* b, In ldb, Integer* info) { \
     VERLA_PASS_ON(uplo, n, sides, a, lda, b, ldb, info);                                                      \
-    potrs({X "POTRS", info}, type, uplo, *n, *sides, a, *lda, b, *ldb);                                       \
+    potrs({X "POTRS", type, uplo, *n, a, *lda, info}, *sides, b, *ldb);                                       \
+  }                                                                                                           \
+  VERLA_EXPORT x##posv_(const char* uplo, In n, In sides, void* a, In lda, void* b, In ldb, Integer* info) {  \
+    VERLA_PASS_ON(uplo, n, sides, a, lda, b, ldb, info);                                                      \
+    posv({X "POSV", type, uplo, *n, a, *lda, info}, *sides, b, *ldb);                                         \
+  }                                                                                                           \
+  VERLA_EXPORT x##potri_(const char* uplo, In n, void* a, In lda, Integer* info) {                            \
+    VERLA_PASS_ON(uplo, n, a, lda, info);                                                                     \
+    potri({X "POTRI", type, uplo, *n, a, *lda, info});                                                        \
   }
 
 VERLA_CHOLESKY_ROUTINES(s, "S", VERLA_FLOAT32)

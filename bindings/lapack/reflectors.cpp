@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <utility>
 
 namespace verla::lapack {
 namespace {
@@ -34,12 +33,6 @@ void reflect(const verla_view& packed, Wide j, Sum tau, bool conjugates_v, const
   for_each_entry([](Sum v, T x, Sum& sum) { sum += widened(v, true) * widened(x); });
   for (Sum& sum : sums) sum *= tau;
   for_each_entry([](Sum v, T& x, Sum sum) { x = static_cast<T>(widened(x) - v * sum); });
-}
-
-verla_view transposed(verla_view a) {
-  std::swap(a.rows, a.cols);
-  std::swap(a.row_stride, a.col_stride);
-  return a;
 }
 
 }  // namespace

@@ -36,6 +36,15 @@ Wide finite_columns(const verla_view& a) {
   });
 }
 
+Integer zero_on_diagonal(const verla_view& a) {
+  return with_type(a.type, [&]<class T>(T) {
+    for (Integer k = 0; k < std::min(a.rows, a.cols); ++k) {
+      if (at<T>(a, k, k) == T{}) return k + 1;
+    }
+    return 0;
+  });
+}
+
 void fill_with_nan(const verla_view& a) {
   with_type(a.type, [&]<class T>(T) {
     for (Wide j = 0; j < a.cols; ++j) std::fill_n(&at<T>(a, 0, j), a.rows, T(NAN) * T(NAN));  // in both parts
@@ -45,6 +54,13 @@ void fill_with_nan(const verla_view& a) {
 void fill_with_zeros(const verla_view& a) {
   with_type(a.type, [&]<class T>(T) {
     for (Wide j = 0; j < a.cols; ++j) std::fill_n(&at<T>(a, 0, j), a.rows, T{});
+  });
+}
+
+void fill_with_identity(const verla_view& a) {
+  fill_with_zeros(a);
+  with_type(a.type, [&]<class T>(T) {
+    for (Wide k = 0; k < std::min(a.rows, a.cols); ++k) at<T>(a, k, k) = 1;
   });
 }
 

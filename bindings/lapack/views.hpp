@@ -22,6 +22,10 @@ verla_view matrix(verla_type type, void* data, Integer rows, Integer cols, Integ
 /// The part of this size that starts at entry (i, j).
 verla_view block(const verla_view& a, Wide i, Wide j, Wide rows, Wide cols);
 
+inline verla_view transposed(const verla_view& a) {
+  return {a.data, a.type, a.cols, a.rows, a.col_stride, a.row_stride, 1, 0};
+}
+
 /// Calls `function` with a zero of the type that `type` names.
 template <class Function>
 auto with_type(std::int32_t type, Function function) {
@@ -39,8 +43,12 @@ T& at(const verla_view& a, Wide i, Wide j) {
 /// The number of columns before the first that holds NaN or Inf.
 Wide finite_columns(const verla_view& a);
 
+/// The place of the first zero on the diagonal, from 1; or 0 if there is none.
+Integer zero_on_diagonal(const verla_view& a);
+
 void fill_with_nan(const verla_view& a);
 void fill_with_zeros(const verla_view& a);
+void fill_with_identity(const verla_view& a);
 
 void copy(const verla_view& from, const verla_view& to);
 

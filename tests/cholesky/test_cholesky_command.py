@@ -75,7 +75,7 @@ def test_lapacks_own_tests_pass_through_the_drop_in(verla, lapack_folder, letter
     for kind in ("routines", "drivers"):
         assert f"{letter}PO {kind} passed the tests of the error exits" in printed
         assert re.search(rf"All tests for {letter}PO {kind} +passed the threshold", printed)
-    assert reached >= {letter + "POTRF", letter + "POTRS"}
+    assert reached >= {letter + routine for routine in ("POTRF", "POTRS", "POSV", "POTRI")}
 
 
 @pytest.mark.parametrize("letter", TYPES)
