@@ -88,6 +88,7 @@ class CudaLibraries {
 
   /// The arguments that calls share, once one has started.
   [[nodiscard]] void* solver_handle() const { return solver_handle_; }
+  [[nodiscard]] void* blas_handle() const { return blas_handle_; }
   [[nodiscard]] void* svd_jacobi() const { return svd_jacobi_; }
   [[nodiscard]] int* infos() const { return info_->data; }
 

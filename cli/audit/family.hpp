@@ -13,7 +13,8 @@ struct Family {
   struct Route {
     std::string stem;
     std::optional<Answer> (*solve)(Symbol..., specimens::Dtype, const Dense&, Triangle);
-    Index largest_order = INT64_MAX;  ///< For cuSOLVER.
+    Index largest_order = INT64_MAX;    ///< For cuSOLVER,
+    const char* prefix = "cusolverDn";  ///< or for cuBLAS.
   };
 
   bool hermitian;  ///< It reads one triangle.

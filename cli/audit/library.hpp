@@ -97,7 +97,7 @@ struct Written {
   Index bits = -1;
 
   [[nodiscard]] std::int32_t value() const { return static_cast<std::int32_t>(bits); }
-  [[nodiscard]] bool is_wide() const { return bits == 0; }
+  [[nodiscard]] bool is_wide() const { return bits >= 0; }  ///< Unless it is negative.
 };
 
 constexpr Index query = -1;

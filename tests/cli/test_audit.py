@@ -22,9 +22,11 @@ def test_a_sound_lapack_passes(verla, lapack_folder):
     assert len(built_in) == 14
     for each in result["results"]:
         assert each["library"] == each["verla"]
-        assert each["library"]["families"]["right"] == (0 if each["routine"].endswith("rot") else 40)
+        assert each["library"]["families"]["right"] == {"rot": 0, "gesv": 30}.get(each["routine"][1:], 40)
     faults = {each["routine"] for each in built_in if each["library"]["known_faults"]["right"]}
     assert faults == {"dsyev", "dsyevd", "cheev", "cheevd", "crot", "zrot", "sgeqrf"}
+    known = {each["routine"]: each["library"]["known_faults"]["right"] for each in result["results"]}
+    assert {(known[letter + "getrf"], known[letter + "gesv"]) for letter in "sdcz"} == {(4, 2)}
     svds = {each["routine"]: each["library"] for each in result["results"] if each["routine"][1:] in ("gesdd", "gesvd")}
     assert len(svds) == 8
     for routine, tally in svds.items():
