@@ -16,6 +16,7 @@
 #include "commands/matrix_command.hpp"
 #include "commands/qr.hpp"
 #include "commands/reduce.hpp"
+#include "commands/solve.hpp"
 #include "finding.hpp"
 #include "io/refusal.hpp"
 #include "io/text.hpp"
@@ -55,6 +56,15 @@ constexpr const char* lstsq_examples = R"(  verla lstsq design.csv observed.csv
   verla lstsq a.npy b.npy --rcond 1e-8 -o results
   verla lstsq data.h5 data.h5 --dataset A --b-dataset b --json
 )";
+
+constexpr const char* solve_examples = R"(  verla solve stiffness.mtx loads.csv -o results
+  verla solve a.npy b.npy --assume positive-definite --uplo lower --device cuda -o results
+  verla solve data.h5 data.h5 --dataset A --b-dataset b --json
+)";
+
+constexpr const char* singular_rcond_help =
+    "A matrix is singular if, once scaled, its reciprocal condition is below this;\n"
+    "by default the type's epsilon. With 0, only a pivot of zero is";
 
 constexpr const char* reduce_examples = R"(  verla reduce matrix.mtx --op sum --axis 1
   verla reduce graph.npz --op count_nonzero --axis 0 -o results
@@ -168,6 +178,15 @@ void add_triangle_option(CLI::App& command, Triangle& triangle) {
       ->type_name("TRIANGLE");
 }
 
+void add_rcond_option(CLI::App& command, std::optional<double>& rcond, const std::string& help) {
+  const auto store = [&rcond](const std::string& given) {
+    rcond = parse_real(given).value_or(missing_number).value.real();
+    if (!(*rcond >= 0 && *rcond < 1))
+      throw CLI::ValidationError("--rcond", "expected a number from 0 to below 1; got " + excerpt(given));
+  };
+  command.add_option_function<std::string>("--rcond", store, help)->type_name("SHARE");
+}
+
 void add_matrix_command(CLI::App& app, const MatrixCommand& declared, MatrixArguments& arguments, Options& options) {
   CLI::App* command = app.add_subcommand(declared.name, declared.description);
   command->add_option("FILE", arguments.path, "The matrix, or a stack of matrices")->required()->type_name("");
@@ -180,6 +199,7 @@ void add_matrix_command(CLI::App& app, const MatrixCommand& declared, MatrixArgu
     };
     command->add_option_function<Index>(count.name, store, count.help)->type_name("K");
   }
+  if (declared.inverts) add_rcond_option(*command, arguments.rcond, singular_rcond_help);
   if (declared.hermitian) add_triangle_option(*command, arguments.triangle);
   add_dtype_option(*command, options);
   add_shared_options(*command, options, declared.examples);
@@ -216,26 +236,38 @@ CLI::App* add_qr(CLI::App& app, QrArguments& arguments, Options& options) {
   return command;
 }
 
-CLI::App* add_lstsq(CLI::App& app, LstsqArguments& arguments, Options& options) {
-  CLI::App* command = app.add_subcommand("lstsq", "Least squares: the shortest x that minimises |A x - b|");
-  command->add_option("A", arguments.a_path, "The matrix, or a stack of matrices")->required()->type_name("");
-  command->add_option("B", arguments.b_path, "For each matrix, a vector b or a matrix of such columns")
+void add_system_options(CLI::App& command, SystemArguments& arguments, Options& options, const char* examples) {
+  command.add_option("A", arguments.a_path, "The matrix, or a stack of matrices")->required()->type_name("");
+  command.add_option("B", arguments.b_path, "For each matrix, a vector b or a matrix of such columns")
       ->required()
       ->type_name("");
-  const auto store_rcond = [&arguments](const std::string& given) {
-    arguments.rcond = parse_real(given).value_or(missing_number).value.real();
-    if (!(*arguments.rcond >= 0 && *arguments.rcond < 1))
-      throw CLI::ValidationError("--rcond", "expected a number from 0 to below 1; got " + excerpt(given));
-  };
-  command
-      ->add_option_function<std::string>("--rcond", store_rcond,
-                                         "Singular values up to this share of the largest count as zero, as in\n"
-                                         "NumPy; by default, only what rounding can account for is dependent")
-      ->type_name("SHARE");
-  add_dtype_option(*command, options);
-  add_shared_options(*command, options, lstsq_examples, "A");
+  add_dtype_option(command, options);
+  add_shared_options(command, options, examples, "A");
   arguments.b_read.prefix = "--b-";
-  add_file_options(*command, arguments.b_read, "B");
+  add_file_options(command, arguments.b_read, "B");
+}
+
+CLI::App* add_lstsq(CLI::App& app, SystemArguments& arguments, Options& options) {
+  CLI::App* command = app.add_subcommand("lstsq", "Least squares: the shortest x that minimises |A x - b|");
+  add_rcond_option(*command, arguments.rcond,
+                   "Singular values up to this share of the largest count as zero, as in\n"
+                   "NumPy; by default, only what rounding can account for is dependent");
+  add_system_options(*command, arguments, options, lstsq_examples);
+  return command;
+}
+
+CLI::App* add_solve(CLI::App& app, SolveArguments& arguments, Options& options) {
+  CLI::App* command = app.add_subcommand("solve", "The x of A x = b, for a square A");
+  add_choice<Assume>(*command, "--assume", arguments.assume,
+                     {{"general", Assume::general},
+                      {"positive-definite", Assume::positive_definite},
+                      {"lower-triangular", Assume::lower_triangular},
+                      {"upper-triangular", Assume::upper_triangular}},
+                     "What A is; by default general. Of a triangular one, only that triangle is read")
+      ->type_name("KIND");
+  add_triangle_option(*command, arguments.triangle);
+  add_rcond_option(*command, arguments.rcond, singular_rcond_help);
+  add_system_options(*command, arguments, options, solve_examples);
   return command;
 }
 
@@ -299,8 +331,10 @@ void run(std::span<char*> words, Options& options, Summary& summary) {
   const CLI::App* eigh = add_eigh(app, eigh_arguments, options);
   QrArguments qr_arguments;
   const CLI::App* qr = add_qr(app, qr_arguments, options);
-  LstsqArguments lstsq_arguments;
+  SystemArguments lstsq_arguments;
   const CLI::App* lstsq = add_lstsq(app, lstsq_arguments, options);
+  SolveArguments solve_arguments;
+  const CLI::App* solve = add_solve(app, solve_arguments, options);
   MatrixArguments matrix_arguments;
   for (const MatrixCommand& declared : matrix_commands()) add_matrix_command(app, declared, matrix_arguments, options);
   ReduceArguments reduce_arguments;
@@ -333,6 +367,8 @@ void run(std::span<char*> words, Options& options, Summary& summary) {
     run_qr(qr_arguments, options, summary);
   } else if (lstsq->parsed()) {
     run_lstsq(lstsq_arguments, options, summary);
+  } else if (solve->parsed()) {
+    run_solve(solve_arguments, options, summary);
   } else if (reduce->parsed()) {
     run_reduce(reduce_arguments, options, summary);
   } else if (devices->parsed()) {

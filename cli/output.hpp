@@ -22,7 +22,7 @@ class Output {
   /// Whether the user asked for files. If not, the other calls do nothing.
   [[nodiscard]] bool wanted() const { return !directory_.empty(); }
 
-  /// Refuses, before the work is done, a result that could not be saved. `rank` is 1 for vectors, 2 for matrices.
+  /// Refuses, before the work is done, a result that could not be saved. `rank` is its dimensions for each matrix.
   /// If this run has no such result, it refuses an earlier one, which would pass for part of the new answer.
   void plan(const std::string& name, std::size_t rank, bool computed = true) const;
 
@@ -37,6 +37,12 @@ class Output {
   void save(const std::string& name, const Queue& queue, MatrixView<T> matrices) {
     if (transposed_) matrices = matrices.transposed();
     save_as(name, queue, matrices, {matrices.rows, matrices.cols});
+  }
+
+  /// Saves one number for each matrix of the input.
+  template <Scalar T>
+  void save(const std::string& name, const std::vector<T>& numbers) {
+    stage(name, {numbers.data(), dtype_of<T>, stack()});
   }
 
   /// Saves a result that is in host memory already.

@@ -102,6 +102,10 @@ void Summary::report(const Report& report, double limit) {
   figure("residual", report.residual);
   figure("orthogonality", report.orthogonality);
   json_.set("limit", limit);
+  if (!std::isnan(report.rcond)) {
+    line("rcond", fmt::format("{:.2e}", report.rcond));
+    json_.set("rcond", double{report.rcond});
+  }
   if (report.index >= 0) json_.set("index", Index{report.index});
 }
 

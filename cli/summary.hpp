@@ -35,7 +35,8 @@ class Summary {
   void seconds(double seconds);
   void files(const std::vector<std::string>& paths);
 
-  /// The status, the index of a failed pivot, and each figure that was measured beside the limit of the check.
+  /// The status, the index of a failed pivot, a system's rcond, and each figure that was measured beside the limit of
+  /// the check.
   void report(const Report& report, double limit);
 
   /// A key of the object, with values of this shape for each matrix of the input.

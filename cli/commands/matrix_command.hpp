@@ -2,6 +2,7 @@
 #pragma once
 
 #include <map>
+#include <optional>
 #include <set>
 #include <string>
 #include <vector>
@@ -13,6 +14,7 @@ namespace verla::cli {
 struct MatrixArguments {
   std::string path;
   Triangle triangle = Triangle::both;
+  std::optional<double> rcond;
   std::set<std::string> flags;          ///< Those that were given.
   std::map<std::string, Index> counts;  ///< Likewise.
 };
@@ -26,7 +28,8 @@ struct MatrixCommand {
   const char* name;
   const char* description;
   const char* examples;
-  bool hermitian;  ///< It takes --uplo.
+  bool hermitian;        ///< It takes --uplo.
+  bool inverts = false;  ///< It takes --rcond.
   std::vector<Flag> flags;
   std::vector<Flag> counts{};  ///< Options that take a whole number from 1.
   void (*run)(const MatrixArguments&, Options, Summary&);
