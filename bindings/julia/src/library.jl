@@ -40,6 +40,15 @@ function demand(status::Cint)::Nothing
     throw(EXCEPTIONS[status](unsafe_string(@ccall $(entry(:verla_message))()::Cstring)))
 end
 
+"A `verla_options`."
+struct Options
+    size::Csize_t
+    reports::Ptr{Cvoid}
+    skip_check::Int64
+end
+
+Options(check::Bool) = Options(sizeof(Options), C_NULL, !check)
+
 "The version of libverla."
 version()::VersionNumber = VersionNumber(unsafe_string(@ccall $(entry(:verla_version))()::Cstring))
 

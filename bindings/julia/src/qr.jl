@@ -1,14 +1,5 @@
 # QR, in LinearAlgebra's own forms.
 
-"A `verla_options`."
-struct Options
-    size::Csize_t
-    reports::Ptr{Cvoid}
-    skip_check::Int64
-end
-
-Options(check::Bool) = Options(sizeof(Options), C_NULL, !check)
-
 """
     qr!(Q, R, A; device="cpu", check=true)
 
