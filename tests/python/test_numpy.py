@@ -116,7 +116,7 @@ def spoil(monkeypatch):
 
 
 def test_a_fault_is_mended_by_a_second_attempt_at_that_member_alone_and_told(spoil):
-    spoil([[verla.Status.ok, 0, 0, -1], [verla.Status.check_failed, 0, 0, -1]], (2, 3))
+    spoil([[verla.Status.ok, 0, 0, -1, 0], [verla.Status.check_failed, 0, 0, -1, 0]], (2, 3))
     a = hermitian((2, 3, 3))
     with pytest.warns(RuntimeWarning, match="second attempt"):
         w, v = verla.eigh(a)
@@ -125,7 +125,7 @@ def test_a_fault_is_mended_by_a_second_attempt_at_that_member_alone_and_told(spo
 
 
 def test_an_error_names_the_pivot_if_the_report_has_one(spoil):
-    spoil([[verla.Status.out_of_range, 0, 0, 2], [verla.Status.out_of_range, 0, 0, -1]], (2, 3))
+    spoil([[verla.Status.out_of_range, 0, 0, 2, 0], [verla.Status.out_of_range, 0, 0, -1, 0]], (2, 3))
     with pytest.raises(verla.LinAlgError, match=r"0 is out_of_range at pivot 2 \(.*1 is out_of_range \(") as raised:
         verla.eigh(hermitian((2, 3, 3)))
     assert raised.value.pivots == [2, -1]

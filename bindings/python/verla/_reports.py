@@ -6,7 +6,7 @@ from ._core import Status
 from ._types import Array
 
 WORDS = 5
-"""A report is stored as four int32: its status, the bits of its two figures, and its index."""
+"""A report is stored as five int32: its status, the bits of its two figures, its index, and the bits of its rcond."""
 
 FIRST_SUCCESS, LAST_SUCCESS = int(Status.ok), int(Status.unchecked)
 
@@ -25,7 +25,9 @@ class Report(NamedTuple):
     orthogonality: Array
     """The loss of orthogonality of the computed basis."""
     index: Array
-    """int32: the pivot at which the matrix failed, from 0, or −1."""
+    """int32: the pivot at which the matrix failed, from 0, or −1. After an LU that succeeded, its first zero pivot."""
+    rcond: Array
+    """Of a linear system or an inverse: the estimated reciprocal condition, with the rows and columns scaled."""
 
     @property
     def succeeded(self) -> Array:

@@ -61,7 +61,7 @@ def run(
     if request.reports:
         words = results.pop()
         figures = apply(FIGURES, [words])[0] if is_torch(words) and is_followed(words) else as_floats(words)
-        results.append(Report(words[..., 0], figures[..., 1], figures[..., 2], words[..., 3]))
+        results.append(Report(words[..., 0], figures[..., 1], figures[..., 2], words[..., 3], figures[..., 4]))
     return results
 
 

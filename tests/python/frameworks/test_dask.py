@@ -68,7 +68,7 @@ def test_a_batch_has_the_bits_that_it_has_in_memory(dtype, chunks):
         lambda a: verla.eigh(a[0, 0]),
     ):
         for got, expected in zip(computed(routine(da.from_array(a, chunks))), routine(a), strict=True):
-            assert np.array_equal(got, expected)
+            np.testing.assert_array_equal(got, expected)
 
 
 def test_results_of_different_options_do_not_share_their_tasks():
