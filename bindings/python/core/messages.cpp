@@ -20,7 +20,9 @@ std::string name_of_matrix(const Position& position) {
 }
 
 /// The library's own, unless the remedy has another name in Python.
-std::string_view explanation_of(Status status) {
+std::string_view explanation_of(Status status, int pivot) {
+  if (status == Status::out_of_range && pivot >= 0)
+    return "that pivot names no row; pivots count from 0, so subtract 1 from those of PyTorch or LAPACK";
   if (status != Status::not_hermitian) return detail::meaning_of(status);
   return R"(it differs from its conjugate transpose; if only one triangle is filled, add UPLO="L" or UPLO="U")";
 }
@@ -39,7 +41,7 @@ std::string describe_failures(std::string_view caller, const std::vector<Failed>
   for (const char* separator = ": "; const auto& [position, status, pivot] : first) {
     text.append(separator).append(name_of_matrix(position)).append(" is ").append(to_string(status));
     if (pivot >= 0) text += " at pivot " + std::to_string(pivot);
-    text.append(" (").append(explanation_of(status)).append(")");
+    text.append(" (").append(explanation_of(status, pivot)).append(")");
     separator = "; ";
   }
   if (total > std::ssize(first)) text += "; and " + std::to_string(total - std::ssize(first)) + " more";

@@ -25,16 +25,30 @@ from ._cholesky import (
 )
 from ._condition import CondExResult, cond, cond_ex
 from ._core import DeviceError, Status
+from ._determinant import DetExResult, SlogdetExResult, SlogdetResult, det, det_ex, slogdet, slogdet_ex
 from ._devices import Backend, Device, backends
 from ._doctor import Diagnosis, Examination, doctor
 from ._eigen import EighExResult, EighResult, EigvalshExResult, eigh, eigh_ex, eigvalsh, eigvalsh_ex
 from ._exceptions import Failure, LinAlgError
 from ._least_squares import LstsqExResult, LstsqResult, lstsq, lstsq_ex
+from ._lu import (
+    LUExResult,
+    LUFactorExResult,
+    LUFactorResult,
+    LUResult,
+    PermutedLUExResult,
+    PermutedLUResult,
+    lu,
+    lu_ex,
+    lu_factor,
+    lu_factor_ex,
+)
 from ._polar import PolarExResult, PolarResult, polar, polar_ex
 from ._qr import PivotedQRExResult, PivotedQRResult, QRExResult, QRResult, pivoted_qr, pivoted_qr_ex, qr, qr_ex
 from ._rank import MatrixRankExResult, PinvExResult, matrix_rank, matrix_rank_ex, pinv, pinv_ex
 from ._reports import Report
 from ._rotations import Rotation, givens, reflect, rotate
+from ._solve import InvExResult, SolveExResult, inv, inv_ex, lu_solve, lu_solve_ex, solve, solve_ex
 from ._svd import (
     SVDExResult,
     SVDResult,
@@ -57,6 +71,7 @@ __all__ = [
     "ChoSolveExResult",
     "CholeskyExResult",
     "CondExResult",
+    "DetExResult",
     "Device",
     "DeviceError",
     "Diagnosis",
@@ -65,10 +80,17 @@ __all__ = [
     "EigvalshExResult",
     "Examination",
     "Failure",
+    "InvExResult",
+    "LUExResult",
+    "LUFactorExResult",
+    "LUFactorResult",
+    "LUResult",
     "LinAlgError",
     "LstsqExResult",
     "LstsqResult",
     "MatrixRankExResult",
+    "PermutedLUExResult",
+    "PermutedLUResult",
     "PinvExResult",
     "PivotedCholeskyExResult",
     "PivotedCholeskyResult",
@@ -82,6 +104,9 @@ __all__ = [
     "Rotation",
     "SVDExResult",
     "SVDResult",
+    "SlogdetExResult",
+    "SlogdetResult",
+    "SolveExResult",
     "Status",
     "SvdvalsExResult",
     "TruncatedSVDExResult",
@@ -99,15 +124,25 @@ __all__ = [
     "cholesky_ex",
     "cond",
     "cond_ex",
+    "det",
+    "det_ex",
     "doctor",
     "eigh",
     "eigh_ex",
     "eigvalsh",
     "eigvalsh_ex",
     "givens",
+    "inv",
+    "inv_ex",
     "lapack",
     "lstsq",
     "lstsq_ex",
+    "lu",
+    "lu_ex",
+    "lu_factor",
+    "lu_factor_ex",
+    "lu_solve",
+    "lu_solve_ex",
     "matrix_rank",
     "matrix_rank_ex",
     "pinv",
@@ -122,6 +157,10 @@ __all__ = [
     "qr_ex",
     "reflect",
     "rotate",
+    "slogdet",
+    "slogdet_ex",
+    "solve",
+    "solve_ex",
     "sparse",
     "svd",
     "svd_ex",

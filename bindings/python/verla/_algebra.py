@@ -4,6 +4,7 @@ Beside these, such code may use what the arrays have in common: arithmetic, `@`,
 `...` and `None`, `.shape`, `.real`, `.conj()`, `.mT`, and `.sum`, `.any` and `.argmax` with `keepdims`.
 """
 
+import math
 import sys
 from collections.abc import Sequence
 from typing import Any
@@ -14,6 +15,9 @@ from ._frameworks import framework_of, ieee_mode, is_compiling, is_instance, is_
 from ._types import REAL_PART, Array, is_integer, name_of, solving_type
 
 MATRIX, COLUMN = (-2, -1), (-2,)
+
+ZERO_EXPONENT = -(2**14)
+"""What `exponents` gives for 0: far below any other, and yet a sum of many fits 32 bits."""
 
 
 def module_of(x: Array) -> Any:
@@ -295,6 +299,29 @@ def binary_sizes(x: Array, axes: tuple[int, ...]) -> Array:
     """A constant power of two near the largest entry over these axes, which are kept: a normal one, and 1 for zeros."""
     module, largest = module_of(x), amax(abs(detach(x)), axes)
     return module.exp2(module.floor(module.log2(where(largest > 0, nonzero(largest), 1))))
+
+
+def exponents(x: Array) -> Array:
+    """About log₂ of each entry, as an integer. For PyTorch and JAX."""
+    if is_jax(x):
+        from ._jax import subnormal
+
+        rough = subnormal.exponent(x, x.ndim)  # the same for all subnormal numbers
+        return maximum(rough + subnormal.exponent(scaled(x, -rough), x.ndim), ZERO_EXPONENT)
+    sizes = maximum(abs(x.real), abs(x.imag)) if is_complex(x) else abs(x)
+    return where(sizes == 0, ZERO_EXPONENT, sizes.frexp().exponent)
+
+
+def scaled(x: Array, shift: Array) -> Array:
+    """x·2^shift, for integers of any size. For PyTorch and JAX."""
+    if is_jax(x):
+        from ._jax import subnormal
+
+        return subnormal.scaled(x, shift.astype(f"int{finfo(x).bits}"))
+    most = -3 * int(math.log2(finfo(x).tiny))
+    shift = cast(clip(shift, -most, most), x.real)
+    third = (shift / 3).round()
+    return x * third.exp2() * third.exp2() * (shift - 2 * third).exp2()
 
 
 def normalized(x: Array, axes: int) -> Array:

@@ -205,7 +205,10 @@ def _substitute(
     choose(caller, "side", side, SIDES)
     choose(caller, "form", form, FORMS)
     alpha = number(caller, alpha)
-    return run(_TRSM, operands, uplo, side, form, bool(unit), alpha.real, alpha.imag, device=device, ex=ex)
+    a, b = adopt(caller, *operands)
+    sides = b if b.ndim != 1 else b[:, None] if side == "left" else b[None]
+    x, *report = run(_TRSM, (a, sides), uplo, side, form, bool(unit), alpha.real, alpha.imag, device=device, ex=ex)
+    return [x if b.ndim != 1 else x[..., 0] if side == "left" else x[..., 0, :], *report]
 
 
 def trsm(
@@ -221,7 +224,7 @@ def trsm(
 ) -> Array:
     """The x of a @ x = alpha·b, or on the "right" side of x @ a = alpha·b, with a in a form as for `gemm`.
 
-    Only the triangle "L" or "U" of a is read. A zero on its diagonal gives Inf or NaN.
+    Only the triangle "L" or "U" of a is read. A zero on its diagonal gives Inf or NaN. A b of one axis is a vector.
 
     >>> verla.blas.trsm([[2, 0], [1, 1]], [[2], [3]], "L")
     array([[1.],

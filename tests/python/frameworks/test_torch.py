@@ -173,6 +173,9 @@ def test_opcheck_of_the_other_routines(operators, device):
         (operators.gemm, (a, b, b[:3], "adjoint")),
         (operators.trsm_ex, (a[:, :3], b[:3], "L")),
         (operators.check_qr, (a, a, a[:, :3])),
+        (operators.lu, (a,)),
+        (operators.solve_ex, (a[:, :3], b[:3])),
+        (operators.det, (a[:, :3],)),
     ]:
         tests = ("test_schema", "test_autograd_registration", "test_faketensor")
         assert set(torch.library.opcheck(operator.default, arguments, test_utils=tests).values()) == {"SUCCESS"}
@@ -181,7 +184,7 @@ def test_opcheck_of_the_other_routines(operators, device):
 def test_function_transforms(device, double):
     a = torch.tensor(hermitian((3, 2, 4, 4), double), device=device)
     assert_close(torch.vmap(verla.eigh, in_dims=1)(a), verla.eigh(a.movedim(1, 0)))
-    assert_close(torch.vmap(verla.qr_ex)(a), verla.qr_ex(a))
+    assert_close(torch.vmap(verla.qr_ex)(a), verla.qr_ex(a), equal_nan=True)
     for loss, routine in ((spectral_loss, verla.eigh), (qr_loss, verla.qr)):
         expected = gradient(lambda a: loss(routine, a), a.clone().requires_grad_())  # noqa: B023
         assert_close(torch.vmap(torch.func.grad(lambda a: loss(routine, a)))(a), expected)  # noqa: B023

@@ -3,7 +3,7 @@
 import functools
 import math
 import operator
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import dask.array as da
 import numpy as np
@@ -29,6 +29,13 @@ def is_followed(_array: Array) -> bool:
 def meta_like(a: Array, ndim: int, dtype: str) -> Array:
     """An empty array of the kind that the blocks of `a` are."""
     return np.empty_like(da.utils.meta_from_array(a), dtype, shape=(0,) * ndim)
+
+
+def on_blocks(function: Callable[..., Array], results: Sequence[Array], columns: int, dtype: str) -> Array:
+    """For matrices that one call of `run` gave. The function keeps their rows, and gives that many columns."""
+    first = results[0]
+    meta = meta_like(first, first.ndim, dtype)
+    return da.map_blocks(function, *results, chunks=(*first.chunks[:-1], (columns,)), meta=meta)
 
 
 def solve_block(request: Request, device: object, *blocks: Array, block_info: dict[int, Array]) -> Sequence[Array]:

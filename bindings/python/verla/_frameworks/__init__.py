@@ -24,6 +24,7 @@ __all__ = [
     "is_dask",
     "is_instance",
     "is_jax",
+    "is_spread",
     "is_tall_dask",
     "is_torch",
     "untraced",
@@ -48,6 +49,13 @@ def is_jax(value: object) -> bool:
 
 def is_dask(value: object) -> bool:
     return is_instance(value, "dask.array", "Array")
+
+
+def is_spread(value: Array) -> bool:
+    """Whether its members may lie in several chunks, or on several devices."""
+    if is_jax(value):
+        return not sys.modules["jax"].typeof(value).sharding.mesh.empty
+    return not is_torch(value) and is_dask(value)
 
 
 def is_tall_dask(value: Array) -> bool:

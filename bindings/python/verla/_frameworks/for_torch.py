@@ -27,6 +27,7 @@ def is_intercepted(tensor: Array) -> bool:
     """Whether a transform, a tracer, a dispatch mode or a subclass expects to see every operation on the tensor."""
     return (
         is_transforming()
+        or torch._C._functorch.is_legacy_batchedtensor(tensor)
         or torch.jit.is_tracing()
         or torch._C._len_torch_dispatch_stack() > 0
         or torch._C._dispatch_tls_is_dispatch_key_included(torch._C.DispatchKey.PreDispatch)

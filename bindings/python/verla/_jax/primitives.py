@@ -72,8 +72,13 @@ routine_p = define(
 )
 
 
+def evaluate(arrays: Sequence[Array], formula: Formula, options: Options) -> list[Array]:
+    with jax.numpy_rank_promotion("allow"), jax.numpy_dtype_promotion("standard"):
+        return formula.compute(arrays, *options)
+
+
 def compute(*arrays: Array, formula: Formula, options: Options) -> list[Array]:
-    results = formula.compute(arrays, *options)
+    results = evaluate(arrays, formula, options)
     if not formula.raises:
         return results
     refused = jnp.isnan(results[0]).any((-2, -1))
@@ -82,7 +87,7 @@ def compute(*arrays: Array, formula: Formula, options: Options) -> list[Array]:
 
 
 def computed_types(*arrays: Any, formula: Formula, options: Options) -> list[Any]:
-    return list(jax.make_jaxpr(lambda *each: formula.compute(each, *options))(*arrays).out_avals)
+    return list(jax.make_jaxpr(lambda *each: evaluate(each, formula, options))(*arrays).out_avals)
 
 
 def computed_tangents(arrays: Sequence[Array], tangents: Sequence[Array], *, formula: Formula, options: Options) -> Any:
