@@ -40,3 +40,12 @@ def test_kabsch_aligns_a_flat_ring_by_proper_rotations():
     rotations, deviations = example["align"](*example["trajectory"](500, noise=0), "auto")
     np.testing.assert_allclose(np.linalg.det(rotations), 1, atol=1e-5)
     assert deviations.max() < 1e-5
+
+
+def test_the_gaussian_process_finds_the_noise_and_the_curve():
+    example = runpy.run_path(EXAMPLES / "gaussian_process.py")
+    x, y = example["samples"](100, 0.1, "cpu")
+    logarithms = example["fit"](x, y)
+    assert 0.08 < logarithms[2].exp() < 0.12
+    assert (example["predict"](x, y, logarithms, x) - x.sin()).square().mean().sqrt() < 0.05
+    assert example["torch"].autograd.gradcheck(example["surprise"], (x, y, x.new_zeros(3).requires_grad_()))
