@@ -132,6 +132,14 @@ TEST_P(Lstsq, TheRcondOfGelsyDecidesWhichColumnsAreDependent) {
   }
 }
 
+TEST_P(Lstsq, AnRcondOfZeroIsTheUnitRoundoffAsInNumpy) {
+  for (const double share : {0.4, 0.6}) {
+    Trial call = fit(from_rows({{1, 0}, {0, share * type.epsilon}}), from_rows({{1}, {1}}));
+    call.given.options["rcond"] = 0;
+    EXPECT_EQ(rank_of(by_value(call)), share < 0.5 ? 1 : 2);
+  }
+}
+
 TEST_P(Lstsq, TheRcondOfLstsqCutsTheSingularValues) {
   Trial call = fit(from_rows({{4, 0}, {0, 0x1p-8}, {0, 0}}), from_rows({{8}, {3}, {4}}));
   for (const auto& [rcond, rank] :

@@ -113,9 +113,10 @@ def test_an_rcond_drops_a_column_of_rounding_noise_as_numpys_does(kind):
     assert_close(s, expected[3])
 
 
-def test_a_negative_rcond_is_the_precision_of_the_type(dtype):
-    a = np.stack([np.diag([1, size * np.finfo(dtype).eps]) for size in (0.4, 1.1)]).astype(dtype)
-    assert verla.lstsq(a, np.ones(2, dtype), rcond=-1).rank.tolist() == [1, 2]
+def test_an_rcond_of_zero_or_less_is_the_unit_roundoff_as_in_numpy(dtype):
+    a = np.stack([np.diag([1, size * np.finfo(dtype).eps]) for size in (0.4, 0.6, 1.1)]).astype(dtype)
+    for rcond in (-1, 0):
+        assert verla.lstsq(a, np.ones(2, dtype), rcond=rcond).rank.tolist() == [1, 2, 2]
 
 
 def test_the_singular_values_have_the_batch_of_the_fit(kind):
