@@ -39,13 +39,6 @@ struct ProbeMatrix {
   bool subtract = false;       ///< y −= a·x instead.
   bool lower = false;          ///< Takes a as zero above its diagonal.
   bool unit_diagonal = false;  ///< Takes that of a triangle as ones.
-
-  /// What is taken for an entry that is stored this far below the diagonal.
-  template <class Distance>
-  [[nodiscard]] VERLA_INLINE T entry(T stored, Distance below) const {
-    if (unit_diagonal && below == 0) return make_scalar<T>(1);
-    return (upper && below > 0) || (lower && below < 0) ? T{} : stored;
-  }
 };
 
 }  // namespace verla::detail

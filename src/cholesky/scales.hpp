@@ -47,39 +47,59 @@ struct RowScale {
   }
 };
 
+template <class R>
+struct ScaledLine {
+  R scale;
+  int index;
+};
+
 /// The lower triangle of Ã, and zeros above it.
 template <class T>
 struct ScaledLowerTriangle {
+  using Line = ScaledLine<Real<T>>;
+
   HermitianInput<T> input;
   VectorView<const Real<T>> scales;
 
-  [[nodiscard]] VERLA_INLINE ScaledLowerTriangle member(Index b) const { return {input.member(b), scales.member(b)}; }
+  [[nodiscard]] Transcribe<T, ScaledLowerTriangle> into(MatrixView<T> to, bool lower_only) const {
+    return {input.triangle == Triangle::upper ? input.view.transposed() : input.view, {0}, to, *this, lower_only};
+  }
 
-  VERLA_INLINE T operator()(Index i, Index j) const {
-    const bool mirrored = input.triangle == Triangle::upper;
-    const PairScaling<Real<T>> scaling{scales[i], scales[j]};
-    if (input.triangle == Triangle::both) return i < j ? T{} : input.entry(i, j, scaling);
-    const T entry = i < j ? T{} : conjugate_if(mirrored, mirrored ? input.view(j, i) : input.view(i, j));
-    return scaling.apply(i == j ? make_scalar<T>(real_part(entry)) : entry);
+  [[nodiscard]] VERLA_INLINE ScaledLowerTriangle member(Index b) const { return {input.member(b), scales.member(b)}; }
+  [[nodiscard]] VERLA_INLINE Line row(Index i) const { return {scales[i], static_cast<int>(i)}; }
+  [[nodiscard]] VERLA_INLINE Line col(Index j) const { return row(j); }
+
+  VERLA_INLINE T operator()(T entry, Line i, Line j) const {
+    const PairScaling<Real<T>> scaling{i.scale, j.scale};
+    if (is_complex<T> && i.index == j.index) return make_scalar<T>(scaling.apply(real_part(entry)));
+    if (input.triangle != Triangle::both || i.index <= j.index)
+      return scaling.apply(conjugate_if(input.triangle == Triangle::upper, entry));
+    return (scaling.apply(entry) + conjugate(scaling.apply(input.view(j.index, i.index)))) * Real<T>{0.5};
   }
 };
 
 /// L = D⁻¹·L̃, or U = Lᴴ, with its zeros.
 template <class T>
 struct UnscaledFactor {
-  MatrixView<const T> scaled;
+  using Line = ScaledLine<Real<T>>;
+
   VectorView<const Real<T>> scales;
   bool upper;
   VectorView<const Index> ranks = {};  ///< If not null, the later columns of L are zero.
 
-  [[nodiscard]] VERLA_INLINE UnscaledFactor member(Index b) const {
-    return {scaled.member(b), scales.member(b), upper, ranks.member(b)};
+  [[nodiscard]] VERLA_INLINE Transcribe<T, UnscaledFactor> between(MatrixView<const T> scaled,
+                                                                   MatrixView<T> factor) const {
+    return {scaled, {0}, upper ? factor.transposed() : factor, *this};
   }
 
-  VERLA_INLINE T operator()(Index i, Index j) const {
-    if (upper) exchange(i, j);
-    const bool is_zero = i < j || (ranks.data != nullptr && j >= ranks[0]);
-    return conjugate_if(upper && i != j && !is_zero, (is_zero ? T{} : scaled(i, j)) * unit_factor(scales[i]));
+  [[nodiscard]] VERLA_INLINE UnscaledFactor member(Index b) const { return {scales.member(b), upper, ranks.member(b)}; }
+  [[nodiscard]] VERLA_INLINE Line row(Index i) const { return {unit_factor(scales[i]), static_cast<int>(i)}; }
+  [[nodiscard]] VERLA_INLINE Line col(Index j) const {
+    return {ranks.data == nullptr || j < ranks[0] ? Real<T>{1} : Real<T>{0}, static_cast<int>(j)};
+  }
+
+  VERLA_INLINE T operator()(T entry, Line i, Line j) const {
+    return j.scale == 0 ? T{} : conjugate_if(upper && i.index > j.index, entry * i.scale);
   }
 };
 

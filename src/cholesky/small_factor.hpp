@@ -165,10 +165,10 @@ struct FactorSmallCholesky {
 
   template <class Crew>
   VERLA_INLINE void store(const Crew& crew, bool good, const Work& work, MatrixView<T> to) const {
-    const UnscaledFactor<T> entry{
-        {work.l.entries, to.rows, to.rows, 1, SmallSquare<T>::stride}, {work.scales, to.rows}, upper};
+    const auto copy = UnscaledFactor<T>{{work.scales, to.rows}, upper}.between(
+        {work.l.entries, to.rows, to.rows, 1, SmallSquare<T>::stride}, to);
     for (Index j = 0; j < to.rows; ++j)
-      for_own_rows(crew, 0, to.rows, [&](Index i) { to(i, j) = good ? entry(i, j) : not_a_number<T>(); });
+      for_own_rows(crew, 0, to.rows, [&](Index i) { copy.to(i, j) = good ? copy.entry(i, j) : not_a_number<T>(); });
   }
 };
 

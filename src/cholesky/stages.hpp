@@ -29,18 +29,14 @@ struct EquilibratedInput {
   }
 
   void load(Stream& stream) const {
-    survey_input(stream, rule.input, surveys, scales);
+    survey_input(stream, rule.input, surveys, scales, false);
     stream.run(Tabulate<R, RowScale<T>>{as_columns(scales), rule});
-    stream.run(
-        Transcribe<T, ScaledLowerTriangle<T>>{matrix,
-                                              {rule.input, scales},
-                                              lies_by_rows(rule.input.view) != (rule.input.triangle == Triangle::upper),
-                                              rule.kind == Equilibration::by_diagonal});
+    stream.run(ScaledLowerTriangle<T>{rule.input, scales}.into(matrix, rule.kind == Equilibration::by_diagonal));
   }
 
   /// Once `matrix` holds L̃.
   void store_factor(Stream& stream, MatrixView<T> factor, bool upper, VectorView<const Index> ranks = {}) const {
-    stream.run(Transcribe<T, UnscaledFactor<T>>{factor, {matrix, scales, upper, ranks}, upper});
+    stream.run(UnscaledFactor<T>{scales, upper, ranks}.between(matrix, factor));
   }
 };
 

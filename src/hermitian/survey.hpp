@@ -11,9 +11,10 @@ namespace verla::detail {
 /// Fills the surveys, and for the matrices that are graded, the largest entry of each row.
 template <class T>
 void survey_input(Stream& stream, const HermitianInput<T>& input, Survey<Real<T>>* surveys,
-                  VectorView<Real<T>> row_largest) {
+                  VectorView<Real<T>> row_largest, bool wants_grading = true) {
   stream.zero_bytes(surveys, checked_product({input.view.count, sizeof(*surveys)}));
   stream.run(SurveyHermitian<T>{input, surveys});
+  if (!wants_grading && input.triangle != Triangle::both) return;
   stream.run(FindGrading<T>{input, surveys});
   stream.run(MeasureRows<T>{input, surveys, row_largest});
   if (input.triangle == Triangle::both) stream.run(JudgeRows<T>{input, surveys, row_largest});

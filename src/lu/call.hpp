@@ -61,7 +61,9 @@ struct ScaledMatrix {
 
     template <class Number>
     [[nodiscard]] VERLA_INLINE Number apply(Number x) const {
-      return times_power_of_two(x, exponent);
+      using R = Real<Number>;
+      return -exponent_bias<R> < exponent && exponent <= exponent_bias<R> ? x * power_of_two<R>(exponent)
+                                                                          : times_power_of_two(x, exponent);
     }
   };
 
@@ -69,11 +71,31 @@ struct ScaledMatrix {
     return {input.member(b), rows.member(b), cols.member(b)};
   }
 
-  VERLA_INLINE T operator()(Index i, Index j) const {
-    if (input.structure == Structure::positive_definite)
-      return input.hermitian().entry(i, j, Power{-rows[i] - cols[j]});
-    if (input.structure != Structure::factored) return times_power_of_two(input.masked()(i, j), -rows[i] - cols[j]);
-    return times_power_of_two(input.view(i, j), -rows[i] - (i > j ? -rows[j] : cols[j]));
+  struct Line {
+    int exponent;
+    int exponent_in_l;
+    int index;
+  };
+
+  /// A Hermitian matrix is read by the rule itself.
+  [[nodiscard]] VERLA_INLINE Transcribe<T, ScaledMatrix> into(MatrixView<T> to) const {
+    const Structure kind = input.structure;
+    const Diagonals read =
+        kind == Structure::positive_definite
+            ? Diagonals{1, 0}
+            : Diagonals{kind == Structure::lower ? 0 : -Diagonals::far, kind == Structure::upper ? 0 : Diagonals::far};
+    return {input.view, read, to, *this};
+  }
+
+  [[nodiscard]] VERLA_INLINE Line row(Index i) const { return {rows[i], 0, static_cast<int>(i)}; }
+  [[nodiscard]] VERLA_INLINE Line col(Index j) const {
+    return {cols[j], input.structure == Structure::factored ? -rows[j] : cols[j], static_cast<int>(j)};
+  }
+
+  VERLA_INLINE T operator()(T entry, Line i, Line j) const {
+    const Power power{-i.exponent - (i.index > j.index ? j.exponent_in_l : j.exponent)};
+    return input.structure == Structure::positive_definite ? input.hermitian().entry(i.index, j.index, power)
+                                                           : power.apply(entry);
   }
 };
 

@@ -84,11 +84,13 @@ VERLA_INLINE Index eliminate(const Crew& crew, MatrixView<T> a, PivotRule rule, 
 
 /// The row that the exchanges bring to this place. One that names no row is left out.
 VERLA_INLINE Index row_in_place(VectorView<const Index> swaps, Index rows, Index place) {
-  for (Index k = swaps.size - 1; k >= 0; --k) {
-    const Index other = swaps[k];
-    if (0 <= other && other < rows) place = place == k ? other : place == other ? k : place;
+  auto at = static_cast<unsigned>(place);
+  for (auto k = static_cast<unsigned>(swaps.size); k-- > 0;) {
+    const auto other = static_cast<std::uint64_t>(swaps[k]);
+    const unsigned row = other < static_cast<std::uint64_t>(rows) ? static_cast<unsigned>(other) : k;
+    at = at == k ? row : at == row ? k : at;
   }
-  return place;
+  return at;
 }
 
 /// The determinant of A, from the factors of Ã. `column_swaps` may be null.

@@ -3,6 +3,7 @@
 // The check compares P·A·X with L·(U·X) for a few probe vectors X, against ‖A‖, so that growth shows. A determinant
 // comes from the equilibrated matrix, and its product has an exponent of its own.
 #include "check/probes.hpp"
+#include "householder/pivot_tasks.hpp"
 #include "lu/drivers.hpp"
 #include "lu/route.hpp"
 #include "lu/scaled_factors.hpp"
@@ -57,13 +58,13 @@ class LuSolver {
   /// A is probed before the factors may overwrite it, and they as the caller gets them.
   void deliver_factors(Stream& stream) const {
     if (call_.check) probe_input(stream, call_.a.view, scaled_.surveys);
-    stream.run(Transcribe<T, UnscaledLu<T>>{call_.x, {scaled_.factors, scaled_.a.rows}, true});
+    stream.run(Transcribe<T, UnscaledLu<T>>{scaled_.factors, {}, call_.x, {scaled_.a.rows}});
     if (call_.check) probe_factors(stream, call_.x, x_.view(), scaled_.surveys);
   }
 
   void probe_scaled(Stream& stream) const {
     if (!call_.check) return;
-    stream.run(Tabulate<T, RowsInOrder<T>>{expected_, {x_.view(), scaled_.orders.column(1)}});
+    stream.run(GatherRows<T>{expected_, {x_.view(), scaled_.orders.column(1)}});
     probe_factors(stream, scaled_.factors, expected_, nullptr);
     scaled_.load(stream);
     probe_input(stream, scaled_.factors, nullptr);

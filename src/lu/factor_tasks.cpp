@@ -12,31 +12,27 @@ template <class T>
 template <class Crew>
 VERLA_INLINE void RaiseRowMaxima<T>::run(const Crew& crew, Index b, Index item) const {
   const MaskedMatrix<T> own = a.member(b);
-  const auto down = static_cast<unsigned>(divide_up(own.view.rows, lines));
-  const Index top = static_cast<unsigned>(item) % down * lines;
-  const Index left = static_cast<unsigned>(item) / down * run_length;
-  const Index bottom = lesser(own.view.rows, top + lines);
-  const Index right = lesser(own.view.cols, left + run_length);
-  if ((!own.below && top >= right) || (!own.above && left >= bottom)) return;
+  const auto down = static_cast<unsigned>(own.view.rows + height() - 1) / static_cast<unsigned>(height());
+  const Index top = static_cast<unsigned>(item) % down * height();
+  const Index left = static_cast<unsigned>(item) / down * width();
+  const Index bottom = lesser(own.view.rows, top + height());
+  const Index right = lesser(own.view.cols, left + width());
   const VectorView<const R> given = weights.member(b);
-  const auto weight = [&](Index j) { return given.size == 0 ? R{1} : inverted ? unit_factor(given[j]) : given[j]; };
-  const bool whole = (own.below || bottom <= left) && (own.above || right <= top) &&
-                     (!own.unit_diagonal || right <= top || bottom <= left);
-  const auto raise_rows = [&](auto entry) {
-    const auto size = [&](Index i, Index j) { return magnitude(entry(i, j)) * weight(j); };
-    if (Crew::width == 1 || !lies_by_rows(own.view)) {
-      return for_own_rows(crew, top, bottom, [&](Index i) {
-        crew.raise(largest.member(b)[i], crew_largest(Alone{}, left, right, [&](Index j) { return size(i, j); }));
-      });
-    }
-    R of_lane = 0;
-    for (Index i = top; i < bottom; ++i) {
-      const R found = crew_largest(crew, left, right, [&](Index j) { return size(i, j); });
-      if (i - top == crew.lane()) of_lane = found;
-    }
-    for_own_rows(crew, top, bottom, [&](Index i) { crew.raise(largest.member(b)[i], of_lane); });
+  const auto weight = [&](Index j) { return inverted ? unit_factor(given[j]) : given[j]; };
+  const auto of_row = [&](const auto& among, Index i) {
+    const VectorView<const T> row = own.view.transposed().column(i);
+    const Index first = own.below ? left : greater(left, own.unit_diagonal ? i + 1 : i);
+    const Index end = own.above ? right : lesser(right, own.unit_diagonal ? i : i + 1);
+    if (given.size == 0) return crew_largest(among, first, end, [&](Index j) { return row[j]; });
+    const R found = crew_largest(among, first, end, [&](Index j) { return magnitude(row[j]) * weight(j); });
+    return own.unit_diagonal ? greater_magnitude(found, weight(i)) : found;
   };
-  whole ? raise_rows(own.view) : raise_rows(own);
+  if (!lies_by_rows(own.view))
+    return for_own_rows(crew, top, bottom, [&](Index i) { crew.raise(largest.member(b)[i], of_row(Alone{}, i)); });
+  for (Index i = top; i < bottom; ++i) {
+    const R found = of_row(crew, i);
+    if (crew.lane() == 0) crew.raise(largest.member(b)[i], found);
+  }
 }
 
 template <class T>
@@ -68,25 +64,38 @@ VERLA_INLINE void SettleScales<T>::run(const Crew& crew, Index b, Index /*item*/
 
 template <class T>
 template <class Crew>
-VERLA_INLINE void SizeRows<T>::run(const Crew& crew, Index b, Index i) const {
+VERLA_INLINE void SizeRows<T>::run(const Crew& crew, Index b, Index item) const {
   using R = Real<T>;
-  const VectorView<const T> row = a.member(b).transposed().column(i);
   const R unit = summaries[b].unit;
-  RowSize<R> size{};
-  share_out(
-      crew, upper ? i : 0, a.cols, [&](Index j) { return row[j]; },
-      [&](Index /*j*/, T x) {
-        size = {size.sum + share_of_norm(x), size.squares + squared_modulus(x * unit),
-                greater_magnitude(size.largest, magnitude(x))};
-      });
   const auto plus = [](R x, R y) { return x + y; };
-  size.squares = crew.reduce(size.squares, plus);
-  if (upper) {
-    size.largest = crew.reduce(size.largest, [](R x, R y) { return greater_magnitude(x, y); });
+  const Index top = item * lines();
+  const MatrixView<const T> own = a.member(b);
+  RowSize<R> all{};
+  const auto add = [&](R& sum, T x) {
+    sum += share_of_norm(x);
+    all.squares += squared_modulus(x * unit);
+    all.largest = greater_magnitude(all.largest, magnitude(x));
+  };
+  R sums[most_lines] = {};
+  if (lines() == 1) {
+    share_out(
+        crew, upper ? top : 0, a.cols, [&](Index j) { return own(top, j); },
+        [&](Index /*j*/, T x) { add(sums[0], x); });
   } else {
-    size.sum = crew.reduce(size.sum, plus);
+    for_own_rows(crew, upper ? top : 0, a.cols, [&](Index j) {
+      const auto height = static_cast<int>(lesser<Index>(most_lines, (upper ? lesser(j + 1, a.rows) : a.rows) - top));
+      const VectorView<const T> column = own.column(j).slice(top, height);
+      T entries[most_lines];
+      for (int k = 0; k < most_lines; ++k) entries[k] = k < height ? column[k] : T{};
+      for (int k = 0; k < most_lines; ++k) add(sums[k], entries[k]);
+    });
   }
-  if (crew.lane() == 0) sizes.member(b)[i] = size;
+  for (int k = 0; k < most_lines; ++k) {
+    if (!upper && k < lines()) all.sum = greater_magnitude(all.sum, magnitude(crew.reduce(sums[k], plus)));
+  }
+  all.squares = crew.reduce(all.squares, plus);
+  all.largest = crew.reduce(all.largest, [](R x, R y) { return greater_magnitude(x, y); });
+  if (crew.lane() == 0) sizes.member(b)[top] = all;
 }
 
 template <class T>
@@ -110,7 +119,7 @@ VERLA_INLINE void SettleFactors<T>::run(const Crew& crew, Index b, Index /*item*
       a.input.structure == Structure::general && is_finite(state.surveys[b].largest)) {
     summary.rook = goal != Goal::factors;
     for (Index i = 0; i < factors.rows; ++i)
-      for_own_rows(crew, 0, factors.cols, [&](Index j) { factors(i, j) = a(i, j); });
+      for_own_rows(crew, 0, factors.cols, [&](Index j) { factors(i, j) = a.into(factors).entry(i, j); });
     eliminate(crew, factors, summary.rook != 0 ? PivotRule::rook : PivotRule::weighted, &swaps(0, 0), &swaps(0, 1));
     summary.largest = largest_entry(crew, LuInput<T>{factors, Structure::upper});
   }
@@ -129,8 +138,9 @@ VERLA_INLINE void SettleFactors<T>::run(const Crew& crew, Index b, Index /*item*
 
 template <class Crew>
 VERLA_INLINE void TraceOrder::run(const Crew& crew, Index b, Index item) const {
-  for_own_rows(crew, item * lines, lesser(order.size, (item + 1) * lines),
-               [&](Index i) { order.member(b)[i] = row_in_place(swaps.member(b), order.size, i); });
+  const Index end = lesser(order.size, (item + 1) * lines);
+  const VectorView<const Index> own = swaps.member(b).slice(0, downwards ? lesser(swaps.size, end) : swaps.size);
+  for_own_rows(crew, item * lines, end, [&](Index i) { order.member(b)[i] = row_in_place(own, order.size, i); });
 }
 
 template <class T>
@@ -195,8 +205,7 @@ void provide_lu_factor_tasks(TaskRunner runner) {
   runner.provide<TraceOrder>();
   for_each_scalar([&]<class T>() {
     runner.provide<RaiseRowMaxima<T>, SettleScales<T>, SizeRows<T>, SettleFactors<T>, ConcludeLu<T>,
-                   Transcribe<T, ScaledMatrix<T>>, Transcribe<T, UnscaledLu<T>>, UnpackLu<T>,
-                   Tabulate<T, RowsInOrder<T>>>();
+                   Transcribe<T, ScaledMatrix<T>>, Transcribe<T, UnscaledLu<T>>, UnpackLu<T>>();
   });
 }
 

@@ -1,13 +1,14 @@
 // The steps round a blocked factorization: its scales, its second try after growth, and its report.
 #pragma once
 
+#include "cholesky/scales.hpp"
 #include "lu/verdicts.hpp"
 
 namespace verla::detail {
 
 template <class R>
 struct RowSize {
-  R sum;  ///< Of each share_of_norm.
+  R sum;  ///< The largest sum of each share_of_norm along a row.
   R squares;
   R largest;
 };
@@ -44,16 +45,18 @@ struct LuState {
 template <class T>
 struct RaiseRowMaxima {
   using R = Real<T>;
-  static constexpr Index lines = 32;
-  static constexpr Index run_length = 128;
 
   MaskedMatrix<T> a;
   VectorView<R> largest;
   VectorView<const R> weights = {};
   bool inverted = false;
 
+  // A task owns a block, which is long in the direction of the memory.
+  [[nodiscard]] VERLA_INLINE Index height() const { return lies_by_rows(a.view) ? 8 : 32; }
+  [[nodiscard]] VERLA_INLINE Index width() const { return lies_by_rows(a.view) ? Run::length : 32; }
   [[nodiscard]] TaskGrid grid() const {
-    return {divide_up(a.view.rows, lines) * divide_up(a.view.cols, run_length), a.view.count, lines * run_length};
+    return {divide_up(a.view.rows, height()) * divide_up(a.view.cols, width()), a.view.count,
+            height() * lesser(width(), a.view.cols)};
   }
 
   template <class Crew>
@@ -74,18 +77,21 @@ struct SettleScales {
   VERLA_INLINE void run(const Crew& crew, Index b, Index item) const;
 };
 
-/// A task owns a row.
+/// A task owns a row, or a few short ones, whose sizes it gathers in the first.
 template <class T>
 struct SizeRows {
+  static constexpr int most_lines = 8;
+
   MatrixView<const T> a;
   bool upper;
   const FactorSummary<Real<T>>* summaries;
   VectorView<RowSize<Real<T>>> sizes;
 
-  [[nodiscard]] TaskGrid grid() const { return {a.rows, a.count, a.cols}; }
+  [[nodiscard]] VERLA_INLINE Index lines() const { return a.cols <= 256 ? most_lines : 1; }
+  [[nodiscard]] TaskGrid grid() const { return {divide_up(a.rows, lines()), a.count, lines() * a.cols}; }
 
   template <class Crew>
-  VERLA_INLINE void run(const Crew& crew, Index b, Index i) const;
+  VERLA_INLINE void run(const Crew& crew, Index b, Index item) const;
 };
 
 /// A task owns a matrix. It factors it again if U has grown, and writes its summary and its determinant.
@@ -108,6 +114,7 @@ struct TraceOrder {
 
   VectorView<const Index> swaps;
   VectorView<Index> order;
+  bool downwards;  ///< No exchange names a row above its own, so the later ones leave a place alone.
 
   [[nodiscard]] TaskGrid grid() const { return {divide_up(order.size, lines), order.count, lines * swaps.size}; }
 
@@ -118,21 +125,16 @@ struct TraceOrder {
 /// The packed factors in the caller's scale.
 template <class T>
 struct UnscaledLu {
-  MatrixView<const T> factors;
+  using Line = ScaledLine<Real<T>>;
+
   VectorView<const int> exponents;
 
-  [[nodiscard]] VERLA_INLINE UnscaledLu member(Index b) const { return {factors.member(b), exponents.member(b)}; }
-  VERLA_INLINE T operator()(Index i, Index j) const {
-    return times_power_of_two(factors(i, j), i <= j ? exponents[0] : 0);
+  [[nodiscard]] VERLA_INLINE UnscaledLu member(Index b) const { return {exponents.member(b)}; }
+  [[nodiscard]] VERLA_INLINE Line row(Index i) const {
+    return {times_power_of_two(Real<T>{1}, exponents[0]), static_cast<int>(i)};
   }
-};
-
-template <class T>
-struct RowsInOrder {
-  MatrixView<const T> from;
-  VectorView<const Index> order;
-
-  VERLA_INLINE T operator()(Index b, Index i, Index j) const { return from.member(b)(order.member(b)[i], j); }
+  [[nodiscard]] VERLA_INLINE Line col(Index j) const { return {1, static_cast<int>(j)}; }
+  VERLA_INLINE T operator()(T entry, Line i, Line j) const { return i.index <= j.index ? entry * i.scale : entry; }
 };
 
 /// Takes apart the packed factors that the larger of l and u holds, and hands their report on. A task owns a column.

@@ -23,7 +23,7 @@ struct FactorLuLeaf {
   MatrixView<T> a;
   Index first;  ///< The place of its corner in the whole matrix, by which the pivots are counted.
   VectorView<Index> pivots;
-  VectorView<std::uint64_t> mail;  ///< lu_mail_words for each group_rows rows. Zero before a matrix's first leaf.
+  VectorView<std::uint64_t> mail;  ///< lu_mail_words for each group. Zero before a matrix's first leaf.
   Index group_rows;
 };
 
@@ -31,7 +31,7 @@ struct FactorLuLeaf {
 /// those of a leaf which is that run, and the rows of its L are then divided out of the later columns.
 template <class T>
 struct ExchangeRows {
-  MatrixView<T> a;  ///< From row `first` down.
+  MatrixView<T> a;  ///< From row `first` down. It lies by rows, which are less than 2³¹ apart.
   Index first;
   VectorView<const Index> pivots;
   Index passed_from = 0;

@@ -202,9 +202,30 @@ class LaneLu : LaneLoops<Capacity> {
     });
   }
 
-  VERLA_INLINE void substitute(Column& y) const {
-    each([&](int k) { subtract(y, k + 1, n(), factors[k], y[k]); });
-    each_backwards([&](int k) { subtract(y, 0, k, factors[k], y[k] = bounded_quotient(y[k], factors[k][k])); });
+  template <int Count, class Visit>
+  VERLA_INLINE static void each_side(Visit visit) {
+    LaneLoops<Count>::each(0, Count, visit);
+  }
+
+  /// Rows first..end − 1 of each y lose those of x, times row k of its `by`.
+  template <int Count>
+  VERLA_INLINE static void subtract_each(Column (&y)[Count], int first, int end, const Column& x,
+                                         const Column (&by)[Count], int k) {
+    T negated[Count];
+    each_side<Count>([&](int c) { negated[c] = -by[c][k]; });
+    each(first, end, [&](int i) {
+      const T entry = x[i];
+      each_side<Count>([&](int c) { y[c][i] = add_product(y[c][i], entry, negated[c]); });
+    });
+  }
+
+  template <int Count>
+  VERLA_INLINE void substitute(Column (&y)[Count]) const {
+    each([&](int k) { subtract_each(y, k + 1, n(), factors[k], y, k); });
+    each_backwards([&](int k) {
+      each_side<Count>([&](int c) { y[c][k] = bounded_quotient(y[c][k], factors[k][k]); });
+      subtract_each(y, 0, k, factors[k], y, k);
+    });
   }
 
   [[nodiscard]] VERLA_INLINE V largest_of(const Column& x) const {
@@ -223,18 +244,19 @@ class LaneLu : LaneLoops<Capacity> {
   }
 
   [[nodiscard]] VERLA_INLINE V inverse_norm() const {
-    Column y;
-    const auto less_dot = [&](T sum, int k, int first, int end) {
-      each(first, end, [&](int i) { sum = add_product(sum, -conjugate(factors[k][i]), y[i]); });
+    Column ys[1];
+    Column& y = ys[0];
+    const auto less_dot = [&](T sum, const Column& x, int k, int first, int end) {
+      each(first, end, [&](int i) { sum = add_product(sum, -conjugate(factors[k][i]), x[i]); });
       return sum;
     };
     each([&](int k) {
-      y[k] = bounded_quotient(less_dot(make_scalar<T>(in_all_lanes<V>(irregular_number<R>(k))), k, 0, k),
+      y[k] = bounded_quotient(less_dot(make_scalar<T>(in_all_lanes<V>(irregular_number<R>(k))), y, k, 0, k),
                               conjugate(factors[k][k]));
     });
-    each_backwards([&](int k) { y[k] = less_dot(y[k], k, k + 1, n()); });
+    each_backwards([&](int k) { y[k] = less_dot(y[k], y, k, k + 1, n()); });
     each([&](int i) { y[i] = phase_of(y[i]); });
-    substitute(y);
+    substitute(ys);
     V norm{};
     each([&](int i) { norm = larger(norm, plain_modulus(y[i])); });
     return norm;
@@ -255,38 +277,52 @@ class LaneLu : LaneLoops<Capacity> {
     return largest;
   }
 
+  template <int Count>
+  VERLA_INLINE void solve_sides(int first, V norm, V& error, V& fits) {
+    Column sides[Count];
+    Column y[Count];
+    V sizes[Count];
+    each_side<Count>([&](int c) {
+      const V given = load_side(first + c, sides[c]);
+      sizes[c] = largest_of(sides[c]);
+      members_.keep_if(is_ordinary_side(given, sizes[c]));
+      each([&](int i) { y[c][i] = sides[c][i]; });
+    });
+    each([&](int k) {
+      for_each_exchange(
+          k, [&](int i, auto wanted) { each_side<Count>([&](int c) { exchange_if(wanted, y[c][k], y[c][i]); }); });
+    });
+    substitute(y);
+    each(0, call_.check ? n() : 0, [&](int k) { subtract_each(sides, 0, n(), a_[k], y, k); });
+    for (int c = 0; c < Count; ++c) {
+      const V solution = largest_of(y[c]);
+      error = larger(error, ErrorWeight<V>(norm, solution, sizes[c]).apply(largest_of(sides[c])));
+      V of_row = in_all_lanes<V>(1);
+      each(0, call_.goal == Goal::inverse ? n() : 0, [&](int i) { of_row = i == first + c ? rows_[i] : of_row; });
+      each([&](int i) { y[c][i] = (y[c][i] * cols_[i]) * of_row; });
+      fits = choose(column_fits(largest_of(y[c]), solution), fits, V{});
+      store(first + c, y[c]);
+    }
+  }
+
   /// Nothing is written until all right sides are known to be ordinary, since x may be b.
   VERLA_INLINE void solve() {
     const V norm = matrix_norm();
     const V condition = norm * inverse_norm();
     members_.keep_if(range_.is_even() || condition <= harmless_condition<R>(n()));
     const auto sides = static_cast<int>(call_.x.cols);
-    Column side;
-    for (int j = sides - 1; j >= 0; --j) {
-      if (j > 0 && call_.goal == Goal::inverse) continue;
+    for (int j = 1; j < sides && call_.goal == Goal::solution; ++j) {
+      Column side;
       const V given = load_side(j, side);
       members_.keep_if(is_ordinary_side(given, largest_of(side)));
     }
     V error{};
     V fits = in_all_lanes<V>(1);
-    for (int j = 0; j < sides; ++j) {
-      if (j > 0) load_side(j, side);
-      Column y;
-      each([&](int i) { y[i] = side[i]; });
-      permute(y);
-      substitute(y);
-      const V solution = largest_of(y);
-      if (call_.check) {
-        const ErrorWeight<V> weight(norm, solution, largest_of(side));
-        each([&](int k) { subtract(side, 0, n(), a_[k], y[k]); });
-        error = larger(error, weight.apply(largest_of(side)));
-      }
-      V of_row = in_all_lanes<V>(1);
-      each(0, call_.goal == Goal::inverse ? n() : 0, [&](int i) { of_row = i == j ? rows_[i] : of_row; });
-      each([&](int i) { y[i] = (y[i] * cols_[i]) * of_row; });
-      fits = choose(column_fits(largest_of(y), solution), fits, V{});
-      store(j, y);
+    int j = 0;
+    if constexpr (!Loops::unrolled) {  // several at once share the branches of these short loops
+      for (; j + 4 <= sides; j += 4) solve_sides<4>(j, norm, error, fits);
     }
+    for (; j < sides; ++j) solve_sides<1>(j, norm, error, fits);
     const V zero = zero_pivot();
     members_.for_each_kept([&](int lane, Index b) {
       const SolveFindings<R> found{static_cast<int>(in_lane(zero, lane)), in_lane(condition, lane),

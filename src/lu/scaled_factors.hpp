@@ -50,9 +50,7 @@ class ScaledFactors : public LuState<T> {
   }
 
   /// Sets `factors` to Ã, from the caller's memory.
-  void load(Stream& stream) const {
-    stream.run(Transcribe<T, ScaledMatrix<T>>{this->factors, this->a, lies_by_rows(call_.a.view)});
-  }
+  void load(Stream& stream) const { stream.run(this->a.into(this->factors)); }
 
   void factor(Stream& stream) const {
     if (is(Structure::positive_definite)) factor_cholesky(stream, tuning_, this->factors, cholesky_);
@@ -62,7 +60,8 @@ class ScaledFactors : public LuState<T> {
     }
     stream.run(SettleFactors<T>{*this, call_.goal});
     if (is(Structure::general) || is(Structure::factored))
-      stream.run(TraceOrder{is(Structure::general) ? this->swaps.column(0) : call_.pivots, this->orders.column(0)});
+      stream.run(TraceOrder{is(Structure::general) ? this->swaps.column(0) : call_.pivots, this->orders.column(0),
+                            is(Structure::general)});
   }
 
   [[nodiscard]] TriangularPair<T> pair() const {
@@ -86,7 +85,7 @@ class ScaledFactors : public LuState<T> {
     if (call_.goal == Goal::factors)
       return stream.run(SurveyColumns<T>{lies_by_rows(given) ? given.transposed() : given, this->surveys});
     VectorView<R> rows = this->maxima.column(0);
-    if (is(Structure::positive_definite)) return survey_input(stream, call_.a.hermitian(), this->surveys, rows);
+    if (is(Structure::positive_definite)) return survey_input(stream, call_.a.hermitian(), this->surveys, rows, false);
     stream.run(RaiseRowMaxima<T>{call_.a.masked(), rows});
     if (is(Structure::factored)) {
       stream.run(RaiseRowMaxima<T>{call_.a.unit_lower(), this->maxima.column(2), rows});

@@ -71,7 +71,8 @@ class SmallLu {
       }
     }
     crew_.sync();
-    for (Index j = 0; j < n_; ++j) for_own_rows(crew_, 0, m_, [&](Index i) { scaled_(i, j) = a_(i, j); });
+    for (Index j = 0; j < n_; ++j)
+      for_own_rows(crew_, 0, m_, [&](Index i) { scaled_(i, j) = a_.into(scaled_).entry(i, j); });
   }
 
   [[nodiscard]] VERLA_INLINE R squares(MatrixView<const T> a, bool upper) const {

@@ -67,14 +67,16 @@ struct BlockedLu {
 }  // namespace
 
 Index lu_mail_size(const Tuning& tuning, Index rows) {
-  const Index groups = lesser(divide_up(rows, tuning.of<LuTuning>().group_rows), tuning.together_groups);
-  return groups > 1 ? groups * lu_mail_words : 0;
+  const Index groups = divide_up(rows, tuning.of<LuTuning>().group_rows);
+  return groups > 1 ? lesser(2 * groups, tuning.together_groups) * lu_mail_words : 0;
 }
 
 template <class T>
 void factor_lu(Stream& stream, const Tuning& tuning, MatrixView<T> a, VectorView<Index> pivots,
                VectorView<std::uint64_t> mail) {
-  if (!a.empty()) BlockedLu<T>{stream, tuning.of<LuTuning>(), a, pivots, mail}.run();
+  auto sizes = tuning.of<LuTuning>();
+  if (pivots.size >= sizes.wide_order) sizes.panel_width += sizes.panel_width / 2;
+  if (!a.empty()) BlockedLu<T>{stream, sizes, a, pivots, mail}.run();
 }
 
 template <class T>

@@ -106,38 +106,62 @@ class SystemColumn {
 
   template <class Crew>
   VERLA_INLINE void load(const Crew& crew, T* y) const {
-    for_own_rows(crew, 0, n_, [&](Index place) { y[place] = scaled(sides_.equations.in_matrix(place)); });
+    share_out(
+        crew, 0, n_, [&](Index place) { return equation(sides_.equations.in_matrix(place)); },
+        [&](Index place, Entry b) { y[place] = scaled(b); });
   }
 
   /// Writes x, which may be b. For the check it leaves Q·y in `y` and b̃ in `side`, times the weight of their error.
   template <class Crew>
   VERLA_INLINE SideOutcome deliver(const Crew& crew, R norm, T* y, T* side) const {
-    const R solution =
-        largest_of_rows(crew, n_, [&](Index place) { return side[sides_.unknowns.in_matrix(place)] = y[place]; });
+    R solution = 0;
+    R of_side = 0;
+    R written = 0;
+    const auto raise = [](R& largest, T x) { largest = greater_magnitude(largest, magnitude(x)); };
+    const auto of_crew = [&](R x) { return crew.reduce(x, [](R p, R q) { return greater_magnitude(p, q); }); };
+    share_out(
+        crew, 0, n_, [&](Index place) { return Entry{y[place], static_cast<int>(sides_.unknowns.in_matrix(place))}; },
+        [&](Index /*place*/, Entry entry) { raise(solution, side[entry.number] = entry.value); });
     crew.sync();
-    const ErrorWeight<R> weight(norm, solution, largest_of_rows(crew, n_, [&](Index k) {
-                                  y[k] = side[k];
-                                  return side[k] = scaled(k);
-                                }));
+    share_out(
+        crew, 0, n_, [&](Index k) { return Pair{equation(k), side[k]}; },
+        [&](Index k, Pair pair) {
+          y[k] = pair.other;
+          raise(of_side, side[k] = scaled(pair.entry));
+        });
+    solution = of_crew(solution);
+    const ErrorWeight<R> weight(norm, solution, of_crew(of_side));
     crew.sync();  // all have read b
-    const R written = largest_of_rows(crew, n_, [&](Index k) {
-      const T entry = times_power_of_two(y[k], shift_ - sides_.unknowns.exponents[k]);
-      y[k] = weight.apply(y[k]);
-      side[k] = weight.apply(side[k]);
-      return sides_.x(sides_.unknowns.for_caller(k), j_) = conjugate_if(sides_.conjugated, entry);
-    });
+    share_out(
+        crew, 0, n_, [&](Index k) { return Pair{{y[k], sides_.unknowns.exponents[k]}, side[k]}; },
+        [&](Index k, Pair pair) {
+          const T entry = times_power_of_two(pair.entry.value, shift_ - pair.entry.number);
+          y[k] = weight.apply(pair.entry.value);
+          side[k] = weight.apply(pair.other);
+          raise(written, sides_.x(sides_.unknowns.for_caller(k), j_) = conjugate_if(sides_.conjugated, entry));
+        });
+    written = of_crew(written);
     if (!finite_) return SideOutcome::non_finite;
     return is_finite(written) && (written > 0 || solution == 0) ? SideOutcome::fits : SideOutcome::out_of_range;
   }
 
  private:
+  // What a pass loads for a row, ahead of its stores.
+  struct Entry {
+    T value;
+    int number;  // its exponent, or its place
+  };
+  struct Pair {
+    Entry entry;
+    T other;
+  };
+
   [[nodiscard]] VERLA_INLINE T given(Index k) const {
     if (sides_.b.data == nullptr) return make_scalar<T>(k == j_ ? R{1} : R{0});
     return conjugate_if(sides_.conjugated, sides_.b(sides_.equations.for_caller(k), j_));
   }
-  [[nodiscard]] VERLA_INLINE T scaled(Index k) const {
-    return times_power_of_two(given(k), -sides_.equations.exponents[k] - shift_);
-  }
+  [[nodiscard]] VERLA_INLINE Entry equation(Index k) const { return {given(k), sides_.equations.exponents[k]}; }
+  [[nodiscard]] VERLA_INLINE T scaled(Entry b) const { return times_power_of_two(b.value, -b.number - shift_); }
 
   SystemSides<T> sides_;
   Index n_;

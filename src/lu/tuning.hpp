@@ -17,12 +17,14 @@ struct LuTuning {
   Index leaf_width;   ///< So many columns are factored by one job,
   Index panel_width;  ///< and so many between two updates of the rest.
   Index group_rows;   ///< A GPU's group holds at most so many rows of a leaf.
+  Index wide_order;   ///< From this order on, panels are half as wide again.
 
   explicit LuTuning(const Tuning& device)
       : fused_order(device.blocks() == Blocks::fastest ? max_small_lu_order : 0),
         leaf_width(device.size(32, 5)),
         panel_width(device.size(256, 15)),
-        group_rows(device.size(512, 32)) {}
+        group_rows(device.size(512, 32)),
+        wide_order(8192) {}
 };
 
 }  // namespace verla::detail

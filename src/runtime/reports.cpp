@@ -27,7 +27,7 @@ StatusText text_of(Status status) {
       {"not_converged", "an iteration did not converge"},
       {"check_failed", "the answer failed its check"},
       {"not_positive_definite", "its factorization met a pivot that is not positive"},
-      {"singular", "to working precision, so no digit of a solution is certain"},
+      {"singular", "its reciprocal condition is under rcond, which by default means that no digit is certain"},
   }};
   const auto index = static_cast<std::size_t>(status);
   return index < texts.size() ? texts[index] : StatusText{"invalid", "its report is corrupt"};
@@ -70,7 +70,7 @@ NumericalError failure_error(const char* routine, std::vector<NumericalError::Fa
     message << (i > 0 ? "; " : "") << (count > 1 ? "matrix " + std::to_string(index) : "the matrix") << " is "
             << text.name << " (" << text.meaning << ")";
     if (report.index >= 0) message << " at pivot " << report.index;
-    if (report.status == Status::singular && report.rcond > 0) message << " with rcond " << report.rcond;
+    if (report.status == Status::singular && report.rcond > 0) message << " at " << report.rcond;
   }
   if (failed > named) message << "; and " << failed - named << " more";
   return {message.str(), std::move(known)};

@@ -131,13 +131,46 @@ struct Tabulate {
   }
 };
 
-/// to(i, j) = rule.member(b)(i, j), for a rule that reads another matrix. Each is walked along its own memory.
+/// The entries of a matrix whose row exceeds their column by `lowest` to `highest`.
+struct Diagonals {
+  static constexpr Index far = Index{1} << 60;
+
+  Index lowest = -far;
+  Index highest = far;
+
+  [[nodiscard]] VERLA_INLINE bool holds(Index i, Index j) const { return lowest <= i - j && i - j <= highest; }
+  [[nodiscard]] VERLA_INLINE Diagonals transposed() const { return {-highest, -lowest}; }
+
+  /// Of the block with this corner.
+  [[nodiscard]] VERLA_INLINE Diagonals from(Index top, Index left) const {
+    return {lowest + left - top, highest + left - top};
+  }
+
+  /// Bit k says whether entry (i, first + k·Step) is in it and before column `end`, for k < 32.
+  template <int Step>
+  [[nodiscard]] VERLA_INLINE std::uint32_t bits_of_row(Index i, Index first, Index end) const {
+    const auto bits_before = [&](Index col) {
+      return static_cast<std::uint32_t>(
+          (Index{1} << divide_up(greater<Index>(0, lesser<Index>(col - first, 32 * Step)), Step)) - 1);
+    };
+    return bits_before(lesser(end, i - lowest + 1)) & ~bits_before(i - highest);
+  }
+};
+
+/// to(i, j) = rule(from(i, j), rule.row(i), rule.col(j)) for each member's rule, where `from` counts as zero outside a
+/// band. Each matrix is walked along its own memory, and what a whole row or column shares is worked out once.
 template <class T, class Rule>
 struct Transcribe {
+  MatrixView<const T> from;
+  Diagonals read;
   MatrixView<T> to;
   Rule rule;
-  bool reads_by_rows;
   bool lower_only = false;  ///< What lies above the diagonal need not be written.
+
+  /// Of the first member, if the rule is that member's.
+  [[nodiscard]] VERLA_INLINE T entry(Index i, Index j) const {
+    return rule(read.holds(i, j) ? from(i, j) : T{}, rule.row(i), rule.col(j));
+  }
 };
 
 /// Whether the entries of a row are closer together than those of a column.

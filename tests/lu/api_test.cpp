@@ -41,7 +41,8 @@ TEST_P(LuApi, ABatchHasItsLeastRcondAndASingularMatrixItsOwn) {
   const BatchReport report = inv(queue, column_major(two.data(), 2, 2, 2)).report;
   EXPECT_EQ(report.rcond, report.members[1].rcond);
   EXPECT_LT(report.rcond, 0.5);
-  EXPECT_TRUE(throws<NumericalError>([&] { inv(queue, view(a), {.rcond = 0.5}); }, {"inv", "singular", "rcond 0."}));
+  EXPECT_TRUE(
+      throws<NumericalError>([&] { inv(queue, view(a), {.rcond = 0.5}); }, {"inv", "singular", "rcond", " at 0."}));
   for (const double rcond : {-1.0, 1.0, not_a_number})
     EXPECT_TRUE(throws<InvalidArgument>([&] { inv(queue, view(a), {.rcond = rcond}); }, {"inv", "rcond"}));
 }

@@ -32,7 +32,7 @@ TEST_P(Solve, EachSideOfEveryCrossoverPasses) {
                                      {3, 5, 17, 33})) {
     const Dense a = regular_matrices(generator, dtype, n, n <= 32 ? effort(70, 5, 2) : 1);
     EXPECT_TRUE(answers("geinv", {a}));
-    for (const Index sides : effort<Sizes>({1, 2, 7, 8, 9, 33}, {1, 2, 9}, {2}))
+    for (const Index sides : effort<Sizes>({1, 2, 7, 8, 9, 33}, {1, 3, 9}, {2}))
       EXPECT_TRUE(answers("gesv", {a, generator.gaussian(n, sides, a.count)}));
   }
 }
@@ -111,6 +111,20 @@ TEST_P(Solve, AMatrixThatIsSingularToWorkingPrecisionIsTold) {
     EXPECT_TRUE(
         is_singular(call("gesv", {doubling, Dense(60, 1, 1, 1.0)}, assuming(Assume::upper_triangular)), type.epsilon));
   });
+}
+
+TEST_P(Solve, AnyTwoRowsThatNearlyAgreeAreTold) {
+  for (const Index n : effort<Sizes>({3, 8, 16}, {8}, {5})) {
+    std::vector<Dense> members;
+    for (Index at = 0; at < n * n; ++at) {
+      if (at % n <= at / n) continue;
+      Dense& a = members.emplace_back(regular_matrices(generator, dtype, n));
+      for (Index j = 0; j < n; ++j) a(at % n, j) = a(at / n, j) * 0.7;
+    }
+    const Results results = call("gesv", {stack(members), generator.gaussian(n, n / 2, std::ssize(members))});
+    for (Index b = 0; b < std::ssize(members); ++b)
+      EXPECT_TRUE(is_singular(results.member(b), type.epsilon)) << n << ", " << b;
+  }
 }
 
 TEST_P(Solve, TheCallerMovesTheLineOfSingularityButNotPastAZeroPivot) {

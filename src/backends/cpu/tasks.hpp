@@ -42,18 +42,36 @@ void run_tasks(const Processor& cpu, const Job& job) {
 }
 
 /// A thread takes a strip of the lines that are written, and goes through it tile by tile.
+template <bool ByRows, class T, class Rule>
+void transcribe_lines(const Transcribe<T, Rule>& job, Index b, Index first, Index width) {
+  const Rule rule = job.rule.member(b);
+  const MatrixView<const T> from = (ByRows ? job.from.transposed() : job.from).member(b);
+  const MatrixView<T> to = (ByRows ? job.to.transposed() : job.to).member(b);
+  const Diagonals read = ByRows ? job.read.transposed() : job.read;
+  for (Index top = 0; top < to.rows; top += tile_order) {
+    const Index height = lesser(tile_order, to.rows - top);
+    decltype(rule.row(0)) along[tile_order];
+    for (Index i = 0; i < height; ++i) along[i] = ByRows ? rule.col(top + i) : rule.row(top + i);
+    for (Index j = first; j < first + width; ++j) {
+      const auto line = ByRows ? rule.row(j) : rule.col(j);
+      const std::uint32_t is_read = read.transposed().bits_of_row<1>(j, top, to.rows);
+      for (Index i = 0; i < height; ++i) {
+        const T entry = (is_read >> i & 1U) != 0 ? from(top + i, j) : T{};
+        to(top + i, j) = ByRows ? rule(entry, line, along[i]) : rule(entry, along[i], line);
+      }
+    }
+  }
+}
+
 template <class T, class Rule>
 void run_tasks(const Processor& cpu, const Transcribe<T, Rule>& job) {
+  if (job.to.empty()) return;
   const bool by_rows = lies_by_rows(job.to);
   const MatrixView<T> lines = by_rows ? job.to.transposed() : job.to;
-  const auto write = [&](Index b, Index first, Index width) {
-    const auto entry = job.rule.member(b);
-    const MatrixView<T> to = lines.member(b);
-    if (by_rows) return for_each_entry(0, to.rows, first, width, [=](Index j, Index i) { to(j, i) = entry(i, j); });
-    for_each_entry(0, to.rows, first, width, [=](Index i, Index j) { to(i, j) = entry(i, j); });
-  };
-  if (!lines.empty())
-    cpu.threads.for_each_run(lines.count, lines.cols, tile_order, cost(lines.rows, cycles_per_entry), write);
+  cpu.threads.for_each_run(
+      lines.count, lines.cols, tile_order, cost(lines.rows, cycles_per_entry), [&](Index b, Index first, Index width) {
+        by_rows ? transcribe_lines<true>(job, b, first, width) : transcribe_lines<false>(job, b, first, width);
+      });
 }
 
 class TaskRunner {

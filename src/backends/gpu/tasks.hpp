@@ -77,15 +77,41 @@ void run_tasks(Stream& stream, const Job& job) {
   launch_warp_per_item(stream, grid.items, grid.count, WarpTask<Job>{job});
 }
 
-/// A group owns a square tile. If that is read one way and written the other, the barrier hands it over.
+/// Sets entries[k] to entry (i, first + k·Step) of the first member, or to zero outside the band and the matrix.
+template <int Step, class T, int Count>
+VERLA_DEVICE void load_along_row(const MatrixView<const T>& a, const Diagonals& band, Index i, Index first,
+                                 T (&entries)[Count]) {
+  const std::uint32_t is_read = i < a.rows ? band.bits_of_row<Step>(i, first, a.cols) : 0;
+  Index offset = i * a.row_stride + first * a.col_stride;
+  VERLA_UNROLL
+  for (int k = 0; k < Count; ++k, offset += Step * a.col_stride)
+    entries[k] = (is_read >> k & 1U) != 0 ? a.data[offset] : T{};
+}
+
+/// Turns Run columns of 32 rows, which a warp has loaded row after row, so that each lane has its own row.
+template <class T, int Run>
+VERLA_DEVICE void turn_run(const Group& group, T* tile, T (&entries)[Run]) {
+  const int lane = lane_of(group);
+  VERLA_UNROLL
+  for (int k = 0; k < Run; ++k) tile[(k * (warp_size / Run) + lane / Run) * (Run + 1) + lane % Run] = entries[k];
+  group.sync_warp();
+  VERLA_UNROLL
+  for (int k = 0; k < Run; ++k) entries[k] = tile[lane * (Run + 1) + k];
+  group.sync_warp();
+}
+
+/// A group owns a square tile. The barrier hands it over, with what its rows and columns share.
 template <class T, class Rule>
 struct TranscribeTile {
   static constexpr int edge = sizeof(T) <= 8 ? 64 : 32;
   static constexpr int lines = 4;
   static constexpr int threads = lines * edge;
   static constexpr bool ignores_warps = true;
+  using Line = decltype(std::declval<Rule>().row(0));
   struct Shared {
-    T tile[edge][edge + 1];
+    T tile[edge * (edge + 1)];
+    Line rows[edge];
+    Line cols[edge];
   };
 
   Transcribe<T, Rule> job;
@@ -93,38 +119,38 @@ struct TranscribeTile {
   VERLA_DEVICE void operator()(const Group& group, Shared& shared) const {
     const Tile tile = tile_of<edge>(group, job.to);
     if (job.lower_only && tile.col > tile.row) return;
-    const auto entry = job.rule.member(tile.member);
+    const Rule rule = job.rule.member(tile.member);
     const int along = group.thread() % edge;
     const int line = group.thread() / edge;
-    T entries[edge / lines];
-    // Past the matrix, entries repeat.
-    const auto last_row = static_cast<int>(lesser<Index>(edge, job.to.rows - tile.row) - 1);
-    const auto last_col = static_cast<int>(lesser<Index>(edge, job.to.cols - tile.col) - 1);
-    const auto read = [&](int i, int j) {
-      return entry(tile.row + lesser(i, last_row), tile.col + lesser(j, last_col));
+    const auto block = [&](auto a) {
+      return a.member(tile.member)
+          .block(tile.row, tile.col, lesser<Index>(edge, a.rows - tile.row), lesser<Index>(edge, a.cols - tile.col));
     };
-    if (job.reads_by_rows) {
-      VERLA_UNROLL
-      for (int k = 0; k < edge / lines; ++k) entries[k] = read(k * lines + line, along);
-    } else {
-      VERLA_UNROLL
-      for (int k = 0; k < edge / lines; ++k) entries[k] = read(along, k * lines + line);
-    }
-    const bool by_rows = lies_by_rows(job.to);
-    if (by_rows != job.reads_by_rows) {
-      VERLA_UNROLL
-      for (int k = 0; k < edge / lines; ++k) shared.tile[k * lines + line][along] = entries[k];
-      group.sync();
-      VERLA_UNROLL
-      for (int k = 0; k < edge / lines; ++k) entries[k] = shared.tile[along][k * lines + line];
-    }
-    if (along > (by_rows ? last_col : last_row)) return;
-    const MatrixView<T> block = job.to.member(tile.member).block(tile.row, tile.col, last_row + 1, last_col + 1);
-    const MatrixView<T> to = by_rows ? block.transposed() : block;
+    const MatrixView<const T> from = block(job.from);
+    const Diagonals read = job.read.from(tile.row, tile.col);
+    const bool reads_rows = lies_by_rows(job.from);
+    T entries[edge / lines];
+    load_along_row<lines>(reads_rows ? from.transposed() : from, reads_rows ? read.transposed() : read, along, line,
+                          entries);
+    if (line == 0 && along < from.rows) shared.rows[along] = rule.row(tile.row + along);
+    if (line == 1 && along < from.cols) shared.cols[along] = rule.col(tile.col + along);
     VERLA_UNROLL
-    for (int k = 0; k < edge / lines; ++k) {
-      if (k * lines + line < static_cast<int>(to.cols)) to(along, k * lines + line) = entries[k];
-    }
+    for (int k = 0; k < edge / lines; ++k) shared.tile[(k * lines + line) * (edge + 1) + along] = entries[k];
+    group.sync();
+
+    const bool by_rows = lies_by_rows(job.to);
+    const MatrixView<T> to = by_rows ? block(job.to).transposed() : block(job.to);
+    if (along >= to.rows) return;
+    const int step = by_rows == reads_rows ? edge + 1 : 1;
+    const T* const staged = shared.tile + along * (edge + 2 - step);
+    const Line own = (by_rows ? shared.cols : shared.rows)[along];
+    const auto write = [&](auto entry) {
+      const auto count = static_cast<int>(to.cols);
+      Index offset = along * to.row_stride + line * to.col_stride;
+      for (int k = line; k < count; k += lines, offset += lines * to.col_stride) to.data[offset] = entry(k);
+    };
+    if (by_rows) return write([&](int k) { return rule(staged[k * step], shared.rows[k], own); });
+    write([&](int k) { return rule(staged[k * step], own, shared.cols[k]); });
   }
 };
 

@@ -67,6 +67,7 @@ VERLA_DEVICE void store_lines(const Team<Width>& team, T (&row)[Width], SharedLi
 template <int Width, int Threads, class Solver, class Job>
 struct TeamKernel {
   static constexpr int threads = Threads;
+  static constexpr int resident_groups = resident_groups_of<Solver>();
   static constexpr int teams = Threads / Width;
   struct Shared {
     typename Solver::Memory of_team[teams];

@@ -1,5 +1,6 @@
 // Forward substitution with a small triangle.
-#include "backends/gpu/work_group.hpp"
+#include "backends/gpu/tasks.hpp"
+#include "backends/gpu/team_rows.hpp"
 #include "blas/jobs.hpp"
 #include "numerics/quotient.hpp"
 
@@ -33,39 +34,47 @@ struct SubstituteColumn {
 /// A thread owns one right-hand side, in its registers. The barrier publishes the group's copy of the triangle.
 template <class T>
 struct SubstituteColumns {
-  static constexpr int threads = 64;
+  static constexpr int order = max_substitution_order;
+  static constexpr int warps = sizeof(T) <= 8 ? 2 : 1;
+  static constexpr int threads = warps * warp_size;
   struct Shared {
-    alignas(16) T columns[max_substitution_order][max_substitution_order];
+    SharedLine<order, T> columns[order];
+    SharedLine<order, T> room[warps][order];
   };
 
   SubstituteForward<T> job;
 
   VERLA_DEVICE void operator()(const Group& group, Shared& shared) const {
-    const Index strips = divide_up(job.b.cols, threads);
-    const MatrixView<const T> a = job.a.view.member(group.index() / strips);
-    const Index j = group.index() % strips * threads + group.thread();
-    const VectorView<T> b = job.b.member(group.index() / strips).column(lesser(j, job.b.cols - 1));
-    const auto order = static_cast<int>(a.rows);
-    T x[max_substitution_order];
+    const auto strips = static_cast<unsigned>(divide_up(job.b.cols, threads));
+    const Index member = static_cast<unsigned>(group.index()) / strips;
+    const MatrixView<const T> a = job.a.view.member(member);
+    const Index first = (group.index() - member * strips) * threads + Index{warp_of(group)} * warp_size;
+    const MatrixView<T> sides =
+        job.b.member(member).columns(first, lesser<Index>(warp_size, job.b.cols - first)).transposed();
+    const Team<warp_size> warp(group);
+
+    T entries[order / warps];
+    const bool by_rows = lies_by_rows(a);
+    const Diagonals read{job.unit_diagonal ? 1 : 0};
+    load_along_row<warps>(by_rows ? a.transposed() : a, by_rows ? read.transposed() : read, warp.lane(), warp_of(group),
+                          entries);
+    T x[order];
+    load_lines<order, T>(warp, sides, x, shared.room[warp_of(group)], [](int /*i*/, int /*j*/) { return true; });
     VERLA_UNROLL
-    for (int i = 0; i < max_substitution_order; ++i) x[i] = i < order && j < job.b.cols ? b[i] : T{};
-    VERLA_UNROLL
-    for (int turn = 0; turn < max_substitution_order * warp_size / threads; ++turn) {
-      const int i = lane_of(group);
-      const int k = turn * (threads / warp_size) + warp_of(group);
-      const bool is_read = i < order && (k < i || (k == i && !job.unit_diagonal));
-      shared.columns[k][i] = is_read ? conjugate_if(job.a.conjugated, a(i, k)) : T{};
+    for (int turn = 0; turn < order / warps; ++turn) {
+      const int line = turn * warps + warp_of(group);
+      shared.columns[by_rows ? warp.lane() : line].at[by_rows ? line : warp.lane()] =
+          conjugate_if(job.a.conjugated, entries[turn]);
     }
     group.sync();
-    if (j >= job.b.cols) return;
     VERLA_UNROLL
-    for (int k = 0; k < max_substitution_order; ++k) {
-      if (k >= order) break;
-      if (!job.unit_diagonal) x[k] = quotient(x[k], shared.columns[k][k]);
-      b[k] = x[k];
+    for (int k = 0; k < order; ++k) {
+      if (k >= static_cast<int>(a.rows)) break;
+      if (!job.unit_diagonal) x[k] = quotient(x[k], shared.columns[k].at[k]);
       VERLA_UNROLL
-      for (int i = k + 1; i < max_substitution_order; ++i) x[i] = add_product(x[i], -shared.columns[k][i], x[k]);
+      for (int i = k + 1; i < order; ++i) x[i] = add_product(x[i], -shared.columns[k].at[i], x[k]);
     }
+    store_lines(warp, x, shared.room[warp_of(group)], sides, true);
   }
 };
 
@@ -74,6 +83,8 @@ struct SubstituteColumns {
 template <class T>
 struct SubstituteRows {
   static constexpr int threads = max_thin_substitution_order;
+  static constexpr int run = sizeof(T) <= 8 ? 8 : 2;
+  static constexpr int room = warp_size * (run + 1);  ///< For each warp.
 
   SubstituteForward<T> job;
 
@@ -88,10 +99,8 @@ struct SubstituteRows {
     VERLA_ROLLED
     for (int first = 0; first < order; first += warp_size) {
       T row[warp_size];
-      VERLA_UNROLL
-      for (int k = 0; k < warp_size; ++k)
-        row[k] = first + k < i && i < order ? -conjugate_if(job.a.conjugated, a(i, first + k)) : T{};
       const int place = i - first;
+      if (place >= 0) load_block(group, a, first, x.data + x.rows * x.cols + warp_of(group) * room, row);
       for (Index j = 0; j < b.cols && 0 <= place && place < warp_size; ++j) {
         x(i, j) = solve_diagonal(group, row, pivot, x(i, j));
         if (i < order) b(i, j) = x(i, j);
@@ -104,6 +113,30 @@ struct SubstituteRows {
         x(i, j) += sum;
       }
     }
+  }
+
+  /// Minus this thread's entries below the diagonal. If the matrix lies by rows, neighbours load neighbours, and the
+  /// warp turns them a run at a time.
+  VERLA_DEVICE void load_block(const Group& group, const MatrixView<const T>& a, int first, T* tile,
+                               T (&row)[warp_size]) const {
+    const int lane = lane_of(group);
+    if (lies_by_rows(a)) {
+      T runs[warp_size / run][run];
+      VERLA_UNROLL
+      for (int r = 0; r < warp_size / run; ++r)
+        load_along_row<warp_size / run>(a.transposed(), Diagonals{1}.transposed(), first + r * run + lane % run,
+                                        group.thread() - lane + lane / run, runs[r]);
+      VERLA_UNROLL
+      for (int r = 0; r < warp_size / run; ++r) {
+        turn_run(group, tile, runs[r]);
+        VERLA_UNROLL
+        for (int k = 0; k < run; ++k) row[r * run + k] = runs[r][k];
+      }
+    } else {
+      load_along_row<1>(a, {1}, group.thread(), first, row);
+    }
+    VERLA_UNROLL
+    for (T& entry : row) entry = -conjugate_if(job.a.conjugated, entry);
   }
 
   VERLA_DEVICE T solve_diagonal(const Group& group, const T (&row)[warp_size], T pivot, T x) const {
@@ -121,7 +154,8 @@ template <class T>
 void substitute_forward(Stream& stream, const SubstituteForward<T>& job) {
   if (job.b.rows > max_substitution_order) {
     const auto threads = static_cast<int>(divide_up(job.b.rows, warp_size) * warp_size);
-    return launch(stream, job.b.count, {threads, static_cast<int>(threads * job.b.cols * sizeof(T))},
+    return launch(stream, job.b.count,
+                  {threads, static_cast<int>(threads * (job.b.cols + SubstituteRows<T>::run + 1) * sizeof(T))},
                   SubstituteRows<T>{job});
   }
   if (job.b.cols >= warp_size)

@@ -92,7 +92,9 @@ void probe_matrix_band(const Processor& cpu, const ProbeMatrix<T>& job, Index b,
       return {given, job.a.conjugated};
     const MatrixView<T> tile = column_major(entries.data(), rows, width);
     for_each_entry(0, rows, 0, width, [&](Index i, Index j) {
-      tile(i, j) = before.apply(job.entry(given(i, j), top + i - (left + first + j)));
+      const Index below = top + i - (left + first + j);
+      const bool is_zero = (job.upper && below > 0) || (job.lower && below < 0);
+      tile(i, j) = is_zero ? T{} : before.apply(job.unit_diagonal && below == 0 ? make_scalar<T>(1) : given(i, j));
     });
     return {tile, job.a.conjugated};
   };

@@ -1,5 +1,5 @@
 // The check's products with its probe vectors.
-#include "backends/gpu/work_group.hpp"
+#include "backends/gpu/tasks.hpp"
 #include "check/jobs.hpp"
 #include "numerics/gaussian.hpp"
 #include "numerics/wide_sum.hpp"
@@ -16,13 +16,28 @@ struct DrawRow {
   }
 };
 
-struct ColumnRange {
-  Index first;
-  Index end;
-};
+/// Gives each lane its row of a run of a warp's rows, with zeros outside the band. Neighbouring lanes load neighbours
+/// in memory, so a matrix that lies by rows passes through `tile`.
+template <class T, int Run>
+VERLA_DEVICE void load_run(const Group& group, const MatrixView<const T>& a, const Diagonals& band, Index top,
+                           Index start, T* tile, T (&entries)[Run]) {
+  const int lane = lane_of(group);
+  if (!lies_by_rows(a)) return load_along_row<1>(a, band, top + lane, start, entries);
+  load_along_row<warp_size / Run>(a.transposed(), band.transposed(), start + lane % Run, top + lane / Run, entries);
+  turn_run(group, tile, entries);
+}
 
-/// The entries of one member of a job's matrix. `load` does as little as it can, so that many are in flight at once;
-/// `value` does the rest, for an entry so far `below` the diagonal. Rows from `top` have only zeros outside `columns`.
+/// Replaces the entry of this lane's run that lies on the diagonal, if there is one.
+template <class T, int Run, class Rule>
+VERLA_DEVICE void change_diagonal(const Group& group, Index top, Index start, T (&entries)[Run], Rule rule) {
+  if (start + Run <= top || top + warp_size <= start) return;
+  const auto place = static_cast<int>(top - start) + lane_of(group);
+  VERLA_UNROLL
+  for (int k = 0; k < Run; ++k) entries[k] = k == place ? rule(entries[k]) : entries[k];
+}
+
+/// The scaled entries of one member of a job's matrix. Rows from `top` have only zeros outside first(top)..end(top)
+/// − 1.
 template <class Job>
 class Entries;
 
@@ -32,10 +47,32 @@ class Entries<ProbeHermitian<T>> {
   VERLA_DEVICE Entries(const ProbeHermitian<T>& job, Index b)
       : input_(job.input.member(b)), scaling_(job.surveys[b].largest) {}
 
-  [[nodiscard]] VERLA_DEVICE static bool are_row_major() { return false; }
-  [[nodiscard]] VERLA_DEVICE T load(Index i, Index j) const { return input_.entry(i, j, scaling_); }
-  [[nodiscard]] VERLA_DEVICE static T value(T loaded, int /*below*/) { return loaded; }
-  [[nodiscard]] VERLA_DEVICE ColumnRange columns(Index /*top*/) const { return {0, input_.view.cols}; }
+  [[nodiscard]] VERLA_DEVICE static Index first(Index /*top*/) { return 0; }
+  [[nodiscard]] VERLA_DEVICE Index end(Index /*top*/) const { return input_.view.cols; }
+
+  /// What is stored, and then its mirror image.
+  template <int Run>
+  VERLA_DEVICE void load(const Group& group, Index top, Index start, T* tile, T (&entries)[Run]) const {
+    const bool both = input_.triangle == Triangle::both;
+    VERLA_UNROLL
+    for (T& entry : entries) entry = T{};
+    VERLA_ROLLED
+    for (int mirrored = 0; mirrored < 2; ++mirrored) {
+      const bool lower = (input_.triangle == Triangle::lower) != (mirrored != 0);
+      if (!both && (lower ? start >= top + warp_size : start + Run <= top)) continue;
+      T part[Run];
+      load_run(group, mirrored != 0 ? input_.view.transposed() : input_.view,
+               both    ? Diagonals{}
+               : lower ? Diagonals{mirrored}
+                       : Diagonals{-Diagonals::far, -mirrored},
+               top, start, tile, part);
+      VERLA_UNROLL
+      for (int k = 0; k < Run; ++k)
+        entries[k] = (entries[k] + scaling_.apply(conjugate_if(mirrored != 0, part[k]))) *
+                     (both && mirrored != 0 ? Real<T>{0.5} : Real<T>{1});
+    }
+    if constexpr (is_complex<T>) change_diagonal(group, top, start, entries, [](T x) { return make_scalar<T>(x.re); });
+  }
 
  private:
   HermitianInput<T> input_;
@@ -48,13 +85,17 @@ class Entries<ProbeMatrix<T>> {
   VERLA_DEVICE Entries(const ProbeMatrix<T>& job, Index b)
       : job_(job), a_(job.a.view.member(b)), scaling_(job.surveys != nullptr ? job.surveys[b].largest : Real<T>{1}) {}
 
-  [[nodiscard]] VERLA_DEVICE bool are_row_major() const { return a_.col_stride == 1 && a_.row_stride != 1; }
-  [[nodiscard]] VERLA_DEVICE T load(Index i, Index j) const { return a_(i, j); }
-  [[nodiscard]] VERLA_DEVICE T value(T loaded, int below) const {
-    return scaling_.apply(job_.entry(conjugate_if(job_.a.conjugated, loaded), below));
+  [[nodiscard]] VERLA_DEVICE Index first(Index top) const { return job_.upper ? top : 0; }
+  [[nodiscard]] VERLA_DEVICE Index end(Index top) const {
+    return job_.lower ? lesser(top + warp_size, a_.cols) : a_.cols;
   }
-  [[nodiscard]] VERLA_DEVICE ColumnRange columns(Index top) const {
-    return {job_.upper ? top : 0, job_.lower ? lesser(top + warp_size, a_.cols) : a_.cols};
+
+  template <int Run>
+  VERLA_DEVICE void load(const Group& group, Index top, Index start, T* tile, T (&entries)[Run]) const {
+    load_run(group, a_, {job_.lower ? 0 : -Diagonals::far, job_.upper ? 0 : Diagonals::far}, top, start, tile, entries);
+    if (job_.unit_diagonal) change_diagonal(group, top, start, entries, [](T) { return make_scalar<T>(1); });
+    VERLA_UNROLL
+    for (T& entry : entries) entry = scaling_.apply(conjugate_if(job_.a.conjugated, entry));
   }
 
  private:
@@ -74,9 +115,8 @@ struct ProbeRows {
   static constexpr int run = sizeof(T) <= 8 ? 16 : 8;
   static constexpr bool sums_squares = std::is_same_v<Job<T>, ProbeHermitian<T>>;
   static_assert(run <= short_sum_length);
-  static constexpr int resident_groups = sizeof(T) <= 8 ? 2 : 1;
-  static constexpr int staged_entries =
-      greater(probe_count * warp_size, run* probe_count + (sums_squares ? 0 : warp_size * (run + 1)));
+  static constexpr int resident_groups = sizeof(T) == 4 ? 3 : sizeof(T) == 8 ? 2 : 1;
+  static constexpr int staged_entries = greater(probe_count * warp_size, run* probe_count + warp_size * (run + 1));
   struct Shared {
     alignas(
         16) T of_warp[warps][staged_entries];  ///< A run of x and of the matrix, row after row; at the end, the sums.
@@ -88,60 +128,28 @@ struct ProbeRows {
 
   [[nodiscard]] VERLA_INLINE Index groups_in_member() const { return divide_up(job.y.rows, threads / turns); }
 
-  /// A run of the warp's rows, in which neighbouring lanes load neighbours in memory. Past the matrix, entries repeat.
-  VERLA_DEVICE void load_run(int lane, const Entries<Job<T>>& a, Index top, Index start, T (&entries)[run]) const {
-    const auto last_row = static_cast<int>(lesser<Index>(warp_size, job.y.rows - top) - 1);
-    const auto last_col = static_cast<int>(lesser<Index>(run, job.x.rows - start) - 1);
-    if (a.are_row_major()) {
-      const Index j = start + lesser(lane % run, last_col);
-      VERLA_UNROLL
-      for (int k = 0; k < run; ++k) entries[k] = a.load(top + lesser((k * warp_size + lane) / run, last_row), j);
-    } else {
-      const Index i = top + lesser(lane, last_row);
-      VERLA_UNROLL
-      for (int k = 0; k < run; ++k) entries[k] = a.load(i, start + lesser(k, last_col));
-    }
-  }
-
-  /// Gives each lane its own row.
-  VERLA_DEVICE static void transpose_run(const Group& group, T* tile, T (&entries)[run]) {
-    const int lane = lane_of(group);
-    VERLA_UNROLL
-    for (int k = 0; k < run; ++k) tile[(k * (warp_size / run) + lane / run) * (run + 1) + lane % run] = entries[k];
-    group.sync_warp();
-    VERLA_UNROLL
-    for (int k = 0; k < run; ++k) entries[k] = tile[lane * (run + 1) + k];
-  }
-
   VERLA_DEVICE void accumulate(const Group& group, Index b, Index top, Shared& shared) const {
     const Entries<Job<T>> a(job, b);
     const MatrixView<const T> x = job.x.member(b);
     T* const staged = shared.of_warp[warp_of(group)];
     WideSum<T> sums[probe_count];
     WideSum<R> squares;
-    const ColumnRange columns = a.columns(top);
-    for (Index start = columns.first + Index{run} * (warp_of(group) % turns); start < columns.end;
-         start += Index{run} * turns) {
+    const Index end = a.end(top);
+    for (Index start = a.first(top) + Index{run} * (warp_of(group) % turns); start < end; start += Index{run} * turns) {
       T probes[run * probe_count / warp_size];
-      VERLA_UNROLL
-      for (int k = 0; k < run * probe_count / warp_size; ++k) {
-        const int at = k * warp_size + lane_of(group);
-        const bool inside = start + at / probe_count < x.rows && at % probe_count < x.cols;
-        probes[k] = inside ? x(start + at / probe_count, at % probe_count) : T{};
-      }
+      load_along_row<warp_size / probe_count>(x.transposed(), {}, lane_of(group) % probe_count,
+                                              start + lane_of(group) / probe_count, probes);
       T entries[run];
-      load_run(lane_of(group), a, top, start, entries);
-      if (a.are_row_major()) transpose_run(group, staged + run * probe_count, entries);
+      a.load(group, top, start, staged + run * probe_count, entries);
       VERLA_UNROLL
       for (int k = 0; k < run * probe_count / warp_size; ++k) staged[k * warp_size + lane_of(group)] = probes[k];
       group.sync_warp();
       T short_sums[probe_count] = {};
       R short_squares = 0;
-      const auto diagonal = static_cast<int>(greater<Index>(-1, lesser<Index>(run, top + lane_of(group) - start)));
       VERLA_UNROLL
       for (int j = 0; j < run; ++j) {
-        const T entry = a.value(entries[j], diagonal - j);
-        if (sums_squares && start + j < x.rows) short_squares += squared_modulus(entry);
+        const T entry = entries[j];
+        if (sums_squares) short_squares += squared_modulus(entry);
         VERLA_UNROLL
         for (int k = 0; k < probe_count; ++k)
           short_sums[k] = add_product(short_sums[k], entry, staged[j * probe_count + k]);

@@ -1,7 +1,7 @@
 // Surveys the caller's matrices, and loads them scaled, with both triangles.
 //
 // A group owns a square tile, so that the mirrored entries it reads share their cache lines.
-#include "backends/gpu/work_group.hpp"
+#include "backends/gpu/tasks.hpp"
 #include "hermitian/jobs.hpp"
 
 namespace verla::detail::gpu {
@@ -30,14 +30,31 @@ struct SurveyTile {
     const Tile tile = tile_of<warp_size>(group, job.input.view);
     const HermitianInput<T> input = job.input.member(tile.member);
     Survey<R> seen{};
-    for_each_entry(group, tile, input.view.rows, [&](Index i, Index j) { input.inspect(i, j, seen); });
+    if (input.triangle == Triangle::both) {
+      for_each_entry(group, tile, input.view.rows, [&](Index i, Index j) { input.inspect(i, j, seen); });
+      seen.asymmetry = combine(group, seen.asymmetry, GreaterMagnitude{});
+    } else {
+      const bool turned = lies_by_rows(input.view);
+      const bool lower = (input.triangle == Triangle::lower) != turned;
+      if (lower ? tile.col > tile.row : tile.col < tile.row) return;
+      const Index i = tile.row + lane_of(group);
+      const Index first = tile.col + warp_of(group);
+      constexpr int step = threads / warp_size;
+      T entries[warp_size / step];
+      load_along_row<step>(turned ? input.view.transposed() : input.view,
+                           lower ? Diagonals{0} : Diagonals{0}.transposed(), i, first, entries);
+      VERLA_UNROLL
+      for (int k = 0; k < warp_size / step; ++k)
+        seen.largest = greater_magnitude(
+            seen.largest, magnitude(i == first + k * step ? make_scalar<T>(real_part(entries[k])) : entries[k]));
+    }
     const R largest = combine(group, seen.largest, GreaterMagnitude{});
-    const R asymmetry = combine(group, seen.asymmetry, GreaterMagnitude{});
     if (group.thread() != 0) return;
     // Magnitudes order as their bits do.
     Survey<R>& survey = job.surveys[tile.member];
     atomic_max(reinterpret_cast<Bits<R>*>(&survey.largest), same_bits<Bits<R>>(largest));
-    atomic_max(reinterpret_cast<Bits<R>*>(&survey.asymmetry), same_bits<Bits<R>>(asymmetry));
+    if (seen.asymmetry != 0)
+      atomic_max(reinterpret_cast<Bits<R>*>(&survey.asymmetry), same_bits<Bits<R>>(seen.asymmetry));
   }
 };
 

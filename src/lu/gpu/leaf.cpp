@@ -7,9 +7,9 @@
 namespace verla::detail::gpu {
 namespace {
 
-/// Each step has one barrier, which publishes every warp's best row; the slots take turns, so that none is written
-/// while it is read. Among several groups the first warps then trade their best rows, and a second barrier publishes
-/// the winner. Each word of that mail carries its step, so it needs no flag and no fence.
+/// The first barrier of a step publishes every warp's bid, and the last the winner's row. Among several groups,
+/// each sends its winner to all in between, and its warps share out the reading, so that the last barrier publishes the
+/// best that each warp has read. Each word of that mail carries its step, so it needs no flag and no fence.
 template <class T>
 struct LeafRows {
   using R = Real<T>;
@@ -17,14 +17,14 @@ struct LeafRows {
   static constexpr int width = max_lu_leaf_width<T>;
   static constexpr int threads = lesser(512, max_group_threads);
   static constexpr int warps = threads / warp_size;
-  static constexpr int row_words = width * sizeof(T) / sizeof(unsigned);
-  static constexpr unsigned source_bits = 8;  ///< A tag is a place, and then the warp or the group that holds it.
+  static constexpr int shares = width * sizeof(T) / sizeof(unsigned) / warp_size;  ///< A lane's words of a row.
+  static constexpr unsigned warp_bits = 4;  ///< A tag is a place, and then the warp that holds it.
 
   struct Memory {
-    SharedLine<width, T> rows[2][warps];
-    Bid bids[2][warps];
     SharedLine<width, T> winner;
-    int winning_place;
+    SharedLine<width, T> received[warps];
+    Bid bids[warps];
+    Bid received_bids[warps];
   };
 
   FactorLuLeaf<T> job;
@@ -43,26 +43,31 @@ struct LeafRows {
     move_row(a, present, place, [&](int j, T entry) { row[j] = entry; });
 
     const Team<warp_size> warp(group);
+    int swap = 0;
     eliminate_rows(row, steps, place, [&](int step, T entry, int live) {
-      const unsigned tag = static_cast<unsigned>(place) << source_bits | warp_of(group);
+      const unsigned tag = static_cast<unsigned>(place) << warp_bits | warp_of(group);
       const Bid of_warp = Bid::of(present && place >= step, entry, tag).best_of(warp);
-      if (of_warp.tag == tag) {
-        memory.bids[step % 2][warp_of(group)] = of_warp;
-        publish_row(row, live, memory.rows[step % 2][warp_of(group)]);
-      }
-      group.sync();
-      const Bid best =
-          (warp.lane() * warp_size < group_size ? memory.bids[step % 2][warp.lane()] : Bid{0, ~0U}).best_of(warp);
-      ChosenPivot<T> pivot{static_cast<int>(best.tag >> source_bits), memory.rows[step % 2][best.tag % warps].at};
-      if (groups > 1) {
-        if (warp_of(group) == 0) trade(warp, memory, job.mail.member(b).data, own, step, best, pivot.row);
+      if (warp.lane() == 0) memory.bids[warp_of(group)] = of_warp;
+      Bid best = best_in(group, memory.bids);
+      if (best.tag == tag) publish_row(row, live, memory.winner);
+      const SharedLine<width, T>* pivot = &memory.winner;
+      if (groups == 1) {
         group.sync();
-        pivot = {memory.winning_place, memory.winner.at};
+      } else {
+        const Mail mail{job.mail.member(b).data + step % 2 * (lu_mail_words / 2),
+                        static_cast<unsigned>(job.first + step + 1)};
+        warp.sync();
+        if (best.tag % warps == tag % warps) send(mail, own, warp.lane(), best, memory.winner);
+        group.sync();  // no warp may wait for the mail before it is sent
+        gather(group, mail, memory);
+        best = best_in(group, memory.received_bids);
+        pivot = &memory.received[best.tag % warps];
       }
-      if (own == 0 && group.thread() == 0) job.pivots.member(b)[step] = job.first + pivot.place;
-      pivot.row = static_cast<const T*>(__builtin_assume_aligned(pivot.row, sizeof(Piece)));
-      return pivot;
+      const auto chosen = static_cast<int>(best.tag >> warp_bits);
+      if (group.thread() == step) swap = chosen;
+      return ChosenPivot<T>{chosen, pivot->at};
     });
+    if (own == 0 && group.thread() < steps) job.pivots.member(b)[group.thread()] = job.first + swap;
     if (present) store_row(a, place, row);
   }
 
@@ -74,7 +79,7 @@ struct LeafRows {
   };
 
   VERLA_DEVICE static bool is_in_pieces(const MatrixView<T>& a) {
-    return a.cols == width && a.row_stride % Piece::size == 0 &&
+    return a.cols % Piece::size == 0 && a.row_stride % Piece::size == 0 &&
            reinterpret_cast<std::uintptr_t>(a.data) % sizeof(Piece) == 0;
   }
 
@@ -84,13 +89,13 @@ struct LeafRows {
     if (is_in_pieces(a)) {
       VERLA_UNROLL
       for (int j = 0; j < width; j += Piece::size) {
-        const Piece piece = *reinterpret_cast<const Piece*>(from + j);
+        const Piece piece = j < static_cast<int>(a.cols) ? *reinterpret_cast<const Piece*>(from + j) : Piece{};
         VERLA_UNROLL
         for (int k = 0; k < Piece::size; ++k) take(j + k, piece.at[k]);
       }
     } else {
       VERLA_UNROLL
-      for (int j = 0; j < width; ++j) take(j, j < a.cols ? from[j] : T{});
+      for (int j = 0; j < width; ++j) take(j, j < static_cast<int>(a.cols) ? from[j] : T{});
     }
   }
 
@@ -102,59 +107,73 @@ struct LeafRows {
         Piece piece;
         VERLA_UNROLL
         for (int k = 0; k < Piece::size; ++k) piece.at[k] = row[j + k];
-        *reinterpret_cast<Piece*>(to + j) = piece;
+        if (j < static_cast<int>(a.cols)) *reinterpret_cast<Piece*>(to + j) = piece;
       }
     } else {
       VERLA_UNROLL
       for (int j = 0; j < width; ++j) {
-        if (j < a.cols) to[j] = row[j];
+        if (j < static_cast<int>(a.cols)) to[j] = row[j];
       }
     }
   }
 
-  /// Waits until all these words carry the stamp.
-  template <int Count>
-  VERLA_DEVICE static void receive(const std::uint64_t* from, int stride, std::uint64_t stamp,
-                                   unsigned (&words)[Count]) {
-    for (bool all = false; !all;) {
-      all = true;
-      VERLA_UNROLL
-      for (int k = 0; k < Count; ++k) {
-        const std::uint64_t word = peek(from + k * stride);
-        all &= word >> 32U == stamp >> 32U;
-        words[k] = static_cast<unsigned>(word);
-      }
-    }
+  VERLA_DEVICE Bid best_in(const Group& group, const Bid* bids) const {
+    group.sync();
+    return (lane_of(group) * warp_size < group_size ? bids[lane_of(group)] : Bid{0, ~0U})
+        .best_of(Team<warp_size>(group));
   }
 
-  /// A group's box holds its row and then its bid. It posts the next step's in another, and the one after only once
-  /// it has every bid of the next, which each posts after it has read this one.
-  VERLA_DEVICE void trade(const Team<warp_size>& warp, Memory& memory, std::uint64_t* mail, int own, int step, Bid bid,
-                          const T* row) const {
-    constexpr int shares = row_words / warp_size;
-    const std::uint64_t stamp = static_cast<std::uint64_t>(job.first + step + 1) << 32U;
-    const auto box = [&](int of) { return mail + of * lu_mail_words + step % 2 * (lu_mail_words / 2); };
-    const int lane = warp.lane();
-    const std::uint64_t size = bid.size;
-    const unsigned tag = bid.tag >> source_bits << source_bits | own;
-    if (lane < 3) post(box(own) + row_words + lane, stamp | (lane == 0 ? tag : lane == 1 ? size & ~0U : size >> 32U));
-    unsigned words[shares];
-    memcpy(words, reinterpret_cast<const std::byte*>(row) + lane * sizeof(words), sizeof(words));
+  /// A group's box holds its row, and then the three words of its bid. The next step's goes in another box, and the one
+  /// after only once the group has every bid of the next, which each sends after it has read this one.
+  struct Mail {
+    std::uint64_t* boxes;
+    unsigned stamp;
+
+    [[nodiscard]] VERLA_DEVICE std::uint64_t* word(int of_group, int share, int lane) const {
+      return boxes + of_group * lu_mail_words + share * warp_size + (share < shares ? lane : lesser(lane, 2));
+    }
+  };
+
+  VERLA_DEVICE static void send(const Mail& mail, int own, int lane, Bid bid, const SharedLine<width, T>& row) {
+    unsigned words[shares + 1];
+    memcpy(words, reinterpret_cast<const std::byte*>(row.at) + lane * shares * sizeof(unsigned),
+           shares * sizeof(unsigned));
+    words[shares] = lane == 0 ? bid.tag : static_cast<unsigned>(std::uint64_t{bid.size} >> (lane == 1 ? 0U : 32U));
     VERLA_UNROLL
-    for (int k = 0; k < shares; ++k) post(box(own) + k * warp_size + lane, stamp | words[k]);
-    warp.sync();
-
-    Bid best{0, ~0U};
-    for (int other = lane; other < groups; other += warp_size) {
-      unsigned parts[3];
-      receive(box(other) + row_words, 1, stamp, parts);
-      const Bid theirs{static_cast<Bits<R>>(std::uint64_t{parts[2]} << 32U | parts[1]), parts[0]};
-      if (theirs.size > best.size || (theirs.size == best.size && theirs.tag < best.tag)) best = theirs;
+    for (int k = 0; k <= shares; ++k) {
+      if (k < shares || lane < 3) post(mail.word(own, k, lane), std::uint64_t{mail.stamp} << 32U | words[k]);
     }
-    best = best.best_of(warp);
-    receive(box(static_cast<int>(best.tag % (1U << source_bits))) + lane, warp_size, stamp, words);
-    memcpy(reinterpret_cast<std::byte*>(memory.winner.at) + lane * sizeof(words), words, sizeof(words));
-    if (lane == 0) memory.winning_place = static_cast<int>(best.tag >> source_bits);
+  }
+
+  /// A warp waits for two boxes at a time, and keeps the best.
+  VERLA_DEVICE void gather(const Group& group, const Mail& mail, Memory& to) const {
+    const int lane = lane_of(group);
+    const int readers = group_size / warp_size;
+    Bid best{0, ~0U};
+    VERLA_ROLLED
+    for (int first = warp_of(group); first < groups; first += 2 * readers) {
+      unsigned words[2][shares + 1];
+      for (bool all = false; !all;) {
+        all = true;
+        VERLA_UNROLL
+        for (int k = 0; k < 2 * (shares + 1); ++k) {
+          const int from = k > shares && first + readers < groups ? first + readers : first;
+          const std::uint64_t word = peek(mail.word(from, k % (shares + 1), lane));
+          all &= word >> 32U == mail.stamp;
+          words[k / (shares + 1)][k % (shares + 1)] = static_cast<unsigned>(word);
+        }
+      }
+      VERLA_UNROLL
+      for (const auto& box : words) {
+        const auto part = [&](int k) { return std::uint64_t{group.shuffle(box[shares], k)}; };
+        const Bid bid{static_cast<Bits<R>>(part(2) << 32U | part(1)), static_cast<unsigned>(part(0))};
+        if (bid.size < best.size || (bid.size == best.size && bid.tag >= best.tag)) continue;
+        best = bid;
+        memcpy(reinterpret_cast<std::byte*>(to.received[warp_of(group)].at) + lane * shares * sizeof(unsigned), box,
+               shares * sizeof(unsigned));
+      }
+    }
+    if (lane == 0) to.received_bids[warp_of(group)] = {best.size, best.tag >> warp_bits << warp_bits | warp_of(group)};
   }
 };
 
@@ -171,12 +190,15 @@ struct TallLeaf {
 template <class T>
 void factor_leaf_rows(Stream& stream, const FactorLuLeaf<T>& job) {
   using Kernel = LeafRows<T>;
-  const Index groups = divide_up(job.a.rows, lesser<Index>(job.group_rows, Kernel::threads));
+  constexpr Index quick_groups =
+      16;  // groups of half the size read the mail of so many at once, and take a step sooner
+  const Index boxes = job.mail.size / lu_mail_words;
+  Index groups = divide_up(job.a.rows, lesser<Index>(job.group_rows, Kernel::threads));
+  if (groups > 1 && job.a.count == 1) groups = greater(groups, lesser(lesser(2 * groups, quick_groups), boxes));
   const auto size = static_cast<int>(divide_up(job.a.rows, groups * warp_size) * warp_size);
   const GroupSize needs{size, sizeof(typename Kernel::Memory)};
   if (groups == 1) return launch(stream, job.a.count, needs, Kernel{job, 1, size});
-  if (groups > lesser<Index>(job.mail.size / lu_mail_words, 1U << Kernel::source_bits))
-    return launch(stream, job.a.count, GroupTask<TallLeaf<T>>{{job}, 1});
+  if (groups > boxes) return launch(stream, job.a.count, GroupTask<TallLeaf<T>>{{job}, 1});
   const Index at_once = stream.tuning.together_groups / groups;
   for (Index first = 0; first < job.a.count; first += at_once) {
     const Index count = lesser(at_once, job.a.count - first);

@@ -38,11 +38,11 @@ inline constexpr int unrolled_steps = 8;
 /// Writes the first `live` entries, or somewhat more.
 template <int Width, class T>
 VERLA_DEVICE void publish_row(const T (&row)[Width], int live, SharedLine<Width, T>& to) {
-  for_entries<Width, unrolled_steps>(0, live, [&](int j) { to.at[j] = row[j]; });
+  for_entries<Width, unrolled_steps>(0, greater(live, 1), [&](int j) { to.at[j] = row[j]; });
 }
 
-/// Takes `steps` steps, after which the row is that of L and U at its `place`. All threads call
-/// choose(step, entry, live), which finds the pivot among their entries and publishes its row.
+/// Takes a step for each of the row's `steps` entries, after which the row is that of L and U at its `place`. All
+/// threads call choose(step, entry, live), which finds the pivot among their entries and publishes its row.
 template <int Width, class T, class Choose>
 VERLA_DEVICE void eliminate_rows(T (&row)[Width], int steps, int& place, Choose choose) {
   VERLA_ROLLED
@@ -51,12 +51,15 @@ VERLA_DEVICE void eliminate_rows(T (&row)[Width], int steps, int& place, Choose 
     for (int k = 0; k < unrolled_steps; ++k) {
       const int step = done + k;
       if (step >= steps) break;
-      const ChosenPivot<T> pivot = choose(step, row[k], Width - done);
+      const ChosenPivot<T> pivot = choose(step, row[k], steps - done);
       place = place == pivot.place ? step : place == step ? pivot.place : place;
-      if (place <= step || largest_part(pivot.row[k]) == 0) continue;
-      row[k] = bounded_quotient(row[k], pivot.row[k]);
-      for_entries<Width, unrolled_steps>(0, Width - done, [&](int j) {
-        if (j > k) row[j] = add_product(row[j], -row[k], pivot.row[j]);
+      const bool updates = place > step && largest_part(pivot.row[k]) != 0;
+      const T one = make_scalar<T>(1);
+      const T multiplier = bounded_quotient(updates ? row[k] : one, updates ? pivot.row[k] : one);
+      const T factor = updates ? -multiplier : T{};
+      row[k] = updates ? multiplier : row[k];
+      for_entries<Width, unrolled_steps>(0, greater(steps - done, 1), [&](int j) {
+        if (j > k) row[j] = add_product(row[j], factor, pivot.row[j]);
       });
     }
     T turned[Width];

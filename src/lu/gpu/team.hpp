@@ -1,8 +1,8 @@
 // SolveOrdinaryLu with a team of lanes to a matrix. lu/system.hpp has the mathematics.
 //
 // A lane holds a row while the matrix is factored, and a right side while it is solved. The whole inverse then costs no
-// more than one right side, so the condition is exact. The teams of a warp go through the same barriers whatever they
-// find, and one that has left its matrix only stops writing.
+// more than one right side, so the condition comes from that. The teams of a warp go through the same barriers whatever
+// they find, and one that has left its matrix only stops writing.
 #pragma once
 
 #include "lu/gpu/row_elimination.hpp"
@@ -15,6 +15,8 @@ class TeamLu {
  public:
   using R = Real<T>;
   using Line = SharedLine<Width, T>;
+
+  static constexpr int resident_groups = sizeof(T) == 4 && Width == warp_size ? 8 : 0;
 
   struct Memory {
     Line a[Width];        ///< Ã, by rows.
@@ -159,11 +161,24 @@ class TeamLu {
     return report;
   }
 
-  /// Entry i of this lane's b̃. For the inverse it is that of the identity, whose row's scale goes to x.
-  [[nodiscard]] VERLA_DEVICE T side(bool identity, int i) const {
-    if (identity || lane_ >= call_.x.cols || i >= n_ || !kept_)
-      return make_scalar<T>(identity && i == lane_ && i < n_ ? R{1} : R{0});
-    return call_.b.member(b_)(i, lane_) * memory_.rows.at[i];
+  /// Entry i of column j of b̃.
+  [[nodiscard]] VERLA_DEVICE T side(int i, int j) const {
+    return kept_ && i < n_ && j < call_.x.cols ? call_.b.member(b_)(i, j) * memory_.rows.at[i] : T{};
+  }
+
+  /// The first `sides` lanes take their columns of P·b̃, and the others those of P. Each column that has no lane left is
+  /// shared out among these with the signs of a Hadamard matrix, so that no null vector can cancel in all of them.
+  VERLA_DEVICE void load_sides(int sides) {
+    constexpr std::uint32_t odd_parity = 0x96696996;
+    const int own = lane_ - sides;
+    const R share = 1 / static_cast<R>(Width - sides);
+
+    each([&](int place) {
+      const int i = memory_.order[place];
+      const int extra = i - (Width - sides);
+      const R shared_out = extra < 0 ? R{0} : (odd_parity >> (own & extra & 31) & 1U) != 0 ? -share : share;
+      row_[place] = own < 0 ? side(i, lane_) : make_scalar<T>(place >= n_ ? R{0} : i == own ? R{1} : shared_out);
+    });
   }
 
   VERLA_DEVICE void substitute() {
@@ -184,10 +199,11 @@ class TeamLu {
     });
   }
 
-  /// The largest sum of moduli across the lanes. At each level a lane keeps half of its sums, and hands over the rest.
-  [[nodiscard]] VERLA_DEVICE R largest_row_sum() const {
+  /// The largest sum of moduli across these lanes. At each level a lane keeps half of its sums, and hands over the
+  /// rest.
+  [[nodiscard]] VERLA_DEVICE R largest_row_sum(int first_lane) const {
     R sums[Width];
-    each([&](int i) { sums[i] = plain_modulus(row_[i]); });
+    each([&](int i) { sums[i] = lane_ < first_lane ? R{0} : plain_modulus(row_[i]); });
     VERLA_UNROLL
     for (int half = Width / 2; half > 0; half /= 2) {
       const bool upper = (lane_ & half) != 0;
@@ -199,41 +215,63 @@ class TeamLu {
     return largest(sums[0]);
   }
 
-  [[nodiscard]] VERLA_DEVICE R largest_residual(bool identity) const {
+  /// Of this lane's column of the identity, which is left as it is: its row's scale goes to x.
+  [[nodiscard]] VERLA_DEVICE R residual_of_inverse() const {
     R found = 0;
     VERLA_ROLLED
     for (int i = 0; i < n_; ++i) {
-      const T wanted = side(identity, i);
       T sums[2] = {};
       each([&](int j) { sums[j % 2] = add_product(sums[j % 2], memory_.a[i].at[j], row_[j]); });
-      found = larger(found, largest_part(wanted - (sums[0] + sums[1])));
+      found = larger(found, largest_part(make_scalar<T>(i == lane_ ? R{1} : R{0}) - (sums[0] + sums[1])));
     }
     return found;
   }
 
+  /// Of this lane's column of b̃. The columns go one after another, with a lane to each row.
+  [[nodiscard]] VERLA_DEVICE R residual_of_solution() {
+    team_.sync();
+    publish_row(row_, Width, memory_.factors[lane_]);
+    team_.sync();
+    R found = 0;
+    VERLA_ROLLED
+    for (int j = 0; j < call_.x.cols; ++j) {
+      T sum{};
+      each([&](int k) { sum = add_product(sum, memory_.a[lane_].at[k], memory_.factors[j].at[k]); });
+      const R of_column = largest(largest_part(side(lane_, j) - sum));
+      if (j == lane_) found = of_column;
+    }
+    return found;
+  }
+
+  /// Many right sides leave too few lanes for the inverse, which then goes first.
   [[nodiscard]] VERLA_DEVICE Report solve(R norm) {
     const bool inverts = call_.goal == Goal::inverse;
+    const int sides = inverts ? 0 : static_cast<int>(call_.x.cols);
     SolveFindings<R> found{zero_pivot(memory_.factors[lane_].at[lane_]), 0, 0, true};
     R scaled_side = 0;
+    const int rounds = sides > Width / 2 ? 2 : 1;
     VERLA_ROLLED
-    for (int round = 0; round < (inverts ? 1 : 2); ++round) {
-      each([&](int i) { row_[i] = side(round == 0, memory_.order[i]); });
+    for (int round = 0; round < rounds; ++round) {
+      const int taken = round == rounds - 1 ? sides : 0;
+      load_sides(taken);
       scaled_side = own_largest();
       substitute();
-      if (round == 0) found.condition = norm * largest_row_sum();
+      if (round == 0) found.condition = norm * largest_row_sum(taken);
     }
+    const bool has_column = lane_ < call_.x.cols;
     R given = scaled_side;
-    for (int i = 0; !inverts && scaled_side == 0 && lane_ < call_.x.cols && kept_ && i < n_;
-         ++i)  // it may have underflowed
+    for (int i = 0; !inverts && scaled_side == 0 && has_column && kept_ && i < n_; ++i)  // it may have underflowed
       given = larger(given, largest_part(call_.b.member(b_)(i, lane_)));
     const R solution = own_largest();
-    if (call_.check)
-      found.error = largest(ErrorWeight<R>(norm, solution, scaled_side).apply(largest_residual(inverts)));
+    if (call_.check) {
+      const R residual = inverts ? residual_of_inverse() : residual_of_solution();
+      found.error = largest(has_column ? ErrorWeight<R>(norm, solution, scaled_side).apply(residual) : R{0});
+    }
     const bool ordinary = team_.ballot(!is_ordinary_side(given, scaled_side)) == 0;
     kept_ &= ordinary && (range_.is_even() || found.condition <= harmless_condition<R>(n_));
     const R of_row = inverts ? memory_.rows.at[lane_] : R{1};
     each([&](int i) { row_[i] = (row_[i] * memory_.cols.at[i]) * of_row; });
-    found.fits = team_.ballot(lane_ < call_.x.cols && !column_fits(own_largest(), solution)) == 0;
+    found.fits = team_.ballot(has_column && !column_fits(own_largest(), solution)) == 0;
     const Report report = judge_solution(found, error_limit<R>(n_), call_.least_rcond, call_.check);
     store(call_.x.member(b_).transposed(), report);
     return report;
