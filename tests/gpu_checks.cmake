@@ -28,4 +28,4 @@ set(repeats "LinkOrder.*:Doctor*:*DidNotRunIsCaught*:Rotations.FiveThousand*")
 add_gpu_tests(gpu-memcheck 1 -${huge}:${repeats}:*/cuda_float64:*/cuda_complex64 memcheck)
 # racecheck is far slower, and takes the hard matrices.
 add_gpu_tests(gpu-racecheck 1
-  "Families.*/cuda_float32:SmallEigenvalues.*/cuda_complex64:QrFamilies.*/cuda_float32:Lstsq.*/cuda_float32" racecheck)
+  "Families.*/cuda_float32:SmallEigenvalues.*/cuda_complex64:QrFamilies.*/cuda_float32:Lstsq.*/cuda_float32:Lu.*/cuda_float32" racecheck)

@@ -36,6 +36,7 @@ class Matching {
   /// It stops early, with a scaling that is still valid, if the matrix is singular by its pattern or takes too long.
   VERLA_INLINE void run() {
     for_own_rows(crew_, 0, n_, [&](Index j) { row_of_[j] = -1; });
+    crew_.sync();
     for (int root = 0; root < n_; ++root) {
       const int end = search(root);
       crew_.sync();
