@@ -14,6 +14,7 @@ import dask.array as da
 import jax
 import numpy as np
 import pytest
+import torch
 import verla
 from derivative_support import FRONTS, Front, label, nestings, weighted
 from support import assert_close, gaussian
@@ -29,6 +30,15 @@ class Case(NamedTuple):
     view: Callable = lambda results: results
     """What the frameworks agree on."""
     shift: float = 3
+    with_pivots: bool = False
+    """The first operand goes in a pair with them."""
+
+    def arguments(self, first, *others):
+        if not self.with_pivots:
+            return first, *others
+        # A compiled graph of PyTorch takes only tensors.
+        is_tensor = isinstance(first, torch.Tensor)
+        return (first, torch.full((3,), 2, device=first.device) if is_tensor else np.full(3, 2, "int32")), *others
 
     def operands(self, dtype, batch=(), seed=0):
         arrays = [gaussian((*batch, *shape), dtype, seed + k) for k, shape in enumerate(self.shapes)]
@@ -39,11 +49,11 @@ class Case(NamedTuple):
         return [x + shift * np.eye(*shape, dtype=dtype) if shift else x for x, shape in zip(arrays, self.shapes)]  # noqa: B905
 
     def __call__(self, *operands, **options):
-        return listed(self.view(self.routine(*operands, **self.options, **options)))
+        return listed(self.view(self.routine(*self.arguments(*operands), **self.options, **options)))
 
     def ex(self, *operands):
         module = next(m for m in (verla, blas, lapack) if getattr(m, self.routine.__name__, None) is self.routine)
-        *results, report = getattr(module, self.routine.__name__ + "_ex")(*operands, **self.options)
+        *results, report = getattr(module, self.routine.__name__ + "_ex")(*self.arguments(*operands), **self.options)
         return listed(self.view(tuple(results) if len(results) > 1 else results[0])), report
 
 
