@@ -44,27 +44,29 @@ class VendorLu {
   }
 
   [[nodiscard]] auto addresses(MatrixView<T> a) const {
-    std::vector<Element*> host(a.count);
-    for (Index b = 0; b < a.count; ++b) host[b] = reinterpret_cast<Element*>(a.member(b).data);
-    return std::make_shared<Vector<Element*>>(rig_->queue(), contiguous(host.data(), a.count));
+    std::vector<void*> host(a.count);
+    for (Index b = 0; b < a.count; ++b) host[b] = a.member(b).data;
+    return std::make_shared<Vector<void*>>(rig_->queue(), contiguous(host.data(), a.count));
   }
 
   [[nodiscard]] std::function<void(int*)> batched(Second second) const {
     return [second, handle = open_cublas(*rig_), a = addresses(a_), x = addresses(x_), n = blas_int(a_.rows),
             sides = blas_int(x_.cols), count = blas_int(a_.count),
             pivots = std::make_shared<Vector<int>>(rig_->queue(), a_.rows * a_.count)](int* infos) {
+      auto* const as = reinterpret_cast<Element**>(a->data);
+      auto* const xs = reinterpret_cast<Element**>(x->data);
       if (second == Second::matinv) {
         return check(own_type(cublasSmatinvBatched, cublasDmatinvBatched, cublasCmatinvBatched, cublasZmatinvBatched)(
-            handle.get(), n, a->data, n, x->data, n, infos, count));
+            handle.get(), n, as, n, xs, n, infos, count));
       }
       check(own_type(cublasSgetrfBatched, cublasDgetrfBatched, cublasCgetrfBatched, cublasZgetrfBatched)(
-          handle.get(), n, a->data, n, pivots->data, infos, count));
+          handle.get(), n, as, n, pivots->data, infos, count));
       if (second == Second::getri) {
         check(own_type(cublasSgetriBatched, cublasDgetriBatched, cublasCgetriBatched, cublasZgetriBatched)(
-            handle.get(), n, a->data, n, pivots->data, x->data, n, infos, count));
+            handle.get(), n, as, n, pivots->data, xs, n, infos, count));
       } else if (int info = 0; sides > 0) {
         check(own_type(cublasSgetrsBatched, cublasDgetrsBatched, cublasCgetrsBatched, cublasZgetrsBatched)(
-            handle.get(), CUBLAS_OP_N, n, sides, a->data, n, pivots->data, x->data, n, &info, count));
+            handle.get(), CUBLAS_OP_N, n, sides, as, n, pivots->data, xs, n, &info, count));
       }
     };
   }

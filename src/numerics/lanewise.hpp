@@ -10,6 +10,7 @@ struct LaneTraits {
   using Element = V;
   using Words = Bits<V>;
   using Word = Words;
+  static constexpr int count = 1;
 };
 
 template <class V>
@@ -18,6 +19,7 @@ struct LaneTraits<V> {
   using Element = std::remove_cvref_t<decltype(V{}[0])>;
   using Words = decltype(V{} < V{});
   using Word = std::remove_cvref_t<decltype(Words{}[0])>;
+  static constexpr int count = sizeof(V) / sizeof(Element);
 };
 
 /// The real type of one lane of T, and what a whole lane holds.
@@ -27,7 +29,7 @@ template <class T>
 using LaneScalar = std::conditional_t<is_complex<T>, Complex<LaneReal<T>>, LaneReal<T>>;
 
 template <class T>
-inline constexpr int lane_count = sizeof(T) / sizeof(LaneScalar<T>);
+inline constexpr int lane_count = LaneTraits<Real<T>>::count;
 
 template <class V>
 VERLA_INLINE V in_all_lanes(LaneReal<V> x) {
@@ -127,7 +129,7 @@ template <class V>
 VERLA_INLINE V unit_factor(V x) {
   using R = LaneReal<V>;
   using Words = typename LaneTraits<V>::Words;
-  constexpr auto step = static_cast<typename LaneTraits<V>::Word>(Bits<R>{1} << fraction_bits<R>);
+  constexpr auto step = typename LaneTraits<V>::Word{1} << fraction_bits<R>;
   constexpr auto top = 2 * exponent_bias<R> * step;
   const Words field = same_bits<Words>(x) & (top + step);
   return same_bits<V>(top - lesser(greater(field, Words{} + step), Words{} + (top - step)));

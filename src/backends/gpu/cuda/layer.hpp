@@ -58,8 +58,8 @@ class Group {
 
   template <class T, class Move>
   VERLA_DEVICE static T by_words(T value, Move move) {
-    static_assert(sizeof(T) % sizeof(unsigned) == 0);
-    unsigned words[sizeof(T) / sizeof(unsigned)];
+    static_assert(sizeof(T) % 4 == 0);
+    unsigned words[sizeof(T) / 4];
     memcpy(words, &value, sizeof(T));
     VERLA_UNROLL
     for (unsigned& word : words) word = move(word);

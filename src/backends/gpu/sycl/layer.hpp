@@ -33,7 +33,7 @@ class Group {
   template <class T>
   [[nodiscard]] VERLA_DEVICE T shuffle(T value, int from) const {
     struct Words {
-      unsigned at[sizeof(T) / sizeof(unsigned)];
+      unsigned at[sizeof(T) / 4];
     };
     auto words = same_bits<Words>(value);
     VERLA_UNROLL
