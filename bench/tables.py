@@ -122,11 +122,12 @@ BLOCKS: dict[str, Callable[[], str]] = {
     "gpu stages": stages,
     "gpu qr": lambda: timings("gpu", r"(geqrf|qr|rot):"),
     "gpu svd": lambda: timings("gpu", "svd"),
-    "gpu cholesky": lambda: timings("gpu", "potrf:"),
+    "gpu systems": lambda: machine("gpu_systems") + "\n" + timings("gpu_systems"),
     "gpu sparse": lambda: timings("gpu", r".*:(equal|power)$"),
     "cpu": lambda: machine("cpu") + "\n" + timings("cpu", r"(?!.*:(equal|power)$)"),
     "numpy": lambda: machine("numpy") + "\n" + timings("numpy"),
     "numpy svd": lambda: machine("numpy_svd") + "\n" + timings("numpy_svd"),
+    "numpy systems": lambda: machine("numpy_systems") + "\n" + timings("numpy_systems"),
     "latency": lambda: f"Peers: {published('latency').peers}.\n\n" + timings("latency", unit=1e-6),
 }
 

@@ -37,8 +37,10 @@ const Example plu_example("plu", "", general_case, [](const Case& given, const O
   const Dense packed = tabulate(a.rows, a.cols, [&](Index i, Index j) { return i > j ? l(i, j) : u(i, j); });
   Sizes order;
   for (const Number row : found.at("order").entries) order.push_back(std::llround(row.real()));
+  Sizes sorted = order;
+  std::ranges::sort(sorted);
   const bool formed = unit_lower_part(packed).entries == l.entries && upper_rows(packed).entries == u.entries &&
-                      std::ranges::is_permutation(order, order_after({}, a.rows));
+                      sorted == order_after({}, a.rows);
   return formed ? lu_error(a, packed, order, dtype) / lu_limit : infinity;
 });
 
