@@ -101,7 +101,7 @@ void solve_on_stack(const SolveSmallSvd<T>& job, Index first, Index count) {
     if (job.a.rows > Order) return solve_on_stack<T, 2 * Order>(job, first, count);
   }
   const SolveSmallSvd<T> own = job;  // no store through a view can change a local copy
-  constexpr int together = Order <= 4 ? 4 : 1;
+  constexpr int together = Order <= 4 ? 8 : 1;
   alignas(cache_line_bytes) JacobiWork<typename JacobiThread<T, Order>::Layout> works[together];
   for (Index b = first; b < first + count; b += together)
     solve_by_jacobi<together>(JacobiThread<T, Order>{}, works, own, b, first + count);
