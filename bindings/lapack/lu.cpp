@@ -1,6 +1,8 @@
 // ?getrf, ?getrs, ?gesv and ?getri, with the arguments and the rules of LAPACK 3.11.
 #include <algorithm>
+#include <limits>
 #include <numeric>
+#include <optional>
 
 #include "call.hpp"
 #include "elimination.hpp"
@@ -109,13 +111,42 @@ void getrs(const Call& call, const char* trans, const verla_view& lu, const Inte
   call.run({}, {b}, [&] { solve_general(call, lu, ipiv, form, b); });
 }
 
+/// Whether U may be rounded among the subnormal numbers, and so give a worse solution than A itself.
+bool has_tiny_entry(const verla_view& a) {
+  return with_type(a.type, [&]<class T>(T) {
+    using Limits = std::numeric_limits<decltype(std::real(T{}))>;
+    for (Wide j = 0; j < a.cols; ++j) {
+      for (Wide i = 0; i < a.rows; ++i) {
+        const auto size = std::abs(std::real(at<T>(a, i, j))) + std::abs(std::imag(at<T>(a, i, j)));
+        if (0 < size && size < Limits::min() / Limits::epsilon()) return true;
+      }
+    }
+    return false;
+  });
+}
+
+/// Returns false, and leaves x alone, if there is no checked solution.
+bool solve_without_factors(const Call& call, const verla_view& a, const verla_view& x) {
+  static const auto solve = reinterpret_cast<decltype(&verla_solve)>(library_function("verla_solve"));
+  verla_report report{};
+  verla_lu_options options = lu_options(report);
+  const double least_rcond = 0;
+  options.rcond = &least_rcond;
+  return solve != nullptr &&
+         call.solve(false, [&](verla_queue* on) { return solve(on, &a, &x, &x, &options); }) == VERLA_SUCCESS;
+}
+
 void gesv(const char* name, const verla_view& a, Integer* ipiv, const verla_view& b, Integer* info) {
   const Call call(name, info);
   require_system(call, 1, a, b);
   call.run({}, {a, b}, [&] {
+    std::optional<Copy> given;
+    if (b.cols > 0 && has_tiny_entry(a)) given.emplace(a);
+    if (given && given->memory == nullptr) return call.fail({a, b}, "out of host memory");
     if (!factor_general(call, a, ipiv)) return fill_with_nan(b);
     *info = zero_on_diagonal(a);
-    if (*info == 0) solve_general(call, a, ipiv, VERLA_PLAIN, b);
+    if (*info != 0 || (given && solve_without_factors(call, given->view, b))) return;
+    solve_general(call, a, ipiv, VERLA_PLAIN, b);
   });
 }
 

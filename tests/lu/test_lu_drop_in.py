@@ -145,3 +145,10 @@ def test_posv_and_potri_leave_the_other_triangle(agrees, drop_in, letter, uplo):
     x = b.copy("F")
     assert call_in(drop_in, letter + "posv_", uplo, 6, 2, a.copy("F"), 6, x, 6) == 4
     np.testing.assert_array_equal(x, b)
+
+
+def test_gesv_is_accurate_although_the_factors_that_it_returns_are_rounded(drop_in):
+    whole = np.array([[7, 2, 3], [3, 8, 1], [2, 5, 9]])
+    a, x = np.asfortranarray(whole * 5e-324), whole @ [1, 2, 3] * 5e-324
+    assert call_in(drop_in, "dgesv_", 3, 1, a, 3, room(3), x, 3) == 0
+    np.testing.assert_allclose(x, [1, 2, 3], rtol=1e-14)
