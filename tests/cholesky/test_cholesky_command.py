@@ -6,7 +6,7 @@ import re
 import numpy as np
 import pytest
 from command import DTYPES, adjoint, gaussian
-from test_drop_in import TYPES, call, call_in, run_preloaded
+from test_drop_in import TYPES, call, call_in, run_linear_tests
 
 
 def definite(n, dtype="float64", stack=()):
@@ -69,9 +69,7 @@ def test_the_audit_gives_potrf_hard_matrices_and_those_that_it_must_refuse(verla
 
 @pytest.mark.parametrize("letter", "SDCZ")
 def test_lapacks_own_tests_pass_through_the_drop_in(verla, lapack_folder, letter):
-    lines = (lapack_folder / f"{letter.lower()}test.in").read_text().splitlines(keepends=True)
-    data = "".join(line for line in lines if not re.match(rf"{letter}(?!PO)[A-Z0-9]{{2}}\b", line))
-    printed, reached = run_preloaded(verla, lapack_folder / f"xlintst{letter.lower()}", data)
+    printed, reached = run_linear_tests(verla, lapack_folder, letter, "PO")
     for kind in ("routines", "drivers"):
         assert f"{letter}PO {kind} passed the tests of the error exits" in printed
         assert re.search(rf"All tests for {letter}PO {kind} +passed the threshold", printed)

@@ -32,6 +32,13 @@ def run_preloaded(verla, program, data):
     return done.stdout, {routine for routine, _ in calls}
 
 
+def run_linear_tests(verla, lapack_folder, letter, path):
+    """Runs one path, such as GE, of LAPACK's tests of linear equations. Returns what run_preloaded does."""
+    lines = (lapack_folder / f"{letter.lower()}test.in").read_text().splitlines(keepends=True)
+    data = "".join(line for line in lines if not re.match(rf"{letter}(?!{path})[A-Z0-9]{{2}}\b", line))
+    return run_preloaded(verla, lapack_folder / f"xlintst{letter.lower()}", data)
+
+
 @pytest.mark.parametrize("letter", "SDCZ")
 def test_lapacks_eigenvalue_tests_pass(verla, lapack_folder, letter):
     data = (lapack_folder / "sep.in").read_text()
@@ -73,9 +80,7 @@ def test_lapacks_tests_of_its_callers_pass(verla, lapack_folder, letter, suite, 
     [("QR", ["GEQRF", "ORGQR", "ORMQR"]), ("LS", ["GELSD", "GEQRF", "ORMQR"]), ("QP", ["GEQRF", "ORMQR"])],
 )
 def test_lapacks_linear_tests_pass(verla, lapack_folder, letter, path, routines):
-    lines = (lapack_folder / f"{letter.lower()}test.in").read_text().splitlines(keepends=True)
-    data = "".join(line for line in lines if not re.match(rf"{letter}(?!{path})[A-Z0-9]{{2}}\b", line))
-    printed, reached = run_preloaded(verla, lapack_folder / f"xlintst{letter.lower()}", data)
+    printed, reached = run_linear_tests(verla, lapack_folder, letter, path)
     assert path == "QP" or f"{letter}{path} routines passed the tests of the error exits" in printed
     assert re.search(rf"All tests for {letter}{path.replace('QP', 'Q3')} \w+ +passed the threshold", printed)
     assert reached >= {named(letter, routine) for routine in routines}

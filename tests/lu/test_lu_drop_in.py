@@ -5,7 +5,7 @@ import re
 import numpy as np
 import pytest
 from command import adjoint, gaussian
-from test_drop_in import TYPES, call_in, run_preloaded
+from test_drop_in import TYPES, call_in, run_linear_tests
 
 
 @pytest.fixture
@@ -44,9 +44,7 @@ def dominant(n, dtype):
 
 @pytest.mark.parametrize("letter", "SDCZ")
 def test_lapacks_own_tests_pass(verla, lapack_folder, letter):
-    lines = (lapack_folder / f"{letter.lower()}test.in").read_text().splitlines(keepends=True)
-    data = "".join(line for line in lines if not re.match(rf"{letter}(?!GE)[A-Z0-9]{{2}}\b", line))
-    printed, reached = run_preloaded(verla, lapack_folder / f"xlintst{letter.lower()}", data)
+    printed, reached = run_linear_tests(verla, lapack_folder, letter, "GE")
     for kind in ("routines", "drivers"):
         assert f"{letter}GE {kind} passed the tests of the error exits" in printed
         assert re.search(rf"All tests for {letter}GE {kind} +passed the threshold", printed)
