@@ -16,14 +16,18 @@ class CheckedProduct {
  public:
   using R = Real<T>;
 
-  /// The basis has orthonormal columns or rows. If rows, and they are long, it must be an adjoint.
+  /// The basis has orthonormal columns or rows. If rows, and they are long, it must be an adjoint. With
+  /// `by_columns`, each column is measured on its own scale.
   CheckedProduct(Scratch& scratch, const Tuning& tuning, Operand<T> basis, MatrixView<const T> middle,
-                 MatrixView<T> result)
+                 MatrixView<T> result, bool by_columns = false)
       : basis_(basis),
         middle_(middle),
         result_(result),
         reports_(scratch.array<Report>(result.count)),
-        scales_(scratch, 0, result.count),
+        levelled_middle_(
+            scratch.matrices<T>(middle.rows, by_columns && result.cols > 1 ? result.cols : 0, result.count)),
+        levelled_result_(scratch.matrices<T>(result.rows, levelled_middle_.cols, result.count)),
+        scales_(scratch, levelled_middle_.cols, result.count),
         product_(scratch, result.rows, result.cols, result.count),
         between_(scratch.matrices<T>(middle.rows, product_.x.number(), result.count)),
         norm_squares_(carve_squares<R>(scratch, middle.rows, middle.cols, result.count)) {
@@ -57,19 +61,31 @@ class CheckedProduct {
  private:
   [[nodiscard]] FactorEvidence<T> measure(const Piece& piece) const {
     Stream& stream = piece.stream;
-    product_.start(stream, plain(result_), scales_.surveys, piece.seed);
-    probe<T>(stream, {plain(middle_), product_.x.view(), between_, scales_.surveys});
+    const bool levels = levelled_middle_.cols > 0;
+    const MatrixView<const T> middle = levels ? level(stream, middle_, levelled_middle_) : middle_;
+    const MatrixView<const T> result = levels ? level(stream, result_, levelled_result_) : result_;
+    const Survey<R>* const scale = levels ? nullptr : scales_.surveys;
+    product_.start(stream, plain(result), scale, piece.seed);
+    probe<T>(stream, {plain(middle), product_.x.view(), between_, scale});
     probe<T>(stream, {.a = basis_, .x = between_, .y = product_.difference, .subtract = true});
-    stream.run(SumSquares<T>{middle_, norm_squares_, Part::all, scales_.surveys});
+    stream.run(SumSquares<T>{middle, norm_squares_, Part::all, scale});
     FactorEvidence<T> evidence = product_.finish(stream, 0, norm_squares_, result_.rows * result_.cols * middle_.rows);
     evidence.rows = greater(result_.rows, middle_.rows);
     return evidence;
+  }
+
+  MatrixView<T> level(Stream& stream, MatrixView<const T> from, MatrixView<T> to) const {
+    mark_unwritten(stream, to);
+    stream.run(Tabulate<T, LevelledColumns<T>>{to, {from, scales_.largest, scales_.surveys}});
+    return to;
   }
 
   Operand<T> basis_;
   MatrixView<const T> middle_;
   MatrixView<T> result_;
   Report* reports_;
+  MatrixView<T> levelled_middle_;
+  MatrixView<T> levelled_result_;
   ColumnScales<T> scales_;
   ProbedProduct<T> product_;
   MatrixView<T> between_;

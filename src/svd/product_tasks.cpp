@@ -1,7 +1,6 @@
 #include "svd/product_tasks.hpp"
 
 #include "backends/tasks.hpp"
-#include "numerics/scaling.hpp"
 #include "runtime/crew.hpp"
 
 namespace verla::detail {
@@ -60,7 +59,8 @@ VERLA_INLINE void ConcludeSteps<R>::run(const Crew& crew, Index b, Index /*item*
 
 void provide_svd_product_tasks(TaskRunner runner) {
   for_each_scalar([&]<class T>() {
-    runner.provide<Tabulate<T, WeightedRows<T>>, MirrorLower<T>, ColumnLengths<T>, MarkUnderflow<T>>();
+    runner.provide<Tabulate<T, WeightedRows<T>>, Tabulate<T, LevelledColumns<T>>, MirrorLower<T>, ColumnLengths<T>,
+                   MarkUnderflow<T>>();
   });
   for_each_real([&]<class R>() { runner.provide<ConcludeSteps<R>>(); });
 }

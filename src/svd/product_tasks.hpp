@@ -1,6 +1,7 @@
 // The small steps of the routines that multiply the factors of an SVD together again.
 #pragma once
 
+#include "numerics/scaling.hpp"
 #include "numerics/verdict.hpp"
 #include "runtime/task.hpp"
 
@@ -32,6 +33,22 @@ struct WeightedRows {
     const T entry = conjugate_if(conjugated, x.member(b)(i, j));
     const Real<T> value = spectrum.values.member(b)[i];
     return inverted ? entry / value : entry * value;
+  }
+};
+
+/// Each column of x over the power of two of its size. A size is taken as large enough to hide the rounding of
+/// subnormal numbers, unless all are smaller.
+template <class T>
+struct LevelledColumns {
+  using R = Real<T>;
+
+  MatrixView<const T> x;
+  VectorView<const R> sizes;
+  const Survey<R>* surveys;
+
+  VERLA_INLINE T operator()(Index b, Index i, Index j) const {
+    const R least = lesser(surveys[b].largest, smallest_normal<R> / epsilon<R>);
+    return Scaling<R>(greater(sizes.member(b)[j], least)).apply(x.member(b)(i, j));
   }
 };
 

@@ -119,8 +119,8 @@ class TruncatedFitter {
         projected_(scratch.matrices<T>(svd_.s.size, request.cols("b"), request.count())),
         weighted_(scratch.matrices<T>(svd_.s.size, request.cols("b"), request.count())),
         residuals_(scratch.matrices<T>(svd_.u.rows, request.cols("b"), request.count())),
-        projection_(scratch, tuning, adjoint(svd_.u), request.matrices<const T>("b"), projected_),
-        solution_(scratch, tuning, adjoint(svd_.vh), weighted_, request.matrices<T>("x")) {}
+        projection_(scratch, tuning, adjoint(svd_.u), request.matrices<const T>("b"), projected_, true),
+        solution_(scratch, tuning, adjoint(svd_.vh), weighted_, request.matrices<T>("x"), true) {}
 
   void run(const Piece& piece) const {
     Stream& stream = piece.stream;

@@ -1,6 +1,7 @@
 // The checks catch wrong factors, and stages that went wrong.
 #include "blas/jobs.hpp"
 #include "runtime/queue_state.hpp"
+#include "support/after_each.hpp"
 #include "support/sabotage.hpp"
 #include "svd/fixture.hpp"
 #include "svd/merge.hpp"
@@ -102,6 +103,19 @@ TEST_P(BrokenSvd, AWrongProductOfSoundFactorsIsCaught) {
   for (const Trial& call :
        {Trial::of("polar", polar_case(a, Side::right)), Trial::of("pinv", {{a}}), Trial::of("gelsd", {{a, a}})})
     EXPECT_TRUE(is_told(run(call), Status::check_failed)) << call.describe();
+}
+
+TEST_P(BrokenSvd, AWrongColumnOfAFitIsCaughtHoweverSmallItIs) {
+  using Product = detail::Multiply<double>;
+  const Dense a = generator.gaussian(7, 5);
+  Dense b = generator.gaussian(7, 3);
+  for (Index i = 0; i < 7; ++i) b(i, 1) *= 1e-200;
+  const Trial call = Trial::of("gelsd", {{a, b}});
+  EXPECT_EQ(run(call).reports[0].status, Status::ok);
+  const AfterEach<Product> fault(queue, [](detail::Stream& stream, const Product& job) {
+    if (job.a.view.cols > 0 && job.c.cols == 3) nudge_entry(stream, job.c, 0, 1);
+  });
+  EXPECT_TRUE(is_told(run(call), Status::check_failed));
 }
 
 VERLA_INSTANTIATE(BrokenSvd, targets({Dtype::float64}));
