@@ -266,10 +266,10 @@ Request& set_rcond(Request& request, const std::optional<double>& rcond) {
 }
 
 Request cut_at_rcond(const Request& fit, double rcond, const AnyView& s) {
-  expect_share(fit, rcond);
+  if (std::isnan(rcond)) fit.reject("rcond to be a number", std::to_string(rcond));
   const double roundoff = real_type(fit.type()) == Type::float32 ? epsilon<float> / 2 : epsilon<double> / 2;
   return Request(gelsd_routine, fit.caller, fit["a"], fit["b"], fit["x"], fit["ranks"], fit["residual_norms"], s)
-      .set("rtol", rcond > 0 ? rcond : roundoff);
+      .set("rtol", 0 < rcond && rcond < 1 ? rcond : roundoff);
 }
 
 }  // namespace verla::detail

@@ -78,7 +78,7 @@ def test_awkward_storage_gives_the_same_bits_but_is_not_rotated():
         (lambda: verla.eigh(np.eye(2), device="gpu"), ValueError, "cuda:N"),
         (lambda: verla.eigh(np.eye(2), device="cuda:99"), verla.DeviceError, "cuda:99 is not available"),
         (lambda: verla.lstsq(np.eye(2), np.ones(3)), verla.LinAlgError, "2 rows"),
-        (lambda: verla.lstsq(np.eye(2), np.ones(2), 1), ValueError, "rcond"),
+        (lambda: verla.lstsq(np.eye(2), np.ones(2), np.nan), ValueError, "rcond"),
         (lambda: verla.eigvalsh(np.full((2, 2), 3e38, "float32")), verla.LinAlgError, "out_of_range"),
         (lambda: verla.eigh(np.full((9, 1, 1), np.nan)), verla.LinAlgError, "matrix 4 is .*; and 4 more$"),
         (lambda: verla.eigvalsh(np.broadcast_to(1.0, (10**7, 10**7))), MemoryError, "out of memory on cpu"),

@@ -37,8 +37,10 @@ TEST_P(QrMisuse, ASystemThatDoesNotFit) {
   const std::span<Index> ranks = pivots;
   expect_rejected([&] { lstsq(queue, a, r); }, {"lstsq: expected b", "50×40", "40×40"});
   expect_rejected([&] { gelsy(queue, a, q, r, ranks.first(2), tau); }, {"gelsy: expected ranks", "3", "2"});
+  expect_rejected([&] { lstsq(queue, a, q, {.rcond = not_a_number}); }, {"lstsq: expected rcond", "nan"});
   for (const double rcond : {-0.5, 1.0, not_a_number}) {
-    expect_rejected([&] { lstsq(queue, a, q, {.rcond = rcond}); }, {"lstsq: expected rcond", std::to_string(rcond)});
+    expect_rejected([&] { gelsy(queue, a, q, r, ranks, tau, {.rcond = rcond}); },
+                    {"gelsy: expected rcond", std::to_string(rcond)});
   }
 }
 

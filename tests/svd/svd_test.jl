@@ -58,5 +58,5 @@ end
     @test_throws ArgumentError Verla.rank(ones(2, 2); atol=-1, device)
     @test_throws ArgumentError Verla.polar(ones(2, 2); side=:up, device)
     @test_throws ArgumentError Verla.truncated_svd(ones(2, 2); cutoff=1, device)
-    @test_throws ArgumentError Verla.lstsq(ones(2, 2), ones(2); rcond=1, device)
+    @test_throws ArgumentError Verla.lstsq(ones(2, 2), ones(2); rcond=NaN, device)
 end

@@ -113,9 +113,9 @@ def test_an_rcond_drops_a_column_of_rounding_noise_as_numpys_does(kind):
     assert_close(s, expected[3])
 
 
-def test_an_rcond_of_zero_or_less_is_the_unit_roundoff_as_in_numpy(dtype):
+def test_an_rcond_that_is_no_share_is_the_unit_roundoff_as_in_numpy(dtype):
     a = np.stack([np.diag([1, size * np.finfo(dtype).eps]) for size in (0.4, 0.6, 1.1)]).astype(dtype)
-    for rcond in (-1, 0):
+    for rcond in (-1, 0, 1, 2):
         assert verla.lstsq(a, np.ones(2, dtype), rcond=rcond).rank.tolist() == [1, 2, 2]
 
 

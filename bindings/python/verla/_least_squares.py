@@ -87,8 +87,9 @@ def holds_vectors(caller: str, a: Shape, b: Shape) -> bool:
 
 
 def cut_off_for(caller: str, rcond: float, a: Array, b: Array) -> float | None:
-    """Zero or less stands for the unit roundoff, as in NumPy."""
-    if real_number(caller, rcond) <= 0:
+    """What is not between 0 and 1 stands for the unit roundoff, as in NumPy."""
+    given = real_number(caller, rcond)
+    if given <= 0 or given >= 1:
         return epsilon_of(xp.solved_in(caller, a, b)) / 2
     return share(caller, "rcond", rcond)
 
@@ -147,8 +148,8 @@ def lstsq(
         a: Matrices of shape (..., m, n).
         b: Right-hand sides of shape (..., m, p), whose batch broadcasts with that of `a`; or of shape (m,) or
             a.shape[:-1], for one each.
-        rcond: As in NumPy, a singular value counts as zero unless it exceeds this share of the largest. It is below 1,
-            and 0 or less stands for ε/2. With None the solver is pivoted QR, which takes each column on its own
+        rcond: As in NumPy, a singular value counts as zero unless it exceeds this share of the largest. One that is not
+            between 0 and 1 stands for ε/2. With None the solver is pivoted QR, which takes each column on its own
             scale and drops only what rounding errors can account for.
         singular_values: Compute them even without an `rcond`. That changes no other result.
         device, check: As for `eigh`.

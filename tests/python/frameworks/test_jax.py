@@ -54,7 +54,7 @@ def test_bad_arguments_are_refused_while_tracing():
     for call, error, message in [
         (verla.eigh, verla.LinAlgError, "of shape"),
         (lambda a: blas.gemm(a, a), ValueError, "gemm: expected b"),
-        (lambda a: verla.lstsq(a, a, 2), ValueError, "rcond"),
+        (lambda a: verla.lstsq(a, a, np.nan), ValueError, "rcond"),
         (lambda a: verla.eigh(a @ a.T, subset_by_value=[0, 1]), TypeError, "subset_by_index"),
         (lambda a: verla.qr(a, device="sycl"), ValueError, "where it is"),
     ]:
