@@ -77,15 +77,31 @@ void run_tasks(Stream& stream, const Job& job) {
   launch_warp_per_item(stream, grid.items, grid.count, WarpTask<Job>{job});
 }
 
+/// The lowest `end` bits, of at most Count.
+template <int Count>
+VERLA_DEVICE std::uint32_t bits_before(int end) {
+  return end >= Count ? ~0U >> (32 - Count) : (1U << greater(end, 0)) - 1;
+}
+
+/// Calls visit(k, bit k of marks, first + k·step). Where all are marked, that takes a fifth of the instructions.
+template <int Count, class T, class Visit>
+VERLA_DEVICE void for_marked(std::uint32_t marks, T* first, Index step, Visit visit) {
+  if ((~marks & bits_before<Count>(Count)) == 0) {
+    VERLA_UNROLL
+    for (int k = 0; k < Count; ++k, first += step) visit(k, true, first);
+  } else {
+    VERLA_UNROLL
+    for (int k = 0; k < Count; ++k, first += step) visit(k, (marks >> k & 1U) != 0, first);
+  }
+}
+
 /// Sets entries[k] to entry (i, first + k·Step) of the first member, or to zero outside the band and the matrix.
 template <int Step, class T, int Count>
 VERLA_DEVICE void load_along_row(const MatrixView<const T>& a, const Diagonals& band, Index i, Index first,
                                  T (&entries)[Count]) {
   const std::uint32_t is_read = i < a.rows ? band.bits_of_row<Step>(i, first, a.cols) : 0;
-  Index offset = i * a.row_stride + first * a.col_stride;
-  VERLA_UNROLL
-  for (int k = 0; k < Count; ++k, offset += Step * a.col_stride)
-    entries[k] = (is_read >> k & 1U) != 0 ? a.data[offset] : T{};
+  for_marked<Count>(is_read, a.data + i * a.row_stride + first * a.col_stride, Step * a.col_stride,
+                    [&](int k, bool marked, const T* entry) { entries[k] = marked ? *entry : T{}; });
 }
 
 /// Turns Run columns of 32 rows, which a warp has loaded row after row, so that each lane has its own row.

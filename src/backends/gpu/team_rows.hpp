@@ -26,6 +26,15 @@ VERLA_DEVICE void for_entries(int first, int end, Visit visit) {
   }
 }
 
+/// Calls visit(k) for first ≤ k < End. Once the loops round it are unrolled, k is known at compile time.
+template <int End, class Visit>
+VERLA_DEVICE void for_each_from(int first, Visit visit) {
+  VERLA_UNROLL
+  for (int k = 0; k < End; ++k) {
+    if (k >= first) visit(k);
+  }
+}
+
 /// Gives lane i row i of a matrix, with zeros beyond it and where is_read(i, j) says no. A matrix that lies by rows
 /// passes through `room`, so that neighbours read neighbours.
 template <int Width, class T, class IsRead>
