@@ -22,9 +22,8 @@ struct Multiply {
 
 inline constexpr int max_substitution_order = 32;
 
-/// A GPU takes larger triangles too, if they have few right sides.
-inline constexpr int max_thin_substitution_order = 256;
-inline constexpr int max_thin_substitution_sides = 8;
+/// A GPU takes larger triangles.
+inline constexpr int max_gpu_substitution_order = 256;
 
 /// Replaces b with the x of a·x = b, for a lower triangular a within those limits, and any strides.
 /// Nothing above the diagonal is read, nor the diagonal itself if it is taken as ones.

@@ -32,8 +32,7 @@ struct Rows {
 template <class T>
 void solve_triangular(Stream& stream, Triangle triangle, Operand<T> a, bool unit_diagonal, MatrixView<T> b) {
   if (b.empty()) return;
-  const bool thin = stream.tuning.gpu && b.cols <= max_thin_substitution_sides;
-  const Index leaf = thin ? stream.tuning.size(max_thin_substitution_order, 40) : max_substitution_order;
+  const Index leaf = stream.tuning.gpu ? stream.tuning.size(max_gpu_substitution_order, 40) : max_substitution_order;
   if (b.rows <= leaf) return substitute(stream, triangle, a, unit_diagonal, b);
 
   // Solve for one half of the unknowns, take them out of the other half's equations, and solve those.

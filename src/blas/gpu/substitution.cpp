@@ -1,6 +1,6 @@
 // Forward substitution with a small triangle.
 #include "backends/gpu/tasks.hpp"
-#include "backends/gpu/team_rows.hpp"
+#include "blas/gpu/many_sides.hpp"
 #include "blas/jobs.hpp"
 #include "numerics/quotient.hpp"
 
@@ -31,58 +31,11 @@ struct SubstituteColumn {
   }
 };
 
-/// A thread owns one right-hand side, in its registers. The barrier publishes the group's copy of the triangle.
-template <class T>
-struct SubstituteColumns {
-  static constexpr int order = max_substitution_order;
-  static constexpr int warps = sizeof(T) <= 8 ? 2 : 1;
-  static constexpr int threads = warps * warp_size;
-  struct Shared {
-    SharedLine<order, T> columns[order];
-    SharedLine<order, T> room[warps][order];
-  };
-
-  SubstituteForward<T> job;
-
-  VERLA_DEVICE void operator()(const Group& group, Shared& shared) const {
-    const auto strips = static_cast<unsigned>(divide_up(job.b.cols, threads));
-    const Index member = static_cast<unsigned>(group.index()) / strips;
-    const MatrixView<const T> a = job.a.view.member(member);
-    const Index first = (group.index() - member * strips) * threads + Index{warp_of(group)} * warp_size;
-    const MatrixView<T> sides =
-        job.b.member(member).columns(first, lesser<Index>(warp_size, job.b.cols - first)).transposed();
-    const Team<warp_size> warp(group);
-
-    T entries[order / warps];
-    const bool by_rows = lies_by_rows(a);
-    const Diagonals read{job.unit_diagonal ? 1 : 0};
-    load_along_row<warps>(by_rows ? a.transposed() : a, by_rows ? read.transposed() : read, warp.lane(), warp_of(group),
-                          entries);
-    T x[order];
-    load_lines<order, T>(warp, sides, x, shared.room[warp_of(group)], [](int /*i*/, int /*j*/) { return true; });
-    VERLA_UNROLL
-    for (int turn = 0; turn < order / warps; ++turn) {
-      const int line = turn * warps + warp_of(group);
-      shared.columns[by_rows ? warp.lane() : line].at[by_rows ? line : warp.lane()] =
-          conjugate_if(job.a.conjugated, entries[turn]);
-    }
-    group.sync();
-    VERLA_UNROLL
-    for (int k = 0; k < order; ++k) {
-      if (k >= static_cast<int>(a.rows)) break;
-      if (!job.unit_diagonal) x[k] = quotient(x[k], shared.columns[k].at[k]);
-      VERLA_UNROLL
-      for (int i = k + 1; i < order; ++i) x[i] = add_product(x[i], -shared.columns[k].at[i], x[k]);
-    }
-    store_lines(warp, x, shared.room[warp_of(group)], sides, true);
-  }
-};
-
 /// A group owns a triangle, and a thread one of its rows, of which it holds 32 entries at a time. The warp on the
 /// diagonal solves for its unknowns, and the barrier hands them to the warps below.
 template <class T>
 struct SubstituteRows {
-  static constexpr int threads = max_thin_substitution_order;
+  static constexpr int threads = max_gpu_substitution_order;
   static constexpr int run = sizeof(T) <= 8 ? 8 : 2;
   static constexpr int room = warp_size * (run + 1);  ///< For each warp.
 
@@ -152,15 +105,18 @@ struct SubstituteRows {
 
 template <class T>
 void substitute_forward(Stream& stream, const SubstituteForward<T>& job) {
-  if (job.b.rows > max_substitution_order) {
-    const auto threads = static_cast<int>(divide_up(job.b.rows, warp_size) * warp_size);
+  constexpr Index few_sides = 8;
+  const auto warps = static_cast<int>(divide_up(job.b.rows, warp_size));
+  const int threads = warps * warp_size;
+  if (warps > 1 && job.b.cols <= few_sides) {
     return launch(stream, job.b.count,
                   {threads, static_cast<int>(threads * (job.b.cols + SubstituteRows<T>::run + 1) * sizeof(T))},
                   SubstituteRows<T>{job});
   }
-  if (job.b.cols >= warp_size)
-    return launch(stream, divide_up(job.b.cols, SubstituteColumns<T>::threads) * job.b.count,
-                  SubstituteColumns<T>{job});
+  if (warps > 1 || job.b.cols >= warp_size) {
+    return launch(stream, divide_up(job.b.cols, warp_size) * job.b.count,
+                  {threads, SubstituteColumns<T>::shared_bytes(warps)}, SubstituteColumns<T>{job});
+  }
   launch_warp_per_item(stream, job.b.cols, job.b.count, SubstituteColumn<T>{job});
 }
 
