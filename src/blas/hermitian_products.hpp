@@ -22,20 +22,47 @@ struct HermitianUpdate {
     if (c.empty()) return;
     // The CPU's product skips the upper triangle by itself. A GPU is not kept busy by smaller blocks than this.
     const Index whole_order = tuning.gpu ? tuning.size(1024, 8) : c.cols;
+    const Index batched =
+        tuning.gpu && c.count == 1 && c.cols >= 3 * whole_order ? c.cols / whole_order * whole_order : 0;
     for (Index first = 0; first < c.cols; first += whole_order) {
-      const Index rows = c.rows - first;
-      const Index cols = lesser(whole_order, c.cols - first);
-      add_in_runs(stream, tuning, a.block(first, 0, rows, a.cols), c.block(first, first, rows, cols));
+      const Index top = first < batched ? first + whole_order : first;
+      add_blocks(stream, tuning, {top, first, c.rows - top, lesser(whole_order, c.cols - first)});
     }
+    if (batched == 0) return;
+    // The diagonal blocks of one matrix make a batch, which is busy enough to be halved twice.
+    const Index half = whole_order / 2;
+    const Index quarter = half / 2;
+    add_blocks(stream, tuning, {half, 0, half, half, batched / whole_order, whole_order});
+    add_blocks(stream, tuning, {quarter, 0, quarter, quarter, batched / half, half});
+    add_blocks(stream, tuning, {0, 0, quarter, quarter, batched / quarter, quarter});
   }
 
  private:
+  /// A block of each member, or of one member several, which follow each other down the diagonal.
+  struct Blocks {
+    Index top;
+    Index left;
+    Index rows;
+    Index cols;
+    Index count = 1;
+    Index step = 0;
+  };
+
   /// A GPU adds a product's terms in one chain, which would round away many small terms that follow a large one.
-  void add_in_runs(Stream& stream, const Tuning& tuning, MatrixView<const T> left, MatrixView<T> sum) const {
-    for (Index first = 0; first < left.cols; first += tuning.long_sum_rows) {
-      const Index terms = lesser(tuning.long_sum_rows, left.cols - first);
-      stream.run(Multiply<T>{plain(left.columns(first, terms)), adjoint(left.block(0, first, sum.cols, terms)), sum,
-                             alpha, 1, true});
+  void add_blocks(Stream& stream, const Tuning& tuning, const Blocks& blocks) const {
+    const auto repeated = [&](auto view, Index stride) {
+      if (blocks.step == 0) return view;
+      view.count = blocks.count;
+      view.batch_stride = blocks.step * stride;
+      return view;
+    };
+    for (Index first = 0; first < a.cols && blocks.rows > 0; first += tuning.long_sum_rows) {
+      const Index terms = lesser(tuning.long_sum_rows, a.cols - first);
+      stream.run(
+          Multiply<T>{plain(repeated(a.block(blocks.top, first, blocks.rows, terms), a.row_stride)),
+                      adjoint(repeated(a.block(blocks.left, first, blocks.cols, terms), a.row_stride)),
+                      repeated(c.block(blocks.top, blocks.left, blocks.rows, blocks.cols), c.row_stride + c.col_stride),
+                      alpha, 1, blocks.top == blocks.left});
     }
   }
 };
