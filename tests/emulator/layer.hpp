@@ -108,8 +108,9 @@ inline std::uint32_t take_ticket(std::uint32_t* counter) { return (*counter)++; 
 inline void publish(std::uint32_t* flag, std::uint32_t count) { *flag = count; }
 
 /// Groups run one after another, so a count that is not there yet would never come.
-inline void await(const std::uint32_t* flag, std::uint32_t count) {
+inline std::uint32_t await(const std::uint32_t* flag, std::uint32_t count) {
   if (*flag < count) throw DeviceError("emulator: a group waits for one that has not started");
+  return *flag;
 }
 
 inline void post(std::uint64_t* word, std::uint64_t value) { std::atomic_ref(*word).store(value); }

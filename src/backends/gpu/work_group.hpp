@@ -11,7 +11,7 @@
 //   atomic_max, atomic_add       on unsigned integers in global or shared memory
 //   take_ticket(counter)         adds one, atomically, and returns what was there
 //   publish(flag, n), await(flag, n)   a count in global memory: what was written before the first is seen after the
-//                                second, which returns once the count is at least n
+//                                second, which returns the count once it is at least n
 //   post(word, value), peek(word)   write and read 64 bits of global memory whole, and order nothing else
 //   has_tile_product, tile_product     whether the hardware does add_tile_product of tile_product.hpp, and that
 //   load_once, prefetch          read what no thread writes, and keep it out of the cache; ask for what is needed soon

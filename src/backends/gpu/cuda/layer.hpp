@@ -84,9 +84,11 @@ VERLA_DEVICE void publish(std::uint32_t* flag, std::uint32_t count) {
   asm volatile("st.release.gpu.global.u32 [%0], %1;" : : "l"(flag), "r"(count) : "memory");
 }
 
-VERLA_DEVICE void await(const std::uint32_t* flag, std::uint32_t count) {
-  for (std::uint32_t seen = 0; seen < count;)  // NOLINT(bugprone-infinite-loop): the instruction writes it
+VERLA_DEVICE std::uint32_t await(const std::uint32_t* flag, std::uint32_t count) {
+  std::uint32_t seen = 0;
+  while (seen < count)  // NOLINT(bugprone-infinite-loop): the instruction writes it
     asm volatile("ld.acquire.gpu.global.u32 %0, [%1];" : "=r"(seen) : "l"(flag) : "memory");
+  return seen;
 }
 
 VERLA_DEVICE void post(std::uint64_t* word, std::uint64_t value) {

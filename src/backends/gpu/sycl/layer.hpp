@@ -78,9 +78,11 @@ VERLA_DEVICE void publish(std::uint32_t* flag, std::uint32_t count) {
   Atomic<std::uint32_t>(*flag).store(count, sycl::memory_order::release);
 }
 
-VERLA_DEVICE void await(const std::uint32_t* flag, std::uint32_t count) {
-  while (Atomic<std::uint32_t>(*const_cast<std::uint32_t*>(flag)).load(sycl::memory_order::acquire) < count) {
-  }
+VERLA_DEVICE std::uint32_t await(const std::uint32_t* flag, std::uint32_t count) {
+  std::uint32_t seen = 0;
+  while (seen < count)
+    seen = Atomic<std::uint32_t>(*const_cast<std::uint32_t*>(flag)).load(sycl::memory_order::acquire);
+  return seen;
 }
 
 VERLA_DEVICE void post(std::uint64_t* word, std::uint64_t value) { Atomic<std::uint64_t>(*word).store(value); }
