@@ -88,12 +88,13 @@ VERLA_INLINE auto ConcludeCholesky<T>::measure(const Crew& crew, Index b) const 
   for_own_rows(crew, 0, rebuilt.rows, [&](Index i) {
     const Index row = is_pivoted() ? pivoting.pivots.member(b)[i] : i;
     const R weight = probes.weights.member(b)[row];
-    for (Index k = 0; k < rebuilt.cols; ++k) {
-      const T expected = probes.product.member(b)(row, k) * (weight * halving);
-      const T left = is_pivoted() ? pivoting.remainder.member(b)(i, k) / weight : T{};
+    const R undo = 1 / weight;
+    for (int k = 0; k < probe_count; ++k) {  // of a fixed length, so that all its loads are under way at once
+      const auto entry = [&](MatrixView<const T> a, Index at) { return k < a.cols ? a.member(b)(at, k) : T{}; };
+      const T expected = entry(probes.product, row) * (weight * halving);
       sums.matrix += squared_modulus(expected);
-      sums.residual += squared_modulus(expected - rebuilt.member(b)(i, k) * weight - left);
-      sums.probe += squared_modulus(probes.z.member(b)(row, k) / weight);
+      sums.residual += squared_modulus(expected - entry(rebuilt, i) * weight - entry(pivoting.remainder, i) * undo);
+      sums.probe += squared_modulus(entry(probes.z, row) * undo);
     }
     diagonal += squared_modulus(probes.diagonal.member(b)[row]);
     // The check's mean of the two triangles is taken before scaling, so it may round among the subnormal numbers.

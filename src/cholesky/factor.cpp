@@ -2,6 +2,7 @@
 #include "cholesky/check.hpp"
 #include "cholesky/drivers.hpp"
 #include "cholesky/ordinary.hpp"
+#include "cholesky/panel.hpp"
 #include "cholesky/small_factor.hpp"
 #include "cholesky/stages.hpp"
 #include "routine/pieces.hpp"
@@ -18,14 +19,17 @@ template <class T>
 class CholeskySolver {
  public:
   static void solve(Scratch& scratch, const Context& context, const Request& request) {
-    if (request.rows("a") > context.tuning.of<CholeskyTuning>().fused_order)
+    const Index n = request.rows("a");
+    const Index fused_order = context.tuning.of<CholeskyTuning>().fused_order;
+    if (n > (context.tuning.gpu && fused_order > 0 ? max_resident_cholesky_order<T> : fused_order))
       return solve_in_pieces<CholeskySolver>(scratch, context, request, "a");
     if (context.stream == nullptr) return;
     context.stream->begin_stage("fused solve");
     const FactorSmallCholesky<T> job{definite_input<T>(request), request.matrices<T>("factor"),
                                      request.choice<bool>("upper"), request.check, context.reports};
-    if (job.factor.rows > 1)
-      context.stream->run(FactorOrdinaryCholesky<T>{job.input, job.factor, job.upper, job.check, job.reports});
+    if (n > fused_order)
+      return context.stream->run(FactorResidentCholesky<T>{job.input, job.factor, job.upper, job.check, job.reports});
+    if (n > 1) context.stream->run(FactorOrdinaryCholesky<T>{job.input, job.factor, job.upper, job.check, job.reports});
     context.stream->run(job);
   }
 
@@ -41,9 +45,10 @@ class CholeskySolver {
     Stream& stream = piece.stream;
     piece.stage("scale");
     scaled_.load(stream);
-    if (piece.check) check_.probe_input(stream, scaled_.rule, piece.seed);
     piece.stage("factor");
-    factor_cholesky(stream, tuning_, scaled_.matrix, work_);
+    factor_cholesky(stream, tuning_, scaled_.matrix, work_, [&] {
+      if (piece.check) check_.probe_input(stream, scaled_.rule, piece.seed);
+    });
     scaled_.store_factor(stream, factor_, upper_);
     piece.stage("check");
     if (piece.check) check_.probe_factor(stream, {factor_, upper_}, check_.z());

@@ -1,13 +1,26 @@
-// The job with which a GPU factors many columns at once.
+// The jobs with which a GPU factors many columns at once.
 #pragma once
 
 #include <cstdint>
 
-#include "verla/view.hpp"
+#include "hermitian/input.hpp"
 
 namespace verla::detail {
 
+/// All of potrf, for an order of at most max_resident_cholesky_order, with no scratch. `factor` may be the input.
+template <class T>
+struct FactorResidentCholesky {
+  HermitianInput<T> input;
+  MatrixView<T> factor;
+  bool upper;
+  bool check;
+  Report* reports;
+};
+
 inline constexpr int cholesky_band_rows = 128;
+
+/// Hundreds of groups poll the counts of the bands, and would queue for a line of the cache that held several.
+inline constexpr int cholesky_progress_stride = 32;
 
 /// Replaces these columns, from their diagonal down, with those of L. The counts are zero before a matrix's first
 /// panel.

@@ -27,42 +27,76 @@ void factor_by_halves(Stream& stream, const Tuning& tuning, Index leaf_order, co
 }
 
 template <class T>
-void factor_by_panels(Stream& stream, const Tuning& tuning, MatrixView<T> a, const CholeskyWork& work) {
-  const Index n = a.rows;
-  const Index width = tuning.of<CholeskyTuning>().gpu_panel_width(n);
-  const auto columns = [&](Index left, Index right) { return a.block(left, left, n - left, lesser(n, right) - left); };
-  const auto factor = [&](Index left) {
-    stream.run(FactorCholeskyPanel<T>{columns(left, left + width), left, work.breakdowns, work.progress,
-                                      work.tickets + left / width});
-  };
-  factor(0);
-  for (Index next = width; next < n; next += width) {
-    const auto update = [&](Index left, Index right) {
-      if (left < n)
-        HermitianUpdate<T>{a.block(left, next - width, n - left, width), columns(left, right), -1}.run(stream, tuning);
-    };
-    stream.side_by_side(
-        [&] {
-          update(next, next + width);
-          factor(next);
-        },
-        [&] { update(next + width, n); });
+class PanelCholesky {
+ public:
+  PanelCholesky(Stream& stream, const Tuning& tuning, MatrixView<T> a, const CholeskyWork& work)
+      : stream_(stream),
+        tuning_(tuning),
+        sizes_(tuning.of<CholeskyTuning>().gpu_panels(std::is_same_v<T, double>)),
+        a_(a),
+        work_(work) {}
+
+  void run(const std::function<void()>& meanwhile) const {
+    const Index n = a_.rows;
+    for (Index first = 0, next = 0; next < n; first = next, next = end_of(next)) {
+      const Index end = end_of(next);
+      stream_.side_by_side(
+          [&] {
+            update(first, next, next, end);
+            factor(next, end);
+          },
+          [&] { end == n ? meanwhile() : update(first, next, end, n); });
+    }
   }
-}
+
+ private:
+  [[nodiscard]] Index end_of(Index left) const {
+    return a_.rows - left <= sizes_.last ? a_.rows : lesser(a_.rows, left + sizes_.width);
+  }
+
+  [[nodiscard]] MatrixView<T> columns(Index left, Index right) const {
+    return a_.block(left, left, a_.rows - left, right - left);
+  }
+
+  /// Takes the columns first..end − 1 of L out of the columns left..right − 1.
+  void update(Index first, Index end, Index left, Index right) const {
+    HermitianUpdate<T>{a_.block(left, first, a_.rows - left, end - first), columns(left, right), -1}.run(stream_,
+                                                                                                         tuning_);
+  }
+
+  void factor(Index left, Index right) const {
+    if (right < a_.rows && right - left > sizes_.kernel_width) {
+      const Index middle = (left + right) / 2;
+      factor(left, middle);
+      update(left, middle, middle, right);
+      return factor(middle, right);
+    }
+    stream_.run(FactorCholeskyPanel<T>{columns(left, right), left, work_.breakdowns, work_.progress,
+                                       work_.tickets + left / sizes_.kernel_width});
+  }
+
+  Stream& stream_;
+  const Tuning& tuning_;
+  CholeskyPanels sizes_;
+  MatrixView<T> a_;
+  const CholeskyWork& work_;
+};
 
 }  // namespace
 
 CholeskyWork::CholeskyWork(Scratch& scratch, const Tuning& tuning, Index n, Index count)
     : breakdowns(scratch.array<Index>(count)),
-      progress(scratch.vectors<std::uint32_t>(divide_up(n, cholesky_band_rows), count)),
-      tickets(scratch.array<std::uint32_t>(divide_up(n, tuning.of<CholeskyTuning>().gpu_panel_width(n)))),
+      progress(scratch.vectors<std::uint32_t>(n / cholesky_band_rows * cholesky_progress_stride + 1, count)),
+      tickets(scratch.array<std::uint32_t>(divide_up(n, tuning.of<CholeskyTuning>().tensor_panels.kernel_width))),
       end(scratch.array<std::byte>(0)) {}
 
 template <class T>
-void factor_cholesky(Stream& stream, const Tuning& tuning, MatrixView<T> a, const CholeskyWork& work) {
+void factor_cholesky(Stream& stream, const Tuning& tuning, MatrixView<T> a, const CholeskyWork& work,
+                     const std::function<void()>& meanwhile) {
   stream.zero_bytes(work.breakdowns, work.end - reinterpret_cast<std::byte*>(work.breakdowns));
+  if (tuning.gpu && !a.empty()) return PanelCholesky<T>(stream, tuning, a, work).run(meanwhile);
+  meanwhile();
   if (a.empty()) return;
-  if (tuning.gpu) return factor_by_panels(stream, tuning, a, work);
   factor_by_halves<T>(stream, tuning, tuning.of<CholeskyTuning>().leaf_order, {a, 0, work.breakdowns});
 }
 
@@ -72,8 +106,9 @@ void solve_cholesky(Stream& stream, MatrixView<const T> l, MatrixView<T> b) {
   solve_triangular(stream, Triangle::upper, adjoint(l), false, b);
 }
 
-#define VERLA_INSTANTIATE(T)                                                                 \
-  template void factor_cholesky(Stream&, const Tuning&, MatrixView<T>, const CholeskyWork&); \
+#define VERLA_INSTANTIATE(T)                                                                \
+  template void factor_cholesky(Stream&, const Tuning&, MatrixView<T>, const CholeskyWork&, \
+                                const std::function<void()>&);                              \
   template void solve_cholesky(Stream&, MatrixView<const T>, MatrixView<T>);
 VERLA_FOR_EACH_SCALAR(VERLA_INSTANTIATE)
 #undef VERLA_INSTANTIATE

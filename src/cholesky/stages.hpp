@@ -51,9 +51,12 @@ struct CholeskyWork {
 };
 
 /// Replaces the lower triangle of each member with its factor, and may change the upper. A member's breakdown becomes
-/// zero, or one more than its first pivot that is not positive, and then its later columns hold anything.
+/// zero, or one more than its first pivot that is not positive, and then its later columns hold anything. The jobs of
+/// `meanwhile` may run at the same time, where the factorization leaves a device idle.
 template <class T>
-void factor_cholesky(Stream& stream, const Tuning& tuning, MatrixView<T> a, const CholeskyWork& work);
+void factor_cholesky(
+    Stream& stream, const Tuning& tuning, MatrixView<T> a, const CholeskyWork& work,
+    const std::function<void()>& meanwhile = [] {});
 
 /// Replaces b with the x of L·Lᴴ·x = b. Only the lower triangle of `l` is read.
 template <class T>

@@ -1,5 +1,6 @@
 // The checks can fail: of a factor from elsewhere, and of a device that corrupts one number.
 #include "cholesky/fixture.hpp"
+#include "cholesky/gpu/resident.hpp"
 #include "cholesky/lanes.hpp"
 #include "cholesky/panel.hpp"
 #include "cholesky/pivot_tasks.hpp"
@@ -61,6 +62,7 @@ TEST_P(CholeskyFaults, OneNumberThatAStageOfTheFactorizationChangesIsCaught) {
   using namespace detail;
   using Load = Transcribe<double, ScaledLowerTriangle<double>>;
   using Store = Transcribe<double, UnscaledFactor<double>>;
+  tuning_of<CholeskyTuning>(queue).fused_order = 0;
   for (const char* routine : {"potrf", "pstrf"}) {
     expect_caught<Load>(routine, {a}, [](Stream& stream, const Load& job) { nudge_entry(stream, job.to, 7, 7); });
     expect_caught<Store>(routine, {a}, [](Stream& stream, const Store& job) { nudge_entry(stream, job.to, 0, 0); });
@@ -113,6 +115,33 @@ TEST_P(CholeskyFaults, TheDoctorNamesTheWrongEntryAndItsType) {
   ASSERT_EQ(found.size(), 4);
   for (const Examination& each : found)
     EXPECT_EQ(each.fault.find("factor[0") != std::string::npos, each.dtype == "float64") << each.fault;
+}
+
+struct ClumsyResidentCholesky : detail::gpu::ResidentCholesky<double> {
+  ClumsyResidentCholesky(const detail::gpu::Group& group, Memory& memory,
+                         const detail::FactorResidentCholesky<double>& job, Index member)
+      : ResidentCholesky(group, memory, job, member), group_(group), memory_(memory) {}
+
+  void run() {
+    const Status given = load();
+    const int breakdown = factor();
+    if (group_.thread() == 0) std::end(memory_.columns)[-1][0][0] *= 1 + 1e-8;
+    group_.sync();
+    finish(given, breakdown);
+  }
+
+ private:
+  detail::gpu::Group group_;
+  Memory& memory_;
+};
+
+TEST_P(CholeskyFaults, ANumberThatChangesInTheSharedMemoryOfAGroupIsCaught) {
+  using Job = detail::FactorResidentCholesky<double>;
+  if (backend != Backend::emulator) GTEST_SKIP() << "the faulty kernel is compiled for the emulator";
+  queue.state().stream().provide<Job>([](detail::Stream& stream, const Job& job) {
+    launch(stream, job.factor.count, detail::gpu::TeamKernel<256, 256, ClumsyResidentCholesky, Job>{job});
+  });
+  EXPECT_TRUE(is_told(call("potrf", {a}), Status::check_failed));
 }
 
 VERLA_INSTANTIATE(CholeskyFaults, targets({Dtype::float64}));

@@ -26,6 +26,41 @@ TEST_P(Cholesky, HardFamiliesStayUnderHalfOfTheLimit) {
   std::cout << "potrf, largest residual in √n·ε: " << largest << '\n';
 }
 
+TEST_P(Cholesky, EachSideOfEveryCrossoverPassesFromEachTriangle) {
+  for (const Index n : effort<Sizes>({33, 48, 49, 64, 65, 96, 97, 128, 129, 161, 258}, {49, 64, 134}, {34})) {
+    const Dense a = definite_matrices(generator, dtype, n, effort(3, 1, 1));
+    const Results lower = call("potrf", {a});
+    EXPECT_TRUE(factors(a, lower)) << n;
+    if (n > 128 && imitates_a_gpu(backend)) continue;
+    for (const Triangle triangle : {Triangle::lower, Triangle::upper}) {
+      const Results upper =
+          call("potrf", {as_given(a, dtype, triangle)}, {{"triangle", static_cast<double>(triangle)}, {"upper", 1}});
+      EXPECT_EQ(upper["factor"].entries, adjoints(lower["factor"]).entries) << n;
+    }
+  }
+}
+
+TEST_P(Cholesky, OneGroupTellsApartAllThatAMediumMatrixCanBe) {
+  const Index n = 35;
+  const auto with = [&](double below, double above, double diagonal) {
+    Dense a = identity(n) * diagonal;
+    a(33, 2) = below;
+    a(2, 33) = above;
+    return rounded(a, dtype);
+  };
+  const Dense nearly = with(0.5 + std::cbrt(type.epsilon) / 8, 0.5, 1);
+  const Dense least = with(subnormal, subnormal, 4 * subnormal);
+  const Dense most = with(type.huge / 2, type.huge / 2, type.huge);
+  const Results results = call("potrf", {stack({with(0.25, 0.5, 1), with(0, not_a_number, 1), with(1, 1, 1),
+                                                with(type.huge, type.huge, type.tiny), nearly, least, most})});
+  EXPECT_TRUE(is_told(results.member(0), Status::not_hermitian));
+  EXPECT_TRUE(is_told(results.member(1), Status::non_finite_input));
+  for (const Index b : {2, 3}) EXPECT_TRUE(is_told(results.member(b), Status::not_positive_definite, 33));
+  EXPECT_TRUE(factors(hermitian_part(nearly), results.member(4)));
+  EXPECT_TRUE(factors(least, results.member(5)));
+  EXPECT_TRUE(factors(most, results.member(6)));
+}
+
 // Many small terms follow one large one in every sum, so a single chain of additions would round them away.
 TEST_P(Cholesky, ALargeMatrixOfEqualEntriesStaysUnderHalfOfTheLimit) {
   const Index n = effort(backend == Backend::cuda ? 4200 : 1100, 70, 40);
