@@ -93,6 +93,22 @@ VERLA_INLINE Index row_in_place(VectorView<const Index> swaps, Index rows, Index
   return at;
 }
 
+/// The same, sooner, if no exchange names a row above its own. Before the place's own exchange, the row can then have
+/// moved only by being the one that was pushed down.
+VERLA_INLINE Index row_after_downward_swaps(const Index* swaps, Index count, Index rows, Index place) {
+  constexpr int burst = 16;
+  const auto named = static_cast<std::uint64_t>(place < count ? swaps[place] : place);
+  auto at = static_cast<int>(named < static_cast<std::uint64_t>(rows) ? named : place);
+  auto end = static_cast<int>(lesser(place, count));
+  for (; end > 0; end -= burst) {
+    const Index* const last = swaps + end - 1;
+    int pushed_to[burst];
+    for (int k = 0; k < burst; ++k) pushed_to[k] = k < end ? static_cast<int>(last[-k]) : -1;
+    for (int k = 0; k < burst; ++k) at = at == pushed_to[k] ? end - 1 - k : at;
+  }
+  return at;
+}
+
 /// The determinant of A, from the factors of Ã. `column_swaps` may be null.
 template <class T>
 VERLA_INLINE Ranged<T> determinant_from(const ScaledMatrix<T>& a, MatrixView<const T> factors, const Index* row_swaps,

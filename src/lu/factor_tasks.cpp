@@ -139,8 +139,10 @@ VERLA_INLINE void SettleFactors<T>::run(const Crew& crew, Index b, Index /*item*
 template <class Crew>
 VERLA_INLINE void TraceOrder::run(const Crew& crew, Index b, Index item) const {
   const Index end = lesser(order.size, (item + 1) * lines);
-  const VectorView<const Index> own = swaps.member(b).slice(0, downwards ? lesser(swaps.size, end) : swaps.size);
-  for_own_rows(crew, item * lines, end, [&](Index i) { order.member(b)[i] = row_in_place(own, order.size, i); });
+  for_own_rows(crew, item * lines, end, [&](Index i) {
+    order.member(b)[i] = downwards ? row_after_downward_swaps(swaps.member(b).data, swaps.size, order.size, i)
+                                   : row_in_place(swaps.member(b), order.size, i);
+  });
 }
 
 template <class T>
@@ -166,7 +168,11 @@ VERLA_INLINE Real<T> ConcludeLu<T>::measure(const Crew& crew, Index b) const {
   const auto squares = [&](const MatrixView<const T>& shape, auto entry) {
     return sum_of_rows(crew, shape.rows,
                        [&](Index i) {
-                         return sum_of_rows(Alone{}, shape.cols, [&](Index k) { return squared_modulus(entry(i, k)); });
+                         R sum = 0;
+                         for (int k = 0; k < probe_count; ++k)  // of a fixed length, so that its loads go out at once
+                           sum +=
+                               squared_modulus(entry(i, lesser<Index>(k, shape.cols - 1))) * (k < shape.cols ? 1 : 0);
+                         return sum;
                        }) /
            static_cast<R>(shape.cols);
   };

@@ -114,7 +114,7 @@ struct TraceOrder {
 
   VectorView<const Index> swaps;
   VectorView<Index> order;
-  bool downwards;  ///< No exchange names a row above its own, so the later ones leave a place alone.
+  bool downwards;  ///< No exchange names a row above its own, and they lie one after another.
 
   [[nodiscard]] TaskGrid grid() const { return {divide_up(order.size, lines), order.count, lines * swaps.size}; }
 

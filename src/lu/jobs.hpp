@@ -14,7 +14,14 @@ struct SolveOrdinaryLu {
   LuCall<T> call;
 };
 
-/// The words through which two groups of a GPU can each offer a row for two steps.
+/// On a GPU, factors matrices of at most max_resident_lu_order rows and columns by partial pivoting. They lie by rows.
+template <class T>
+struct FactorResidentLu {
+  MatrixView<T> a;
+  VectorView<Index> pivots;
+};
+
+/// The words through which a group of a GPU offers a row, for each of two steps.
 inline constexpr Index lu_mail_words = Index{2} * (2 * max_small_lu_order + 8);
 
 /// Factors at most max_lu_leaf_width columns, with all the rows from their diagonal down, by partial pivoting.

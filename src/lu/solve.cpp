@@ -52,10 +52,7 @@ class SystemSolver {
     piece.stage("factor");
     scaled_.factor(stream);
     piece.stage("substitute");
-    stream.run(Tabulate<T, EstimateStart<T>>{y_.columns(0, 1), {}});
-    solve_pair(stream, scaled_.pair().adjoint_if(true), y_.columns(0, 1));
-    stream.run(LoadSides<T>{sides_, y_});
-    solve_pair(stream, scaled_.pair(), y_, call_.goal == Goal::inverse);
+    substitute(stream);
     piece.stage("check");
     if (piece.check) scaled_.load(stream);  // before an inverse overwrites A
     stream.run(DeliverSides<T>{sides_, scaled_.summaries, solutions(), weighted_sides_, scaled_.outcomes});
@@ -71,6 +68,22 @@ class SystemSolver {
   }
   [[nodiscard]] MatrixView<T> solutions() const { return y_.columns(1, call_.x.cols); }
   [[nodiscard]] bool combines() const { return call_.x.cols > probe_count; }
+
+  /// The estimate's last solve goes with the sides, unless a GPU would need one more group of sides for it.
+  void substitute(Stream& stream) const {
+    constexpr Index many_sides = 32;
+    const bool apart = stream.tuning.gpu && call_.x.cols >= many_sides;
+    const auto solve_columns = [&](Index first, Index end) {
+      stream.run(LoadSides<T>{sides_, y_.columns(0, end), first});
+      solve_pair(stream, scaled_.pair(), y_.columns(first, end - first), call_.goal == Goal::inverse && end > 1);
+    };
+    const auto estimate = [&] {
+      stream.run(Tabulate<T, EstimateStart<T>>{y_.columns(0, 1), {}});
+      solve_pair(stream, scaled_.pair().adjoint_if(true), y_.columns(0, 1));
+      solve_columns(0, apart ? 1 : y_.cols);
+    };
+    apart ? stream.side_by_side(estimate, [&] { solve_columns(1, y_.cols); }) : estimate();
+  }
 
   void take_residuals(Stream& stream, std::uint64_t seed) const {
     MatrixView<const T> z = solutions();

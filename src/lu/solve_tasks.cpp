@@ -7,7 +7,8 @@ namespace verla::detail {
 
 template <class T>
 template <class Crew>
-VERLA_INLINE void LoadSides<T>::run(const Crew& crew, Index b, Index j) const {
+VERLA_INLINE void LoadSides<T>::run(const Crew& crew, Index b, Index item) const {
+  const Index j = first + item;
   T* const column = y.member(b).column(j).data;
   if (j == 0) return for_own_rows(crew, 0, y.rows, [&](Index i) { column[i] = phase_of(column[i]); });
   SystemColumn<T>(crew, sides.member(b), j - 1).load(crew, column);

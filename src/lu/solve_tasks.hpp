@@ -19,11 +19,12 @@ template <class T>
 struct LoadSides {
   SystemSides<T> sides;
   MatrixView<T> y;
+  Index first;  ///< Earlier columns are left alone.
 
-  [[nodiscard]] TaskGrid grid() const { return {y.cols, y.count, 2 * y.rows}; }
+  [[nodiscard]] TaskGrid grid() const { return {y.cols - first, y.count, 2 * y.rows}; }
 
   template <class Crew>
-  VERLA_INLINE void run(const Crew& crew, Index b, Index j) const;
+  VERLA_INLINE void run(const Crew& crew, Index b, Index item) const;
 };
 
 /// A task owns a column of x.

@@ -16,9 +16,11 @@ struct BlockedLu {
 
   void run() const {
     const Index steps = pivots.size;
-    const auto end_of = [&](Index first) { return lesser(first + tuning.panel_width, steps); };
+    const auto end_of = [&](Index first) {
+      return lesser(first + tuning.panel_width * (steps - first >= tuning.wide_order ? 2 : 1), steps);
+    };
     factor_panel(0, end_of(0));
-    for (Index first = 0; first < steps; first += tuning.panel_width) {
+    for (Index first = 0; first < steps; first = end_of(first)) {
       const Index end = end_of(first);
       const auto rest = [&] { update(first, end, 0, end_of(end), a.cols); };
       if (end == steps) return rest();
@@ -31,7 +33,15 @@ struct BlockedLu {
     }
   }
 
+  /// A tall one goes by halves, since a leaf's update of many columns would be bound by memory.
   void factor_panel(Index left, Index right) const {
+    if (right - left > tuning.panel_width / 2 && pivots.size - left >= tuning.wide_order) {
+      const Index middle = (left + right) / 2;
+      factor_panel(left, middle);
+      update(left, middle, left, middle, right);
+      factor_panel(middle, right);
+      return update(middle, right, left, right, right);
+    }
     const Index leaf = lesser<Index>(tuning.leaf_width, max_lu_leaf_width<T>);
     for (Index first = left; first < right; first += leaf) {
       const Index width = lesser(leaf, right - first);
@@ -74,9 +84,11 @@ Index lu_mail_size(const Tuning& tuning, Index rows) {
 template <class T>
 void factor_lu(Stream& stream, const Tuning& tuning, MatrixView<T> a, VectorView<Index> pivots,
                VectorView<std::uint64_t> mail) {
-  auto sizes = tuning.of<LuTuning>();
-  if (pivots.size >= sizes.wide_order) sizes.panel_width += sizes.panel_width / 2;
-  if (!a.empty()) BlockedLu<T>{stream, sizes, a, pivots, mail}.run();
+  const auto sizes = tuning.of<LuTuning>();
+  if (a.empty()) return;
+  if (tuning.gpu && sizes.fused_order > 0 && greater(a.rows, a.cols) <= max_resident_lu_order<T>)
+    return stream.run(FactorResidentLu<T>{a, pivots});
+  BlockedLu<T>{stream, sizes, a, pivots, mail}.run();
 }
 
 template <class T>
@@ -84,7 +96,7 @@ void solve_pair(Stream& stream, const TriangularPair<T>& pair, MatrixView<T> y, 
   const Index n = y.rows;
   const Index strip = staircase ? greater(stream.tuning.size(256, 7), divide_up(n, 256) * 32) : y.cols;
   for (Index top = 0, left = 0; left < y.cols && pair.lower_kind != FactorKind::absent; top += strip) {
-    const Index width = lesser(y.cols, top + strip + 1) - left;
+    const Index width = lesser(y.cols, top + strip + (staircase ? y.cols - n : 0)) - left;
     solve_triangular<T>(stream, Triangle::lower,
                         {pair.lower.view.block(top, top, n - top, n - top), pair.lower.conjugated},
                         pair.lower_kind == FactorKind::unit_diagonal, y.block(top, left, n - top, width));

@@ -18,8 +18,8 @@ template <class T>
 void factor_lu(Stream& stream, const Tuning& tuning, MatrixView<T> a, VectorView<Index> pivots,
                VectorView<std::uint64_t> mail);
 
-/// Replaces y with the solution. If `staircase`, column j of y starts with j − 1 zeros, which saves a third of the
-/// work.
+/// Replaces y with the solution. If `staircase`, its last n columns are those of a diagonal matrix, which saves a third
+/// of the work.
 template <class T>
 void solve_pair(Stream& stream, const TriangularPair<T>& pair, MatrixView<T> y, bool staircase = false);
 

@@ -32,4 +32,22 @@ VERLA_INLINE T quotient(T a, T b) {
   }
 }
 
+/// 1 / x for a normal x, without the branches that a GPU's division has for the others.
+template <class R>
+VERLA_INLINE R plain_reciprocal(R x) {
+#ifdef __CUDA_ARCH__
+  R y;
+  if constexpr (sizeof(R) == 4) {
+    asm("rcp.approx.ftz.f32 %0, %1;" : "=f"(y) : "f"(x));
+    return fmaf(fmaf(-x, y, 1.0F), y, y);
+  } else {
+    asm("rcp.approx.ftz.f64 %0, %1;" : "=d"(y) : "d"(x));  // twenty bits, which a step of third order makes sixty
+    const R error = fma(-x, y, 1.0);
+    return fma(fma(error, error, error), y, y);
+  }
+#else
+  return 1 / x;
+#endif
+}
+
 }  // namespace verla::detail

@@ -18,12 +18,25 @@ class LuFaults : public LuFixture {
     static decltype(spoil) pending;
     pending = spoil;
     const AfterEach<Job> fault(queue, [](detail::Stream& stream, const Job& job) {
+      if constexpr (requires { job.y; }) {
+        if (job.y.cols == 1) return;  // only the estimate of the condition
+      }
       if (pending != nullptr) std::exchange(pending, nullptr)(stream, job);
     });
     EXPECT_TRUE(is_told(call(routine, inputs), Status::check_failed)) << routine << ", " << typeid(Job).name();
   }
 
-  const Index n = effort(100, 40, 35);
+  template <class Job>
+  void expect_wrong_factors_caught(const char* routine, const std::vector<Dense>& inputs) const {
+    expect_caught<Job>(routine, inputs,
+                       [](detail::Stream& stream, const Job& job) { nudge_entry(stream, job.a, 1, 1); });
+    expect_caught<Job>(routine, inputs, [](detail::Stream& stream, const Job& job) {
+      static constexpr Index wrong = 2;
+      stream.copy_bytes(&wrong, &job.pivots[1], sizeof(wrong));
+    });
+  }
+
+  const Index n = effort(96, 40, 35);
   const Dense a = regular_matrices(generator, dtype, n) * 0.05;
 };
 
@@ -35,26 +48,23 @@ TEST_P(LuFaults, OneNumberThatAStageOfTheFactorizationChangesIsCaught) {
     const auto inputs = routine == "gesv" ? std::vector{a, generator.gaussian(n, 1)} : std::vector{a};
     expect_caught<Load>(routine.c_str(), inputs,
                         [](Stream& stream, const Load& job) { nudge_entry(stream, job.to, 0, 0); });
-    expect_caught<FactorLuLeaf<double>>(routine.c_str(), inputs,
-                                        [](Stream& stream, const auto& job) { nudge_entry(stream, job.a, 1, 1); });
-    expect_caught<FactorLuLeaf<double>>(routine.c_str(), inputs, [](Stream& stream, const auto& job) {
-      static constexpr Index wrong = 2;
-      stream.copy_bytes(&wrong, &job.pivots[1], sizeof(wrong));
-    });
+    if (backend != Backend::cpu) expect_wrong_factors_caught<FactorResidentLu<double>>(routine.c_str(), inputs);
+    const Index fused_order = std::exchange(tuning_of<LuTuning>(queue).fused_order, 0);
+    expect_wrong_factors_caught<FactorLuLeaf<double>>(routine.c_str(), inputs);
+    tuning_of<LuTuning>(queue).fused_order = fused_order;
   }
   expect_caught<Store>("getrf", {a}, [](Stream& stream, const Store& job) { nudge_entry(stream, job.to, 0, 0); });
 }
 
 TEST_P(LuFaults, OneWrongColumnIsCaughtHoweverSmallItIsAndHoweverManyThereAre) {
   using Load = detail::LoadSides<double>;
-  for (const Index sides : effort<Sizes>({3, 11, 500}, {3, 11}, {11})) {
+  const auto spoil = [](detail::Stream& stream, const Load& job) { nudge_entry(stream, job.y, 1, 3); };
+  for (const Index sides : effort<Sizes>({3, 11, 500}, {3, 33}, {11})) {
     Dense b = generator.gaussian(n, sides);
     for (Index i = 0; i < n; ++i) b(i, 2) *= 1e-200;
-    expect_caught<Load>("gesv", {a, b},
-                        [](detail::Stream& stream, const Load& job) { nudge_entry(stream, job.y, 1, 3); });
+    expect_caught<Load>("gesv", {a, b}, spoil);
     const Results factors = call("getrf", {a});
-    expect_caught<Load>("getrs", {factors["lu"], factors["pivots"], b},
-                        [](detail::Stream& stream, const Load& job) { nudge_entry(stream, job.y, 1, 3); });
+    expect_caught<Load>("getrs", {factors["lu"], factors["pivots"], b}, spoil);
   }
 }
 

@@ -11,8 +11,8 @@ class Lu : public LuFixture {};
 
 TEST_P(Lu, EachSideOfEveryCrossoverPasses) {
   for (const Index n :
-       effort<Sizes>({1, 2, 3, 4, 5, 8, 9, 16, 17, 31, 32, 33, 64, 65, 127, 128, 129, 255, 257, 513, 530},
-                     {2, 4, 5, 9, 17, 32, 33, 70}, {2, 4, 5, 17, 33})) {
+       effort<Sizes>({1, 2, 3, 4, 5, 8, 9, 16, 17, 31, 32, 33, 64, 65, 96, 97, 127, 128, 129, 255, 257, 513, 530},
+                     {2, 4, 5, 9, 17, 32, 33, 64, 130}, {2, 4, 5, 17, 33})) {
     const Dense a = generator.gaussian(n, n, n <= 32 ? effort(70, 5, 2) : 1);
     EXPECT_TRUE(answers("getrf", {a}));
     if (n < 300) {

@@ -40,7 +40,7 @@ struct LeafRows {
     int place = own * group_size + group.thread();
     const bool present = place < a.rows;
     T row[width];
-    move_row(a, present, place, [&](int j, T entry) { row[j] = entry; });
+    load_row(a, present ? place : 0, row);
 
     const Team<warp_size> warp(group);
     int swap = 0;
@@ -83,19 +83,18 @@ struct LeafRows {
            reinterpret_cast<std::uintptr_t>(a.data) % sizeof(Piece) == 0;
   }
 
-  template <class Take>
-  VERLA_DEVICE static void move_row(const MatrixView<T>& a, bool present, int i, Take take) {
-    const T* const from = a.data + (present ? i : 0) * a.row_stride;
+  VERLA_DEVICE static void load_row(const MatrixView<T>& a, int i, T (&row)[width]) {
+    const T* const from = a.data + i * a.row_stride;
     if (is_in_pieces(a)) {
       VERLA_UNROLL
       for (int j = 0; j < width; j += Piece::size) {
         const Piece piece = j < static_cast<int>(a.cols) ? *reinterpret_cast<const Piece*>(from + j) : Piece{};
         VERLA_UNROLL
-        for (int k = 0; k < Piece::size; ++k) take(j + k, piece.at[k]);
+        for (int k = 0; k < Piece::size; ++k) row[j + k] = piece.at[k];
       }
     } else {
       VERLA_UNROLL
-      for (int j = 0; j < width; ++j) take(j, j < static_cast<int>(a.cols) ? from[j] : T{});
+      for (int j = 0; j < width; ++j) row[j] = j < static_cast<int>(a.cols) ? from[j] : T{};
     }
   }
 
@@ -167,7 +166,7 @@ struct LeafRows {
       for (const auto& box : words) {
         const auto part = [&](int k) { return std::uint64_t{group.shuffle(box[shares], k)}; };
         const Bid bid{static_cast<Bits<R>>(part(2) << 32U | part(1)), static_cast<unsigned>(part(0))};
-        if (bid.size < best.size || (bid.size == best.size && bid.tag >= best.tag)) continue;
+        if (!bid.beats(best)) continue;
         best = bid;
         memcpy(reinterpret_cast<std::byte*>(to.received[warp_of(group)].at) + lane * shares * sizeof(unsigned), box,
                shares * sizeof(unsigned));

@@ -3,6 +3,7 @@
 
 #include "backends/gpu/team_rows.hpp"
 #include "numerics/lanewise.hpp"
+#include "numerics/quotient.hpp"
 
 namespace verla::detail::gpu {
 
@@ -17,6 +18,11 @@ struct PivotBid {
     return {eligible ? same_bits<Bits<R>>(absolute_value(sum_of_parts(entry))) + 1 : 0, tag};
   }
 
+  /// Without a branch.
+  [[nodiscard]] VERLA_DEVICE bool beats(PivotBid other) const {
+    return (size > other.size) | ((size == other.size) & (tag < other.tag));
+  }
+
   template <int Width>
   [[nodiscard]] VERLA_DEVICE PivotBid best_of(const Team<Width>& team) const {
     Bits<R> best = 0;
@@ -24,6 +30,49 @@ struct PivotBid {
     best |= team.greatest(size >= best ? static_cast<unsigned>(size) : 0);
     return {best, ~team.greatest(size == best ? ~tag : 0)};
   }
+};
+
+/// Quotients by a pivot, of numbers that are not much larger. All come from one reciprocal, and a real one is corrected
+/// by its exact remainder, so that equal rows still cancel.
+template <class T>
+class Divisor {
+ public:
+  using R = Real<T>;
+
+  VERLA_DEVICE explicit Divisor(T pivot) : unit_(unit_factor(largest_part(pivot))), scaled_(pivot * unit_) {
+    if constexpr (is_complex<T>) {
+      inverse_ = plain_reciprocal(squared_modulus(scaled_));
+    } else {
+      inverse_ = plain_reciprocal(scaled_);
+    }
+  }
+
+  /// Becomes that of this lane of the warp.
+  VERLA_DEVICE void take_from(const Group& group, int lane) {
+    unit_ = group.shuffle(unit_, lane);
+    scaled_ = group.shuffle(scaled_, lane);
+    inverse_ = group.shuffle(inverse_, lane);
+  }
+
+  [[nodiscard]] VERLA_DEVICE bool is_zero() const { return largest_part(scaled_) == 0; }
+
+  [[nodiscard]] VERLA_DEVICE T divide(T x) const {
+    if constexpr (is_complex<T>) {
+      const T product = (x * unit_) * conjugate(scaled_);
+      return {corrected(product.re, squared_modulus(scaled_)), corrected(product.im, squared_modulus(scaled_))};
+    } else {
+      return corrected(x * unit_, scaled_);
+    }
+  }
+
+ private:
+  [[nodiscard]] VERLA_DEVICE R corrected(R x, R by) const {
+    return std::fma(std::fma(-(x * inverse_), by, x), inverse_, x * inverse_);
+  }
+
+  R unit_;
+  T scaled_;
+  R inverse_;
 };
 
 template <class T>
@@ -53,9 +102,9 @@ VERLA_DEVICE void eliminate_rows(T (&row)[Width], int steps, int& place, Choose 
       if (step >= steps) break;
       const ChosenPivot<T> pivot = choose(step, row[k], steps - done);
       place = place == pivot.place ? step : place == step ? pivot.place : place;
-      const bool updates = place > step && largest_part(pivot.row[k]) != 0;
-      const T one = make_scalar<T>(1);
-      const T multiplier = bounded_quotient(updates ? row[k] : one, updates ? pivot.row[k] : one);
+      const Divisor<T> divisor(pivot.row[k]);
+      const bool updates = place > step && !divisor.is_zero();
+      const T multiplier = divisor.divide(row[k]);
       const T factor = updates ? -multiplier : T{};
       row[k] = updates ? multiplier : row[k];
       for_entries<Width, unrolled_steps>(0, greater(steps - done, 1), [&](int j) {
