@@ -13,29 +13,21 @@ template <class T>
 Eigensystem<T> diagonalize(const char* name, const Queue& queue, MatrixView<const T> a, bool with_vectors,
                            const EighOptions& options) {
   const cpu::IeeeMode mode;
-  const auto* const range = std::get_if<IndexRange>(&options.subset);
   const auto* const interval = std::get_if<ValueInterval>(&options.subset);
   expect_square(name, "a", raw(a));
   expect_value_call(name, queue, a);
-  if (range != nullptr && !(0 <= range->first && range->first <= range->last && range->last < a.rows)) {
-    reject(name, "an index range with 0 ≤ first ≤ last < " + std::to_string(a.rows),
-           std::to_string(range->first) + " to " + std::to_string(range->last));
-  }
+  const auto [first, last] = range_of(name, options.subset, a.rows);
   if (interval != nullptr && std::isnan(interval->low)) reject(name, "an interval with low < high", "nan");
 
-  const Index length = range != nullptr ? range->last + 1 - range->first : a.rows;
+  const Index length = last + 1 - first;
   Eigensystem<T> result{{queue, length, a.count}, {queue, a.rows, with_vectors ? length : 0, a.count}, {}};
   auto& [w, v, report] = result;
   Request request(heevd_routine, name, a, w, v);
   request.set("triangle", options.triangle).checked_as(options);
-  if (range != nullptr) request.set("first", range->first);
+  if (std::holds_alternative<IndexRange>(options.subset)) request.set("first", first);
   if (interval != nullptr) request.set("low", interval->low).set("high", interval->high);
   report = complete_or_throw(queue, request);
-  if (interval != nullptr) {
-    const auto [first, last] = range_of(*interval, w.to_host());
-    w = Vector<Real<T>>(queue, w.slice(first, last + 1 - first));
-    if (with_vectors) v = Matrix<T>(queue, v.columns(first, w.size));
-  }
+  if (interval != nullptr) keep_range(queue, range_of(*interval, w.to_host()), w, v);
   return result;
 }
 
@@ -47,6 +39,31 @@ Event start_heevd(const char* name, const Queue& queue, MatrixView<const T> a, V
 }
 
 }  // namespace
+
+IndexRange detail::range_of(const char* routine, const Subset& subset, Index n) {
+  const auto* const range = std::get_if<IndexRange>(&subset);
+  if (range == nullptr) return {0, n - 1};
+  if (0 <= range->first && range->first <= range->last && range->last < n) return *range;
+  reject(routine, "an index range with 0 ≤ first ≤ last < " + std::to_string(n),
+         std::to_string(range->first) + " to " + std::to_string(range->last));
+}
+
+void detail::expect_interval(const char* routine, ValueInterval interval, Index n, Index count) {
+  if (!(interval.low < interval.high))
+    reject(routine, "an interval with low < high",
+           std::to_string(interval.low) + " to " + std::to_string(interval.high));
+  if (count != 1)
+    reject(routine, "a single matrix, since an interval holds more values of some", describe_shape(n, n, count));
+}
+
+void detail::expect_spectrum(const Request& request, double first, Index length) {
+  const Index n = request.rows("a");
+  if (!(0 <= first && first <= static_cast<double>(n - length))) {
+    request.reject("eigenvalues among the " + std::to_string(n) + " of a",
+                   std::to_string(length) + " from number " + std::to_string(std::llround(first)));
+  }
+  if (request.cols("v") != 0) request.expect_shape("v", n, length);
+}
 
 template <ReadableScalar T>
 Eigensystem<std::remove_const_t<T>> eigh(const Queue& queue, MatrixView<T> a, const EighOptions& options) {

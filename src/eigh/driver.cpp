@@ -1,8 +1,8 @@
 // The checked Hermitian eigensolver: A = V·diag(w)·Vᴴ with w ascending, for each matrix of a batch.
 #include "eigh/driver.hpp"
 #include "eigh/check.hpp"
+#include "eigh/piece.hpp"
 #include "eigh/stages.hpp"
-#include "routine/pieces.hpp"
 
 namespace verla::detail {
 namespace {
@@ -178,19 +178,10 @@ void validate_spectrum(const Request& request) {
   const Index n = request.rows("a");
   const Index length = request.has("first") ? request.rows("w") : n;
   request.expect_shape("w", length, 1);
-  if (request.has("first") &&
-      !(0 <= request.option("first") && request.option("first") <= static_cast<double>(n - length))) {
-    request.reject("eigenvalues among the " + std::to_string(n) + " of a",
-                   std::to_string(length) + " from number " + std::to_string(std::llround(request.option("first"))));
-  }
-  if (request.cols("v") != 0) request.expect_shape("v", n, length);
+  expect_spectrum(request, request.has("first") ? request.option("first") : 0, length);
   if (!request.has("low") && !request.has("high")) return;
-  if (!(request.option("low") < request.option("high")) || request.has("first"))
-    request.reject("an interval with low < high",
-                   std::to_string(request.option("low")) + " to " + std::to_string(request.option("high")));
-  if (request.count() != 1)
-    request.reject("a single matrix, since an interval holds more values of some",
-                   describe_shape(n, n, request.count()));
+  if (request.has("first")) request.reject("an index range or an interval", "both");
+  expect_interval(request.caller, {request.option("low"), request.option("high")}, n, request.count());
 }
 
 constexpr Parameter heevd_parameters[]{
@@ -207,7 +198,49 @@ constexpr Parameter check_eigh_parameters[]{
 };
 constexpr Option check_eigh_options[]{{"triangle"}};
 
+template <class T>
+constexpr Type scalar_type = type_of<std::conditional_t<is_complex<T>, std::complex<Real<T>>, T>>;
+
+/// Carves the scratch of a blocked solve, and unless `piece` is null, runs it.
+template <class T>
+void solve_one_piece(Scratch& scratch, const Tuning& tuning, const Request& request, const Piece* piece) {
+  const auto probes = scratch.matrices<T>(request.rows("a"), probe_count, 1);
+  const BlockedSolver<T> solver(scratch, tuning, request, probes);
+  if (piece == nullptr) return;
+  if (piece->check) piece->stream.run(DrawProbes<T>{probes, piece->seed});
+  solver.run(*piece);
+}
+
 }  // namespace
+
+template <class T>
+EigenPiece<T>::EigenPiece(Scratch& scratch, const Tuning& tuning, Index n, Index count, Index batch)
+    : tuning_(tuning), fused_(is_fused<T>(tuning, n, batch, true)) {
+  if (fused_ || count == 0) return;
+  Scratch measured;
+  solve_one_piece<T>(measured, tuning,
+                     Request::sized(heevd_routine, "heevd", scalar_type<T>, count, {{'n', n}, {'j', n}, {'c', n}}),
+                     nullptr);
+  memory_ = scratch.array<std::byte>(measured.size());
+}
+
+template <class T>
+void EigenPiece<T>::run(const Piece& piece, const HermitianInput<T>& input, VectorView<Real<T>> values,
+                        MatrixView<T> vectors) const {
+  piece.stream.zero_bytes(piece.reports, checked_product({values.count, sizeof(Report)}));
+  if (fused_) {
+    piece.stage("fused solve");
+    return piece.stream.run(SolveSmall<T>{input, values, vectors, piece.reports, piece.check});
+  }
+  Scratch own(memory_);
+  Request request(heevd_routine, "heevd", AnyView{raw(input.view).layout, scalar_type<T>}, values,
+                  AnyView{raw(vectors).layout, scalar_type<T>});
+  solve_one_piece<T>(own, tuning_, request.set("triangle", input.triangle), &piece);
+}
+
+#define VERLA_INSTANTIATE(T) template class EigenPiece<T>;
+VERLA_FOR_EACH_SCALAR(VERLA_INSTANTIATE)
+#undef VERLA_INSTANTIATE
 
 constinit const Routine heevd_routine{"heevd",       Kind::checked,           heevd_parameters,
                                       heevd_options, solvers_of<Eigensolver>, validate_spectrum};

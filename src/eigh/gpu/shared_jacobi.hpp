@@ -11,6 +11,7 @@
 
 namespace verla::detail::gpu {
 
+inline constexpr int min_jacobi_order = 5;  ///< It takes a warp for each four rows, and a group has at least two.
 inline constexpr int max_jacobi_order = warp_size;
 
 template <class T>
