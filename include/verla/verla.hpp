@@ -8,6 +8,8 @@
 #include "verla/doctor.hpp"
 #include "verla/eigen.hpp"
 #include "verla/error.hpp"
+#include "verla/functions.hpp"
+#include "verla/generalized.hpp"
 #include "verla/half.hpp"
 #include "verla/least_squares.hpp"
 #include "verla/lu.hpp"

@@ -66,6 +66,20 @@ Report solve_again(const Queue& spare, const Queue& queue, const Request& member
   return report;
 }
 
+/// A routine with the option `careful` has a slower route, for what its usual one finds too near to singular.
+bool has_careful_route(const Request& request) {
+  const std::span<const Option> options = request.routine->options;
+  return std::ranges::count(options, std::string_view("careful"), &Option::name) > 0 && request.option("careful") == 0;
+}
+
+/// That route is planned, so its answer is no recovery. Without one, the first report stands.
+Report solve_carefully(const Queue& queue, Request member, const Report& first) {
+  const Vector<Report> on_device(queue, 1);
+  start(queue, member.set("careful", true), {.reports = on_device}).wait();
+  const Report second = on_device.to_host()[0];
+  return succeeded(second.status) ? second : first;
+}
+
 }  // namespace
 
 std::vector<Report> recover(const Queue& queue, const Request& request, std::span<const Report> on_device) {
@@ -74,6 +88,8 @@ std::vector<Report> recover(const Queue& queue, const Request& request, std::spa
   if (!can_be_solved_again(request)) return reports;
   std::optional<Queue> spare;
   for (std::size_t b = 0; b < reports.size(); ++b) {
+    if (reports[b].status == Status::singular && has_careful_route(request))
+      reports[b] = solve_carefully(queue, request.members(static_cast<Index>(b), 1), reports[b]);
     if (!is_worth_retrying(reports[b].status)) continue;
     if (!spare) spare = recovery_queue(queue);
     reports[b] = solve_again(*spare, queue, request.members(static_cast<Index>(b), 1));

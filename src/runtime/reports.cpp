@@ -23,11 +23,11 @@ StatusText text_of(Status status) {
       {"unchecked", "solved with the check off"},
       {"non_finite_input", "it holds NaN or Inf"},
       {"not_hermitian", "it differs from its conjugate transpose; if only one triangle is filled, name that triangle"},
-      {"out_of_range", "the answer does not fit in its type"},
+      {"out_of_range", "the answer does not fit in its type, or an eigenvalue is outside the function's domain"},
       {"not_converged", "an iteration did not converge"},
       {"check_failed", "the answer failed its check"},
       {"not_positive_definite", "its factorization met a pivot that is not positive"},
-      {"singular", "its reciprocal condition is under rcond, which by default means that no digit is certain"},
+      {"singular", "its reciprocal condition is under rcond, or too small for an answer that can be trusted"},
   }};
   const auto index = static_cast<std::size_t>(status);
   return index < texts.size() ? texts[index] : StatusText{"invalid", "its report is corrupt"};
