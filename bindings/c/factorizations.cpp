@@ -4,27 +4,13 @@
 #include "call.hpp"
 #include "lstsq/driver.hpp"
 #include "qr/drivers.hpp"
+#include "value_level.hpp"
 #include "verla/eigen.hpp"
 
 namespace verla::c {
 namespace {
 
 static_assert(VERLA_CHECK_FAILED == static_cast<int>(Status::check_failed));
-
-/// Runs a routine of the value level. If that throws it has delivered nothing, so its sound members stay `not_run`.
-void report_to(verla_report* reports, Index count, const std::function<BatchReport()>& solve) {
-  if (reports == nullptr) {
-    solve();
-    return;
-  }
-  std::fill_n(reports, count, verla_report{});
-  try {
-    std::ranges::transform(solve().members, reports, translated);
-  } catch (const NumericalError& error) {
-    for (const auto& [index, report] : error.failures()) reports[index] = translated(report);
-    throw;
-  }
-}
 
 /// The columns that hold reflectors, or all if tau is too long.
 AnyView reflectors_of(AnyView a, const AnyView& tau) {

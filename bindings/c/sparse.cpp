@@ -1,5 +1,6 @@
 // The C API's sparse matrices.
 #include "call.hpp"
+#include "verla/operand.hpp"
 
 struct verla_sparse {
   verla::sparse::Matrix matrix;

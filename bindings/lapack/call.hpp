@@ -10,6 +10,9 @@
 
 namespace verla::lapack {
 
+/// From this order on, a GPU repays an eigenproblem's copies there and back. docs/lapack.md has the measurement.
+inline constexpr Integer gpu_eigen_order = 96;
+
 /// Whether a CHARACTER argument is one of these capitals, in either case.
 bool is_one_of(const char* argument, std::string_view capitals);
 

@@ -1,8 +1,9 @@
 // ?potrf, ?potrs, ?posv and ?potri, with the arguments and the rules of LAPACK 3.11.
+#include "cholesky.hpp"
+
 #include <algorithm>
 #include <cmath>
 
-#include "call.hpp"
 #include "elimination.hpp"
 #include "exports.hpp"
 
@@ -65,15 +66,6 @@ Wide factor_leading_block(const Call& call, decltype(&verla_cholesky) cholesky, 
     if (pivot < 0) return call.fail({}, library()->message()), -1;
     order = pivot;
   }
-}
-
-/// Returns the order of the leading block that now holds its factor, or −1 if the call has failed.
-Wide factor_definite(const Call& call, const verla_view& a, bool upper) {
-  static const auto cholesky = reinterpret_cast<decltype(&verla_cholesky)>(library_function("verla_cholesky"));
-  if (cholesky == nullptr) return call.fail({}, library_too_old), -1;
-  const Wide order = factor_leading_block(call, cholesky, a, upper);
-  if (order < 0) set_lower_triangle(nullptr, as_lower_triangle(a, upper));
-  return order;
 }
 
 /// Replaces the right sides in `x` with their solutions, or with NaN if the call fails.
@@ -174,6 +166,14 @@ void potri(const DefiniteMatrix& a) {
 }
 
 }  // namespace
+
+Wide factor_definite(const Call& call, const verla_view& a, bool upper) {
+  static const auto cholesky = reinterpret_cast<decltype(&verla_cholesky)>(library_function("verla_cholesky"));
+  if (cholesky == nullptr) return call.fail({}, library_too_old), -1;
+  const Wide order = factor_leading_block(call, cholesky, a, upper);
+  if (order < 0) set_lower_triangle(nullptr, as_lower_triangle(a, upper));
+  return order;
+}
 
 #define VERLA_CHOLESKY_ROUTINES(x, X, type)                                                                   \
   VERLA_EXPORT x##potrf_(const char* uplo, In n, void* a, In lda, Integer* info) {                            \

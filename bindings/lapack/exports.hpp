@@ -7,12 +7,12 @@
 
 namespace verla::lapack {
 
-/// Without libverla, gives the call to the program's own LAPACK, with the lengths of up to two characters.
+/// Without libverla, gives the call to the program's own LAPACK, with the lengths of up to three characters.
 template <class... Arguments>
 bool passed_on(const char* name, const void* caller, Arguments... arguments) {
   void* const routine = library() == nullptr ? displaced_routine(name, caller) : nullptr;
   if (routine != nullptr)
-    reinterpret_cast<void (*)(Arguments..., std::size_t, std::size_t)>(routine)(arguments..., 1, 1);
+    reinterpret_cast<void (*)(Arguments..., std::size_t, std::size_t, std::size_t)>(routine)(arguments..., 1, 1, 1);
   return routine != nullptr;
 }
 

@@ -7,9 +7,6 @@
 namespace verla::lapack {
 namespace {
 
-/// From this order on, a GPU repays the copies there and back. docs/lapack.md has the measurement.
-constexpr Integer gpu_order = 96;
-
 /// The arguments that all four drivers start with.
 struct Eigenproblem {
   const char* name;
@@ -43,7 +40,7 @@ struct Eigenproblem {
       return library()->eigh(queue, &input, &values, with_vectors ? &vectors : nullptr, &options);
     };
     call.run(workspaces, {values, vectors}, [&] {
-      if (call.solve(n >= gpu_order, work) != VERLA_SUCCESS) call.fail({values, vectors}, library()->message());
+      if (call.solve(n >= gpu_eigen_order, work) != VERLA_SUCCESS) call.fail({values, vectors}, library()->message());
     });
   }
 };

@@ -255,6 +255,48 @@ verla_status verla_pinv(verla_queue* queue, const verla_view* a, const verla_vie
 verla_status verla_gelsd(verla_queue* queue, const verla_view* a, const verla_view* b, const verla_view* x,
                          const verla_view* s, const verla_view* residual_norms, const verla_rank_options* options);
 
+/// `indices` and `rconds` get one for each pair, in host memory, after VERLA_NUMERICAL_ERROR too.
+typedef struct verla_generalized_options {
+  size_t size;
+  verla_report* reports;
+  int64_t skip_check;
+  int64_t* indices;    ///< The pivot at which B is not positive definite, from 0; or −1.
+  double* rconds;      ///< The reciprocal condition of the scaled B.
+  int32_t triangle;    ///< The verla_triangle that is read of both matrices.
+  int32_t type;        ///< As in LAPACK: 1 or 0 for A·v = λ·B·v, 2 for A·B·v = λ·v, and 3 for B·A·v = λ·v.
+  int64_t first;       ///< The number of the first eigenvalue, from 0. `w` says how many.
+  const double* rtol;  ///< Drops where B is at most this share of its largest eigenvalue, and leaves +∞ and zeros.
+  int64_t* ranks;      ///< With `rtol`: gets the dimension that is kept of each pair, in host memory.
+  const verla_view* factor;  ///< The L of B = L·Lᴴ, if it is known already.
+} verla_generalized_options;
+
+/// The eigenvalues of A and a positive definite B, real and ascending. `v` may be null, or `a` itself. A `b` whose
+/// batch stride is zero serves every A.
+verla_status verla_eigh_generalized(verla_queue* queue, const verla_view* a, const verla_view* b, const verla_view* w,
+                                    const verla_view* v, const verla_generalized_options* options);
+
+enum verla_function { VERLA_POWER, VERLA_LOGARITHM, VERLA_EXPONENTIAL, VERLA_PSEUDO_INVERSE };
+
+typedef struct verla_function_options {
+  size_t size;
+  verla_report* reports;
+  int64_t skip_check;
+  double shift;        ///< It is added to the diagonal first.
+  const double* rtol;  ///< f is zero for an eigenvalue whose size is at most this share of the largest,
+  const double* atol;  ///< or at most this.
+  int64_t* ranks;      ///< Gets how many are not, for each matrix, in host memory.
+  int32_t triangle;    ///< A verla_triangle.
+  int32_t reserved;    ///< Zero.
+} verla_function_options;
+
+/// A verla_function of a Hermitian matrix. Only a power reads the exponent. `x` may be `a` itself.
+verla_status verla_hermitian_function(verla_queue* queue, int32_t function, double exponent, const verla_view* a,
+                                      const verla_view* x, const verla_function_options* options);
+
+/// The same for f(eigenvalue, context), which is called on this thread. It takes no shift, cut-off or ranks.
+verla_status verla_funmh(verla_queue* queue, double (*f)(double, void*), void* context, const verla_view* a,
+                         const verla_view* x, const verla_function_options* options);
+
 // Rotations of two vectors, in the seven floating-point types. c and s need not satisfy c² + |s|² = 1.
 
 /// x' = c·x + s·y and y' = c·y − conj(s)·x.

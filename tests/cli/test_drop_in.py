@@ -62,7 +62,7 @@ def named(letter, routine):
     [
         ("svd", 10, ["GESDD", "GESVD", "GEQRF", "ORGQR", "ORMQR"]),
         ("nep", 5, ["ORGQR", "ORMQR"]),
-        ("?sg", 3, ["SYEV", "SYEVD"]),
+        ("?sg", 3, ["SYGV", "SYGVD", "SYGVX"]),
         ("gqr", 1, ["GEQRF", "ORGQR", "ORMQR"]),
         ("lse", 1, ["GEQRF", "ORMQR"]),
     ],

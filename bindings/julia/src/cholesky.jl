@@ -17,11 +17,10 @@ end
 "Returns `call(options)`. A pivot that is not positive becomes the exception that LinearAlgebra throws for it."
 function with_cholesky_options(call; check::Bool, upper::Bool, uplo=nothing, tolerance=Float64[], ranks=Int64[])
     index = Int64[-1]
-    address(a) = isempty(a) ? C_NULL : pointer(a)
     triangle = findfirst(==(uplo), (nothing, :L, :U)) - 1
     try
         return GC.@preserve index tolerance ranks call(CholeskyOptions(
-            sizeof(CholeskyOptions), C_NULL, !check, pointer(index), triangle, upper, address(tolerance), address(ranks)))
+            sizeof(CholeskyOptions), C_NULL, !check, pointer(index), triangle, upper, optional(tolerance), optional(ranks)))
     catch cause
         cause isa NumericalError && index[1] >= 0 ? throw(PosDefException(index[1] + 1)) : rethrow()
     end

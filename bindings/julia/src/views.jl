@@ -50,6 +50,9 @@ viewed(::Nothing)::Ptr{View} = C_NULL
 Base.cconvert(::Type{Ptr{View}}, a::Viewed) = a
 Base.unsafe_convert(::Type{Ptr{View}}, a::Viewed) = Base.unsafe_convert(Ptr{View}, a.view)
 
+"A pointer to the one entry of an array, or null if it has none."
+optional(a::Vector) = isempty(a) ? C_NULL : pointer(a)
+
 "The type that a matrix of `T` is factored in."
 working_type(T::Type)::Type = promote_type(Float32, typeof(zero(T) / sqrt(abs2(one(T)))))
 
