@@ -4,6 +4,7 @@ Beside these, such code may use what the arrays have in common: arithmetic, `@`,
 `...` and `None`, `.shape`, `.real`, `.conj()`, `.mT`, and `.sum`, `.any` and `.argmax` with `keepdims`.
 """
 
+import contextlib
 import math
 import sys
 from collections.abc import Sequence
@@ -49,6 +50,11 @@ def is_empty(x: Array) -> bool:
 
 def finfo(x: Array) -> Any:
     return module_of(x).finfo(x.dtype)
+
+
+def full_products(x: Array) -> contextlib.AbstractContextManager[object]:
+    """For a formula's own products, which JAX compiles outside the settings of the rule that applies it."""
+    return sys.modules["jax"].default_matmul_precision("highest") if is_jax(x) else contextlib.nullcontext()
 
 
 def cast(x: Array, like: Array) -> Array:

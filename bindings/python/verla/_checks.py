@@ -3,10 +3,10 @@
 import numpy as np
 
 from . import _core
-from ._eigen import triangle_of
 from ._operation import TRIANGLES, Choices, Operation, Sizes
 from ._reports import Report
 from ._route import run
+from ._standard import triangle_of
 from ._types import Array, name_of, real_part, solving_type
 
 SEEDS = 2**64

@@ -10,7 +10,6 @@ from typing import NamedTuple
 from . import _algebra as xp
 from ._algebra import MATRIX, adjoint, as_read, gradient_as_read, nonzero, norm
 from ._checks import DEFAULT_SEED, probes, signed
-from ._eigen import triangle_of
 from ._errors import expect_matrices
 from ._least_squares import holds_vectors
 from ._operation import TRIANGLES, Choices, Operation, Sizes
@@ -19,6 +18,7 @@ from ._route import adopt, run
 from ._rule import Derivatives, Point, Rule
 from ._rules.refusal import Doubt, vouch
 from ._scalars import number
+from ._standard import triangle_of
 from ._types import Array
 
 NEARLY_SINGULAR = (

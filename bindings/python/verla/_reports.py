@@ -27,7 +27,7 @@ class Report(NamedTuple):
     index: Array
     """int32: the pivot at which the matrix failed, from 0, or −1. After an LU that succeeded, its first zero pivot."""
     rcond: Array
-    """Of a linear system or an inverse: the estimated reciprocal condition, with the rows and columns scaled."""
+    """The reciprocal condition: of a linear system or an inverse, of the b of `eigh`, or of a matrix function."""
 
     @property
     def succeeded(self) -> Array:

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from ._eigen import triangle_of
 from ._errors import choose
 from ._operation import FORMS, TRIANGLES, Choices, Operation, Sizes
 from ._reports import Report
@@ -11,6 +10,7 @@ from ._route import run
 from ._rules import lu, systems
 from ._scalars import share
 from ._sides import solve_for
+from ._standard import triangle_of
 from ._types import Array
 
 ASSUMPTIONS = {"general": 0, "definite": 1, "lower": 2, "upper": 3}

@@ -17,7 +17,8 @@ from .refusal import Doubt, vouch
 
 TIED_VECTORS = (
     "no trustworthy derivative, since it needs that of an eigenvector whose eigenvalue is repeated, or too close to "
-    "another for this precision. Detach the vectors, take a subset that leaves the tie out, or use a wider type"
+    "another for this precision. For a function of the matrix use powmh, sqrtmh, logmh, expmh, pinvh or funmh, whose "
+    "derivatives need no gap. Or detach the vectors, take a subset that leaves the tie out, or use a wider type"
 )
 CUT_TIE = "no derivative, since the subset holds only a part of a repeated or nearly repeated eigenvalue"
 MOST_DILUTION = 10
