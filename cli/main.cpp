@@ -42,6 +42,7 @@ Examples:
 
 constexpr const char* eigh_examples = R"(  verla eigh matrix.mtx
   verla eigh hamiltonian.mtx --subset-by-index 0 9 -o results
+  verla eigh stiffness.mtx --b mass.mtx -o results
   verla eigh stack.npy --device cuda --dtype float32 -o results
   verla eigh from_julia.h5 --dataset H --transposed -o results --format h5
   verla eigh covariance.csv --uplo lower --values-only --json
@@ -178,13 +179,14 @@ void add_triangle_option(CLI::App& command, Triangle& triangle) {
       ->type_name("TRIANGLE");
 }
 
-void add_rcond_option(CLI::App& command, std::optional<double>& rcond, const std::string& help) {
-  const auto store = [&rcond](const std::string& given) {
+CLI::Option* add_rcond_option(CLI::App& command, std::optional<double>& rcond, const std::string& help,
+                              const char* name = "--rcond") {
+  const auto store = [&rcond, name](const std::string& given) {
     rcond = parse_real(given).value_or(missing_number).value.real();
     if (!(*rcond >= 0 && *rcond < 1))
-      throw CLI::ValidationError("--rcond", "expected a number from 0 to below 1; got " + excerpt(given));
+      throw CLI::ValidationError(name, "expected a number from 0 to below 1; got " + excerpt(given));
   };
-  command.add_option_function<std::string>("--rcond", store, help)->type_name("SHARE");
+  return command.add_option_function<std::string>(name, store, help)->type_name("SHARE");
 }
 
 void add_matrix_command(CLI::App& app, const MatrixCommand& declared, MatrixArguments& arguments, Options& options) {
@@ -220,6 +222,22 @@ CLI::App* add_eigh(CLI::App& app, EighArguments& arguments, Options& options) {
   add_triangle_option(*command, arguments.triangle);
   add_dtype_option(*command, options);
   add_shared_options(*command, options, eigh_examples);
+  CLI::Option* second = command->add_option_function<std::string>(
+      "--b", [&arguments](const std::string& path) { arguments.b_path = path; },
+      "A positive definite matrix, or one for each of FILE: solve A v = w B v");
+  second->type_name("B");
+  add_choice<Pencil>(*command, "--type", arguments.type,
+                     {{"1", Pencil::a_over_b}, {"2", Pencil::a_times_b}, {"3", Pencil::b_times_a}},
+                     "As in LAPACK: 2 solves A B v = w v, and 3 solves B A v = w v")
+      ->type_name("TYPE")
+      ->needs(second);
+  add_rcond_option(*command, arguments.rtol,
+                   "Drop the directions in which B is at most this share of its largest\n"
+                   "eigenvalue. Each leaves an infinite eigenvalue, with a vector of zeros",
+                   "--rtol")
+      ->needs(second);
+  arguments.b_read.prefix = "--b-";
+  add_file_options(*command, arguments.b_read, "B");
   return command;
 }
 

@@ -109,6 +109,13 @@ void Summary::report(const Report& report, double limit) {
   if (report.index >= 0) json_.set("index", Index{report.index});
 }
 
+void Summary::ranks(const std::vector<Index>& ranks) {
+  for_each_matrix("rank", ranks, {});
+  if (ranks.empty()) return;
+  const auto [least, most] = std::ranges::minmax(ranks);
+  line("rank", least == most ? fmt::format("{}", least) : fmt::format("{} to {}", least, most));
+}
+
 void Summary::numbers(const std::string& key, std::span<const std::complex<double>> values, std::vector<Index> shape,
                       bool complex) {
   std::vector<double> parts;

@@ -51,6 +51,9 @@ class Summary {
   void numbers(const std::string& key, std::span<const std::complex<double>> values, std::vector<Index> shape,
                bool complex);
 
+  /// One for each matrix in the object, and their range for people.
+  void ranks(const std::vector<Index>& ranks);
+
   /// The ends of the values and a histogram.
   void distribution(std::string_view label, std::span<const double> values, Dtype dtype);
 

@@ -123,8 +123,9 @@ Library open_cusolver(Device device) {
     add("cublas", letter + "geqrfBatched", Task::qr, &Vendor::geqrf_batched);
     if (complex) add("cublas", letter + "rot", Task::rotation, &Vendor::rot);
     for (const Family* family : families()) {
-      for (const auto& [stem, solve, largest_order, prefix] : family->in_cusolver) {
-        const std::string name = letter + stem;
+      for (const auto& each : family->in_cusolver) {
+        const auto& [stem, solve, largest_order, prefix] = each;
+        const std::string name = letter + each.stem_for(dtype);
         const std::string symbol = prefix + name;
         library.routines.push_back({name, Task::of_family, dtype, stem.ends_with("Batched"), largest_order,
                                     vendor->find(symbol) != nullptr ? "" : symbol,

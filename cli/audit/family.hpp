@@ -15,6 +15,11 @@ struct Family {
     std::optional<Answer> (*solve)(Symbol..., specimens::Dtype, const Dense&, Triangle);
     Index largest_order = INT64_MAX;    ///< For cuSOLVER,
     const char* prefix = "cusolverDn";  ///< or for cuBLAS.
+
+    /// A stem in sy starts with he for complex types.
+    [[nodiscard]] std::string stem_for(specimens::Dtype dtype) const {
+      return traits(dtype).complex && stem.starts_with("sy") ? "he" + stem.substr(2) : stem;
+    }
   };
 
   bool hermitian;  ///< It reads one triangle.

@@ -127,8 +127,8 @@ Library lapack_named(const Symbols& symbols, const Naming& naming) {
     add("geqrf", Task::qr, geqrf, [=](const Dense& a, Triangle) { return lapack_qr(geqrf, ungqr, dtype, a); });
     for (const Family* family : families()) {
       for (const auto& route : family->in_lapack) {
-        void* const symbol = find(route.stem);
-        add(route.stem, Task::of_family, symbol,
+        void* const symbol = find(route.stem_for(dtype));
+        add(route.stem_for(dtype), Task::of_family, symbol,
             [=](const Dense& a, Triangle triangle) { return route.solve(symbol, dtype, a, triangle); });
         library.routines.back().family = family;
       }

@@ -1,9 +1,6 @@
 // `verla cholesky`.
 #include "verla/cholesky.hpp"
 
-#include <fmt/format.h>
-
-#include <algorithm>
 #include <cmath>
 
 #include "commands/matrix_command.hpp"
@@ -58,10 +55,7 @@ struct CholeskyCommand : Factorization {
 
   void show_pivoting(const Vector<Index>& pivots, const std::vector<Index>& ranks) {
     if (options.json) summary.for_each_matrix("pivots", pivots.to_host(), {pivots.size});
-    summary.for_each_matrix("rank", ranks, {});
-    if (ranks.empty()) return;
-    const auto [least, most] = std::ranges::minmax(ranks);
-    summary.line("rank", least == most ? fmt::format("{}", least) : fmt::format("{} to {}", least, most));
+    summary.ranks(ranks);
   }
 };
 

@@ -16,7 +16,7 @@ def test_every_routine_and_type_is_right_on_every_device(verla):
             types.setdefault(each["routine"], set()).add(each["dtype"])
         assert types["heevd"] == types["geqrf"] == types["gelsy"] == {"float32", "float64", "complex64", "complex128"}
         assert types["gesdd"] == types["gepolar"] == types["gepinv"] == types["gelsd"] == types["heevd"]
-        for routine in ("getrf", "getrs", "gesv", "geinv", "gedet", "gelogdet"):
+        for routine in ("getrf", "getrs", "gesv", "geinv", "gedet", "gelogdet", "hegvd", "hefun"):
             assert types[routine] == types["heevd"]
         assert types["rot"] == STORED
         assert types["sparse sum"] == STORED | {"int32", "int64"}
