@@ -1,6 +1,7 @@
 // Matrices to time. They come from a counter-based generator, so they are the same in every run.
 #pragma once
 
+#include <cmath>
 #include <cstdint>
 
 #include "case.hpp"
@@ -18,5 +19,16 @@ Matrix<T> general_matrices(const Queue& queue, const Case& wanted, Index rows, I
 /// Packed Hermitian matrices on the queue's device, of the kind that the case's input names.
 template <class T>
 Matrix<T> hermitian_matrices(const Queue& queue, const Case& wanted, Index n, Index count);
+
+/// A Gaussian Hermitian matrix, with more on its diagonal than the radius of its spectrum, which is about 2·√n.
+template <class T>
+Matrix<T> definite_matrices(const Queue& queue, const Case& wanted, Index n, Index count) {
+  std::vector<T> host = hermitian_matrices<T>(Queue(Device::cpu()), wanted, n, count).to_host();
+  const auto a = column_major(host.data(), n, n, count);
+  for (Index b = 0; b < count; ++b) {
+    for (Index i = 0; i < n; ++i) a.member(b)(i, i) += 8 + 3 * std::sqrt(static_cast<Real<T>>(n));
+  }
+  return {queue, a};
+}
 
 }  // namespace verla::bench

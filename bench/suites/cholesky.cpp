@@ -2,8 +2,6 @@
 // favour.
 #include "verla/cholesky.hpp"
 
-#include <cmath>
-
 #include "inputs.hpp"
 #include "peers/lapack_loops.hpp"
 #include "suites/suite.hpp"
@@ -20,17 +18,6 @@ std::vector<std::string> cholesky_cases(DeviceKind kind) {
             "potrf:float64:3000"};
   return {"potrf:float32:1000000x3", "potrf:float32:100000x8", "potrf:float32:4096x32", "potrf:float32:512x128",
           "potrf:float32:64x512",    "potrf:float32:16x1024",  "potrf:float64:4096",    "potrf:float64:16384"};
-}
-
-/// A Gaussian Hermitian matrix, with more on its diagonal than the radius of its spectrum, which is about 2·√n.
-template <class T>
-Matrix<T> definite_matrices(const Queue& queue, const Case& wanted, Index n, Index count) {
-  std::vector<T> host = hermitian_matrices<T>(Queue(Device::cpu()), wanted, n, count).to_host();
-  const auto a = column_major(host.data(), n, n, count);
-  for (Index b = 0; b < count; ++b) {
-    for (Index i = 0; i < n; ++i) a.member(b)(i, i) += 8 + 3 * std::sqrt(static_cast<Real<T>>(n));
-  }
-  return {queue, a};
 }
 
 template <class T>
