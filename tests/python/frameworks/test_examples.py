@@ -4,6 +4,8 @@ import runpy
 from pathlib import Path
 
 import numpy as np
+import pytest
+import verla
 
 EXAMPLES = Path(__file__).parents[3] / "examples" / "python"
 
@@ -49,3 +51,27 @@ def test_the_gaussian_process_finds_the_noise_and_the_curve():
     assert 0.08 < logarithms[2].exp() < 0.12
     assert (example["predict"](x, y, logarithms, x) - x.sin()).square().mean().sqrt() < 0.05
     assert example["torch"].autograd.gradcheck(example["surprise"], (x, y, x.new_zeros(3).requires_grad_()))
+
+
+def test_shampoo_learns_faster_than_adagrad():
+    example = runpy.run_path(EXAMPLES / "shampoo.py")
+    assert example["train"](example["Shampoo"]) < example["train"](example["torch"].optim.Adagrad) / 10
+
+
+def test_the_whitening_layer_has_the_right_gradient_beside_dead_features():
+    example = runpy.run_path(EXAMPLES / "whitening.py")
+    torch, layer = example["torch"], example["Whitening"](4)
+    x = example["features"]("cpu", torch.float64)
+    y = layer(x).detach().numpy()[:, 4:]
+    np.testing.assert_allclose(y.T @ y / len(y), np.eye(4), atol=1e-2)
+    assert torch.autograd.gradcheck(layer, x, fast_mode=True)
+
+
+@pytest.mark.parametrize("rtol", [None, 1e-9])
+def test_the_self_consistent_field_has_pyscfs_own_energy(rtol, monkeypatch):
+    example, calls, eigh = runpy.run_path(EXAMPLES / "scf.py"), [], verla.eigh
+    monkeypatch.setattr(verla, "eigh", lambda *given, **options: calls.append(given) or eigh(*given, **options))
+    field = example["through_verla"](example["hartree_fock"]("aug-cc-pvdz"), rtol)
+    assert field.kernel() == pytest.approx(example["hartree_fock"]("aug-cc-pvdz").kernel(), rel=0, abs=1e-9)
+    assert field.converged
+    assert len(calls) >= field.cycles
