@@ -85,6 +85,9 @@ def test_ties_on_both_sides_of_a_cut_off(front, mode):
     start, direction = with_spectrum([-2, -2, 0, 0, 1e-3, 3]), hermitian(6, 3)
     got = along(front, (mode,), lambda a: weighted(verla.pinvh(a, rtol=0.1)), start, direction)
     assert got == pytest.approx(exact_derivative(lambda x: 1 / x if abs(x) > 1 else 0, start, direction, 1), rel=1e-12)
+    start = with_spectrum([-0.1, -0.1, 0, 2, 2, 3])  # what is cut off need not be in the domain
+    got = along(front, (mode,), lambda a: weighted(verla.sqrtmh(a, atol=1)), start, direction)
+    assert got == pytest.approx(exact_derivative(lambda x: x**0.5 if x > 1 else 0, start, direction, 1), rel=1e-12)
 
 
 @every_front
@@ -138,6 +141,7 @@ def test_ones_own_function_is_mapped_and_compiled(front):
     a = np.stack([np.eye(2), 2 * np.eye(2) + X])
     gradient = front.compiled(front.vmap(front.grad(lambda x: verla.funmh(x, lambda w: w * w))))
     assert_close(front.read(gradient(front.make(a))), a @ J + J @ a)
+    assert front.grad(lambda x: verla.funmh(x, abs))(front.make(a[:0])).shape == (0, 2, 2)
 
 
 def test_ones_own_function_takes_a_dask_batch():

@@ -55,8 +55,10 @@ def evaluate(a: Array, f: Function, uplo: str | None, ex: bool, **how: Any) -> t
         own = xp.cast(part(values), w)
         x, *report = run(COMPOSE, (xp.detach(v), xp.detach(own)), caller=caller, ex=ex, **how)
         reports.extend(report)
-        if not (is_followed(own) or is_followed(v)) or xp.is_empty(w):
+        if not (is_followed(own) or is_followed(v)):
             return x
+        if xp.is_empty(w):
+            return x + v
         table, error = differences(lambda y: xp.cast(part(f(y)), y) + 0 * y, w, own)
         return apply(ATTACH_EX if ex else ATTACH, [x, xp.copy_as(a, v), w, v, own, table, error], uplo)[0]
 

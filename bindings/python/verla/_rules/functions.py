@@ -97,10 +97,11 @@ def first_derivative(point: Point, kind: str, direction: Array) -> Array:
     w, v = xp.detach(w), xp.detach(v)
     p = p if kind == "power" else 0.0
     is_smooth = kind == "exp" or (kind == "power" and p >= 0 and p % 1 == 0)
-    x = w + shift if is_smooth or (p < 0 and p % 1 == 0) else xp.clip(w + shift, 0)
+    x = w + shift
+    kept = (abs(x)[..., None, :] > abs(x)[..., None]).sum(-1) < ranks[..., None]
+    if kind == "log" or p % 1 != 0:
+        x = xp.where(kept, xp.clip(x, 0), x)
     sizes = abs(x)
-    places = (abs(w + shift)[..., None, :] > abs(w + shift)[..., None]).sum(-1)
-    kept = places < ranks[..., None]
     floor = -xp.amax(xp.where(kept, -sizes, -math.inf), LAST)
 
     # Rounding moves an eigenvalue by ε·‖A‖. A power above the order of the derivative feels that less.

@@ -11,6 +11,7 @@ from typing import NamedTuple
 from .. import _algebra as xp
 from .._algebra import adjoint, as_read, gradient_as_read
 from .._rule import Derivatives, Point, Rule
+from .._solve import inv_ex
 from .._types import Array
 from . import eigh
 from .phases import keep_phases, keep_phases_adjoint
@@ -32,7 +33,7 @@ def basis_at(point: Point, all_w: Array, all_v: Array, positions: Array | None) 
     (uplo, kind, *_), (w, v) = point.options, point.outputs
     a, b = (as_read(x, uplo) for x in point.inputs[:2])
     p = b @ all_v if kind == 2 else all_v
-    q = adjoint(xp.module_of(b).linalg.inv(all_v)) if kind == 3 else all_v
+    q = adjoint(inv_ex(all_v, rcond=0)[0]) if kind == 3 else all_v
     identity = xp.eye(a.shape[-1], a.shape[-1], a) + xp.zeros_like(xp.detach(a))
     pairs = eigh.Pairs(
         adjoint(xp.detach(p)) @ xp.detach(a) @ xp.detach(p), None, all_w, identity, w, identity, positions
