@@ -111,16 +111,23 @@ struct PencilSolver {
     const Index n = call.order();
     const auto values = scratch.vectors<R>(n, call.count());
     auto* const reports = scratch.array<Report>(call.count());
-    const SmallPencils<T> pencils{call.a,
-                                  call.b,
-                                  call.vectors.cols == n ? call.vectors : scratch.matrices<T>(n, n, call.count()),
-                                  scratch.matrices<T>(n, n, call.count()),
-                                  scratch.array<Admission>(call.count()),
-                                  scratch.array<R>(call.count())};
+    auto* const common = scratch.array<Admission>(1);
+    SmallPencils<T> pencils{call.a,
+                            call.b,
+                            call.vectors.cols == n ? call.vectors : scratch.matrices<T>(n, n, call.count()),
+                            scratch.matrices<T>(n, n, call.count()),
+                            scratch.array<Admission>(call.count()),
+                            scratch.array<R>(call.count())};
     if (context.stream == nullptr) return;
     Stream& stream = *context.stream;
     stream.begin_stage("reduce");
-    stream.run(ReduceSmallPencils<T>{pencils, call.factor});
+    if (call.shares_b()) {  // one pair of B with itself leaves its factor and its admission
+      pencils.lower.batch_stride = 0;
+      const HermitianInput<T> b = call.b.member(0);
+      stream.run(
+          ReduceSmallPencils<T>{{b, b, pencils.standard.member(0), pencils.lower, common, pencils.marks}, call.factor});
+    }
+    stream.run(ReduceSmallPencils<T>{pencils, call.factor, call.shares_b() ? common : nullptr});
     stream.begin_stage("fused solve");
     stream.run(SolveSmall<T>{{pencils.standard, Triangle::lower}, values, pencils.standard, reports, false});
     stream.begin_stage("back-substitute");
@@ -134,7 +141,7 @@ struct PencilSolver {
     const Index batch = call.count();
     std::optional<Metric<T>> common;
     if (batch > 1) common.emplace(scratch, context.tuning, PencilCall<T>(request.members(0, 1)), 1);
-    const bool shares = common && call.b.view.batch_stride == 0 && call.factor.batch_stride == 0;
+    const bool shares = common && call.shares_b();
     if (shares && context.stream != nullptr)
       common->run({*context.stream, nullptr, request.check, request.seed, {context.stream}});
     for_each_piece(scratch, context, request, {call.order(), 2 * context.tuning.piece_bytes},

@@ -32,6 +32,7 @@ struct PencilCall {
 
   [[nodiscard]] Index order() const { return a.view.rows; }
   [[nodiscard]] Index count() const { return a.view.count; }
+  [[nodiscard]] bool shares_b() const { return count() > 1 && b.view.batch_stride == 0 && factor.batch_stride == 0; }
 };
 
 /// What later stages take from this one. The batch stride is zero if all members have one B.

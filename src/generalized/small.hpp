@@ -25,7 +25,8 @@ template <class T>
 struct ReduceSmallPencils : SmallPencils<T> {
   using R = Real<T>;
 
-  MatrixView<const T> factor;  ///< Null unless the caller has it.
+  MatrixView<const T> factor;         ///< Null unless the caller has it.
+  const Admission* common = nullptr;  ///< If not null, that of one B for the whole batch, whose factor is in `lower`.
 
   template <class Crew, int Width>
   VERLA_INLINE void run(const Crew& crew, Index b, PencilWork<T, Width>& work, bool live = true) const {
@@ -34,18 +35,31 @@ struct ReduceSmallPencils : SmallPencils<T> {
     steps.find_scales(this->b.view.member(b));
     Status status = Status::ok;
     R mark = 0;
-    steps.rolled(0, factor.data != nullptr ? 3 : 2, 1, [&](int input) {
-      auto& square = input == 0 ? work.other : work.metric;
-      const HermitianInput<T> given = input == 0   ? transposed(this->a)
-                                      : input == 1 ? this->b
-                                                   : HermitianInput<T>{factor, Triangle::lower};
-      const HermitianInput<T> fetched = steps.fetch(given.member(b), square);
-      const Status found = steps.inspect(fetched);
-      if (status == Status::ok) status = found;
-      if (input == 0) mark = steps.mark(fetched);
-      if (input < 2) steps.scale(fetched, input == 0 ? ExponentMark<R>::exponent(mark) : 0, square);
-    });
-    const int breakdown = factor.data != nullptr ? steps.adopt() : steps.factor();
+    steps.rolled(0,
+                 common != nullptr        ? 1
+                 : factor.data != nullptr ? 3
+                                          : 2,
+                 1, [&](int input) {
+                   auto& square = input == 0 ? work.other : work.metric;
+                   const HermitianInput<T> given = input == 0   ? transposed(this->a)
+                                                   : input == 1 ? this->b
+                                                                : HermitianInput<T>{factor, Triangle::lower};
+                   const HermitianInput<T> fetched = steps.fetch(given.member(b), square);
+                   const Status found = steps.inspect(fetched);
+                   if (status == Status::ok) status = found;
+                   if (input == 0) mark = steps.mark(fetched);
+                   if (input < 2) steps.scale(fetched, input == 0 ? ExponentMark<R>::exponent(mark) : 0, square);
+                 });
+    int breakdown = -1;
+    if (common != nullptr) {
+      steps.fetch({this->lower, Triangle::lower}, work.metric);
+      if constexpr (is_complex<T>) {
+        steps.each_line(
+            [&](int i) { steps.rolled(0, i, 1, [&](int j) { work.metric(i, j) = conjugate(work.metric(i, j)); }); });
+      }
+    } else {
+      breakdown = factor.data != nullptr ? steps.adopt() : steps.factor();
+    }
     steps.rolled(0, 2, 1, [&](int side) {
       if (side == 1) steps.take_adjoint();
       steps.template substitute<false>();
@@ -56,13 +70,14 @@ struct ReduceSmallPencils : SmallPencils<T> {
     steps.each_line([&](int i) {
       steps.rolled(0, live ? i + 1 : 0, 1, [&](int j) {
         standard(i, j) = (work.other(j, i) + conjugate(work.other(i, j))) * R{0.5};
-        lower(i, j) = conjugate(work.metric(i, j));
+        if (common == nullptr) lower(i, j) = conjugate(work.metric(i, j));
       });
     });
     if (!live || crew.lane() != 0) return;
     this->admissions[b] = status == Status::ok && breakdown >= 0
                               ? Admission{Status::not_positive_definite, breakdown, 0}
                               : Admission{status, -1, static_cast<std::int32_t>(n)};
+    if (status == Status::ok && common != nullptr) this->admissions[b] = *common;
     this->marks[b] = mark;
   }
 

@@ -44,6 +44,19 @@ TEST_P(Pencils, KnownEigenvaluesAreFoundOnEachSideOfEveryCrossover) {
   expect_known(effort<Sizes>({7, 8, 30}, {15}, {8}));
 }
 
+TEST_P(Pencils, ASharedBGivesWhatItsCopiesDo) {
+  on_both_routes([&] {
+    const Dense definite = definite_matrices(generator, dtype, 6);
+    for (const Dense& b : {definite, definite * -1, definite * not_a_number}) {
+      const Trial trial = pencil(stack({identity(6) * not_a_number, generator.random(6, 2)}), stack({b, b, b}));
+      Operands operands(queue, dtype, trial);
+      operands.request["b"].layout.batch_stride = 0;
+      operands.launch(queue).wait();
+      EXPECT_TRUE(same_bits(operands.results(), run(trial)));
+    }
+  });
+}
+
 TEST_P(Pencils, RowsAndWholeMatricesOfAnySizeChangeNoDigit) {
   const int most = std::ilogb(type.huge) / 2 - 8;
   on_both_routes([&] {
