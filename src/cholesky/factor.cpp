@@ -38,17 +38,20 @@ class CholeskySolver {
         factor_(request.matrices<T>("factor")),
         upper_(request.choice<bool>("upper")),
         scaled_(scratch, definite_input<T>(request), Equilibration::by_diagonal),
+        row_largest_(scratch.vectors<Real<T>>(factor_.rows, factor_.count)),
         work_(scratch, tuning, factor_.rows, factor_.count),
         check_(scratch, factor_.rows, factor_.count) {}
 
   void run(const Piece& piece) const {
     Stream& stream = piece.stream;
     piece.stage("scale");
-    scaled_.load(stream);
+    scaled_.scale(stream);
     piece.stage("factor");
-    factor_cholesky(stream, tuning_, scaled_.matrix, work_, [&] {
+    const auto survey = [&] { survey_input(stream, scaled_.rule.input, scaled_.surveys, row_largest_, false); };
+    const auto probe = [&] {
       if (piece.check) check_.probe_input(stream, scaled_.rule, piece.seed);
-    });
+    };
+    factor_cholesky(stream, tuning_, scaled_.matrix, work_, {survey, probe});
     scaled_.store_factor(stream, factor_, upper_);
     piece.stage("check");
     if (piece.check) check_.probe_factor(stream, {factor_, upper_}, check_.z());
@@ -62,6 +65,7 @@ class CholeskySolver {
   MatrixView<T> factor_;
   bool upper_;
   EquilibratedInput<T> scaled_;
+  VectorView<Real<T>> row_largest_;
   CholeskyWork work_;
   CholeskyCheck<T> check_;
 };

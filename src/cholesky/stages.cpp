@@ -36,7 +36,7 @@ class PanelCholesky {
         a_(a),
         work_(work) {}
 
-  void run(const std::function<void()>& meanwhile) const {
+  void run(const Meanwhile& meanwhile) const {
     const Index n = a_.rows;
     for (Index first = 0, next = 0; next < n; first = next, next = end_of(next)) {
       const Index end = end_of(next);
@@ -45,7 +45,10 @@ class PanelCholesky {
             update(first, next, next, end);
             factor(next, end);
           },
-          [&] { end == n ? meanwhile() : update(first, next, end, n); });
+          [&] {
+            next == 0 ? meanwhile.early() : update(first, next, end, n);
+            if (end == n) meanwhile.late();
+          });
     }
   }
 
@@ -92,10 +95,11 @@ CholeskyWork::CholeskyWork(Scratch& scratch, const Tuning& tuning, Index n, Inde
 
 template <class T>
 void factor_cholesky(Stream& stream, const Tuning& tuning, MatrixView<T> a, const CholeskyWork& work,
-                     const std::function<void()>& meanwhile) {
+                     const Meanwhile& meanwhile) {
   stream.zero_bytes(work.breakdowns, work.end - reinterpret_cast<std::byte*>(work.breakdowns));
   if (tuning.gpu && !a.empty()) return PanelCholesky<T>(stream, tuning, a, work).run(meanwhile);
-  meanwhile();
+  meanwhile.early();
+  meanwhile.late();
   if (a.empty()) return;
   factor_by_halves<T>(stream, tuning, tuning.of<CholeskyTuning>().leaf_order, {a, 0, work.breakdowns});
 }
@@ -106,9 +110,8 @@ void solve_cholesky(Stream& stream, MatrixView<const T> l, MatrixView<T> b) {
   solve_triangular(stream, Triangle::upper, adjoint(l), false, b);
 }
 
-#define VERLA_INSTANTIATE(T)                                                                \
-  template void factor_cholesky(Stream&, const Tuning&, MatrixView<T>, const CholeskyWork&, \
-                                const std::function<void()>&);                              \
+#define VERLA_INSTANTIATE(T)                                                                                   \
+  template void factor_cholesky(Stream&, const Tuning&, MatrixView<T>, const CholeskyWork&, const Meanwhile&); \
   template void solve_cholesky(Stream&, MatrixView<const T>, MatrixView<T>);
 VERLA_FOR_EACH_SCALAR(VERLA_INSTANTIATE)
 #undef VERLA_INSTANTIATE

@@ -30,6 +30,11 @@ struct EquilibratedInput {
 
   void load(Stream& stream) const {
     survey_input(stream, rule.input, surveys, scales, false);
+    scale(stream);
+  }
+
+  /// Scaling by the diagonal needs no survey.
+  void scale(Stream& stream) const {
     stream.run(Tabulate<R, RowScale<T>>{as_columns(scales), rule});
     stream.run(ScaledLowerTriangle<T>{rule.input, scales}.into(matrix, rule.kind == Equilibration::by_diagonal));
   }
@@ -50,13 +55,17 @@ struct CholeskyWork {
   std::byte* end;
 };
 
+/// Other jobs, in this order, for where the first and the last panel leave a GPU idle.
+struct Meanwhile {
+  std::function<void()> early = [] {};
+  std::function<void()> late = [] {};
+};
+
 /// Replaces the lower triangle of each member with its factor, and may change the upper. A member's breakdown becomes
-/// zero, or one more than its first pivot that is not positive, and then its later columns hold anything. The jobs of
-/// `meanwhile` may run at the same time, where the factorization leaves a device idle.
+/// zero, or one more than its first pivot that is not positive, and then its later columns hold anything.
 template <class T>
-void factor_cholesky(
-    Stream& stream, const Tuning& tuning, MatrixView<T> a, const CholeskyWork& work,
-    const std::function<void()>& meanwhile = [] {});
+void factor_cholesky(Stream& stream, const Tuning& tuning, MatrixView<T> a, const CholeskyWork& work,
+                     const Meanwhile& meanwhile = {});
 
 /// Replaces b with the x of L·Lᴴ·x = b. Only the lower triangle of `l` is read.
 template <class T>
