@@ -19,9 +19,16 @@ class Staged : public AnyView {
          const Queue* owner = nullptr)
       : AnyView(callers), mover_(owner != nullptr ? *owner : queue), callers_(callers) {
     if (layout.empty() || (!always && is_usable(queue))) return;
-    memory_ = allocate(queue, {layout.rows, layout.cols, layout.count, size_of(type)});
-    layout = column_major(static_cast<std::byte*>(memory_->get()), layout.rows, layout.cols, layout.count);
-    if (contents == Contents::read) mover_.copy_raw(raw(callers), raw(*this)).wait();
+    // An input that the whole batch shares stays one, so that a solver sees that it is.
+    const bool shared = contents == Contents::read && layout.batch_stride == 0;
+    AnyView distinct = callers;
+    if (shared) distinct.layout.count = 1;
+    const Index count = distinct.layout.count;
+    memory_ = allocate(queue, {layout.rows, layout.cols, count, size_of(type)});
+    layout = column_major(static_cast<std::byte*>(memory_->get()), layout.rows, layout.cols, count);
+    if (contents == Contents::read) mover_.copy_raw(raw(distinct), raw(*this)).wait();
+    if (shared) layout.batch_stride = 0;
+    layout.count = callers.layout.count;
   }
 
   /// Gives the caller what the jobs wrote.

@@ -2,6 +2,7 @@
 #include "c/call.hpp"
 #include "cholesky/fixture.hpp"
 #include "cholesky/scales.hpp"
+#include "routine/staged.hpp"
 
 namespace verla::testing {
 namespace {
@@ -15,6 +16,13 @@ class PencilApi : public Fixture {
   const MatrixView<double> batch = column_major(a.data(), 2, 2, 2);
   const MatrixView<double> metric = column_major(b.data(), 2, 2);
 };
+
+TEST_P(PencilApi, ASharedBIsCopiedOnceAndStaysShared) {
+  const AnyView twice(MatrixView<double>{b.data(), 2, 2, 1, 2, 2, 0});
+  const detail::Staged staged(queue, twice, detail::Staged::Contents::read, true);
+  EXPECT_EQ(staged.layout.batch_stride, 0);
+  EXPECT_EQ(Matrix<double>(queue, staged.as<const double>()).to_host(), (Doubles{4, 0, 0, 1, 4, 0, 0, 1}));
+}
 
 TEST_P(PencilApi, TheValueLevelTakesTypesSubsetsAndARealB) {
   const auto [w, v, ranks, report] = eigh(queue, batch, metric);

@@ -1,6 +1,8 @@
 """Derivatives of the generalized eigenproblem: its types, subsets and kept factors."""
 
 import dask.array as da
+import jax
+import jax.numpy as jnp
 import numpy as np
 import pytest
 import scipy.linalg
@@ -52,6 +54,15 @@ def test_a_real_b_that_a_batch_shares_is_differentiated_beside_its_factor(front,
     expected = difference(lambda a, b: np.trace(np.linalg.solve(b, a.sum(0))).real, starts, directions)
     got = derivative(front, mode, lambda a, b: verla.eigvalsh(a, b, factor=verla.cholesky(b)).sum(), starts, directions)
     assert got == pytest.approx(expected, rel=1e-8)
+
+
+def test_jax_factors_a_shared_b_once_and_still_differentiates_it():
+    a, b = jnp.stack([hermitian(1), hermitian(2)]), jnp.asarray(hermitian(3, 12, "float64"))
+    assert "potrf" in jax.jit(verla.eigvalsh).lower(a, b).as_text()
+    inverse = np.linalg.inv(b)
+    assert_close(jax.grad(lambda x: verla.eigvalsh(a, x).sum())(b), -inverse @ np.sum(a, 0).real @ inverse)
+    with pytest.raises(verla.LinAlgError, match=r"eigvalsh.*positive"):
+        verla.eigvalsh(a, -b)
 
 
 @every_front

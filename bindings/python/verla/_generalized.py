@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from . import _algebra as xp
+from ._cholesky import CHOLESKY
+from ._frameworks import is_jax
 from ._operation import Choices, Formula, Operation, Options, Sizes
 from ._route import adopt, apply, is_followed, run
 from ._rules.generalized import FACTORED, SUBSET, WHOLE
@@ -63,6 +65,17 @@ TRUNCATED = Operation("_eigh_truncated", "hegvd_truncated", truncated)
 CUT = Formula("_eigh_generalized_subset", cut_pencil, 5, 2, SUBSET, waits=True)
 
 
+def shared_factor(caller: str, a: Array, b: Array, uplo: str | None, **how: Any) -> Array | None:
+    """JAX would give each of several A a copy of B to factor. None unless B is shared, and precise enough."""
+    a, b = adopt(caller, a, b)
+    batch, _ = DEFINITE.measure(caller, [a.shape, b.shape])
+    if math.prod(b.shape[:-2]) >= math.prod(batch) or not (xp.is_inexact(a) and xp.is_inexact(b)):
+        return None
+    if xp.finfo(b).eps > xp.finfo(a).eps:
+        return None
+    return run(CHOLESKY, (xp.detach(b),), False, uplo, caller=caller, **how)[0]
+
+
 def solve_pencil(
     caller: str,
     a: Array,
@@ -73,6 +86,8 @@ def solve_pencil(
     **how: Any,
 ) -> list[Any]:
     """The values and the vectors; then the ranks if there is a cut-off, and the report if `how` has `ex`."""
+    if is_jax(a) and pencil.factor is None and pencil.rtol is None and not how["ex"]:
+        pencil = pencil._replace(factor=shared_factor(caller, a, pencil.b, uplo, **how))
     operands = [a, pencil.b, *([] if pencil.factor is None else [pencil.factor])]
     operation = TRUNCATED if pencil.rtol is not None else DEFINITE if pencil.factor is None else WITH_FACTOR
 
