@@ -86,7 +86,8 @@ struct SpectralFunction {
     const bool vouched_for = cuts || (shift > 0 && counted >= 0);
     if (has_pole && !vouched_for && size <= rounding / limit_factor * noise_factor) return {0, size, Status::singular};
     const R value = at(x);
-    return is_finite(value) ? Image<R>{value, size, Status::ok} : Image<R>{0, size, Status::out_of_range};
+    if (!is_finite(value)) return {0, size, Status::out_of_range};
+    return is_too_steep(x, norm, rounding) ? Image<R>{0, size, Status::singular} : Image<R>{value, size, Status::ok};
   }
 
   /// Adds what is known of all the eigenvalues to the report of their solver.
@@ -98,6 +99,15 @@ struct SpectralFunction {
   }
 
  private:
+  /// Whether an error of √n·ε·‖A‖₂ in the eigenvalues leaves no digit of f, at an x where f is not surely zero.
+  [[nodiscard]] VERLA_INLINE bool is_too_steep(R x, R norm, R rounding) const {
+    constexpr R one_digit = 0.1;
+    const R noise = rounding / limit_factor;
+    if (kind == Kind::exponential) return noise > one_digit && at(x + rounding) != 0;
+    return kind != Kind::logarithm && magnitude(exponent) * (noise / norm) > one_digit &&
+           at(magnitude(x) + (exponent > 0 ? rounding : -rounding)) != 0;
+  }
+
   [[nodiscard]] VERLA_INLINE R at(R x) const {
     if (kind == Kind::logarithm) return std::log(x);
     if (kind == Kind::exponential) return std::exp(x);

@@ -119,6 +119,20 @@ TEST_P(Functions, TheEndsOfTheRangeWorkOrAreTold) {
   });
 }
 
+// The rounding of the largest eigenvalue decides the result, as for a heat kernel after a very long time.
+TEST_P(Functions, AResultWithNoCertainDigitIsRefused) {
+  on_both_routes([&] {
+    const Dense laplacian = from_rows({{1, -1}, {-1, 1}});
+    EXPECT_NE(apply(laplacian * (-1 / type.epsilon), of(Function::exponential)).reports[0].status, Status::ok);
+    EXPECT_TRUE(
+        is_told(apply(from_rows({{0, 0}, {0, -1 / type.epsilon}}), of(Function::exponential)), Status::singular));
+    EXPECT_TRUE(is_told(apply(laplacian * 0.5, power(1 / type.epsilon)), Status::singular));
+    const Results early = apply(laplacian * (-1e-3 / type.epsilon), of(Function::exponential));
+    EXPECT_EQ(early.reports[0].status, Status::ok);
+    EXPECT_LT(distance(early["x"], Dense(2, 2, 1, 0.5)), 0.01);
+  });
+}
+
 VERLA_INSTANTIATE(Functions, targets());
 
 }  // namespace
