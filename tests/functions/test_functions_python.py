@@ -54,3 +54,9 @@ def test_ones_own_function_may_be_complex_and_is_not_hurt_by_rounding():
 def test_misuse(call, error, words):
     with pytest.raises(error, match=words):
         call()
+
+
+@pytest.mark.parametrize("exponents", [[1, 2], np.array([1, 2])], ids=["list", "array"])
+def test_several_exponents_are_refused_by_name(exponents):
+    with pytest.raises(TypeError, match="powmh: expected one number for the whole batch"):
+        verla.powmh(np.stack([np.eye(2)] * 2), exponents)

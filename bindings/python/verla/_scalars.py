@@ -9,6 +9,8 @@ from ._types import Array
 @untraced
 def number_in(routine: str, array: Array) -> complex:
     """Refuses an array that its framework differentiates or traces, which a Python number would end."""
+    if isinstance(array, (list, tuple)) or math.prod(getattr(array, "shape", ())) != 1:
+        raise TypeError(f"{routine}: expected one number for the whole batch, got several")
     framework = framework_of(array)
     with ieee_mode():
         return complex(array if framework is NUMPY else framework.adopt(routine, array, array))
