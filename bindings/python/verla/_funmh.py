@@ -48,7 +48,8 @@ def evaluate(a: Array, f: Function, uplo: str | None, ex: bool, **how: Any) -> t
     (a,), uplo = adopt(caller, a), triangle_of(caller, uplo)
     if ex:
         refuse_capture(caller, a)
-    w, v, *reports = run(EIGH, (a,), uplo, True, caller=caller, ex=ex, **how)
+    w, v, *first = run(EIGH, (a,), uplo, True, caller=caller, ex=ex, **how)
+    reports = list(first)  # PyTorch 2.11 compiles a starred name as a tuple
     w, values = within_domain(caller, f, w)
 
     def multiplied(part: Callable[[Array], Array]) -> Array:

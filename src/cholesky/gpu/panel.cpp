@@ -18,8 +18,7 @@ struct PanelBlocks {
   static constexpr int width = sizeof(T) <= 8 ? 32 : 16;
   static constexpr int threads = cholesky_band_rows;
   static constexpr int resident_groups = sizeof(T) == 4 ? 5 : OnTensorCores ? 2 : 3;
-  static constexpr int chunk = 8;        ///< The other warps follow the diagonal's by so many columns.
-  static constexpr int run_terms = 512;  ///< The longest chain of a sum, as for HermitianUpdate.
+  static constexpr int chunk = 8;  ///< The other warps follow the diagonal's by so many columns.
   struct Shared {
     SharedLine<width, T> square[width];  ///< By columns, conjugated.
     SharedLine<OnTensorCores ? threads : 0, T> block[width];
@@ -155,7 +154,7 @@ struct PanelBlocks {
       if (done >= finished) finished = wait_for(group, shared, own, own.band, done + width);
       if (!idle) product.add(done);
       done += StripProduct::columns_at_once;
-      if (done % run_terms == 0 || done == own.left)
+      if (done % StripProduct::most_terms == 0 || done == own.left)
         product.subtract_from([&](int i, int j) -> T& { return shared.block[j].at[first_thread + i]; });
     }
     group.sync_warp();

@@ -11,6 +11,7 @@ namespace verla::detail::gpu {
 class StripProduct {
  public:
   static constexpr int columns_at_once = 32;
+  static constexpr int most_terms = 512;  ///< A longer chain of additions would round away its small terms.
 
   /// Whether the rows of these matrices can be loaded in pairs. The last may pair with the padding below it.
   static bool suits(const MatrixView<double>& a) {
