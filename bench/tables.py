@@ -123,6 +123,7 @@ BLOCKS: dict[str, Callable[[], str]] = {
     "gpu qr": lambda: timings("gpu", r"(geqrf|qr|rot):"),
     "gpu svd": lambda: timings("gpu", "svd"),
     "gpu systems": lambda: timings("gpu_systems"),
+    "gpu torch": lambda: machine("gpu_torch") + "\n" + timings("gpu_torch"),
     "gpu spectral": lambda: timings("gpu_spectral"),
     "gpu sparse": lambda: timings("gpu", r".*:(equal|power)$"),
     "cpu": lambda: machine("cpu") + "\n" + timings("cpu", r"(?!.*:(equal|power)$)"),
