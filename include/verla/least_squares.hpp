@@ -12,7 +12,8 @@ namespace verla {
 
 struct LstsqOptions {
   /// As in NumPy, a singular value of A counts as zero unless it exceeds this share of the largest. One that is not
-  /// between 0 and 1 stands for ε/2. By default no SVD is computed, and only what rounding errors can account for is dependent.
+  /// between 0 and 1 stands for ε/2. By default no SVD is computed, and only what rounding errors can account for is
+  /// dependent.
   std::optional<double> rcond{};
   bool check = true;
 };

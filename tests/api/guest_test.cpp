@@ -60,7 +60,12 @@ TEST_P(Guest, OldAndNewQueuesWorkAfterAFork) {
 
 TEST_P(Guest, AQueueThatWasAtWorkAtTheForkIsRefused) {
   std::promise<void> latch;
-  const Event held = queue.state().submit({}, 0, [opened = latch.get_future().share()](std::byte*) { opened.wait(); });
+  std::promise<void> started;
+  const Event held = queue.state().submit({}, 0, [&started, opened = latch.get_future().share()](std::byte*) {
+    started.set_value();
+    opened.wait();
+  });
+  started.get_future().wait();  // a child would inherit the lock of ASan's allocator from a worker that is starting
   EXPECT_TRUE(holds_in_a_child([&] {
     const Queue fresh(Device::cpu());
     return held.done() && throws<DeviceError>([&] { held.wait(); }, {"fork"}) &&
