@@ -31,4 +31,11 @@ Matrix<T> definite_matrices(const Queue& queue, const Case& wanted, Index n, Ind
   return {queue, a};
 }
 
+template <class T>
+Matrix<T> identity_matrices(const Queue& queue, Index n, Index count) {
+  std::vector<T> host(n * n * count);
+  for (Index at = 0; at < n * count; ++at) host[at * n + at % n] = 1;
+  return {queue, column_major(host.data(), n, n, count)};
+}
+
 }  // namespace verla::bench

@@ -63,13 +63,6 @@ std::vector<Contender> lu_peers(Rig& rig, MatrixView<T> a, MatrixView<T> x, [[ma
 }
 
 template <class T>
-Matrix<T> identity_matrices(const Queue& queue, Index n, Index count) {
-  std::vector<T> host(n * n * count);
-  for (Index at = 0; at < n * count; ++at) host[at * n + at % n] = 1;
-  return {queue, column_major(host.data(), n, n, count)};
-}
-
-template <class T>
 Result race_lu(Rig& rig, const Case& wanted, const RaceOptions& race_options) {
   const Queue& queue = rig.queue();
   const Index count = wanted.shape.size() == 2 ? wanted.shape.front() : 1;

@@ -31,9 +31,7 @@ std::vector<Contender> spectral_peers(Rig& rig, bool generalized, const EigenJob
 template <class T>
 Matrix<T> metrics(const Queue& queue, Index n, Index count) {
   constexpr std::uint64_t seed = 0xB;
-  std::vector<T> identities(n * n * count);
-  for (Index column = 0; column < n * count; ++column) identities[column * n + column % n] = 1;
-  Matrix<T> b(queue, column_major(identities.data(), n, n, count));
+  Matrix<T> b = identity_matrices<T>(queue, n, count);
   const Matrix<T> g = gaussian_matrices<T>(queue, n, n, count, seed);
   gemm<T>(queue, 1 / static_cast<Real<T>>(n), g, g, 1, b, {.b = Form::adjoint}).wait();
   return b;
