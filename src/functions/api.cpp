@@ -23,19 +23,25 @@ Request function_request(const char* name, MatrixView<const T> a, const Hermitia
   return request.set("function", f.kind).set("exponent", f.exponent).set("shift", f.shift);
 }
 
-/// Replaces the eigenvalues of one matrix with their images, and says whether R holds them all.
+/// Replaces the eigenvalues of one matrix with their images, unless R does not hold them, or rounding leaves no digit.
 template <class R>
-bool map_on_host(std::span<R> values, const std::function<double(double)>& f) {
-  if (values.empty()) return true;
+Status map_on_host(std::span<R> values, const std::function<double(double)>& f) {
+  constexpr double one_digit = 0.1;
+  if (values.empty()) return Status::ok;
   const double norm = std::max({smallest_normal<R>, -values.front(), values.back()});
   const double rounding = error_limit<R>(std::ssize(values)) * norm;
+  const double noise = values.front() == 0 && values.back() == 0 ? 0 : rounding / limit_factor;
+  double largest = 0;
+  double sway = 0;
   for (R& value : values) {
     double image = f(value);
     if (!std::isfinite(image) && -rounding <= value && value < 0) image = f(0);
-    if (!(std::abs(image) <= largest_finite<R>)) return false;
+    if (!(std::abs(image) <= largest_finite<R>)) return Status::out_of_range;
+    sway = std::fmax(sway, std::abs(f(value > noise ? value - noise : value + noise) - image));
+    largest = std::max(largest, std::abs(image));
     value = static_cast<R>(image);
   }
-  return true;
+  return sway > one_digit * largest ? Status::singular : Status::ok;
 }
 
 }  // namespace
@@ -67,8 +73,9 @@ MatrixFunction<std::remove_const_t<T>> funmh(const Queue& queue, MatrixView<T> a
   std::vector<Report> reports =
       complete(queue, Request(heevd_routine, __func__, a, w, v).set("triangle", options.triangle).checked_as(options));
   for (Index b = 0; b < a.count; ++b) {
-    if (succeeded(reports[b].status) && !map_on_host(std::span(values).subspan(b * n, n), f))
-      reports[b].status = Status::out_of_range;
+    if (!succeeded(reports[b].status)) continue;
+    const Status mapped = map_on_host(std::span(values).subspan(b * n, n), f);
+    if (mapped != Status::ok) reports[b].status = mapped;
   }
   demand_success(__func__, reports);
 

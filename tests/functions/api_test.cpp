@@ -42,6 +42,8 @@ TEST_P(FunctionApi, FailuresAndMisuseAreThrownWithTheirCause) {
   EXPECT_TRUE(throws<NumericalError>([&] { logmh(queue, view); }, {"logmh", "singular"}));
   EXPECT_TRUE(
       throws<NumericalError>([&] { funmh(queue, view, [](double x) { return 1 / x; }); }, {"funmh", "out_of_range"}));
+  EXPECT_TRUE(throws<NumericalError>([&] { funmh(queue, view, [](double x) { return std::exp(-1e17 * x); }); },
+                                     {"funmh", "singular"}));
   EXPECT_TRUE(throws<InvalidArgument>([&] { powmh(queue, view, infinity); }, {"powmh", "exponent"}));
   EXPECT_TRUE(throws<InvalidArgument>([&] { pinvh(queue, view, {.rtol = not_a_number}); }, {"pinvh", "rtol"}));
   EXPECT_TRUE(throws<InvalidArgument>([&] { expmh(queue, view, {.atol = 1}); }, {"expmh", "no cut-off"}));

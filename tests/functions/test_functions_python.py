@@ -60,3 +60,9 @@ def test_misuse(call, error, words):
 def test_several_exponents_are_refused_by_name(exponents):
     with pytest.raises(TypeError, match="powmh: expected one number for the whole batch"):
         verla.powmh(np.stack([np.eye(2)] * 2), exponents)
+
+
+def test_ones_own_function_is_refused_where_rounding_leaves_no_digit(kind):
+    with pytest.raises(verla.LinAlgError, match="funmh"):
+        verla.funmh(kind.make(-1e18 * J), lambda w: 2.0**w)
+    assert_close(kind.read(verla.funmh(kind.make(-32 * J), lambda w: 2.0**w)), np.eye(2) - J / 2)

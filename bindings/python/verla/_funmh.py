@@ -1,6 +1,7 @@
 """Any function of Hermitian matrices."""
 
 import contextlib
+import math
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
@@ -21,6 +22,8 @@ Function = Callable[[Array], Array]
 LIMIT_FACTOR = 30
 """As in `check_limit`, which torch.compile cannot trace."""
 
+ONE_DIGIT = 0.1
+
 COMPOSE = Operation("_funmh_product", "hecomp")
 
 
@@ -29,16 +32,27 @@ class FunmhExResult(NamedTuple):
     report: Report
 
 
+def unless_too_steep(f: Function, w: Array, values: Array, noise: Array) -> Array:
+    """Ones, or NaN for a matrix of whose result the rounding of its eigenvalues leaves no digit."""
+    ones = xp.ones_like(w)
+    values = values * ones
+    sway = abs(f(xp.where(w > noise, w - noise, w + noise)) * ones - values)
+    is_lost = xp.amax(xp.where(sway > 0, sway, 0), (-1,)) > ONE_DIGIT * xp.amax(abs(values), (-1,))
+    return xp.where(is_lost, math.nan, ones)
+
+
 def within_domain(caller: str, f: Function, w: Array) -> tuple[Array, Array]:
     """The eigenvalues and their images. One that is negative only by rounding becomes zero if f is not finite there."""
     with contextlib.nullcontext() if is_torch(w) else np.errstate(all="ignore"):
         values = f(xp.detach(w))
         if getattr(values, "shape", None) != w.shape:
             raise ValueError(f"{caller}: expected f to give an array of shape {tuple(w.shape)}, got {values!r}")
-        if not xp.is_empty(w):
-            rounding = LIMIT_FACTOR * w.shape[-1] ** 0.5 * epsilon_of(xp.type_of(w)) * xp.amax(abs(w), (-1,))
-            w = w - xp.detach(xp.where((w < 0) & (w >= -rounding) & ~xp.module_of(w).isfinite(values), w, 0))
-        return w, f(w)
+        if xp.is_empty(w):
+            return w, f(w)
+        noise = w.shape[-1] ** 0.5 * epsilon_of(xp.type_of(w)) * xp.amax(abs(xp.detach(w)), (-1,))
+        w = w - xp.detach(xp.where((w < 0) & (w >= -LIMIT_FACTOR * noise) & ~xp.module_of(w).isfinite(values), w, 0))
+        values = f(w)
+        return w, values * unless_too_steep(f, xp.detach(w), xp.detach(values), noise)
 
 
 def evaluate(a: Array, f: Function, uplo: str | None, ex: bool, **how: Any) -> tuple[Array, list[Report]]:
@@ -78,7 +92,8 @@ def funmh(a: Array, f: Function, *, UPLO: str | None = None, device: object = No
         UPLO, device, check: As for `eigh`.
 
     Raises:
-        LinAlgError: A matrix has no trustworthy answer. A value of f that is not finite is `non_finite_input`.
+        LinAlgError: A matrix has no trustworthy answer. A value of f that is not finite, or that has no certain digit,
+            is `non_finite_input`.
 
     >>> verla.funmh([[0, 2], [2, 0]], numpy.sign).round(12) + 0
     array([[0., 1.],
