@@ -129,7 +129,7 @@ VERLA_INLINE void conclude_jacobi(const JacobiState<Crew>& state, const SolveSma
 
 /// Solves `Together` members from `first` on, step by step side by side, which hides the latency of tiny ones from a
 /// CPU. In the place of those from `end` on, it solves the last again.
-template <int Together, class Crew, class T>
+template <int Together, template <class> class Sweeps = JacobiSweeps, class Crew, class T>
 VERLA_INLINE void solve_by_jacobi(const Crew& crew, JacobiWork<typename Crew::Layout>* works,
                                   const SolveSmallSvd<T>& job, Index first, Index end) {
   const auto columns = static_cast<int>(greater(job.a.cols, job.factors.left.cols));
@@ -149,15 +149,15 @@ VERLA_INLINE void solve_by_jacobi(const Crew& crew, JacobiWork<typename Crew::La
   }
   crew.sync();
 
-  for (int sweep = 0, open = 1; sweep < max_svd_sweeps && crew.any_neighbour(open != 0); ++sweep) {
+  for (int sweep = 0, any_open = 1; sweep < max_svd_sweeps && crew.any_neighbour(any_open != 0); ++sweep) {
+    bool open[Together];
     unsigned seen[Together] = {};
-    for (int round = 0; round < JacobiSweeps<Crew>::rounds_of(columns); ++round) {
-      for (int k = 0; k < Together; ++k)
-        seen[k] |= JacobiSweeps<Crew>(state(k)).play_round(round, surveys[k].unconverged != 0);
-    }
-    open = 0;
+    for (int k = 0; k < Together; ++k) open[k] = surveys[k].unconverged != 0;
+    for (int round = 0; round < Sweeps<Crew>::rounds_of(columns); ++round)
+      Sweeps<Crew>::play_round(state, round, open, seen);
+    any_open = 0;
     for (int k = 0; k < Together; ++k)
-      open |= surveys[k].unconverged = JacobiSweeps<Crew>(state(k)).end_sweep(seen[k]) ? 1 : 0;
+      any_open |= surveys[k].unconverged = Sweeps<Crew>(state(k)).end_sweep(seen[k]) ? 1 : 0;
   }
 
   for (int k = 0; k < Together; ++k) JacobiFinish<Crew>(state(k)).normalise();

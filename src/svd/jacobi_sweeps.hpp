@@ -20,13 +20,22 @@ class JacobiSweeps : JacobiState<Crew> {
   /// In each round of a tournament, every column meets one other.
   VERLA_INLINE static int rounds_of(int columns) { return (columns - 1) | 1; }
 
-  /// Returns what it has seen. A matrix that is no longer `open` is left alone, so its neighbours change none of its
+  /// Adds to what each matrix has `seen`. One that has converged is left alone, so its neighbours change none of its
   /// bits.
-  [[nodiscard]] VERLA_INLINE unsigned play_round(int round, bool open) const {
-    if constexpr (Layout::teams == 1) return open ? play_alone(round) : 0;
-    const unsigned seen = play(pair_of(round, crew.team()), open);
-    crew.sync();
-    return seen;
+  template <int Together, class StateOf>
+  VERLA_INLINE static void play_round(StateOf state, int round, const bool (&open)[Together],
+                                      unsigned (&seen)[Together]) {
+    static_assert(Together == 1);
+    const JacobiSweeps own(state(0));
+    if constexpr (Layout::teams == 1) {
+      static_assert(Layout::order <= 4);
+      if (!open[0]) return;
+      if (own.columns % 2 == 0) seen[0] |= own.play(own.pair_of(round, 0), true);
+      seen[0] |= own.play(own.pair_of(round, 1), true);
+    } else {
+      seen[0] |= own.play(own.pair_of(round, own.crew.team()), open[0]);
+      own.crew.sync();
+    }
   }
 
   /// From what a sweep has seen, whether another is needed.
@@ -38,14 +47,13 @@ class JacobiSweeps : JacobiState<Crew> {
     return open;
   }
 
- private:
+ protected:
   using State::crew, State::work, State::columns;
 
   // What a sweep has seen. `wide` is more than √ε/4, and `real` more than rounding errors leave.
   static constexpr unsigned real_cosine = 1;
   static constexpr unsigned wide_cosine = 2;
   static constexpr unsigned wide_sine = 4;
-  static constexpr unsigned turns = 8;
   static constexpr R wide_square = epsilon<R> / 16;
   static constexpr R real_square = 36 * epsilon<R> * epsilon<R>;
   static constexpr R rotated_square = 4 * epsilon<R> * epsilon<R>;
@@ -74,15 +82,6 @@ class JacobiSweeps : JacobiState<Crew> {
     R y_scale;
   };
 
-  /// The Overlaps and Turns of all pairs, member by member, so that a CPU plans them in whole vectors.
-  struct Round {
-    static constexpr int pairs = Layout::order / 2;
-
-    R alpha[pairs], beta[pairs], x_scale[pairs], y_scale[pairs], c[pairs];
-    T gamma[pairs], s[pairs], into_p[pairs], into_q[pairs];
-    Bits<R> seen[pairs];  ///< Zero if there is nothing to do.
-  };
-
   [[nodiscard]] VERLA_INLINE Pair pair_of(int round, int number) const {
     const int rounds = rounds_of(columns);
     if (2 * number > rounds) return {0, columns};
@@ -100,41 +99,6 @@ class JacobiSweeps : JacobiState<Crew> {
     const Turn turn = plan(overlap);
     apply(pair, turn, x, y);
     return static_cast<unsigned>(turn.seen);
-  }
-
-  /// Each step is taken for all pairs before the next.
-  [[nodiscard]] VERLA_INLINE unsigned play_alone(int round) const {
-    if constexpr (Layout::order <= 4)
-      return (columns % 2 == 0 ? play(pair_of(round, 0), true) : 0) | play(pair_of(round, 1), true);
-    const int first = columns % 2;
-    const int end = (columns + 1) / 2;
-    Round all{};
-    for (int k = first; k < end; ++k) {
-      const auto [p, q] = pair_of(round, k);
-      const Overlap found = measure(this->turned(p), this->turned(q), work.exponents[p] - work.exponents[q]);
-      all.alpha[k] = found.alpha;
-      all.beta[k] = found.beta;
-      all.x_scale[k] = found.x_scale;
-      all.y_scale[k] = found.y_scale;
-      all.gamma[k] = found.gamma;
-    }
-    for (int k = 0; k < Round::pairs; ++k) {
-      const Overlap found{all.alpha[k], all.beta[k], all.gamma[k], all.x_scale[k], all.y_scale[k]};
-      const Turn turn = plan(found);
-      all.seen[k] = (turn.seen | turns) * needs_turn(found);
-      all.c[k] = turn.c;
-      all.s[k] = turn.s;
-      all.into_p[k] = turn.into_p;
-      all.into_q[k] = turn.into_q;
-    }
-    unsigned seen = 0;
-    for (int k = first; k < end; ++k) {
-      if (all.seen[k] == 0) continue;
-      const Pair pair = pair_of(round, k);
-      apply(pair, {0, all.c[k], all.s[k], all.into_p[k], all.into_q[k]}, this->turned(pair.p), this->turned(pair.q));
-      seen |= static_cast<unsigned>(all.seen[k]) & ~turns;
-    }
-    return seen;
   }
 
   /// x is 2^lead times as large beside y as it looks.

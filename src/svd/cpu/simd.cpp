@@ -1,6 +1,7 @@
 // One thread is the whole crew, and holds the matrix on its stack. Vectors run along the columns.
 #include "svd/cpu/simd.hpp"
 #include "backends/cpu/simd/tables.hpp"
+#include "svd/cpu/sweeps.hpp"
 #include "svd/jacobi.hpp"
 #include "svd/tuning.hpp"
 
@@ -30,14 +31,24 @@ struct VectorLoops {
     VERLA_UNROLL for (int k = 0; k < Length; k += step) store(to + k, load_as<V>(from + k));
   }
 
-  VERLA_INLINE static T dot(const T* x, const T* y) {
-    V real{};
-    V minus_imaginary{};
+  /// The parts of xᴴ·y, still spread over the lanes.
+  struct Spread {
+    V real;
+    V minus_imaginary;
+  };
+
+  VERLA_INLINE static Spread spread_dot(const T* x, const T* y) {
+    Spread sum{};
     VERLA_UNROLL for (int k = 0; k < Length; k += step) {
-      real += load_as<V>(x + k) * load_as<V>(y + k);
-      if constexpr (is_complex<T>) minus_imaginary += load_as<V>(x + k) * times_i(load_as<V>(y + k));
+      sum.real += load_as<V>(x + k) * load_as<V>(y + k);
+      if constexpr (is_complex<T>) sum.minus_imaginary += load_as<V>(x + k) * times_i(load_as<V>(y + k));
     }
-    return make_scalar<T>(sum_lanes(real), -sum_lanes(minus_imaginary));
+    return sum;
+  }
+
+  VERLA_INLINE static T dot(const T* x, const T* y) {
+    const Spread sum = spread_dot(x, y);
+    return make_scalar<T>(sum_lanes(sum.real), -sum_lanes(sum.minus_imaginary));
   }
 
   VERLA_INLINE static Bits<Real<T>> largest(const T* x) {
@@ -101,10 +112,10 @@ void solve_on_stack(const SolveSmallSvd<T>& job, Index first, Index count) {
     if (job.a.rows > Order) return solve_on_stack<T, 2 * Order>(job, first, count);
   }
   const SolveSmallSvd<T> own = job;  // no store through a view can change a local copy
-  constexpr int together = Order <= 4 ? 8 : 1;
+  constexpr int together = Order <= 4 ? 16 : Order == 8 ? 2 : 1;
   alignas(cache_line_bytes) JacobiWork<typename JacobiThread<T, Order>::Layout> works[together];
   for (Index b = first; b < first + count; b += together)
-    solve_by_jacobi<together>(JacobiThread<T, Order>{}, works, own, b, first + count);
+    solve_by_jacobi<together, VectorSweeps>(JacobiThread<T, Order>{}, works, own, b, first + count);
 }
 
 template <class T>
