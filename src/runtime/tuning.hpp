@@ -27,7 +27,9 @@ class Tuning {
   Index workers = 1;           ///< Pieces that can run side by side,
   Index worker_order = 0;      ///< for matrices up to this order. Larger ones share the whole device.
   Index busy_threads = 0;      ///< So many keep a GPU busy. Work with fewer items gives each a whole warp.
-  Index together_groups = 0;   ///< The most that launch_together takes.
+  Index together_groups = 0;   ///< The most that launch_together takes, for each of a kernel's resident_groups.
+  Index group_threads = 0;     ///< The most that a GPU's group may have,
+  Index group_bytes = 0;       ///< and the most shared memory.
   Index cached_bytes = 0;      ///< What a GPU's L2 cache can be trusted to hold.
   Index long_sum_rows = 1024;  ///< Inner products of very long columns are cut into runs of this.
   Index chain_terms = 0;       ///< If Multiply adds its terms in one chain: ReflectorWork limits it by this.

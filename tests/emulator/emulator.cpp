@@ -67,6 +67,8 @@ class EmulatedStream : public detail::Stream {
   explicit EmulatedStream(std::uint64_t seed) : Stream(Device::cpu(), detail::gpu::default_tuning()), random(seed) {
     tuning.busy_threads = 2048;  // so that the sizes that it can afford lie on both sides
     tuning.together_groups = 3;
+    tuning.group_threads = 1024;  // as Hopper
+    tuning.group_bytes = 227 << 10;
     tuning.change<detail::EighTuning>().fused_order = detail::max_fused_order;
     detail::gpu::provide_kernels(*this);
   }

@@ -50,7 +50,20 @@ class Group {
     return reduce<warp_size>(value, [](unsigned a, unsigned b) { return greater(a, b); });
   }
 
+  /// It spoils the place at once, and fills it as late as it may.
+  void copy_ahead(void* to, const void* from) const {
+    std::memset(to, 0xff, copied_bytes);
+    thread_->copies.emplace_back(to, from);
+  }
+
+  void await_copies() const {
+    for (const auto& [to, from] : thread_->copies) std::memcpy(to, from, copied_bytes);
+    thread_->copies.clear();
+  }
+
  private:
+  static constexpr std::size_t copied_bytes = 16;
+
   template <class T>
   static T read(const testing::Exchange& exchange, int lane) {
     T value;
@@ -116,7 +129,9 @@ inline std::uint32_t await(const std::uint32_t* flag, std::uint32_t count) {
 inline void post(std::uint64_t* word, std::uint64_t value) { std::atomic_ref(*word).store(value); }
 
 inline std::uint64_t peek(const std::uint64_t* word) {
-  std::this_thread::yield();
+  constexpr unsigned peeks_per_yield = 64;
+  static thread_local unsigned peeks = 0;
+  if (++peeks % peeks_per_yield == 0) std::this_thread::yield();
   return std::atomic_ref(*const_cast<std::uint64_t*>(word)).load();
 }
 
@@ -133,6 +148,7 @@ T load_once(const T* address) {
 inline void prefetch(const void* /*address*/) {}
 
 inline int highest_bit(unsigned mask) { return warp_size - 1 - std::countl_zero(mask); }
+inline int count_bits(unsigned mask) { return std::popcount(mask); }
 inline int lowest_bit(unsigned mask) { return std::countr_zero(mask); }
 
 template <class Kernel>
@@ -145,9 +161,15 @@ void launch(Stream& stream, Index groups, const Kernel& kernel) {
 }
 
 template <class Kernel>
+void expect_fit(const Tuning& device, GroupSize size) {
+  if (size.threads % warp_size != 0 || size.threads > lesser<Index>(Kernel::threads, device.group_threads) ||
+      size.shared_bytes > device.group_bytes)
+    throw DeviceError("emulator: a group is larger than the GPU allows");
+}
+
+template <class Kernel>
 void launch(Stream& stream, Index groups, GroupSize size, const Kernel& kernel) {
-  if (size.threads % warp_size != 0 || size.threads > Kernel::threads || size.shared_bytes > max_shared_bytes)
-    throw DeviceError("emulator: a group is larger than a GPU allows");
+  expect_fit<Kernel>(stream.tuning, size);
   std::vector<std::byte> shared(static_cast<std::size_t>(size.shared_bytes));
   testing::run_groups(testing::next_launch_seed(stream), groups, size.threads, shared,
                       [&](testing::Thread& thread) { kernel(Group(thread), shared.data()); });
@@ -156,7 +178,9 @@ void launch(Stream& stream, Index groups, GroupSize size, const Kernel& kernel) 
 /// Each group has a thread of the host.
 template <class Kernel>
 void launch_together(Stream& stream, Index groups, GroupSize size, const Kernel& kernel) {
-  if (groups > stream.tuning.together_groups) throw DeviceError("emulator: too many groups are to run at once");
+  expect_fit<Kernel>(stream.tuning, size);
+  if (groups > stream.tuning.together_groups * greater(1, resident_groups_of<Kernel>()))
+    throw DeviceError("emulator: too many groups are to run at once");
   std::vector<std::future<void>> running;
   running.reserve(static_cast<std::size_t>(groups));
   for (Index group = 0; group < groups; ++group) {

@@ -77,6 +77,7 @@ class Launch {
       fiber.index = index;
       fiber.exchanges = &exchanges_[std::size_t{2} * (index / lanes_in_warp)];
       fiber.collectives = 0;
+      fiber.copies.clear();
     }
   }
 

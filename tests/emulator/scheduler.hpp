@@ -9,6 +9,8 @@
 #include <cstdint>
 #include <functional>
 #include <span>
+#include <utility>
+#include <vector>
 
 #include "runtime/stream.hpp"
 
@@ -41,6 +43,7 @@ class Thread {
   int index = 0;
   Exchange* exchanges = nullptr;
   unsigned collectives = 0;
+  std::vector<std::pair<void*, const void*>> copies;  ///< That have yet to arrive.
 };
 
 /// Throws DeviceError if the threads of a warp or a group disagree about a collective.

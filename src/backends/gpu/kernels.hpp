@@ -10,6 +10,8 @@ inline Tuning default_tuning() {
   tuning.gpu = true;
   tuning.piece_bytes = Index{1} << 30;  // enough matrices of any order to fill a GPU
   tuning.busy_threads = 49152;
+  tuning.group_threads = 256;
+  tuning.group_bytes = 48 << 10;
   tuning.cached_bytes = Index{16} << 20;
   tuning.chain_terms = 128;  // keeps the worst matrices that we know near half of the check's limit
   return tuning;

@@ -6,8 +6,10 @@
 //   VERLA_ROLLED                 marks a loop that must not be
 //   Group                        index() among the groups and thread() within one; sync() and sync_warp(), which also
 //                                order memory; shuffle(value, lane), ballot(flag), reduce<Width>(value, op), and
-//                                greatest(value) of a warp's unsigned integers
-//   max_group_threads            the most that a group may have
+//                                greatest(value) of a warp's unsigned integers; copy_ahead(to, from) of 16 aligned
+//                                bytes from global to shared memory, which have arrived after this thread's
+//                                await_copies()
+//   max_group_threads            the most that a group may have on any device of the runtime. A Tuning has this one's
 //   atomic_max, atomic_add       on unsigned integers in global or shared memory
 //   take_ticket(counter)         adds one, atomically, and returns what was there
 //   publish(flag, n), await(flag, n)   a count in global memory: what was written before the first is seen after the
@@ -15,7 +17,7 @@
 //   post(word, value), peek(word)   write and read 64 bits of global memory whole, and order nothing else
 //   has_tile_product, tile_product     whether the hardware does add_tile_product of tile_product.hpp, and that
 //   load_once, prefetch          read what no thread writes, and keep it out of the cache; ask for what is needed soon
-//   lowest_bit, highest_bit      the index of such a set bit of a mask
+//   lowest_bit, highest_bit      the index of such a set bit of a mask; count_bits, their number
 //   launch(stream, groups, k)    runs k(group, shared) on `groups` groups of K::threads, each with its own K::Shared
 //   launch(stream, groups, size, k)   the same for a GroupSize of at most K::threads; k gets the shared bytes
 //   launch_together(stream, groups, size, k)   the same, but all groups run at once, so any may wait for any other
@@ -34,7 +36,7 @@
 
 namespace verla::detail::gpu {
 
-/// Every GPU gives a group this much.
+/// Every GPU gives a group this much. A launch with a GroupSize may take up to the Tuning's group_bytes.
 inline constexpr int max_shared_bytes = 48 << 10;
 
 /// Zero leaves it to the compiler.

@@ -60,6 +60,8 @@ Tuning tuning_for(int device) {
   };
   Tuning tuning = default_tuning();
   tuning.slow_double = ask(cudaDevAttrSingleToDoublePrecisionPerfRatio) > 2;
+  tuning.group_threads = ask(cudaDevAttrMaxThreadsPerBlock);
+  tuning.group_bytes = ask(cudaDevAttrMaxSharedMemoryPerBlockOptin);
   if (ask(cudaDevAttrCooperativeLaunch) != 0) tuning.together_groups = ask(cudaDevAttrMultiProcessorCount);
   return tuning;
 }
@@ -71,6 +73,10 @@ void launch_kernel(Stream& stream, const void* function, Index groups, int threa
   if (groups > std::numeric_limits<int>::max()) throw DeviceError("a kernel needs more than 2^31 groups");
   auto& own = static_cast<CudaStream&>(stream);
   own.poll_between_launches();
+  if (shared_bytes > default_tuning().group_bytes) {  // always the most, since other threads launch it too
+    demand(cudaFuncSetAttribute(function, cudaFuncAttributeMaxDynamicSharedMemorySize, own.most_shared_bytes),
+           "giving a kernel its shared memory");
+  }
   cudaLaunchAttribute manner{};
   if (together) {
     manner.id = cudaLaunchAttributeCooperative;
@@ -92,6 +98,7 @@ void set_interruption_poll(void (*poll)()) { interruption_poll = poll; }
 
 CudaStream::CudaStream(int device, const Context& context, std::optional<cudaStream_t> callers)
     : Stream({DeviceKind::cuda, device}, tuning_for(device)),
+      most_shared_bytes(static_cast<int>(tuning.group_bytes)),
       context_(context),
       owned_(callers ? nullptr : make_stream()),
       stream_(callers.value_or(owned_.get())),

@@ -48,6 +48,8 @@ class CudaStream final : public Stream {
   /// that wait for themselves, as those compiled for Hopper do. A graph has no use for it.
   bool launches_early(const void* kernel);
 
+  const int most_shared_bytes;  ///< The device's, whatever a test makes of the tuning.
+
  private:
   /// Returns whether the stream is now capturing, which it also does once it follows a captured event.
   bool follow(const Signals& after);

@@ -53,6 +53,21 @@ class Group {
 #endif
   }
 
+  VERLA_DEVICE void copy_ahead(void* to, const void* from) const {
+#if __CUDA_ARCH__ >= 800
+    const auto place = static_cast<unsigned>(__cvta_generic_to_shared(to));
+    asm volatile("cp.async.cg.shared.global [%0], [%1], 16;" : : "r"(place), "l"(from) : "memory");
+#else
+    *static_cast<uint4*>(to) = *static_cast<const uint4*>(from);
+#endif
+  }
+
+  VERLA_DEVICE void await_copies() const {
+#if __CUDA_ARCH__ >= 800
+    asm volatile("cp.async.wait_all;" : : : "memory");
+#endif
+  }
+
  private:
   static constexpr unsigned all_lanes = ~0U;
 
@@ -137,6 +152,7 @@ VERLA_DEVICE T load_once(const T* address) {
 VERLA_DEVICE void prefetch(const void* address) { asm volatile("prefetch.global.L1 [%0];" : : "l"(address)); }
 
 VERLA_DEVICE int highest_bit(unsigned mask) { return warp_size - 1 - __clz(static_cast<int>(mask)); }
+VERLA_DEVICE int count_bits(unsigned mask) { return __popc(mask); }
 VERLA_DEVICE int lowest_bit(unsigned mask) { return __ffs(static_cast<int>(mask)) - 1; }
 
 /// The threads that a multiprocessor holds: on Turing, and at least on all later GPUs.

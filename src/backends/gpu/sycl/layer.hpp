@@ -53,6 +53,9 @@ class Group {
     return reduce<warp_size>(value, [](unsigned a, unsigned b) { return greater(a, b); });
   }
 
+  VERLA_DEVICE void copy_ahead(void* to, const void* from) const { std::memcpy(to, from, 16); }
+  VERLA_DEVICE void await_copies() const {}
+
  private:
   [[nodiscard]] VERLA_DEVICE int lane() const { return thread() % warp_size; }
 
@@ -103,6 +106,7 @@ VERLA_DEVICE T load_once(const T* address) {
 VERLA_DEVICE void prefetch(const void* /*address*/) {}
 
 VERLA_DEVICE int highest_bit(unsigned mask) { return warp_size - 1 - static_cast<int>(sycl::clz(mask)); }
+VERLA_DEVICE int count_bits(unsigned mask) { return static_cast<int>(sycl::popcount(mask)); }
 VERLA_DEVICE int lowest_bit(unsigned mask) { return static_cast<int>(sycl::ctz(mask)); }
 
 /// Shared memory, in units that align it for any kernel.
