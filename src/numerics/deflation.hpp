@@ -47,54 +47,83 @@ struct DeflatedProblem {
 template <class R>
 inline constexpr R least_pole = sizeof(R) == 4 ? 0x1p-12 : 0x1p-52;
 
-/// Deflates `size` poles, sorted by value, with ‖z‖ = 1 and ρ ≥ 0. Each deflation changes the problem by at most a
-/// rounding error of ρ or of its own pole, however large the others are. The poles that remain are within ρ/ε of zero.
+/// Deflates `size` poles, which it takes sorted by value, with ‖z‖ = 1 and ρ ≥ 0. Each deflation changes the problem by
+/// at most a rounding error of ρ or of its own pole, however large the others are. The poles that remain are within ρ/ε
+/// of zero.
 template <class R>
-VERLA_INLINE Deflation<R> deflate(const Pole<R>* sorted, int size, R rho, const DeflatedProblem<R>& out) {
-  const Scaling<R> scaling(rho);
-  rho = scaling.apply(rho);
-  Deflation<R> result{0, 0, 0, scaling.unit()};
-  int end = size;
-  const auto set_aside = [&](R value, int row) {
-    out.values[--end] = value;
-    out.rows[end] = row;
-  };
-  const auto keep = [&](const Pole<R>& pole) {
-    const R weight = rho * pole.coupling * pole.coupling;
-    out.values[result.active] = pole.value;
-    out.rows[result.active] = pole.row;
-    out.weights[result.active] = weight;
-    out.couplings[result.active++] = pole.coupling;
-    result.total_weight += weight;
-  };
+struct Deflator {
+  Scaling<R> scaling;
+  R rho;
+  DeflatedProblem<R> out;
+  Deflation<R> result;
+  int end;                 ///< Of the places that no deflated pole has taken.
+  Pole<R> held{0, 0, -1};  ///< The last pole seen that may stay, unless the next is too close to it.
 
-  Pole<R> held{0, 0, -1};  // the last pole seen that may stay, unless the next is too close to it
-  for (int i = 0; i < size; ++i) {
-    Pole<R> next = sorted[i];
-    const R given = next.value;
-    next.value = scaling.apply(given);
-    if (!(rho * std::abs(next.coupling) > epsilon<R> * greater(rho, std::abs(next.value))) || !is_finite(given)) {
-      set_aside(given, next.row);
-      continue;
-    }
-    const R gap = next.value - held.value;
-    const R squares = held.coupling * held.coupling + next.coupling * next.coupling;
-    const R allowed = epsilon<R> * greater(least_pole<R>, lesser(std::abs(held.value), std::abs(next.value)));
-    if (held.row >= 0 && std::abs(gap * held.coupling * next.coupling) <= allowed * squares) {
-      const R length = std::sqrt(squares);
+  VERLA_INLINE Deflator(int size, R given_rho, const DeflatedProblem<R>& to)
+      : scaling(given_rho), rho(scaling.apply(given_rho)), out(to), result{0, 0, 0, scaling.unit()}, end(size) {}
+
+  [[nodiscard]] VERLA_INLINE Pole<R> scaled(const Pole<R>& given) const {
+    return {scaling.apply(given.value), given.coupling, given.row};
+  }
+
+  [[nodiscard]] VERLA_INLINE bool is_decoupled(const Pole<R>& given) const {
+    return !(rho * std::abs(given.coupling) > epsilon<R> * greater(rho, std::abs(scaled(given).value))) ||
+           !is_finite(given.value);
+  }
+
+  /// Of scaled poles.
+  VERLA_INLINE static bool are_close(const Pole<R>& before, const Pole<R>& next) {
+    const R squares = before.coupling * before.coupling + next.coupling * next.coupling;
+    const R allowed = epsilon<R> * greater(least_pole<R>, lesser(std::abs(before.value), std::abs(next.value)));
+    return before.row >= 0 &&
+           std::abs((next.value - before.value) * before.coupling * next.coupling) <= allowed * squares;
+  }
+
+  VERLA_INLINE void set_aside(int place, R value, int row) const {
+    out.values[place] = value;
+    out.rows[place] = row;
+  }
+
+  /// Returns its weight.
+  [[nodiscard]] VERLA_INLINE R keep(int place, const Pole<R>& pole) const {
+    const R weight = rho * pole.coupling * pole.coupling;
+    out.values[place] = pole.value;
+    out.rows[place] = pole.row;
+    out.weights[place] = weight;
+    out.couplings[place] = pole.coupling;
+    return weight;
+  }
+
+  VERLA_INLINE void take(const Pole<R>& given) {
+    if (is_decoupled(given)) return set_aside(--end, given.value, given.row);
+    Pole<R> next = scaled(given);
+    if (are_close(held, next)) {
+      const R gap = next.value - held.value;
+      const R length = std::sqrt(held.coupling * held.coupling + next.coupling * next.coupling);
       const R c = next.coupling / length;
       const R s = -held.coupling / length;
       out.rotations[result.rotations++] = {c, s, held.row, next.row};
-      set_aside((held.value + gap * s * s) * result.unit, held.row);
+      set_aside(--end, (held.value + gap * s * s) * result.unit, held.row);
       next.value -= gap * s * s;
       next.coupling = length;
-    } else if (held.row >= 0) {
-      keep(held);
+    } else {
+      keep_held();
     }
     held = next;
   }
-  if (held.row >= 0) keep(held);
-  return result;
+
+  /// Also the last step.
+  VERLA_INLINE void keep_held() {
+    if (held.row >= 0) result.total_weight += keep(result.active++, held);
+  }
+};
+
+template <class R>
+VERLA_INLINE Deflation<R> deflate(const Pole<R>* sorted, int size, R rho, const DeflatedProblem<R>& out) {
+  Deflator<R> deflator(size, rho, out);
+  for (int i = 0; i < size; ++i) deflator.take(Pole<R>(sorted[i]));
+  deflator.keep_held();
+  return deflator.result;
 }
 
 /// Takes an eigenvector of the deflated problem back through the rotations, last first. `unit_row` is the row where

@@ -50,4 +50,16 @@ VERLA_INLINE R plain_reciprocal(R x) {
 #endif
 }
 
+/// a / b, likewise, if that is in range too.
+template <class R>
+VERLA_INLINE R plain_quotient(R a, R b) {
+#ifdef __CUDA_ARCH__
+  const R inverse = plain_reciprocal(b);
+  const R estimate = a * inverse;
+  return fma(fma(-estimate, b, a), inverse, estimate);
+#else
+  return a / b;
+#endif
+}
+
 }  // namespace verla::detail

@@ -3,7 +3,7 @@
 // See Li, Solving secular equations stably and efficiently (LAPACK Working Note 89).
 #pragma once
 
-#include "numerics/scalar.hpp"
+#include "numerics/quotient.hpp"
 
 namespace verla::detail {
 
@@ -30,7 +30,7 @@ struct SecularSum {
   R slope = 0;
 
   VERLA_INLINE void add(R weight, R distance) {
-    const R inverse = 1 / distance;
+    const R inverse = plain_reciprocal(distance);
     const R term = weight * inverse;
     value += term;
     slope += term * inverse;
@@ -94,7 +94,7 @@ VERLA_INLINE bool find_secular_root(const R* poles, int count, int j, R total_we
 /// wᵢ = (λᵢ − dᵢ) · Π_{j ≠ i} (λⱼ − dᵢ) / (dⱼ − dᵢ). Vectors built from these weights are orthogonal.
 template <class R>
 VERLA_INLINE R exact_weight_factor(R pole_i, R pole_j, SecularRoot<R> root_j, bool same) {
-  return root_j.distance_to(pole_i) / (same ? R{-1} : pole_i - pole_j);
+  return plain_quotient(root_j.distance_to(pole_i), same ? R{-1} : pole_i - pole_j);
 }
 
 }  // namespace verla::detail

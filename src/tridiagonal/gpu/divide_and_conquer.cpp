@@ -101,16 +101,59 @@ struct SortPole {
   }
 };
 
-/// One thread owns a merge, because each decision depends on the one before. It has a warp to itself, since the threads
-/// of different joins would share neither their branches nor their cache lines.
+/// A warp owns a merge, and looks at a pole in each lane. It takes them all at once as far as the first that is close
+/// to the one before. A rotation changes the next decision, so then every lane takes the same pole.
 template <class R>
 struct DeflateJoin {
   MergeBlocks<R> job;
 
+  VERLA_DEVICE static Pole<R> from_lane(const Group& group, const Pole<R>& pole, int lane) {
+    return {group.shuffle(pole.value, lane), group.shuffle(pole.coupling, lane), group.shuffle(pole.row, lane)};
+  }
+
+  /// Takes the poles of some of the lanes in `left`, from the first on, and returns the others.
+  VERLA_DEVICE static unsigned take_apart(const Group& group, Deflator<R>& deflator, const Pole<R>& given,
+                                          unsigned left, R& weight) {
+    const unsigned own = 1U << lane_of(group);
+    const unsigned coupled = group.ballot(!deflator.is_decoupled(given)) & left;
+    const Pole<R> pole = deflator.scaled(given);
+    const unsigned earlier = coupled & (own - 1);
+    const Pole<R> neighbour = from_lane(group, pole, earlier != 0 ? highest_bit(earlier) : 0);
+    const Pole<R> before = earlier != 0 ? neighbour : deflator.held;
+    const unsigned close = group.ballot(Deflator<R>::are_close(before, pole)) & coupled;
+    const unsigned taken = left & ((close & (0U - close)) - 1);
+    const unsigned aside = taken & ~coupled;
+    const unsigned keeping = group.ballot(before.row >= 0) & taken & coupled;
+    if ((aside & own) != 0)
+      deflator.set_aside(deflator.end - 1 - count_bits(aside & (own - 1)), given.value, given.row);
+    if ((keeping & own) != 0) weight += deflator.keep(deflator.result.active + count_bits(keeping & (own - 1)), before);
+    deflator.end -= count_bits(aside);
+    deflator.result.active += count_bits(keeping);
+    if ((taken & coupled) != 0) deflator.held = from_lane(group, pole, highest_bit(taken & coupled));
+    return left & ~taken;
+  }
+
   VERLA_DEVICE void operator()(const Group& group, Index b, Index block) const {
     const Join<R> join(job, b, block * job.level.order);
-    if (join.size > 0 && lane_of(group) == 0)
-      *join.work.deflations = deflate(join.work.sorted, join.size, job.rho(b, block), join.work.deflated);
+    if (join.size == 0) return;
+    const auto load = [&](int first) { return join.work.sorted[lesser(first + lane_of(group), join.size - 1)]; };
+    Deflator<R> deflator(join.size, job.rho(b, block), join.work.deflated);
+    R weight = 0;
+    Pole<R> ahead = load(0);
+    for (int first = 0; first < join.size; first += warp_size) {
+      const Pole<R> given = ahead;
+      ahead = load(first + warp_size);
+      unsigned left = take_apart(group, deflator, given, group.ballot(first + lane_of(group) < join.size), weight);
+      while (left != 0) {
+        const int rotations = deflator.result.rotations;
+        deflator.take(from_lane(group, given, lowest_bit(left)));
+        left &= left - 1;
+        if (deflator.result.rotations == rotations) left = take_apart(group, deflator, given, left, weight);
+      }
+    }
+    deflator.keep_held();
+    deflator.result.total_weight += warp_sum(group, weight);
+    if (lane_of(group) == 0) *join.work.deflations = deflator.result;
   }
 };
 
@@ -184,7 +227,7 @@ struct WriteMixingColumn {
 
   VERLA_DEVICE static R entry(const MergeWork<R>& work, SecularRoot<R> root, int row) {
     const R coupling = work.row_couplings[row];
-    return coupling == 0 ? R{0} : coupling / root.distance_to(work.row_poles[row]);
+    return coupling == 0 ? R{0} : plain_quotient(coupling, root.distance_to(work.row_poles[row]));
   }
 
   VERLA_DEVICE void operator()(const Group& group, Index member, Index col) const {
