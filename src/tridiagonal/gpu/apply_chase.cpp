@@ -122,15 +122,25 @@ struct PrepareBlock {
   }
 };
 
-/// A warp takes 16 columns through one chunk. It holds them transposed, so that a tile is the left factor.
+/// A warp takes 16 columns through one chunk. It holds them transposed, so that a tile is the left factor. Its group
+/// copies the factors of half a step while it works on the half before: one barrier publishes those and frees these.
 template <class T>
 struct ApplyChunk {
+  static constexpr int warps = 4;
+  static constexpr int threads = warps * warp_size;
   static constexpr int resident_groups = is_complex<T> ? 2 : 3;
   static constexpr int window_tiles = pass_blocks<T> + step_tiles;
+  static constexpr int half_blocks = pass_blocks<T> / 2;
+  static constexpr int half_factors = half_blocks * block_factors<T>;
   using Planes = WarpTile<double>[planes<T>];
 
+  struct Shared {
+    TileFactor halves[2][half_factors];
+  };
+
   Wave<T> wave;
-  int strips;
+  int strips;  ///< Of a group's columns.
+  int chunks;
 
   /// sum += x·factor
   VERLA_DEVICE static void multiply(const Group& group, Planes& sum, const Planes& x, const TileFactor* factor) {
@@ -144,9 +154,11 @@ struct ApplyChunk {
     }
   }
 
-  VERLA_DEVICE static void take_step(const Group& group, Planes (&window)[window_tiles], const TileFactor* factors) {
+  VERLA_DEVICE static void take_half(const Group& group, int half, Planes (&window)[window_tiles],
+                                     const TileFactor* factors) {
     VERLA_UNROLL
-    for (int top = pass_blocks<T> - 1; top >= 0; --top, factors += block_factors<T>) {
+    for (int block = 0; block < half_blocks; ++block, factors += block_factors<T>) {
+      const int top = pass_blocks<T> - 1 - half * half_blocks - block;
       Planes projection = {};
       VERLA_UNROLL
       for (int k = 0; k < block_tiles; ++k)
@@ -157,11 +169,21 @@ struct ApplyChunk {
     }
   }
 
-  VERLA_DEVICE void operator()(const Group& group, Index b, Index item) const {
-    const int index = static_cast<int>(item) / strips;
+  VERLA_DEVICE static void fetch(const Group& group, const TileFactor* from, TileFactor* to) {
+    static_assert(half_factors % threads == 0);
+    VERLA_UNROLL
+    for (int k = 0; k < half_factors; k += threads)
+      group.copy_ahead(to + k + group.thread(), from + k + group.thread());
+  }
+
+  VERLA_DEVICE void operator()(const Group& group, Shared& shared) const {
+    const int strip = static_cast<int>(group.index()) % strips;
+    const int index = static_cast<int>(group.index()) / strips % chunks;
+    const Index b = static_cast<int>(group.index()) / strips / chunks;
     const auto chunk = wave.chunk(index);
     const MatrixView<T> c = wave.job.c.member(b);
-    const int left = static_cast<int>(item) % strips * tile_columns + lane_of(group) / 4;
+    const int left = (strip * warps + warp_of(group)) * tile_columns + lane_of(group) / 4;
+    const bool works = left - lane_of(group) / 4 < c.cols;
     const int rows[2] = {left < c.cols ? static_cast<int>(c.rows) : 0,
                          left + 8 < c.cols ? static_cast<int>(c.rows) : 0};
     const int direction = wave.job.adjoint ? -tile_rows : tile_rows;
@@ -170,31 +192,42 @@ struct ApplyChunk {
 
     Planes window[window_tiles];
     const auto for_each_entry = [&](int first, int end, auto visit) {
+      T* at = c.data + (origin + first * direction) * c.row_stride + left * c.col_stride;
       VERLA_UNROLL
-      for (int tile = first; tile < end; ++tile) {
+      for (int tile = first; tile < end; ++tile, at += direction * c.row_stride) {
         VERLA_UNROLL
         for (int k = 0; k < 4; ++k) {
           const int i = origin + tile * direction + 4 * (k % 2);
-          visit(window[tile][0][k / 2][k % 2], window[tile][planes<T> - 1][k / 2][k % 2], i < rows[k / 2], i,
-                left + 8 * (k / 2));
+          visit(window[tile][0][k / 2][k % 2], window[tile][planes<T> - 1][k / 2][k % 2], i < rows[k / 2],
+                at + k % 2 * 4 * c.row_stride + k / 2 * 8 * c.col_stride);
         }
       }
     };
-    const auto load = [&](double& re, double& im, bool exists, int i, int j) {
-      const T entry = exists ? c(i, j) : T{};
+    const auto load = [&](double& re, double& im, bool exists, const T* at) {
+      const T entry = exists ? *at : T{};
       im = imaginary_part(entry);
       re = real_part(entry);
     };
-    const auto store = [&](double re, double im, bool exists, int i, int j) {
-      if (exists) c(i, j) = make_scalar<T>(static_cast<Real<T>>(re), static_cast<Real<T>>(im));
+    const auto store = [&](double re, double im, bool exists, T* at) {
+      if (exists) *at = make_scalar<T>(static_cast<Real<T>>(re), static_cast<Real<T>>(im));
     };
 
-    const TileFactor* factors = wave.factors(b, index) + lane_of(group);
+    const TileFactor* factors = wave.factors(b, index);
+    fetch(group, factors, shared.halves[0]);
     for_each_entry(0, pass_blocks<T>, load);
     VERLA_ROLLED
-    for (int turn = 0; turn < chunk.steps; ++turn, factors += chase_step_numbers / 2) {
+    for (int turn = 0; turn < chunk.steps; ++turn) {
       for_each_entry(pass_blocks<T>, window_tiles, load);
-      take_step(group, window, factors);
+      const int ahead = origin + (window_tiles + lane_of(group) % 4) * direction;
+      VERLA_UNROLL
+      for (int half = 0; half < 2; ++half) {
+        group.await_copies();
+        group.sync();
+        factors += half_factors;
+        if (half == 0 || turn + 1 < chunk.steps) fetch(group, factors, shared.halves[1 - half]);
+        if (turn + 1 < chunk.steps && ahead < rows[half]) prefetch(&c(ahead, left + 8 * half));
+        if (works) take_half(group, half, window, shared.halves[half] + lane_of(group));
+      }
       for_each_entry(0, step_tiles, store);
       VERLA_UNROLL
       for (int tile = 0; tile < pass_blocks<T>; ++tile)
@@ -210,14 +243,14 @@ void apply_chase(Stream& stream, const ApplyChase<T>& job) {
   const auto chunk_steps = static_cast<int>(chase_chunk_steps(stream.tuning, job.reflectors.n));
   const auto passes = static_cast<int>(divide_up(job.reflectors.n, pass_rows<T>));
   const auto waves = passes - 1 + static_cast<int>(divide_up(job.reflectors.n, Index{chunk_steps} * band_width));
-  const auto strips = static_cast<int>(divide_up(job.c.cols, tile_columns));
+  const auto strips = static_cast<int>(divide_up(job.c.cols, ApplyChunk<T>::warps * tile_columns));
   for (int turn = 0; turn < waves; ++turn) {
     const int diagonal = passes - 1 - (job.adjoint ? waves - 1 - turn : turn);
     const Wave<T> wave{job, chunk_steps, greater(diagonal, 0), greater(-diagonal, 0)};
     int chunks = 0;
     while (wave.chunk(chunks).steps > 0) ++chunks;
     launch_warp_per_item(stream, Index{chunks} * chunk_steps * pass_blocks<T>, job.c.count, PrepareBlock<T>{wave});
-    launch_warp_per_item(stream, Index{chunks} * strips, job.c.count, ApplyChunk<T>{wave, strips});
+    if (chunks > 0) launch(stream, Index{chunks} * strips * job.c.count, ApplyChunk<T>{wave, strips, chunks});
   }
 }
 
