@@ -18,6 +18,7 @@ struct ReflectInTeams {
   static constexpr int columns_per_group = threads / Width * columns;
   static constexpr int slab = lesser<int>(32, threads * 256 / (height * sizeof(T)));
   static constexpr int chunk = 4;
+  static constexpr int resident_groups = 512 / threads;
   using Block = T[columns][rows_per_lane];
 
   struct Shared {
@@ -45,39 +46,51 @@ struct ReflectInTeams {
     T steps[columns] = {};
     for_rows([&](T entry, const T& held, int k) { steps[k] = add_product(steps[k], conjugate(entry), held); });
     VERLA_UNROLL
-    for (T& step : steps) step = -(tau * team.reduce(step));
+    for (int distance = Width / 2; distance > 0; distance /= 2) {  // sums of sums are the same in every lane
+      VERLA_UNROLL
+      for (T& step : steps) step += team.from(team.lane() ^ distance, step);
+    }
+    VERLA_UNROLL
+    for (T& step : steps) step = -(tau * step);
     for_rows([&](T entry, T& held, int k) { held = add_product(held, entry, steps[k]); });
   }
 
-  /// Calls visit(register, address) for this lane's entries; the address is null outside the matrix.
-  template <class Visit>
+  /// Calls visit(register, whether it is in the matrix, address) for this lane's entries. Loading goes down and storing
+  /// up, or the compiler would keep every address in a register in between.
+  template <bool Upwards, class Visit>
   VERLA_DEVICE static void for_own_entries(const Team<Width>& team, MatrixView<T> from, Index left, Block& c,
                                            Visit visit) {
+    constexpr int start = Upwards ? rows_per_lane - 1 : 0;
+    constexpr int step = Upwards ? -1 : 1;
     VERLA_UNROLL
     for (int k = 0; k < columns; ++k) {
+      const int rows = left + k < from.cols ? static_cast<int>(from.rows) : 0;
+      T* at = from.data + row_of(team, start) * from.row_stride + (left + k) * from.col_stride;
       VERLA_UNROLL
-      for (int i = 0; i < rows_per_lane; ++i) {
-        const int row = row_of(team, i);
-        visit(c[k][i], row < from.rows && left + k < from.cols ? &from(row, left + k) : nullptr);
+      for (int turn = 0; turn < rows_per_lane; ++turn) {
+        const int i = start + step * turn;
+        visit(c[k][i], row_of(team, i) < rows, at);
+        at += (turn % run == run - 1 ? step * (run * Width - run + 1) : step) * from.row_stride;
       }
     }
   }
 
   /// Reflectors first..first + count − 1, padded with zeros. The loads go out in bursts.
   VERLA_DEVICE void load_slab(const Group& group, Index b, int first, int count, Shared& shared) const {
-    constexpr int burst = 64 / sizeof(T);
-    const MatrixView<const T> from = job.reflectors.member(b).columns(first, count);
-    for (int start = group.thread(); start < count * height; start += burst * threads) {
-      T entries[burst];
-      VERLA_UNROLL
-      for (int k = 0; k < burst; ++k) {
-        const int at = start + k * threads;
-        entries[k] = at / height < count && at % height < from.rows ? from.column(at / height).data[at % height] : T{};
-      }
-      VERLA_UNROLL
-      for (int k = 0; k < burst; ++k) {
-        const int at = start + k * threads;
-        shared.vectors[at / height][at % height] = entries[k];
+    constexpr int burst = lesser<int>(slab, 32 / sizeof(T));
+    static_assert(slab % burst == 0);
+    const MatrixView<const T> from = job.reflectors.member(b);
+    VERLA_ROLLED
+    for (int i = group.thread(); i < height; i += threads) {
+      const T* at = from.data + i + first * from.col_stride;
+      const int present = i < static_cast<int>(from.rows) ? count : 0;
+      VERLA_ROLLED
+      for (int start = 0; start < count; start += burst) {
+        T entries[burst];
+        VERLA_UNROLL
+        for (int k = 0; k < burst; ++k, at += from.col_stride) entries[k] = start + k < present ? *at : T{};
+        VERLA_UNROLL
+        for (int k = 0; k < burst; ++k) shared.vectors[start + k][i] = entries[k];
       }
     }
     if (group.thread() < count)
@@ -92,7 +105,8 @@ struct ReflectInTeams {
     const auto n = static_cast<int>(job.c.rows);
 
     Block c;
-    for_own_entries(team, job.c.member(b), left, c, [](T& held, const T* at) { held = at != nullptr ? *at : T{}; });
+    for_own_entries<false>(team, job.c.member(b), left, c,
+                           [](T& held, bool exists, const T* at) { held = exists ? *at : T{}; });
     for (int done = 0; done < n - 1; done += slab) {
       const int count = lesser(int{slab}, n - 1 - done);
       const int first = job.adjoint ? done : n - 1 - done - count;
@@ -104,8 +118,8 @@ struct ReflectInTeams {
         reflect(team, shared.vectors[k], shared.tau[k], first + k + 1, n, c);
       }
     }
-    for_own_entries(team, job.c.member(b), left, c, [](const T& held, T* at) {
-      if (at != nullptr) *at = held;
+    for_own_entries<true>(team, job.c.member(b), left, c, [](const T& held, bool exists, T* at) {
+      if (exists) *at = held;
     });
   }
 };
@@ -113,7 +127,6 @@ struct ReflectInTeams {
 template <class T, int Width = 4>
 void reflect_columns(Stream& stream, const ReflectColumns<T>& job) {
   using Kernel = ReflectInTeams<Width, T>;
-  static_assert(Kernel::slab * Kernel::height * sizeof(T) % (64 * Kernel::threads) == 0, "a slab is whole bursts");
   if constexpr (Kernel::height < max_unblocked_order) {
     if (job.c.rows > Kernel::height) return reflect_columns<T, 2 * Width>(stream, job);
   }
