@@ -71,7 +71,11 @@ struct ChaseBulges {
   ChaseReflectors<T> reflectors;
   Tridiagonal<Real<T>> tridiagonal;
   VectorView<std::uint32_t> progress;  ///< n + 1 words that start as zero.
+  VectorView<std::uint64_t> mail;      ///< Likewise, on a GPU, chase_mail_words for each step of the first sweep.
 };
+
+template <class T>
+inline constexpr Index chase_mail_words = Index{6} * band_width * sizeof(T) / 4;
 
 /// c = Q·c, or c = Qᴴ·c, for any strides of c.
 template <class T>

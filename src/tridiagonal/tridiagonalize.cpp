@@ -1,6 +1,7 @@
 #include "tridiagonal/tridiagonalize.hpp"
 
 #include "tridiagonal/grading_tasks.hpp"
+#include "tridiagonal/spread.hpp"
 
 namespace verla::detail {
 namespace {
@@ -21,15 +22,19 @@ Tridiagonalizer<T>::Tridiagonalizer(Scratch& scratch, const Tuning& tuning, cons
   if (reduction.two_stages) {
     first_stage_.emplace(scratch, tuning, n, count);
     progress_ = scratch.vectors<std::uint32_t>(n + 1, count);
+    mail_ = scratch.vectors<std::uint64_t>(tuning.gpu ? divide_up(n, band_width) * chase_mail_words<T> : 0, count);
   } else {
     panel_ = scratch.matrices<T>(n, 3 * lesser(tuning.of<TridiagonalTuning>().panel_width, divide_up(n, 2)),
                                  n > resident_ ? count : 0);
     columns_ = scratch.matrices<T>(n, panel_work_columns, n > resident_ ? count : 0);
+    const bool spreads = n > resident_ && tuning.of<TridiagonalTuning>().spread_columns > 0;
+    mail_ = scratch.vectors<std::uint64_t>(spreads ? n * spread_mail_per_row<T> : 0, count);
   }
 }
 
 template <class T>
 void Tridiagonalizer<T>::run(Stream& stream, const StageNames& stage) const {
+  if (!mail_.empty()) stream.zero_bytes(mail_.data, checked_product({mail_.size, mail_.count, sizeof(std::uint64_t)}));
   if (!first_stage_) {
     stage("tridiagonalize");
     return reduce_in_one_stage(stream);
@@ -38,7 +43,7 @@ void Tridiagonalizer<T>::run(Stream& stream, const StageNames& stage) const {
   first_stage_->run(stream, reduction_.padded, reduction_.tau);
   stage("chase bulges");
   stream.zero_bytes(progress_.data, checked_product({progress_.size, progress_.count, sizeof(std::uint32_t)}));
-  stream.run(ChaseBulges<T>{first_stage_->band, reduction_.chase, reduction_.tridiagonal, progress_});
+  stream.run(ChaseBulges<T>{first_stage_->band, reduction_.chase, reduction_.tridiagonal, progress_, mail_});
 }
 
 template <class T>
@@ -48,6 +53,11 @@ void Tridiagonalizer<T>::reduce_in_one_stage(Stream& stream) const {
   for (Index first = 0, width = 0; first < n; first += width) {
     const bool resident = n - first <= resident_;
     width = resident ? n - first : n - first - resident_;
+    if (const auto plan = resident ? std::nullopt : plan_spread<T>(stream.tuning, n - first, resident_, a.count)) {
+      stream.run(ReduceSpread<T>{a, first, *plan, reduction_.tridiagonal, reduction_.tau, mail_});
+      width = plan->width;
+      continue;
+    }
     const bool cached = checked_product({n - first, n - first, a.count, sizeof(T)}) <= cached_bytes_;
     if (cached && !resident && resident_ > 0) {  // it needs a column after its last
       stream.run(ReduceColumns<T>{a, first, width, reduction_.tridiagonal, reduction_.tau, columns_});

@@ -49,6 +49,7 @@ class Tridiagonalizer {
   MatrixView<T> columns_;
   std::optional<BandReduction<T>> first_stage_;
   VectorView<std::uint32_t> progress_;
+  VectorView<std::uint64_t> mail_;
 };
 
 /// Multiplies matrices of at most `cols` columns by the Q of a Reduction.

@@ -20,6 +20,7 @@ struct TridiagonalTuning {
   Index panel_width;                     ///< Columns reduced between updates of the trailing matrix.
   Index leaf_order;                      ///< Divide and conquer stops dividing at this order.
   Index resident_order = 0;              ///< The last panel of a reduction may be this wide, up to max_resident_order.
+  Index spread_columns = 0;              ///< A group has at least so many of a matrix in shared memory; zero for never.
   Index unblocked_order = 0;             ///< Up to this order, its reflectors are applied one by one.
   Index few_columns = 0;                 ///< So few go through all the reflectors in one job, at any order.
   Index band_order = INT64_MAX;          ///< From this order on, the reduction has two stages,
@@ -35,6 +36,7 @@ struct TridiagonalTuning {
     if (device.gpu) {
       resident_order = tiny ? 2 : max_resident_order<float>;
       unblocked_order = tiny ? 0 : max_unblocked_order;
+      spread_columns = device.blocks() == Blocks::fastest && device.together_groups > 0 ? 8 : 0;
       chase_steps = 8;
     } else {
       few_columns = tiny ? 8 : 64;

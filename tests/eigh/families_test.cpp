@@ -1,6 +1,8 @@
 // The twenty hard families, and the orders at which the solver changes its path.
 #include <algorithm>
+#include <cmath>
 #include <set>
+#include <utility>
 
 #include "backends/gpu/kernels.hpp"
 #include "support/fixture.hpp"
@@ -39,6 +41,12 @@ TEST_P(Families, PassWithTinyBlocks) {
 TEST_P(Families, PassInTwoStages) {
   force_two_stages(queue);
   for (const Index n : effort<Sizes>({8, 48, 200}, {35}, {4})) EXPECT_TRUE(solves(stack(generator.families(n))));
+}
+
+TEST_P(Families, PassWhenSpreadOverGroups) {
+  if (tuning_of(queue).together_groups == 0) GTEST_SKIP() << "its groups cannot all run at once";
+  force_spreading(queue);
+  for (const Index n : effort<Sizes>({8, 48, 200}, {13}, {8})) expect_alone_and_batched(n);
 }
 
 VERLA_INSTANTIATE(Families, targets());
@@ -84,6 +92,26 @@ TEST_P(Orders, EachSideOfEveryBandPassesInTwoStages) {
   for (const Index n : effort<Sizes>({1, 2, 3, 31, 32, 33, 34, 63, 64, 65, 66, 96, 97, 129, 161, 600},
                                      {1, 2, 32, 33, 65, 100}, {2, imitates_a_gpu(backend) ? 34 : 131}))
     EXPECT_TRUE(solves(generator.random(n)));
+}
+
+TEST_P(Orders, ABandTooLongForTheDeviceIsChasedThroughMemory) {
+  force_two_stages(queue);
+  if (std::exchange(tuning_of(queue).together_groups, 0) == 0) GTEST_SKIP() << "it has no other way";
+  for (const Index n : effort<Sizes>({1, 33, 97, 600}, {66}, {34})) EXPECT_TRUE(solves(generator.random(n, 2)));
+}
+
+TEST_P(Orders, MatricesThatOverfillTheSharedMemoryTakeTurnsInIt) {
+  if (tuning_of(queue).together_groups == 0) GTEST_SKIP() << "its groups cannot all run at once";
+  if (backend == Backend::cuda && !is_light_run()) {
+    EXPECT_TRUE(solves(generator.random(1100)));
+    EXPECT_TRUE(solves(generator.random(601, 21)));
+  }
+  force_spreading(queue);
+  tuning_of(queue).group_bytes = 48 << 10;
+  tuning_of(queue).together_groups = 3;
+  const Index entries = 3 * tuning_of(queue).group_bytes / dispatch(dtype, []<class T>() { return Index{sizeof(T)}; });
+  EXPECT_TRUE(
+      solves(generator.random(effort(std::lround(std::sqrt(entries)), std::lround(std::sqrt(entries)), 20), 2)));
 }
 
 TEST_P(Orders, EachSideOfEveryTileAndCrossoverPasses) {

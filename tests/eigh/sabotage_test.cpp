@@ -21,7 +21,7 @@ class BrokenStage : public Fixture {
     tuning_of<EighTuning>(queue).fused_order = 0;
     if (n <= detail::max_fused_order) force_tuning_down(queue);
     // The faults are planted in the first panel of one stage.
-    tuning_of(queue).cached_bytes = 0;
+    tuning_of(queue).cached_bytes = tuning_of<TridiagonalTuning>(queue).spread_columns = 0;
     tuning_of<TridiagonalTuning>(queue).band_order = tuning_of<TridiagonalTuning>(queue).band_vectors_order = n + 1;
   }
 
@@ -69,6 +69,9 @@ TEST_P(BrokenStage, AStageOfAnotherReductionThatDidNotRunIsCaught) {
   for (const bool vectors : {true, false}) {
     if (backend != Backend::cpu) expect_caught(matrix(7), "ReduceColumns", vectors);
   }
+  queue = open_queue(backend);
+  force_spreading(queue);
+  if (tuning_of(queue).together_groups > 0) expect_caught(matrix(7), "ReduceSpread", true);
   queue = open_queue(backend);
   force_two_stages(queue);
   const Dense a = matrix(effort(100, 36, 5));

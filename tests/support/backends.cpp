@@ -81,4 +81,12 @@ void force_tuning_down(const Queue& queue) { specimens::force_tuning_down(tuning
 
 void force_two_stages(const Queue& queue) { specimens::force_two_stages(tuning_of(queue)); }
 
+void force_spreading(const Queue& queue) {
+  detail::Tuning& tuning = tuning_of(queue);
+  auto& table = tuning.change<detail::TridiagonalTuning>();
+  tuning.change<detail::EighTuning>().fused_order = 0;
+  table.resident_order = std::min<Index>(table.resident_order, 4);
+  table.spread_columns = std::min<Index>(table.spread_columns, 2);
+}
+
 }  // namespace verla::testing

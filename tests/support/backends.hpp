@@ -64,4 +64,7 @@ Table& tuning_of(const Queue& queue) {
 void force_tuning_down(const Queue& queue);
 void force_two_stages(const Queue& queue);
 
+/// All but the last few columns are reduced in the shared memory of several groups, if the device can do that.
+void force_spreading(const Queue& queue);
+
 }  // namespace verla::testing

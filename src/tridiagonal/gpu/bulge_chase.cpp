@@ -1,11 +1,11 @@
 // Reduces a band to tridiagonal form in one kernel, in which each sweep follows two steps behind the one before.
 //
-// Groups draw their sweeps in order from a counter. So the sweep that one waits for belongs to a group that is running,
-// however few of them the GPU has room for.
+// This is for a band too long for resident_chase.cpp. Groups draw their sweeps in order from a counter. So the sweep
+// that one waits for belongs to a group that is running, however few of them the GPU has room for.
 #include "backends/gpu/work_group.hpp"
 #include "blas/jobs.hpp"
 #include "numerics/reflector.hpp"
-#include "tridiagonal/band_jobs.hpp"
+#include "tridiagonal/gpu/resident_chase.hpp"
 
 namespace verla::detail::gpu {
 namespace {
@@ -170,6 +170,7 @@ struct ChaseKernel {
 
 template <class T>
 void chase_bulges(Stream& stream, const ChaseBulges<T>& job) {
+  if (chase_in_registers(stream, job)) return;
   const Index sweeps_at_once = ChaseReflectors<T>::steps(job.reflectors.n, 0) / 2 + 1;
   launch(stream, sweeps_at_once * job.progress.count, ChaseKernel<T>{job});
 }
