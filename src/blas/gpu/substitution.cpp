@@ -1,6 +1,7 @@
 // Forward substitution with a small triangle.
 #include "backends/gpu/tasks.hpp"
 #include "blas/gpu/many_sides.hpp"
+#include "blas/gpu/tiled_sides.hpp"
 #include "blas/jobs.hpp"
 #include "numerics/quotient.hpp"
 
@@ -112,6 +113,13 @@ void substitute_forward(Stream& stream, const SubstituteForward<T>& job) {
     return launch(stream, job.b.count,
                   {threads, static_cast<int>(threads * (job.b.cols + SubstituteRows<T>::run + 1) * sizeof(T))},
                   SubstituteRows<T>{job});
+  }
+  if constexpr (std::is_same_v<T, double>) {
+    const Tuning& device = stream.tuning;
+    if (warps > 1 && job.b.rows <= SubstituteTiles::most_unknowns && device.groups_wait && !device.slow_double &&
+        device.blocks() == Blocks::fastest)
+      return launch_warp_per_item(stream, divide_up(job.b.cols, SubstituteTiles::sides), job.b.count,
+                                  SubstituteTiles{job});
   }
   if (warps > 1 || job.b.cols >= warp_size) {
     return launch(stream, divide_up(job.b.cols, warp_size) * job.b.count,
