@@ -22,8 +22,8 @@ class PencilCheck {
   };
 
   PencilCheck(Scratch& scratch, Index n, Index count)
-      : a_squares(carve_squares<R>(scratch, n, n, count)),
-        b_squares_(carve_squares<R>(scratch, n, n, count)),
+      : a_squares(carve_tiles(scratch, n, count)),
+        b_squares_(carve_tiles(scratch, n, count)),
         x_(scratch, n, count),
         blocks_(scratch.matrices<T>(n, 4 * x_.number(), count)) {}
 
@@ -64,6 +64,10 @@ class PencilCheck {
   MatrixView<R> a_squares;
 
  private:
+  static MatrixView<R> carve_tiles(Scratch& scratch, Index n, Index count) {
+    return scratch.matrices<R>(divide_up(n, MirroredTile::edge), divide_up(n, MirroredTile::edge), count);
+  }
+
   [[nodiscard]] MatrixView<T> block(Index k) const { return blocks_.columns(k * x_.number(), x_.number()); }
   [[nodiscard]] MatrixView<T> of_a() const { return block(0); }
   [[nodiscard]] MatrixView<T> of_b() const { return block(1); }

@@ -9,16 +9,14 @@ template <class Crew>
 VERLA_INLINE void MarkLargest<T>::run(const Crew& crew, Index b, Index item) const {
   using R = Real<T>;
   const HermitianInput<T> input = from.input.member(b);
-  Run run(input.view, item);  // of the triangle in which `size` reads neighbours
-  if ((input.triangle == Triangle::lower) == lies_by_rows(input.view)) {
-    run = run.within(Part::upper);
-  } else {
-    run.begin = greater(run.begin, run.col);
-  }
-  const int of_column = from.exponent_of_row(b, run.col);
-  const R mark = crew_largest(crew, run.begin, run.end, [&](Index i) {
-    return ExponentMark<R>::of(input.size(i, run.col), of_column + from.exponent_of_row(b, i));
-  });
+  const MirroredTile tile(input.view, item);
+  if (tile.is_above()) return;
+  R mark = 0;
+  tile.go_through(
+      crew, true, [&](int i) { return from.exponent_of_row(b, i); },
+      [&](int i, int j, int shift) { return ExponentMark<R>::of(input.size(i, j), shift); },
+      [&](int /*i*/, int /*j*/, R found) { mark = greater(mark, found); });
+  mark = crew.reduce(mark, [](R x, R y) { return greater(x, y); });
   if (crew.lane() == 0) crew.raise(from.marks[b], mark);
 }
 
@@ -26,35 +24,36 @@ template <class T>
 template <class Crew>
 VERLA_INLINE void LoadScaled<T>::run(const Crew& crew, Index b, Index item) const {
   using R = Real<T>;
-  const Run run(to, item);
+  const MirroredTile tile(to, item);
   const HermitianInput<T> input = from.input.member(b);
-  const VectorView<T> column = to.member(b).column(run.col);
-  const int shift =
-      from.exponent_of_row(b, run.col) - (from.marks != nullptr ? ExponentMark<R>::exponent(from.marks[b]) : 0);
+  const MatrixView<T> own = to.member(b);
+  const int exponent = from.marks != nullptr ? ExponentMark<R>::exponent(from.marks[b]) : 0;
   R sum = 0;
-  share_out(
-      crew, run.begin, run.end,
-      [&](Index i) { return input.entry(i, run.col, ByPowerOfTwo{shift + from.exponent_of_row(b, i)}); },
-      [&](Index i, T x) {
-        column[i] = x;
-        sum += squared_modulus(x);
+  tile.go_through(
+      crew, true, [&](int i) { return from.exponent_of_row(b, i); },
+      [&](int i, int j, int shift) { return input.entry(i, j, ByPowerOfTwo{shift - exponent}); },
+      [&](int i, int j, T x) {
+        own(j, i) = conjugate(x);
+        own(i, j) = x;
+        sum += squared_modulus(x) * (i == j ? R{1} : R{2});
       });
   sum = crew.reduce(sum, [](R x, R y) { return x + y; });
-  if (crew.lane() == 0) squares.member(b)(run.number, run.col) = sum;
+  if (crew.lane() == 0) squares.member(b)(tile.top / MirroredTile::edge, tile.left / MirroredTile::edge) = sum;
 }
 
 template <class T>
 template <class Crew>
 VERLA_INLINE void Symmetrize<T>::run(const Crew& crew, Index b, Index item) const {
-  const Run run = Run(m, item).within(below ? Part::all : Part::upper);
-  const VectorView<T> column = m.member(b).column(run.col);
-  const VectorView<T> row = mirror.member(b).transposed().column(run.col);
-  share_out(
-      crew, run.begin, run.end,
-      [&](Index i) { return below ? column[i] : (column[i] + conjugate(row[i])) * Real<T>{0.5}; },
-      [&](Index i, T x) {
-        row[i] = conjugate(x);
-        column[i] = x;
+  const MatrixView<T> own = m.member(b);
+  const MatrixView<T> image = mirror.member(b);
+  MirroredTile(m, item).go_through(
+      crew, !below, [](int /*i*/) { return 0; },
+      [&](int i, int j, int /*shift*/) {
+        return below ? own(i, j) : (own(i, j) + conjugate(image(j, i))) * Real<T>{0.5};
+      },
+      [&](int i, int j, T x) {
+        image(j, i) = conjugate(x);
+        own(i, j) = x;
       });
 }
 
@@ -112,9 +111,9 @@ VERLA_INLINE void ConcludePencil<T>::run(const Crew& crew, Index b, Index /*item
   const Index rank = admitted.rank_within(n);
   const VectorView<const R> lambda = scaled_values.member(b);
   const VectorView<const R> squares = lengths.member(b);
-  const auto total = [&](const MatrixView<const R>& runs) {
-    return sum_of_rows(crew, n, [&](Index j) {
-      return sum_of_rows(Alone{}, runs.rows, [&](Index run) { return runs.member(b)(run, j); });
+  const auto total = [&](const MatrixView<const R>& tiles) {
+    return sum_of_rows(crew, tiles.rows, [&](Index i) {
+      return sum_of_rows(Alone{}, i + 1, [&](Index j) { return tiles.member(b)(i, j); });
     });
   };
   PencilJudge<R> judge(kind, Spread<R>(crew, rank, lambda, squares));

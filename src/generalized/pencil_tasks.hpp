@@ -3,6 +3,7 @@
 
 #include "generalized/scales.hpp"
 #include "generalized/verdict.hpp"
+#include "hermitian/tile.hpp"
 
 namespace verla::detail {
 
@@ -27,20 +28,20 @@ template <class T>
 struct MarkLargest {
   ScaledInput<T> from;
 
-  [[nodiscard]] TaskGrid grid() const { return Run::grid(from.input.view); }
+  [[nodiscard]] TaskGrid grid() const { return MirroredTile::grid(from.input.view); }
 
   template <class Crew>
   VERLA_INLINE void run(const Crew& crew, Index b, Index item) const;
 };
 
-/// Writes both triangles, and the sum of the squares of each run.
+/// Writes both triangles, and the sum of the squares of each tile.
 template <class T>
 struct LoadScaled {
   ScaledInput<T> from;
   MatrixView<T> to;
   MatrixView<Real<T>> squares;
 
-  [[nodiscard]] TaskGrid grid() const { return Run::grid(to); }
+  [[nodiscard]] TaskGrid grid() const { return MirroredTile::grid(to); }
 
   template <class Crew>
   VERLA_INLINE void run(const Crew& crew, Index b, Index item) const;
@@ -66,7 +67,7 @@ struct Symmetrize {
   MatrixView<T> mirror;
   bool below = false;
 
-  [[nodiscard]] TaskGrid grid() const { return Run::grid(m); }
+  [[nodiscard]] TaskGrid grid() const { return MirroredTile::grid(m); }
 
   template <class Crew>
   VERLA_INLINE void run(const Crew& crew, Index b, Index item) const;
@@ -186,7 +187,7 @@ struct ConcludePencil {
   VectorView<Index> ranks;  ///< It may be null.
   Report* reports;
 
-  [[nodiscard]] TaskGrid grid() const { return {1, lengths.count, 2 * probe_count * lengths.size}; }
+  [[nodiscard]] TaskGrid grid() const { return {1, lengths.count, 2 * lengths.size}; }
 
   template <class Crew>
   VERLA_INLINE void run(const Crew& crew, Index b, Index item) const;

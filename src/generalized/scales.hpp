@@ -13,6 +13,7 @@ struct ByPowerOfTwo {
 
   template <class T>
   [[nodiscard]] VERLA_INLINE T apply(T x) const {
+    if (greater(exponent, -exponent) < exponent_bias<Real<T>>) return x * power_of_two<Real<T>>(exponent);
     return times_power_of_two(x, exponent);
   }
 };

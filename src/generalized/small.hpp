@@ -28,10 +28,13 @@ struct ReduceSmallPencils : SmallPencils<T> {
   MatrixView<const T> factor;         ///< Null unless the caller has it.
   const Admission* common = nullptr;  ///< If not null, that of one B for the whole batch, whose factor is in `lower`.
 
-  template <class Crew, int Width>
-  VERLA_INLINE void run(const Crew& crew, Index b, PencilWork<T, Width>& work, bool live = true) const {
+  template <class Steps>
+  VERLA_INLINE void run(const Steps& steps, Index b, bool live = true) const {
     const Index n = this->standard.rows;
-    const PencilSteps<T, Width, Crew> steps(crew, work, n);
+    const auto& crew = steps.crew();
+    auto& work = steps.work();
+    steps.will_read(this->a.view.member(b));
+    steps.will_read(this->b.view.member(b));
     steps.find_scales(this->b.view.member(b));
     Status status = Status::ok;
     R mark = 0;
@@ -44,7 +47,7 @@ struct ReduceSmallPencils : SmallPencils<T> {
                    const HermitianInput<T> given = input == 0   ? transposed(this->a)
                                                    : input == 1 ? this->b
                                                                 : HermitianInput<T>{factor, Triangle::lower};
-                   const HermitianInput<T> fetched = steps.fetch(given.member(b), square);
+                   const auto fetched = steps.fetch(given.member(b), square);
                    const Status found = steps.inspect(fetched);
                    if (status == Status::ok) status = found;
                    if (input == 0) mark = steps.mark(fetched);
@@ -52,13 +55,16 @@ struct ReduceSmallPencils : SmallPencils<T> {
                  });
     int breakdown = -1;
     if (common != nullptr) {
-      steps.fetch({this->lower, Triangle::lower}, work.metric);
+      steps.copy({this->lower, Triangle::lower}, work.metric);
       if constexpr (is_complex<T>) {
         steps.each_line(
             [&](int i) { steps.rolled(0, i, 1, [&](int j) { work.metric(i, j) = conjugate(work.metric(i, j)); }); });
       }
+    } else if (factor.data != nullptr) {
+      steps.copy({factor.member(b), Triangle::lower}, work.metric);
+      breakdown = steps.adopt();
     } else {
-      breakdown = factor.data != nullptr ? steps.adopt() : steps.factor();
+      breakdown = steps.factor();
     }
     steps.rolled(0, 2, 1, [&](int side) {
       if (side == 1) steps.take_adjoint();
@@ -68,7 +74,7 @@ struct ReduceSmallPencils : SmallPencils<T> {
     const MatrixView<T> standard = this->standard.member(b);
     const MatrixView<T> lower = this->lower.member(b);
     steps.each_line([&](int i) {
-      steps.rolled(0, live ? i + 1 : 0, 1, [&](int j) {
+      steps.along(live ? static_cast<int>(lesser<Index>(n, (i | (sector - 1)) + 1)) : 0, [&](int j) {
         standard(i, j) = (work.other(j, i) + conjugate(work.other(i, j))) * R{0.5};
         if (common == nullptr) lower(i, j) = conjugate(work.metric(i, j));
       });
@@ -82,6 +88,9 @@ struct ReduceSmallPencils : SmallPencils<T> {
   }
 
  private:
+  /// Writing less than this many entries of a column would make a GPU read the others first.
+  static constexpr int sector = 32 / sizeof(T);
+
   VERLA_INLINE static HermitianInput<T> transposed(const HermitianInput<T>& m) {
     const Triangle other = m.triangle == Triangle::lower ? Triangle::upper : Triangle::lower;
     return {m.view.transposed(), m.triangle == Triangle::both ? m.triangle : other};
@@ -101,19 +110,28 @@ struct FinishSmallPencils : SmallPencils<T> {
   bool check;
   Report* reports;
 
-  template <class Crew, int Width>
-  VERLA_INLINE void run(const Crew& crew, Index b, PencilWork<T, Width>& work, bool live = true) const {
+  template <class Steps>
+  VERLA_INLINE void run(const Steps& steps, Index b, bool live = true) const {
     const Index n = this->standard.rows;
-    const PencilSteps<T, Width, Crew> steps(crew, work, n);
+    const auto& crew = steps.crew();
+    auto& work = steps.work();
+    steps.will_read(this->standard.member(b));
+    steps.will_read(this->lower.member(b));
+    if (check) steps.will_read(this->a.view.member(b));
+    steps.will_read(this->b.view.member(b));
+    const Admission admitted = this->admissions[b];
+    const Status solved = standard_reports[b].status;
+    const R mark = this->marks[b];
+    steps.each_line([&](int j) { work.values[j] = scaled_values.member(b)[j]; });
     steps.find_scales(this->b.view.member(b));
-    steps.fetch({this->standard.member(b).transposed(), Triangle::both}, work.other);
-    steps.fetch({this->lower.member(b).transposed(), Triangle::upper}, work.metric);
+    steps.copy({this->standard.member(b).transposed(), Triangle::both}, work.other);
+    steps.copy({this->lower.member(b).transposed(), Triangle::upper}, work.metric);
     steps.template substitute<true>();
 
-    const int exponent = ExponentMark<R>::exponent(this->marks[b]);
-    const VectorView<const R> lambda = scaled_values.member(b);
+    const int exponent = ExponentMark<R>::exponent(mark);
+    const VectorView<const R> lambda{work.values, n};
     PencilJudge<R> judge(PencilKind::a_over_b, Spread<R>(crew, n, lambda, {work.notes, n}));
-    Report report = judge.unmeasured(this->admissions[b], standard_reports[b].status, exponent);
+    Report report = judge.unmeasured(admitted, solved, exponent);
     steps.each_line([&](int j) { work.notes[j] = 1 / work.notes[j]; });
     R b_squares = 0;
     R of_b = 0;
@@ -133,8 +151,8 @@ struct FinishSmallPencils : SmallPencils<T> {
     const MatrixView<T> to = vectors.member(b);
     steps.each_line([&](int i) {
       const R d = good ? power_of_two<R>(work.exponents[i]) : not_a_number<R>();
-      steps.rolled(0, live ? static_cast<int>(to.cols) : 0, 1,
-                   [&](int j) { to(i, j) = work.other(static_cast<int>(first) + j, i) * d; });
+      steps.along(live ? static_cast<int>(to.cols) : 0,
+                  [&](int j) { to(i, j) = work.other(static_cast<int>(first) + j, i) * d; });
     });
     if (!live) return;
     deliver_values(crew, lambda, exponent, n, first, good, values.member(b));

@@ -34,13 +34,27 @@ struct Spread {
   bool ascends = true;
 
   template <class Crew>
-  VERLA_INLINE Spread(const Crew& crew, Index rank, VectorView<const R> values, VectorView<const R> lengths)
-      : shortest(1 / largest_of_rows(crew, rank, [&](Index j) { return 1 / lengths[j]; })),
-        longest(largest_of_rows(crew, rank, [&](Index j) { return lengths[j]; })),
-        longest_low(largest_of_rows(crew, (rank + 1) / 2, [&](Index j) { return lengths[j]; })),
-        value_squares(sum_of_rows(crew, rank, [&](Index j) { return values[j] * values[j]; })),
-        largest_value(largest_of_rows(crew, rank, [&](Index j) { return values[j]; })),
-        ascends(first_row_where(crew, rank, [&](Index j) { return j > 0 && !(values[j - 1] <= values[j]); }) == rank) {}
+  VERLA_INLINE Spread(const Crew& crew, Index rank, VectorView<const R> values, VectorView<const R> lengths) {
+    R inverse = 0;
+    int descents = 0;
+    for (int j = crew.lane(); j < static_cast<int>(rank); j += Crew::width) {
+      const R length = magnitude(lengths[j]);
+      inverse = greater_magnitude(inverse, magnitude(1 / length));
+      longest = greater_magnitude(longest, length);
+      longest_low = greater_magnitude(longest_low, 2 * j < rank ? length : R{0});
+      value_squares += values[j] * values[j];
+      largest_value = greater_magnitude(largest_value, magnitude(values[j]));
+      descents += j > 0 && !(values[j - 1] <= values[j]) ? 1 : 0;
+    }
+    const auto most = [&](R x) { return crew.reduce(x, [](R p, R q) { return greater_magnitude(p, q); }); };
+    const auto total = [&](auto x) { return crew.reduce(x, [](auto p, auto q) { return p + q; }); };
+    shortest = 1 / most(inverse);
+    longest = most(longest);
+    longest_low = most(longest_low);
+    value_squares = total(value_squares);
+    largest_value = most(largest_value);
+    ascends = total(descents) == 0;
+  }
 };
 
 template <class R>

@@ -2,6 +2,7 @@
 #include "generalized/small.hpp"
 
 #include "backends/cpu/stack_jobs.hpp"
+#include "generalized/cpu/thread_steps.hpp"
 #include "generalized/tuning.hpp"
 
 namespace verla::detail::cpu {
@@ -12,7 +13,9 @@ void run_pencils(const Processor& cpu, const Job<T>& job) {
   for_each_run_of_members(cpu, job.grid().count, job.grid().length, [&](Index first, Index count) {
     const Job<T> own = job;  // no store through a view can change a local copy
     PencilWork<T, max_small_pencil_order> work;
-    for (Index b = first; b < first + count; ++b) own.run(Alone{}, b, work);
+    const Alone crew;
+    for (Index b = first; b < first + count; ++b)
+      own.run(ThreadPencilSteps<T, max_small_pencil_order>(crew, work, job.standard.rows), b);
   });
 }
 

@@ -1,16 +1,10 @@
 // Gives a small pair to a team of lanes, in shared memory.
 #include "generalized/small.hpp"
 
-#include "backends/gpu/team_rows.hpp"
+#include "generalized/gpu/team_steps.hpp"
 
 namespace verla::detail::gpu {
 namespace {
-
-template <int Width>
-struct TeamCrew : Team<Width> {
-  static constexpr int width = Width;
-  using Team<Width>::Team;
-};
 
 template <class Job>
 struct PencilTeams {
@@ -26,7 +20,10 @@ struct PencilTeams {
     VERLA_DEVICE Solver(const Group& group, Memory& memory, const Job& given, Index member)
         : crew(group), work(memory), job(given), b(member) {}
 
-    VERLA_DEVICE void run() const { job.run(crew, lesser(b, job.standard.count - 1), work, b < job.standard.count); }
+    VERLA_DEVICE void run() const {
+      job.run(TeamPencilSteps<T, Width>(crew, work, job.standard.rows), lesser(b, job.standard.count - 1),
+              b < job.standard.count);
+    }
   };
 };
 
