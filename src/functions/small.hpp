@@ -22,6 +22,7 @@ struct ApplySmallFunction {
 ///
 ///   each(visit)    calls visit(i) for this thread's rows, if it has any, and then publishes what all have written
 ///   once(work)     the same for work() that every thread with rows does for itself
+///   has_thread_for_row
 ///   v(i, k)        the vectors, and value(k) the eigenvalue of each
 ///   image(k), weight(k), projection(k), error(k)   room, where only the first and the third may share memory
 template <class T, class Rows>
@@ -39,7 +40,7 @@ class SmallProduct {
     rows_.each([&](int k) { rows_.image(k) = job_.function(rows_.value(k), ends_); });
     rows_.once([&] { gather(); });
     rows_.each([&](int k) { rows_.weight(k) = Scaling<R>(largest_).apply(rows_.image(k).value); });
-    rows_.each([&](int i) { multiply(i); });
+    rows_.each([&](int i) { Rows::has_thread_for_row ? multiply_row(i) : multiply_pairs(i); });
     if (job_.eigen.check) {
       rows_.each([&](int k) { project(k); });
       rows_.each([&](int i) { compare(i); });
@@ -59,8 +60,34 @@ class SmallProduct {
     report_ = job_.function.judge(job_.eigen.reports[b_], all, ends_);
   }
 
+  /// Twice the arithmetic, but neighbouring threads write neighbours. An entry rounds just as its mirror image does.
+  VERLA_INLINE void multiply_row(int i) const {
+    constexpr int block = is_complex<T> ? 2 : 8;
+    const bool by_rows = lies_by_rows(job_.x);
+    const VectorView<T> line = (by_rows ? job_.x : job_.x.transposed()).member(b_).column(i);
+    const R unit = Scaling<R>(largest_).unit();
+    for (int done = 0; done < n_; done += block) {
+      T by_real[block] = {};
+      T by_imaginary[block] = {};
+      for (int k = 0; k < n_; ++k) {
+        const T own = rows_.v(i, k);
+        const R weight = rows_.weight(k);
+        for (int s = 0; s < block; ++s) {
+          const T other = rows_.v(lesser(done + s, n_ - 1), k);
+          by_real[s] += weight * (own * real_part(other));
+          if constexpr (is_complex<T>) by_imaginary[s] += weight * (own * imaginary_part(other));
+        }
+      }
+      for (int s = 0; s < block && done + s < n_; ++s) {
+        const T sum = make_scalar<T>(real_part(by_real[s]) + imaginary_part(by_imaginary[s]),
+                                     imaginary_part(by_real[s]) - real_part(by_imaginary[s]));
+        line[done + s] = conjugate_if(by_rows, (is_complex<T> ? sum : by_real[s]) * unit);
+      }
+    }
+  }
+
   /// Row i is paired with the next ones round a circle, so that each entry and its mirror image have one owner.
-  VERLA_INLINE void multiply(int i) const {
+  VERLA_INLINE void multiply_pairs(int i) const {
     constexpr int block = sizeof(T) <= 8 ? 4 : 2;
     const MatrixView<T> x = job_.x.member(b_);
     const R unit = Scaling<R>(largest_).unit();

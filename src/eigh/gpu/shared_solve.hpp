@@ -215,7 +215,7 @@ class SmallSolve {
 
   /// This row's share of ‖A‖², ‖V·Λ·Vᴴ − A‖² and ‖V·Vᴴ − I‖², exactly, with A read afresh. All three are Hermitian.
   VERLA_DEVICE void measure(int rank) const {
-    constexpr int block = sizeof(T) <= 8 ? 4 : 2;
+    constexpr int block = sizeof(T) == 4 ? 6 : sizeof(T) == 8 ? 4 : 2;
     Finding found{0, 0, 0, rank};
     const Scaling<R> scaling(survey_.largest);
     for (int first = 0; job_.check && first < row_.partners(); first += block) {

@@ -10,6 +10,7 @@ template <class T>
 class StackRows {
  public:
   using R = Real<T>;
+  static constexpr bool has_thread_for_row = false;
 
   struct Memory {
     T vectors[max_fused_order][max_fused_order];

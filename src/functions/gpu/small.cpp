@@ -11,6 +11,7 @@ namespace {
 template <class T>
 struct GroupRows {
   using R = Real<T>;
+  static constexpr bool has_thread_for_row = true;
 
   union Note {
     Image<R> image;
