@@ -44,7 +44,8 @@ function(add_instruction_set set)
   add_library(verla_${set} OBJECT ${sources})
   target_link_libraries(verla_${set} PRIVATE verla_internal)
   target_compile_definitions(verla_${set} PRIVATE VERLA_INSTRUCTIONS=${set})
-  target_compile_options(verla_${set} PRIVATE -ffp-contract=fast ${ARGN})
+  target_compile_options(verla_${set} PRIVATE -ffp-contract=fast ${ARGN}
+    $<$<CONFIG:Sanitize>:-O0>)  # flattened and instrumented, they would take eight times as long to compile
   set_target_properties(verla_${set} PROPERTIES INTERPROCEDURAL_OPTIMIZATION OFF UNITY_BUILD OFF)
   target_sources(verla PRIVATE $<TARGET_OBJECTS:verla_${set}>)
 endfunction()
