@@ -17,3 +17,17 @@ target_compile_options(verla_cuda PRIVATE $<$<COMPILE_LANGUAGE:CUDA>:--expt-rela
 target_link_libraries(verla_cuda PRIVATE verla_internal CUDA::cudart_static CUDA::cublas ${CMAKE_DL_LIBS})
 target_link_options(verla_cuda PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/../exports.map LINKER:--no-undefined)
 add_dependencies(verla_cuda verla)
+
+# The split product needs the target sm_90a, whose code runs on compute capability 9.0 alone. CMake 3.22 has no name for it.
+if(CMAKE_CUDA_ARCHITECTURES MATCHES "(^|;)(90|all|native)")
+  verla_find_sources(hopper_sources gpu/cuda/hopper/*.cpp)
+  set_source_files_properties(${hopper_sources} PROPERTIES LANGUAGE CUDA)
+  add_library(verla_hopper OBJECT ${hopper_sources})
+  set_target_properties(verla_hopper PROPERTIES CUDA_ARCHITECTURES OFF CUDA_STANDARD 20 CUDA_STANDARD_REQUIRED ON
+    CUDA_RUNTIME_LIBRARY None POSITION_INDEPENDENT_CODE ON)
+  target_compile_definitions(verla_hopper PRIVATE VERLA_WORK_GROUP_LAYER="backends/gpu/cuda/layer.hpp")
+  target_compile_options(verla_hopper PRIVATE --expt-relaxed-constexpr -gencode=arch=compute_90a,code=sm_90a)
+  target_link_libraries(verla_hopper PRIVATE verla_internal CUDA::toolkit)
+  target_sources(verla_cuda PRIVATE $<TARGET_OBJECTS:verla_hopper>)
+  set_source_files_properties(${vendor_sources} PROPERTIES COMPILE_DEFINITIONS VERLA_SPLIT_PRODUCT)
+endif()

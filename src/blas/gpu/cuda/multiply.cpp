@@ -1,8 +1,9 @@
-// The matrix product through cuBLAS.
+// The matrix product through cuBLAS, or in float32 through the split product where that is faster.
 #include <algorithm>
 #include <limits>
 
 #include "backends/gpu/cuda/cuda_stream.hpp"
+#include "blas/gpu/cuda/split_product.hpp"
 #include "blas/gpu/multiply.hpp"
 
 namespace verla::detail::gpu {
@@ -70,10 +71,19 @@ void multiply(Stream& stream, const Multiply<T>& job) {
   multiply_tiled(stream, job);
 }
 
+#ifdef VERLA_SPLIT_PRODUCT
+void split_or_multiply(Stream& stream, const Multiply<float>& job) {
+  if (!try_split_product(stream, job)) multiply(stream, job);
+}
+#endif
+
 }  // namespace
 
 void provide_cublas_multiply(CudaStream& stream) {
   for_each_scalar([&]<class T>() { stream.provide(multiply<T>); });
+#ifdef VERLA_SPLIT_PRODUCT
+  if (can_split_products(stream)) stream.provide(split_or_multiply);
+#endif
 }
 
 }  // namespace verla::detail::gpu
