@@ -46,6 +46,9 @@ if(TARGET verla_cuda)
   target_link_libraries(verla-tests PRIVATE CUDA::cudart_static)
   add_dependencies(verla-tests verla_cuda)
 endif()
+if(TARGET verla_hopper)
+  target_compile_definitions(verla-tests PRIVATE VERLA_SPLIT_PRODUCT)
+endif()
 
 # It is not the tests that the sanitizers are to watch.
 target_compile_options(verla-tests PRIVATE ${verla_cold_code} $<$<CONFIG:Sanitize>:-fno-sanitize=all>)
