@@ -1,10 +1,11 @@
-// The back end's matrix product. Its peer on the CPU is gemm.
+// The back end's matrix product. Its peer is gemm, from OpenBLAS or cuBLAS.
 #include <cmath>
 
 #include "blas/jobs.hpp"
 #include "inputs.hpp"
 #include "numerics/gaussian.hpp"
 #include "peers/cpu_rig.hpp"
+#include "peers/product_peers.hpp"
 #include "runtime/queue_state.hpp"
 #include "suites/suite.hpp"
 
@@ -20,6 +21,7 @@ constexpr int sampled_entries = 64;
 constexpr double error_limit = 16;
 
 std::vector<std::string> product_cases(DeviceKind kind) {
+  if (kind == DeviceKind::cuda) return {"multiply:float32:8192x8192x8192:nn", "multiply:float32:8192x8192x128:nc"};
   if (kind != DeviceKind::cpu) return {};
   return {"multiply:float32:2000x2000x2000:nn",   "multiply:float64:2000x2000x2000:nn",
           "multiply:complex64:2000x2000x2000:nn", "multiply:complex128:2000x2000x2000:nn",
@@ -97,6 +99,12 @@ Result race_product(Rig& rig, const Case& wanted, const std::string& forms, cons
   if (const OpenBlas* library = openblas_of(rig)) {
     race.peers.push_back({type_letter<T> + std::string("gemm"), gemm_call(*library, a, b, c, depth), verify});
   }
+#ifdef VERLA_BENCH_CUDA
+  if (queue.device().kind == DeviceKind::cuda) {
+    const ProductJob<T> same{a.stored, a.form == 'c', b.stored, b.form == 'c', c};
+    race.peers.push_back({"cuBLAS " + (type_letter<T> + std::string("gemm")), cublas_product(rig, same), verify});
+  }
+#endif
   return run_race(rig, race, options);
 }
 
