@@ -98,6 +98,13 @@ struct FoldLines {
            (to == terms.values.type || to == wide_type(terms.values.type));
   }
 
+  /// Whether it is the 2-norm of the values themselves, and their parts are no wider than a float.
+  [[nodiscard]] bool is_narrow_norm() const {
+    const Type wide = wide_type(terms.values.type);
+    return results.fold.operation == Operation::norm2 && terms.map == Map::none &&
+           (wide == Type::float32 || wide == Type::complex64);
+  }
+
   [[nodiscard]] VERLA_INLINE Partial term(Index k, Index column) const {
     const Partial value = terms.value(k);
     if (!terms.has_factors()) return results.fold.of(value);

@@ -94,6 +94,7 @@ TEST_P(SparseFloats, NanAndInfinityActAsInTheDenseMatrix) {
   expect_line({1, 2, {{0, 0, inf}}}, Operation::prod, NAN, Map::real);
   expect_line(row_of({inf, -2}), Operation::prod, -inf, Map::real);
   expect_line(row_of({inf, 1}), Operation::norm2, inf);
+  expect_line(row_of({inf, NAN}), Operation::norm2, NAN);
   expect_line(padded_row({1, NAN}), Operation::sum, NAN);
   expect_line(padded_row({inf, 1, inf}), Operation::sum, inf);
   expect_line(padded_row({-inf, 1}), Operation::sum, -inf);
@@ -137,6 +138,22 @@ TEST_P(SparseRange, NormsAndProductsSurviveAnyScale) {
   expect_line(with_zero, Operation::prod, 0);
   factors.resize(80, std::ldexp(1.0L, -highest));
   expect_line(row_of(factors), Operation::prod, 1);
+}
+
+// Lines of 1, 4, 25 and 1024 equal entries end within a strip, a tile and the level above, beside lines of other
+// scales.
+TEST_P(SparseRange, RowsOfEveryScaleKeepTheirOwnNorms) {
+  Triplets source{0, 1024};
+  Numbers norms;
+  for (const int root : {1, 2, 5, 32}) {
+    for (const int exponent : {highest - 5, lowest, 0, highest / 2 + 1, lowest / 2 - 1}) {
+      const long double unit = std::ldexp(1.0L, exponent);
+      for (Index j = 0; j < root * root; ++j) source.entries.push_back({source.rows, j, j % 2 == 0 ? unit : -unit});
+      norms.emplace_back(root * unit);
+      ++source.rows;
+    }
+  }
+  EXPECT_EQ(reduce(make(source), {Operation::norm2, 1}), norms);
 }
 
 TEST_P(SparseRange, ColumnsOfEveryScaleKeepTheirOwnAccuracy) {

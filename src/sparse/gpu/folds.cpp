@@ -1,11 +1,13 @@
 // Folds of the lines of a sparse matrix: one traversal, in which every warp has equally many entries.
 #include "sparse/fold_jobs.hpp"
 #include "sparse/gpu/across.hpp"
+#include "sparse/gpu/algebras.hpp"
 #include "sparse/gpu/lanes.hpp"
 
 namespace verla::detail::gpu {
 namespace {
 
+using namespace algebras;
 using namespace sparse;
 
 static_assert(tile_length == warp_size * strip_length);
@@ -28,108 +30,6 @@ struct Carries {
     if (tile == 0) tails[0] = identity;
     if (!has_end) heads[tile] = rest;
     tails[tile + 1] = has_end ? rest : identity;
-  }
-};
-
-/// One warp's work. Reading past `last` gives that entry again, which only spoils a tail that nobody uses.
-struct TileTask {
-  const FoldLines& job;
-  Index column;
-  Index first = 0;
-  int last = 0;
-};
-
-/// Any operation, map and type, in a Partial. Each lane reads its own strip, which the cache serves.
-struct AnyFold {
-  using Value = Partial;
-  using Stage = NoShared;
-
-  TileTask task;
-  Stage* stage = nullptr;
-
-  VERLA_DEVICE void prepare(const Group& /*group*/) const {}
-
-  [[nodiscard]] VERLA_DEVICE Value item(int lane, int i) const {
-    return task.job.term(task.first + lesser(lane * strip_length + i, task.last), task.column);
-  }
-
-  [[nodiscard]] VERLA_DEVICE Value identity() const { return task.job.results.fold.identity(); }
-  [[nodiscard]] VERLA_DEVICE Value combine(const Value& a, const Value& b) const {
-    return task.job.results.fold.combine(a, b);
-  }
-  VERLA_DEVICE static Value shuffle(const Group& group, const Value& x, int lane) {
-    return {group.shuffle(x.re, lane), group.shuffle(x.im, lane), group.shuffle(x.n, lane)};
-  }
-  VERLA_DEVICE void finish(Index segment, const Value& total) const { task.job.finish(segment, task.column, total); }
-};
-
-/// Sums and products in the type's own arithmetic. Neighbouring lanes load neighbouring entries into shared memory,
-/// with all loads in flight at once.
-template <class T>
-struct PlainSum {
-  using Value = Summed<T>;
-  using Stage = Value[tile_length + strip_length];
-
-  TileTask task;
-  Stage* stage = nullptr;
-
-  /// A gap after every 32 items keeps the lanes in different banks, both along a strip and across strips.
-  [[nodiscard]] VERLA_DEVICE Value item(int lane, int i) const {
-    return (*stage)[lane * strip_length + lane * strip_length / warp_size + i];
-  }
-
-  /// In a whole tile every address is a constant away from the first.
-  template <bool Whole = false, class Load>
-  VERLA_DEVICE void fill(int lane, Load load) const {
-    constexpr int batch = sizeof(Value) <= sizeof(double) ? strip_length : strip_length / 2;  // what registers hold
-    for (int first = 0; first < strip_length; first += batch) {
-      Value items[batch];
-      VERLA_UNROLL
-      for (int i = 0; i < batch; ++i) {
-        const int at = (first + i) * warp_size;
-        items[i] = load(Whole ? task.first + lane + at : task.first + lesser(at + lane, task.last));
-      }
-      VERLA_UNROLL
-      for (int i = 0; i < batch; ++i) (*stage)[(first + i) * (warp_size + 1) + lane] = items[i];
-    }
-  }
-
-  template <class Integer>
-  VERLA_DEVICE void fill_with_products(int lane) const {
-    const auto* const minor = static_cast<const Integer*>(task.job.minor.data);
-    const Terms& terms = task.job.terms;
-    const auto* const values = static_cast<const T*>(terms.values.data);
-    fill(lane, [&](Index k) {
-      return terms.times_factor(load_once(values + k), load_once(minor + k) - task.job.minor.base, task.column);
-    });
-  }
-
-  VERLA_DEVICE void prepare(const Group& group) const {
-    const Terms& terms = task.job.terms;
-    if (!terms.has_factors() && task.last == tile_length - 1) {
-      fill<true>(lane_of(group), [&](Index k) { return terms.plain_value<T>(k); });
-    } else if (!terms.has_factors()) {
-      fill(lane_of(group), [&](Index k) { return terms.plain_value<T>(k); });
-    } else if (task.job.minor.wide) {
-      fill_with_products<std::int64_t>(lane_of(group));
-    } else {
-      fill_with_products<std::int32_t>(lane_of(group));
-    }
-    group.sync_warp();  // publishes the stage
-  }
-
-  VERLA_DEVICE static Value identity() { return {}; }
-  VERLA_DEVICE static Value combine(Value a, Value b) { return a + b; }
-  VERLA_DEVICE static Value shuffle(const Group& group, Value x, int lane) { return group.shuffle(x, lane); }
-
-  VERLA_DEVICE void finish(Index segment, Value total) const {
-    const Results& results = task.job.results;
-    const Index at = results.position(task.job.segments.line(segment), task.column);
-    if (sizeof(T) == sizeof(Value) || results.output.type != task.job.terms.values.type) {
-      reinterpret_cast<Value*>(results.output.layout.data)[at] = total;
-    } else {
-      reinterpret_cast<T*>(results.output.layout.data)[at] = narrow<T>(static_cast<Widened<T>>(total));
-    }
   }
 };
 
@@ -323,6 +223,7 @@ void fold_levels(Stream& stream, const FoldLines& job) {
 }
 
 void fold_lines(Stream& stream, const FoldLines& job) {
+  if (job.is_narrow_norm()) return fold_levels<NarrowNorm>(stream, job);
   const bool lacks_indices = job.terms.has_factors() && job.minor.data == nullptr;
   if (!job.is_plain_sum() || lacks_indices) return fold_levels<AnyFold>(stream, job);
   with_stored(job.terms.values.type, [&]<class T>() { fold_levels<PlainSum<T>>(stream, job); });
