@@ -1,4 +1,4 @@
-// The vendor's route to sums and products of a sparse matrix: its product with a vector.
+// The vendor's routes for a sparse matrix: its product with a vector, which also gives sums, and its conversion.
 #pragma once
 
 #include <functional>
@@ -18,5 +18,9 @@ struct SparseProduct {
 };
 
 std::vector<Contender> cusparse_products(Rig& rig, const SparseProduct& job, const std::function<void()>& verify);
+
+/// To CSC, from CSR with 32-bit indices that count from 0.
+Contender cusparse_conversion(Rig& rig, const sparse::View& a,
+                              const std::function<void(const sparse::Matrix&)>& verify);
 
 }  // namespace verla::bench

@@ -126,10 +126,12 @@ Result race_on(Rig& rig, const std::string& routine, const HostCsr& host, const 
   const Queue& queue = rig.queue();
   const Type type = host.values.type;
   const bool product = routine.starts_with("spmv");
-  const bool transposed = routine == "spmv-t" || routine.ends_with("column-sums") || routine == "csr-to-csc";
+  const bool converting = routine == "csr-to-csc";
+  const bool transposed = routine == "spmv-t" || routine.ends_with("column-sums") || converting;
   const bool norms = routine == "row-norms";
-  const Numbers host_x = product ? gaussian_numbers(type, host.order, 1)
-                                 : Numbers(type, host.order, [](Index) { return detail::Complex<float>{1, 0}; });
+  const Numbers host_x = product || converting
+                             ? gaussian_numbers(type, host.order, 1)
+                             : Numbers(type, host.order, [](Index) { return detail::Complex<float>{1, 0}; });
   const Numbers poison(type, host.order, [](Index) { return detail::not_a_number<detail::Complex<float>>(); });
   const Reference reference(host, host_x, transposed, norms);
   const Buffer x(queue, host_x.view());
@@ -156,13 +158,21 @@ Result race_on(Rig& rig, const std::string& routine, const HostCsr& host, const 
   };
 
   Race race{[&] { queue.copy<std::byte>(unwritten, y).wait(); }, {"Verla", compute, verify}, {}, {}};
-  const bool making = routine == "make-csr" || routine == "csr-to-csc";
-  if (making) {
-    race.verla.run = [&] {
-      a = transposed ? convert(queue, csr, by_columns) : sparse::Matrix::borrow(queue, csr.view());
-    };
+  const auto verify_converted = [&](const sparse::Matrix& csc) {
+    if (!csc.is_canonical()) throw Error("the result is not canonical");
+    multiply(queue, csc, op, {column(x).layout, type}, column(y)).wait();
+    verify();
+  };
+  const bool making = routine == "make-csr" || converting;
+  if (converting) {
+    race.verla = {"Verla", [&] { a = convert(queue, csr, by_columns); }, [&] { verify_converted(a); }};
+#ifdef VERLA_BENCH_CUDA
+    if (queue.device().kind == DeviceKind::cuda) race.peers = {cusparse_conversion(rig, csr.view(), verify_converted)};
+#endif
+  } else if (making) {
+    race.verla.run = [&] { a = sparse::Matrix::borrow(queue, csr.view()); };
     race.verla.verify = [&] {
-      reduce(queue, a, reduction, column(y)).wait();
+      compute().wait();
       verify();
     };
   } else if (norms || holds_complex(type)) {
