@@ -173,8 +173,9 @@ MatrixState::MatrixState(const char* routine, const Queue& queue, const View& ar
   pattern.walk.values = view.values;
   if (entries == 0) return;
   if (compressed) plan_lines(queue, {pattern.lines, outer}, entries);
-  const IsOutOfOrder disorder{pattern.walk.segments.levels[0].ends, compressed ? Indices{} : outer, pattern.walk.minor};
-  if (find_first(queue, entries - 1, disorder)) {
+  const Indices minor = pattern.walk.minor;
+  if (compressed ? find_first(queue, entries - 1, IsOutOfOrderInLine{pattern.walk.segments.levels[0].ends, minor})
+                 : find_first(queue, entries - 1, IsOutOfOrder{outer, minor})) {
     plan_merging(queue);
   } else if (!compressed) {
     plan_lines(queue, {entries, {}, outer}, entries);

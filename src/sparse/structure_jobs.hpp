@@ -141,7 +141,9 @@ struct IsOutOfRange {
   Indices indices;
   Index extent;
 
-  VERLA_INLINE bool operator()(Index k) const { return indices.stored(k) < indices.base || indices[k] >= extent; }
+  VERLA_INLINE bool operator()(Index k) const {
+    return static_cast<std::uint64_t>(indices.stored(k)) - indices.base >= static_cast<std::uint64_t>(extent);
+  }
 };
 
 /// An offset that does not start at 0, is less than the one before, or does not end at `entries`.
@@ -157,15 +159,26 @@ struct IsBadOffset {
   }
 };
 
-/// An entry that does not come strictly before the next. Lines are told apart by `ends` or else by `major`.
+/// An entry that does not come strictly before the next.
 struct IsOutOfOrder {
-  const std::uint16_t* ends;
   Indices major;
   Indices minor;
 
   VERLA_INLINE bool operator()(Index k) const {
-    if (ends != nullptr && (ends[k / strip_length] >> (k % strip_length) & 1) != 0) return false;
     return major[k] > major[k + 1] || (major[k] == major[k + 1] && minor[k] >= minor[k + 1]);
+  }
+};
+
+/// The same for compressed lines, which `ends` tells apart.
+struct IsOutOfOrderInLine {
+  const std::uint16_t* ends;
+  Indices indices;
+
+  VERLA_INLINE bool operator()(Index k) const {
+    const auto at = static_cast<std::uint64_t>(k);
+    const bool goes_on = (ends[at / strip_length] >> at % strip_length & 1) == 0;
+    const bool rises = indices.stored(k) < indices.stored(k + 1);
+    return goes_on && !rises;
   }
 };
 
@@ -341,7 +354,7 @@ struct RuleList {
   }
 };
 
-using StructureTests = RuleList<IsOutOfRange, IsBadOffset, IsOutOfOrder>;
+using StructureTests = RuleList<IsOutOfRange, IsBadOffset, IsOutOfOrder, IsOutOfOrderInLine>;
 using StructureRules = RuleList<MarkBoundary, ListSegment, ListTileEnd, DescribeStrip, ExpandLine, CompressLine,
                                 GatherIndex, GatherValue, PlaceEntry, ExtractEntry, FlagBeyondInt32>;
 

@@ -40,6 +40,22 @@ TEST_P(SparseStructure, MalformedArraysAreRefusedWithThePlace) {
   EXPECT_TRUE(refuses(sparse::vector(5, far, far), {"5 at position 20001"}));
 }
 
+TEST_P(SparseStructure, OneEntryOutOfPlaceIsFoundAnywhereInALongMatrix) {
+  Triplets sorted{25, 100};
+  for (Index k = 0; k < 2500; ++k) sorted.entries.push_back({k / 100, k % 100, 1});
+  for (const Type indices : {Type::int32, Type::int64}) {
+    EXPECT_TRUE(make(sorted, {Format::csr, indices}).is_canonical());
+    for (const Index k : {1, 32, 256, 1023, 1024, 2047, 2048, 2499}) {
+      Triplets changed = sorted;
+      --changed.entries[k].col;
+      EXPECT_FALSE(make(changed, {Format::csr, indices}).is_canonical()) << k;
+      changed.entries[k].col = -1;
+      const std::string place = "0 at position " + std::to_string(k);
+      EXPECT_TRUE(throws<InvalidArgument>([&] { std::ignore = make(changed, {Format::csr, indices, 1}); }, {place}));
+    }
+  }
+}
+
 TEST_P(SparseStructure, MisuseThrowsAtOnce) {
   const auto a = sparse::Matrix::copy(queue, sparse::csr(2, 3, offsets, columns, values));
   const Vector<float> three(queue, 3);

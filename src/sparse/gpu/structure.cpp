@@ -14,7 +14,29 @@ struct SearchRun {
 
   FindFirst<Test> job;
 
+  /// For a whole run. Once the width is known the test has no branch, so the loads of a batch are in flight at once.
+  template <bool Wide>
+  [[nodiscard]] VERLA_DEVICE bool finds_any(Index first) const {
+    constexpr int batch = 8;
+    Test test = job.test;
+    test.indices.wide = Wide;
+    unsigned found = 0;
+    VERLA_ROLLED
+    for (int at = 0; at < length; at += batch * warp_size) {
+      VERLA_UNROLL
+      for (int i = 0; i < batch; ++i) found |= test(first + at + i * warp_size) ? 1U : 0U;
+    }
+    return found != 0;
+  }
+
   VERLA_DEVICE void operator()(const Group& group, Index /*member*/, Index run) const {
+    if constexpr (requires { job.test.indices; }) {
+      const Index first = run * length + lane_of(group);
+      if ((run + 1) * length <= job.items &&
+          group.ballot(job.test.indices.wide ? finds_any<true>(first) : finds_any<false>(first)) == 0) {
+        return;
+      }
+    }
     std::uint64_t found = 0;
     for (Index i = run * length + lane_of(group); i < lesser(job.items, (run + 1) * length); i += warp_size) {
       if (job.test(i)) found = greater(found, static_cast<std::uint64_t>(job.items - i));
