@@ -54,22 +54,23 @@ Walk Merge::run(Stream& stream) const {
   return walk;
 }
 
+MinorSort::MinorSort(Scratch& scratch, const Pattern& pattern, Index value_size)
+    : sort_(scratch, {pattern.entries(), pattern.width, pattern.lines, value_size}) {}
+
+SortArrays MinorSort::run(Stream& stream, const Walk& walk, const SortArrays& to) const {
+  stream.run(ExpandLines{walk.segments, sort_.room_for_tags()});
+  return sort_.run(stream, {walk.minor, sort_.room_for_tags(), const_cast<void*>(walk.values.data)}, to);
+}
+
 Transpose::Transpose(Scratch& scratch, const Pattern& pattern, Index value_size)
-    : sort_(scratch, pattern.entries(), pattern.width),
+    : sort_(scratch, pattern, value_size),
       segmenter_(scratch, pattern.entries(), pattern.entries()),
-      major_(carve_indices(scratch, pattern.entries(), pattern.lines)),
-      segments_(carve_segments(scratch, pattern.entries(), pattern.width, true)),
-      minor_(carve_indices(scratch, pattern.entries(), pattern.lines)),
-      values_(scratch.array<std::byte>(pattern.entries(), value_size)) {}
+      segments_(carve_segments(scratch, pattern.entries(), pattern.width, true)) {}
 
 Walk Transpose::run(Stream& stream, const Walk& walk) const {
-  const Index entries = segments_.entries;
-  const auto [keys, order] = sort_.run(stream, walk.minor);
-  segmenter_.run(stream, {entries, {}, keys}, segments_);
-  for_each(stream, entries, ExpandLine{walk.segments, major_});
-  for_each(stream, entries, GatherIndex{major_, order, minor_});
-  for_each(stream, entries, GatherValue{walk.values.data, order, values_, size_of(walk.values.type)});
-  return {segments_, minor_, {values_, entries, walk.values.type}};
+  const SortArrays sorted = sort_.run(stream, walk);
+  segmenter_.run(stream, {segments_.entries, {}, sorted.keys}, segments_);
+  return {segments_, sorted.tags, {sorted.values, segments_.entries, walk.values.type}};
 }
 
 Folder::Folder(Scratch& scratch, const Pattern& pattern, const FoldShape& shape) : pattern_(pattern), shape_(shape) {

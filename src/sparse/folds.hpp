@@ -5,6 +5,7 @@
 
 #include "sparse/fold_jobs.hpp"
 #include "sparse/segments.hpp"
+#include "sparse/sort.hpp"
 
 namespace verla::detail::sparse {
 
@@ -45,19 +46,26 @@ class Merge {
   Partial* workspace_ = nullptr;
 };
 
-/// The walk of the transpose of a pattern with entries, for values of at most `value_size` bytes.
+/// Sorts the entries of a pattern, which has some, by their minor index. Their lines are the tags.
+class MinorSort {
+ public:
+  MinorSort(Scratch& scratch, const Pattern& pattern, Index value_size);
+  SortArrays run(Stream& stream, const Walk& walk, const SortArrays& to = {}) const;
+
+ private:
+  KeySort sort_;
+};
+
+/// The walk of the transpose of a pattern with entries, for values of `value_size` bytes.
 class Transpose {
  public:
   Transpose(Scratch& scratch, const Pattern& pattern, Index value_size);
   Walk run(Stream& stream, const Walk& walk) const;
 
  private:
-  KeySort sort_;
+  MinorSort sort_;
   Segmenter segmenter_;
-  Indices major_;
   Segments segments_;
-  Indices minor_;
-  std::byte* values_;
 };
 
 /// What has one result: each line, each minor index, or the whole matrix.

@@ -65,10 +65,17 @@ void write_walk(Stream& stream, const Walk& walk, const OwnedArrays& to) {
   if (is_compressed(to.view.format)) {
     for_each(stream, to.view.outer.size, CompressLine{walk.segments, count_of(walk.segments), to.outer()});
   } else {
-    for_each(stream, entries, ExpandLine{walk.segments, to.outer()});
+    stream.run(ExpandLines{walk.segments, to.outer()});
   }
   for_each(stream, to.view.inner.size, GatherIndex{walk.minor, {}, to.inner()});
   stream.copy_bytes(walk.values.data, to.values(), entries * size_of(walk.values.type));
+}
+
+/// The sort's last pass writes all that has a place for each entry.
+void write_transposed(Stream& stream, const MinorSort& sort, const Walk& walk, const OwnedArrays& to) {
+  const bool compressed = is_compressed(to.view.format);
+  const Indices lines = sort.run(stream, walk, {compressed ? Indices{} : to.outer(), to.inner(), to.values()}).keys;
+  if (compressed) for_each(stream, to.view.outer.size, FindOffset{lines, walk.segments.entries, to.outer()});
 }
 
 Matrix convert_as(const char* routine, const Queue& queue, const Matrix& a, const Storage& storage) {
@@ -81,7 +88,7 @@ Matrix convert_as(const char* routine, const Queue& queue, const Matrix& a, cons
   OwnedArrays to(queue, shape_in(routine, storage, a.view().rows, a.view().cols, pattern.entries(), type));
 
   const auto carve = [&](Scratch& scratch) {
-    std::pair<Merge, std::optional<Transpose>> work{Merge(scratch, pattern, type), std::nullopt};
+    std::pair<Merge, std::optional<MinorSort>> work{Merge(scratch, pattern, type), std::nullopt};
     if (pattern.entries() > 0 && pattern.by_rows == (storage.format == Format::csc)) {
       work.second.emplace(scratch, pattern, size_of(type));
     }
@@ -90,7 +97,8 @@ Matrix convert_as(const char* routine, const Queue& queue, const Matrix& a, cons
   run_now(queue, carve, [&](Stream& stream, const auto& work) {
     if (pattern.entries() == 0) return for_each(stream, to.view.outer.size, GatherIndex{{}, {}, to.outer()});
     const Walk walk = work.first.run(stream);
-    write_walk(stream, work.second ? work.second->run(stream, walk) : walk, to);
+    if (work.second) return write_transposed(stream, *work.second, walk, to);
+    write_walk(stream, walk, to);
   });
   return to.finish(routine, queue);
 }

@@ -65,27 +65,4 @@ void Segmenter::run(Stream& stream, const Boundaries& boundaries, const Segments
   }
 }
 
-KeySort::KeySort(Scratch& scratch, Index size, Index extent)
-    : size_(size),
-      extent_(extent),
-      buffers_{{carve_indices(scratch, size, extent), carve_indices(scratch, size, size)},
-               {carve_indices(scratch, size, extent), carve_indices(scratch, size, size)}},
-      counts_(carve_prefix_sum(scratch, SortPass::digits * divide_up(size, SortPass::run))) {}
-
-KeySort::Sorted KeySort::run(Stream& stream, Indices keys, Indices order) const {
-  const auto bits = static_cast<int>(std::bit_width(static_cast<std::uint64_t>(extent_ - 1) | 1U));
-  Sorted current{keys, order};
-  for (int pass = 0; pass * SortPass::digit_bits < bits; ++pass) {
-    const Sorted& next = buffers_[pass % 2];
-    SortPass job{
-        size_, pass * SortPass::digit_bits, current.keys, current.order, next.keys, next.order, counts_.numbers, true};
-    stream.run(job);
-    stream.run(counts_);
-    job.counting = false;
-    stream.run(job);
-    current = next;
-  }
-  return current;
-}
-
 }  // namespace verla::detail::sparse

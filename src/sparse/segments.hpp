@@ -1,4 +1,4 @@
-// Sorting entries and cutting them into segments. Each class carves its memory when made, and works when asked.
+// Cutting sorted entries into segments. The class carves its memory when made, and works when asked.
 #pragma once
 
 #include "runtime/scratch.hpp"
@@ -39,25 +39,5 @@ class Segmenter {
 inline const Index* count_of(const Segments& segments) {
   return segments.levels[0].firsts + segments.levels[0].tiles();
 }
-
-/// A stable sort of `size` > 0 keys below `extent`.
-class KeySort {
- public:
-  struct Sorted {
-    Indices keys;
-    Indices order;
-  };
-
-  KeySort(Scratch& scratch, Index size, Index extent);
-
-  /// Moves `order` along with the keys; with no data it is 0, 1, 2, … The result is in this sort's scratch.
-  Sorted run(Stream& stream, Indices keys, Indices order = {}) const;
-
- private:
-  Index size_;
-  Index extent_;
-  Sorted buffers_[2];
-  PrefixSum counts_;
-};
 
 }  // namespace verla::detail::sparse

@@ -204,19 +204,19 @@ void MatrixState::plan_merging(const Queue& queue) {
   const Indices lines{distinct_lines.data, true};
 
   const auto carve = [&](Scratch& scratch) {
-    return std::tuple{KeySort(scratch, stored, pattern.width), KeySort(scratch, stored, pattern.lines),
-                      Segmenter(scratch, stored, stored),
+    return std::tuple{KeySort(scratch, {stored, pattern.width, stored}),
+                      KeySort(scratch, {stored, pattern.lines, stored}), Segmenter(scratch, stored, stored),
                       carve_indices(scratch, stored, greater(pattern.lines, pattern.width))};
   };
   run_now(queue, carve, [&](Stream& stream, const auto& work) {
     const auto& [by_minor, by_line, segmenter, keys] = work;
     const bool compressed = is_compressed(view.format);
-    if (compressed) for_each(stream, stored, ExpandLine{pattern.walk.segments, lines});
-    const Indices first_order = by_minor.run(stream, pattern.walk.minor).order;
+    if (compressed) stream.run(ExpandLines{pattern.walk.segments, lines});
+    const Indices first_order = by_minor.run(stream, {pattern.walk.minor}).tags;
     for_each(stream, stored, GatherIndex{compressed ? lines : indices_of(view.outer, view.base), first_order, keys});
-    const KeySort::Sorted sorted = by_line.run(stream, keys, first_order);
-    for_each(stream, stored, GatherIndex{sorted.order, {}, pattern.order});
-    for_each(stream, stored, GatherIndex{pattern.walk.minor, sorted.order, keys});
+    const SortArrays sorted = by_line.run(stream, {keys, first_order});
+    for_each(stream, stored, GatherIndex{sorted.tags, {}, pattern.order});
+    for_each(stream, stored, GatherIndex{pattern.walk.minor, sorted.tags, keys});
     segmenter.run(stream, {stored, {}, sorted.keys, keys}, pattern.duplicates);
 
     Index distinct = 0;

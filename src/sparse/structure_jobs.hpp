@@ -36,7 +36,8 @@ VERLA_INLINE int count_bits(unsigned mask) {
 }
 
 /// The number of the ascending `values` that are at most `bound`, given that it is in [low, high].
-VERLA_INLINE Index count_at_most(const Index* values, Index low, Index high, Index bound) {
+template <class Array>
+VERLA_INLINE Index count_at_most(const Array& values, Index low, Index high, Index bound) {
   while (low < high) {
     const Index middle = low + (high - low) / 2;
     if (values[middle] <= bound) {
@@ -111,29 +112,6 @@ struct PrefixSum {
   Index* numbers;
   Index size;
   Index* workspace;
-};
-
-/// One pass of a stable radix sort, in two steps around a PrefixSum of `counts`, which is [digit][run].
-struct SortPass {
-  static constexpr int digit_bits = 7;  // three passes for two million keys
-  static constexpr int digits = 1 << digit_bits;
-  static constexpr Index run = 1024;
-
-  Index size;
-  int shift;
-  Indices keys;
-  Indices order;  ///< With no data, 0, 1, 2, …
-  Indices sorted_keys;
-  Indices sorted_order;
-  Index* counts;
-  bool counting;  ///< Whether this is the step that counts digits, or the one that moves items.
-
-  [[nodiscard]] VERLA_INLINE Index runs() const { return divide_up(size, run); }
-  [[nodiscard]] VERLA_INLINE int digit(Index k) const { return static_cast<int>((keys[k] >> shift) % digits); }
-  VERLA_INLINE void move(Index k, Index to) const {
-    sorted_keys.set(to, keys[k]);
-    sorted_order.set(to, order.data == nullptr ? k : order[k]);
-  }
 };
 
 /// An index outside [0, extent).
@@ -248,11 +226,10 @@ struct DescribeStrip {
   }
 };
 
-struct ExpandLine {
+/// Writes the line of each entry. There is at least one.
+struct ExpandLines {
   Segments segments;
   Indices lines;
-
-  VERLA_INLINE void operator()(Index k) const { lines.set(k, segments.line_of_entry(k)); }
 };
 
 /// The offset of each line, and one more, from *count segments.
@@ -265,6 +242,15 @@ struct CompressLine {
     const Index before = segments.lines == nullptr ? line : count_at_most(segments.lines, 0, *count, line - 1);
     offsets.set(line, segments.start(before));
   }
+};
+
+/// The offset of each line, and one more, from the ascending lines of the entries.
+struct FindOffset {
+  Indices lines;
+  Index entries;
+  Indices offsets;
+
+  VERLA_INLINE void operator()(Index line) const { offsets.set(line, count_at_most(lines, 0, entries, line - 1)); }
 };
 
 /// to[k] = from[order[k]], or from[k] if the order has no data.
@@ -355,7 +341,7 @@ struct RuleList {
 };
 
 using StructureTests = RuleList<IsOutOfRange, IsBadOffset, IsOutOfOrder, IsOutOfOrderInLine>;
-using StructureRules = RuleList<MarkBoundary, ListSegment, ListTileEnd, DescribeStrip, ExpandLine, CompressLine,
+using StructureRules = RuleList<MarkBoundary, ListSegment, ListTileEnd, DescribeStrip, CompressLine, FindOffset,
                                 GatherIndex, GatherValue, PlaceEntry, ExtractEntry, FlagBeyondInt32>;
 
 }  // namespace verla::detail::sparse

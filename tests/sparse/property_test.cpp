@@ -127,7 +127,7 @@ TEST_P(SparseProperties, ManyLinesAboutAsLongAsATileAreJoined) {
 
 TEST_P(SparseProperties, ConversionsGiveTheCanonicalArrays) {
   for (const Format from : matrix_formats) {
-    const Triplets source = random_matrix(150, 140, effort(5000, 1100, 100));  // more than one digit of the sort
+    const Triplets source = random_matrix(300, 270, effort(5000, 1100, 100));  // more than one digit of the sort
     const sparse::Matrix a = make(source, random_storage(from));
     const Numbers dense = source.dense();
     EXPECT_FALSE(a.is_canonical());
@@ -143,6 +143,19 @@ TEST_P(SparseProperties, ConversionsGiveTheCanonicalArrays) {
       EXPECT_EQ(read(got.view().values), read(expected.view().values));
     }
   }
+}
+
+// Three passes of the sort, over several runs in float32. Two columns are long, and most are empty.
+TEST_P(SparseProperties, TranspositionKeepsEachColumnInOrder) {
+  Triplets source =
+      random_matrix(500, 70000, type == Type::float32 ? effort(200000, 8000, 3700) : effort(8000, 300, 0));
+  for (Index i = 0; i < source.rows; ++i) source.entries.push_back({i, i % 7 == 0 ? 0 : 65535, random_number()});
+  const sparse::Matrix got =
+      convert(queue, make(sorted_for(Format::csr, source), random_storage(Format::csr)), {Format::csc, Type::int32, 1});
+  const sparse::Matrix expected = make(sorted_for(Format::csc, source), {Format::csc, Type::int32, 1});
+  EXPECT_EQ(read(got.view().outer), read(expected.view().outer));
+  EXPECT_EQ(read(got.view().inner), read(expected.view().inner));
+  EXPECT_EQ(read(got.view().values), read(expected.view().values));
 }
 
 TEST_P(SparseProperties, DenseMatricesGoThereAndBack) {

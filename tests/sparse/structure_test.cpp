@@ -91,7 +91,35 @@ TEST_P(SparseStructure, ScratchFollowsTheEntriesAndNotTheShape) {
   EXPECT_TRUE(throws<InvalidArgument>([&] { convert(queue, a, {Format::coo, Type::int32}); }, {"int64 for indices"}));
 }
 
+TEST_P(SparseStructure, IndicesBeyond32BitsAreSortedWhole) {
+  constexpr Index far = Index{1} << 35;
+  const Triplets source{2 * far, 2 * far, {{far + 1, 3, 1}, {1, far + 3, 2}, {far, far, 3}, {1, 3, 4}, {far, 4, 5}}};
+  const sparse::Matrix a = canonical(queue, make(source, {Format::coo}));
+  EXPECT_EQ(read(a.view().outer), (Numbers{1, 1, far, far, far + 1}));
+  EXPECT_EQ(read(a.view().inner), (Numbers{3, far + 3, 4, far, 3}));
+  EXPECT_EQ(read(a.view().values), (Numbers{4, 2, 5, 3, 1}));
+}
+
+TEST_P(SparseStructure, AVectorBecomesOneCompressedColumn) {
+  const Triplets source{5, 1, {{1, 0, 7}, {4, 0, 8}}};
+  const sparse::Matrix a = convert(queue, make(source, {Format::vector}), {Format::csc, Type::int32, 1});
+  EXPECT_EQ(read(a.view().outer), (Numbers{1, 3}));
+  EXPECT_EQ(read(a.view().inner), (Numbers{2, 5}));
+  EXPECT_EQ(to_dense(convert(queue, a, {Format::vector})), source.dense());
+}
+
 VERLA_INSTANTIATE(SparseStructure, places({Type::float32}));
+
+TEST(SparseOnTheHost, ComplexValuesNeedOnlyTheAlignmentOfTheirParts) {
+  const Queue queue(Device::cpu());
+  const Ints offsets{0, 2, 3};
+  const Ints columns{0, 1, 0};
+  alignas(8) const std::array<float, 7> parts{0, 1, 2, 3, 4, 5, 6};
+  const auto a = sparse::Matrix::borrow(queue, sparse::csr(2, 2, offsets, columns, {&parts[1], 3, Type::complex64}));
+  const sparse::Matrix by_columns = convert(queue, a, {Format::csc});
+  const auto* const got = static_cast<const float*>(by_columns.view().values.data);
+  EXPECT_EQ(std::vector(got, got + 6), (std::vector<float>{1, 2, 5, 6, 3, 4}));
+}
 
 class SparseHuge : public SparseFixture {
  protected:

@@ -1,9 +1,10 @@
-// The jobs of sparse/structure_jobs.hpp.
+// The jobs of sparse/structure_jobs.hpp and sparse/sort_jobs.hpp.
 #include <array>
 #include <mutex>
 #include <numeric>
 
 #include "sparse/cpu/rules.hpp"
+#include "sparse/sort_jobs.hpp"
 
 namespace verla::detail::cpu {
 namespace {
@@ -26,17 +27,45 @@ void prefix_sum(const Processor& /*cpu*/, const PrefixSum& job) {
   std::exclusive_scan(job.numbers, job.numbers + job.size, job.numbers, Index{0});
 }
 
-void sort_pass(const Processor& cpu, const SortPass& request) {
-  cpu.threads.for_each_run(1, request.size, SortPass::run, cycles_per_item, [&](Index, Index first, Index length) {
-    const SortPass job = request;
-    Index* const counts = job.counts + first / SortPass::run;
-    std::array<Index, SortPass::digits> next{};
-    if (job.counting) {
-      for (Index k = first; k < first + length; ++k) ++next[job.digit(k)];
-      for (int digit = 0; digit < SortPass::digits; ++digit) counts[digit * job.runs()] = next[digit];
-    } else {
-      for (int digit = 0; digit < SortPass::digits; ++digit) next[digit] = counts[digit * job.runs()];
-      for (Index k = first; k < first + length; ++k) job.move(k, next[job.digit(k)]++);
+void expand_lines(const Processor& cpu, const ExpandLines& job) {
+  static_assert(items_per_run % tile_length == 0);
+  const Segments& segments = job.segments;
+  cpu.threads.for_each_run(1, segments.entries, items_per_run, cycles_per_item, [&](Index, Index first, Index length) {
+    const Indices lines = job.lines;
+    Index k = first;
+    for (Index segment = segments.levels[0].first_end(first / tile_length); k < first + length; ++segment) {
+      const Index line = segments.line(segment);
+      for (const Index stop = lesser(first + length, segments.stop(segment)); k < stop; ++k) lines.set(k, line);
+    }
+  });
+}
+
+void count_digits(const Processor& cpu, const CountDigits& job) {
+  cpu.threads.for_each_run(1, job.digits.size, Digits::run, cycles_per_item, [&](Index, Index first, Index length) {
+    const Digits digits = job.digits;
+    std::array<Index, Digits::most> counts{};
+    for (Index k = first; k < first + length; ++k) ++counts[digits.at(k)];
+    for (int digit = 0; digit < digits.radix(); ++digit) digits.count(digit, first / Digits::run) = counts[digit];
+  });
+}
+
+/// One array at a time, so that few cache lines are being filled at once.
+void move_by_digit(const Processor& cpu, const MoveByDigit& job) {
+  cpu.threads.for_each_run(1, job.digits.size, Digits::run, cycles_per_item, [&](Index, Index first, Index length) {
+    const Digits digits = job.digits;
+    std::array<Index, Digits::most> next{};
+    for (int digit = 0; digit < digits.radix(); ++digit) next[digit] = digits.count(digit, first / Digits::run);
+    std::array<Index, Digits::run> targets;
+    for (Index i = 0; i < length; ++i) targets[i] = next[digits.at(first + i)]++;
+    for (int word = 0; word < job.words; ++word) {
+      const Cargo cargo = job.cargo[word];
+      cargo.with_word([&]<class Word>() {
+        const auto* const from = static_cast<const Word*>(cargo.from);
+        for (Index i = 0; i < length; ++i) {
+          const Index at = (first + i) * cargo.step;
+          cargo.store(targets[i], from == nullptr ? static_cast<Word>(at) : from[at]);
+        }
+      });
     }
   });
 }
@@ -45,7 +74,9 @@ void sort_pass(const Processor& cpu, const SortPass& request) {
 
 void provide_sparse_structure(Stream& stream) {
   provide<PrefixSum, prefix_sum>(stream);
-  provide<SortPass, sort_pass>(stream);
+  provide<ExpandLines, expand_lines>(stream);
+  provide<CountDigits, count_digits>(stream);
+  provide<MoveByDigit, move_by_digit>(stream);
   StructureTests::for_each([&]<class Test>() { provide<FindFirst<Test>, find_first<Test>>(stream); });
   StructureRules::for_each([&]<class Rule>() { provide<ForEach<Rule>, for_each_item<Rule>>(stream); });
 }

@@ -1,4 +1,4 @@
-// Rules on the structure of sparse matrices, prefix sums, and the passes of a stable radix sort.
+// Rules on the structure of sparse matrices, prefix sums, and the lines of entries.
 #include "sparse/gpu/lanes.hpp"
 #include "sparse/structure_jobs.hpp"
 
@@ -96,62 +96,36 @@ void prefix_sum(Stream& stream, const PrefixSum& job) {
   launch_warp_per_item(stream, runs, 1, ScanRun{job});
 }
 
-/// A warp owns a run of keys, and its own row of shared counters. It takes 32 keys at a time, in order; of the lanes
-/// that hold one digit, the first advances that digit's counter.
-struct SortRun {
-  static constexpr int threads = 128;
-  static constexpr int warps = threads / warp_size;
-  struct Shared {
-    Index next[warps][SortPass::digits];
-  };
+/// A warp owns a tile. Each lane counts the ends before one strip, and then neighbouring lanes write neighbouring
+/// entries.
+struct ExpandTile {
+  ExpandLines job;
 
-  SortPass job;
-
-  /// The lanes among `active` whose digit is this lane's.
-  VERLA_DEVICE static unsigned peers_of(const Group& group, int digit, unsigned active) {
-    VERLA_UNROLL
-    for (int bit = 0; bit < SortPass::digit_bits; ++bit) {
-      const bool set = (digit >> bit & 1) != 0;
-      const unsigned lanes = group.ballot(set);
-      active &= set ? lanes : ~lanes;
-    }
-    return active;
-  }
-
-  VERLA_DEVICE void operator()(const Group& group, Shared& shared) const {
-    const Index run = group.index() * warps + warp_of(group);
-    if (run >= job.runs()) return;
+  VERLA_DEVICE void operator()(const Group& group, Index /*member*/, Index tile) const {
+    const TileLevel& level = job.segments.levels[0];
     const int lane = lane_of(group);
-    Index* const next = shared.next[warp_of(group)];
-    Index* const counts = job.counts + run;
-    for (int d = lane; d < SortPass::digits; d += warp_size) next[d] = job.counting ? 0 : counts[d * job.runs()];
-
-    const Index stop = lesser(job.size, (run + 1) * SortPass::run);
-    for (Index k = run * SortPass::run + lane; k - lane < stop; k += warp_size) {
-      const int digit = k < stop ? job.digit(k) : 0;
-      const unsigned peers = peers_of(group, digit, group.ballot(k < stop));
-      const int earlier = count_bits(peers & lanes_below(lane));
-      group.sync_warp();  // publishes the counters
-      const Index first = next[digit];
-      group.sync_warp();  // every lane has read them
-      if (k < stop && earlier == 0) next[digit] = first + count_bits(peers);
-      if (k < stop && !job.counting) job.move(k, first + earlier);
+    const Index first_end = level.first_end(tile);
+    const unsigned ends = level.ends_of(tile * warp_size + lane);
+    const unsigned before = sum_through_lane(group, count_bits(ends)) - count_bits(ends);
+    VERLA_UNROLL
+    for (int i = 0; i < strip_length; ++i) {
+      const int at = i * warp_size + lane;
+      const unsigned strip = group.shuffle(before << strip_length | ends, at / strip_length);
+      const Index segment = first_end + (strip >> strip_length) + count_bits(strip & lanes_below(at % strip_length));
+      if (tile * tile_length + at < level.items) job.lines.set(tile * tile_length + at, job.segments.line(segment));
     }
-    if (!job.counting) return;
-    group.sync_warp();  // publishes the last counts
-    for (int d = lane; d < SortPass::digits; d += warp_size) counts[d * job.runs()] = next[d];
   }
 };
 
-void sort_pass(Stream& stream, const SortPass& job) {
-  launch(stream, divide_up(job.runs(), SortRun::warps), SortRun{job});
+void expand_lines(Stream& stream, const ExpandLines& job) {
+  launch_warp_per_item(stream, job.segments.levels[0].tiles(), 1, ExpandTile{job});
 }
 
 }  // namespace
 
 void provide_sparse_structure(Stream& stream) {
   stream.provide(prefix_sum);
-  stream.provide(sort_pass);
+  stream.provide(expand_lines);
   StructureTests::for_each([&]<class Test>() { stream.provide(find_first<Test>); });
   StructureRules::for_each([&]<class Rule>() { stream.provide(for_each_item<Rule>); });
 }
