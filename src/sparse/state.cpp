@@ -173,8 +173,9 @@ MatrixState::MatrixState(const char* routine, const Queue& queue, const View& ar
   pattern.walk.values = view.values;
   if (entries == 0) return;
   if (compressed) plan_lines(queue, {pattern.lines, outer}, entries);
-  const IsOutOfOrder disorder{pattern.walk.segments.levels[0].ends, compressed ? Indices{} : outer, pattern.walk.minor};
-  if (find_first(queue, entries - 1, disorder)) {
+  const Indices minor = pattern.walk.minor;
+  if (compressed ? find_first(queue, entries - 1, IsOutOfOrderInLine{pattern.walk.segments.levels[0].ends, minor})
+                 : find_first(queue, entries - 1, IsOutOfOrder{outer, minor})) {
     plan_merging(queue);
   } else if (!compressed) {
     plan_lines(queue, {entries, {}, outer}, entries);
@@ -203,19 +204,19 @@ void MatrixState::plan_merging(const Queue& queue) {
   const Indices lines{distinct_lines.data, true};
 
   const auto carve = [&](Scratch& scratch) {
-    return std::tuple{KeySort(scratch, stored, pattern.width), KeySort(scratch, stored, pattern.lines),
-                      Segmenter(scratch, stored, stored),
+    return std::tuple{KeySort(scratch, {stored, pattern.width, stored}),
+                      KeySort(scratch, {stored, pattern.lines, stored}), Segmenter(scratch, stored, stored),
                       carve_indices(scratch, stored, greater(pattern.lines, pattern.width))};
   };
   run_now(queue, carve, [&](Stream& stream, const auto& work) {
     const auto& [by_minor, by_line, segmenter, keys] = work;
     const bool compressed = is_compressed(view.format);
-    if (compressed) for_each(stream, stored, ExpandLine{pattern.walk.segments, lines});
-    const Indices first_order = by_minor.run(stream, pattern.walk.minor).order;
+    if (compressed) stream.run(ExpandLines{pattern.walk.segments, lines});
+    const Indices first_order = by_minor.run(stream, {pattern.walk.minor}).tags;
     for_each(stream, stored, GatherIndex{compressed ? lines : indices_of(view.outer, view.base), first_order, keys});
-    const KeySort::Sorted sorted = by_line.run(stream, keys, first_order);
-    for_each(stream, stored, GatherIndex{sorted.order, {}, pattern.order});
-    for_each(stream, stored, GatherIndex{pattern.walk.minor, sorted.order, keys});
+    const SortArrays sorted = by_line.run(stream, {keys, first_order});
+    for_each(stream, stored, GatherIndex{sorted.tags, {}, pattern.order});
+    for_each(stream, stored, GatherIndex{pattern.walk.minor, sorted.tags, keys});
     segmenter.run(stream, {stored, {}, sorted.keys, keys}, pattern.duplicates);
 
     Index distinct = 0;

@@ -40,6 +40,22 @@ TEST_P(SparseStructure, MalformedArraysAreRefusedWithThePlace) {
   EXPECT_TRUE(refuses(sparse::vector(5, far, far), {"5 at position 20001"}));
 }
 
+TEST_P(SparseStructure, OneEntryOutOfPlaceIsFoundAnywhereInALongMatrix) {
+  Triplets sorted{25, 100};
+  for (Index k = 0; k < 2500; ++k) sorted.entries.push_back({k / 100, k % 100, 1});
+  for (const Type indices : {Type::int32, Type::int64}) {
+    EXPECT_TRUE(make(sorted, {Format::csr, indices}).is_canonical());
+    for (const Index k : {1, 32, 256, 1023, 1024, 2047, 2048, 2499}) {
+      Triplets changed = sorted;
+      --changed.entries[k].col;
+      EXPECT_FALSE(make(changed, {Format::csr, indices}).is_canonical()) << k;
+      changed.entries[k].col = -1;
+      const std::string place = "0 at position " + std::to_string(k);
+      EXPECT_TRUE(throws<InvalidArgument>([&] { std::ignore = make(changed, {Format::csr, indices, 1}); }, {place}));
+    }
+  }
+}
+
 TEST_P(SparseStructure, MisuseThrowsAtOnce) {
   const auto a = sparse::Matrix::copy(queue, sparse::csr(2, 3, offsets, columns, values));
   const Vector<float> three(queue, 3);
@@ -75,7 +91,35 @@ TEST_P(SparseStructure, ScratchFollowsTheEntriesAndNotTheShape) {
   EXPECT_TRUE(throws<InvalidArgument>([&] { convert(queue, a, {Format::coo, Type::int32}); }, {"int64 for indices"}));
 }
 
+TEST_P(SparseStructure, IndicesBeyond32BitsAreSortedWhole) {
+  constexpr Index far = Index{1} << 35;
+  const Triplets source{2 * far, 2 * far, {{far + 1, 3, 1}, {1, far + 3, 2}, {far, far, 3}, {1, 3, 4}, {far, 4, 5}}};
+  const sparse::Matrix a = canonical(queue, make(source, {Format::coo}));
+  EXPECT_EQ(read(a.view().outer), (Numbers{1, 1, far, far, far + 1}));
+  EXPECT_EQ(read(a.view().inner), (Numbers{3, far + 3, 4, far, 3}));
+  EXPECT_EQ(read(a.view().values), (Numbers{4, 2, 5, 3, 1}));
+}
+
+TEST_P(SparseStructure, AVectorBecomesOneCompressedColumn) {
+  const Triplets source{5, 1, {{1, 0, 7}, {4, 0, 8}}};
+  const sparse::Matrix a = convert(queue, make(source, {Format::vector}), {Format::csc, Type::int32, 1});
+  EXPECT_EQ(read(a.view().outer), (Numbers{1, 3}));
+  EXPECT_EQ(read(a.view().inner), (Numbers{2, 5}));
+  EXPECT_EQ(to_dense(convert(queue, a, {Format::vector})), source.dense());
+}
+
 VERLA_INSTANTIATE(SparseStructure, places({Type::float32}));
+
+TEST(SparseOnTheHost, ComplexValuesNeedOnlyTheAlignmentOfTheirParts) {
+  const Queue queue(Device::cpu());
+  const Ints offsets{0, 2, 3};
+  const Ints columns{0, 1, 0};
+  alignas(8) const std::array<float, 7> parts{0, 1, 2, 3, 4, 5, 6};
+  const auto a = sparse::Matrix::borrow(queue, sparse::csr(2, 2, offsets, columns, {&parts[1], 3, Type::complex64}));
+  const sparse::Matrix by_columns = convert(queue, a, {Format::csc});
+  const auto* const got = static_cast<const float*>(by_columns.view().values.data);
+  EXPECT_EQ(std::vector(got, got + 6), (std::vector<float>{1, 2, 5, 6, 3, 4}));
+}
 
 class SparseHuge : public SparseFixture {
  protected:
