@@ -27,14 +27,6 @@ struct Indices {
   }
 };
 
-VERLA_INLINE int count_bits(unsigned mask) {
-#ifdef __CUDA_ARCH__
-  return __popc(mask);
-#else
-  return std::popcount(mask);
-#endif
-}
-
 /// The number of the ascending `values` that are at most `bound`, given that it is in [low, high].
 template <class Array>
 VERLA_INLINE Index count_at_most(const Array& values, Index low, Index high, Index bound) {
