@@ -14,6 +14,7 @@ struct QrJob {
   MatrixView<T> a;
   VectorView<T> tau;
   MatrixView<T> r;
+  bool pivots;  ///< Which only LAPACK can do.
 
   [[nodiscard]] bool forms_q() const { return r.data != nullptr; }
 };

@@ -1,4 +1,4 @@
-// The QR factorization: the packed form in place, or the reduced Q and R.
+// The QR factorization: the packed form in place, with or without pivoting, or the reduced Q and R.
 #include "verla/qr.hpp"
 
 #include <algorithm>
@@ -27,7 +27,8 @@ std::vector<std::string> qr_cases(DeviceKind kind) {
 template <class T>
 std::vector<Contender> qr_peers(Rig& rig, const QrJob<T>& job) {
 #ifdef VERLA_BENCH_CUDA
-  if (rig.queue().device().kind == DeviceKind::cuda) return cusolver_peers(rig, job);
+  if (rig.queue().device().kind == DeviceKind::cuda)
+    return job.pivots ? std::vector<Contender>{} : cusolver_peers(rig, job);
 #endif
   return lapack_peers(rig, job);
 }
@@ -40,24 +41,32 @@ Result race_qr(Rig& rig, const Case& wanted, const RaceOptions& race_options) {
   const Index n = wanted.shape.back();
   const Index k = std::min(m, n);
   const bool forms_q = wanted.routine == "qr";
-  const Index scratch_bytes = forms_q ? factor_qr_scratch_size<T>(queue, QrMode::reduced, m, n, count)
-                                      : geqrf_scratch_size<T>(queue, m, n, count);
+  const bool with_pivots = wanted.routine == "geqp3";
+  const Index scratch_bytes = forms_q       ? factor_qr_scratch_size<T>(queue, QrMode::reduced, m, n, count)
+                              : with_pivots ? geqp3_scratch_size<T>(queue, m, n, count)
+                                            : geqrf_scratch_size<T>(queue, m, n, count);
   const Buffer scratch(queue, scratch_bytes);
   const Matrix<T> input = general_matrices<T>(queue, wanted, m, n, count);
   const Matrix<T> a(queue, m, n, count);
   const Matrix<T> q(queue, m, k, forms_q ? count : 0);
   const Matrix<T> r(queue, k, n, forms_q ? count : 0);
   const Vector<T> tau(queue, k, count);
+  const Vector<Index> pivots(queue, n, with_pivots ? count : 0);
   const Vector<Report> reports(queue, count);
 
   const auto solver = [&](const char* name, bool check) {
     const FactorOptions options{.scratch = scratch, .reports = reports, .check = check};
-    return Contender{
-        name, [&, options] { forms_q ? factor_qr<T>(queue, a, q, r, options) : geqrf<T>(queue, a, tau, options); },
-        [&, check] { expect_status(reports, check ? Status::ok : Status::unchecked); }};
+    return Contender{name,
+                     [&, options] {
+                       forms_q       ? factor_qr<T>(queue, a, q, r, options)
+                       : with_pivots ? geqp3<T>(queue, a, pivots, tau, options)
+                                     : geqrf<T>(queue, a, tau, options);
+                     },
+                     [&, check] { expect_status(reports, check ? Status::ok : Status::unchecked); }};
   };
   Race race{[&] { queue.copy<T>(input, a).wait(); }, solver("Verla", true), solver("Verla unchecked", false), {}};
-  if (!race_options.no_peers) race.peers = qr_peers<T>(rig, {a, tau, forms_q ? MatrixView<T>(r) : MatrixView<T>{}});
+  if (!race_options.no_peers)
+    race.peers = qr_peers<T>(rig, {a, tau, forms_q ? MatrixView<T>(r) : MatrixView<T>{}, with_pivots});
   Result result = run_race(rig, race, race_options);
   result.scratch_bytes = scratch_bytes;
   result.input_bytes = m * n * count * Index{sizeof(T)};
@@ -71,6 +80,8 @@ Result run_qr(Rig& rig, const Case& wanted, const RaceOptions& options) {
 
 }  // namespace
 
-Suite qr_suite() { return {{"geqrf", "qr"}, "geqrf|qr:DTYPE:[COUNTx]MxN[:gaussian|low-rank]", qr_cases, run_qr}; }
+Suite qr_suite() {
+  return {{"geqrf", "geqp3", "qr"}, "geqrf|geqp3|qr:DTYPE:[COUNTx]MxN[:gaussian|low-rank]", qr_cases, run_qr};
+}
 
 }  // namespace verla::bench
