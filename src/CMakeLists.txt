@@ -36,7 +36,7 @@ set_target_properties(verla PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PR
 # Many short loops, which -O3 only makes slow to compile.
 verla_find_sources(task_sources *_tasks.cpp)
 set_source_files_properties(${task_sources} cholesky/cpu/simd.cpp lu/cpu/simd.cpp lu/cpu/small.cpp svd/cpu/simd.cpp
-  PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O2>)
+  lstsq/cpu/simd.cpp PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O2>)
 
 # Compiles the inner loops for one instruction set, with the flags that follow its name.
 function(add_instruction_set set)

@@ -37,6 +37,11 @@ struct Pivoting {
   VectorView<Index> rows = {};
 
   Extent steps = {};  ///< Later steps give τ = 0 and change nothing.
+
+  /// See AllSteps.
+  [[nodiscard]] VERLA_INLINE bool has_chosen(Index b, Index pivots) const {
+    return steps.covers(b, greater<Index>(pivots - 1, 0));
+  }
 };
 
 /// The norm of entry(i), whatever its scale, for the whole crew.
@@ -111,10 +116,21 @@ struct StartPivoting {
 
   Pivoting<T> state;
 
-  [[nodiscard]] TaskGrid grid() const { return {state.a.cols + 1, state.a.count, state.a.rows}; }
+  [[nodiscard]] VERLA_INLINE TaskGrid grid() const { return {state.a.cols + 1, state.a.count, state.a.rows}; }
 
   template <class Crew>
-  VERLA_INLINE void run(const Crew& crew, Index b, Index j) const;
+  VERLA_INLINE void run(const Crew& crew, Index b, Index j) const {
+    if (j == state.a.cols) {
+      for (Index i = crew.lane(); i < state.rows.size; i += Crew::width) state.rows.member(b)[i] = i;
+      for (Index i = crew.lane(); i < state.tau.size; i += Crew::width) state.tau.member(b)[i] = T{};
+      return;
+    }
+    const R norm = column_norm(crew, state.a.member(b).column(j), 0);
+    if (crew.lane() != 0) return;
+    state.columns.member(b)[j] = j;
+    state.norms.member(b)[j] = norm;
+    state.weights.member(b)[j] = Scaling<R>(state.column_largest.member(b)[j]).unit();
+  }
 };
 
 /// A task owns a matrix: it brings the pivot to (j, j), and turns the column into its reflector.
@@ -126,14 +142,40 @@ struct ChoosePivot {
   Pivoting<T> state;
   Index j;
 
-  [[nodiscard]] TaskGrid grid() const { return {1, state.a.count, greater(state.a.rows, state.a.cols)}; }
+  [[nodiscard]] VERLA_INLINE TaskGrid grid() const { return {1, state.a.count, greater(state.a.rows, state.a.cols)}; }
 
   template <class Crew>
-  VERLA_INLINE void run(const Crew& crew, Index b, Index item) const;
+  VERLA_INLINE void run(const Crew& crew, Index b, Index /*item*/) const {
+    if (!state.steps.covers(b, j)) return;
+    const MatrixView<T> a = state.a.member(b);
+    const auto score = [&](Index l) { return state.norms.member(b)[l] * state.weights.member(b)[l]; };
+    const Index col = first_largest(crew, j, a.cols, score);
+    swap_all(crew, a.column(j), a.column(col));
+    if (crew.lane() == 0) {
+      swap_entries(state.columns.member(b), j, col);
+      swap_entries(state.weights.member(b), j, col);
+      swap_entries(state.column_largest.member(b), j, col);
+    }
+    if (state.rows.data != nullptr) {
+      const Index row = first_largest(crew, j, a.rows, [&](Index i) { return a(i, j); });
+      swap_all(crew, a.transposed().column(j), a.transposed().column(row));
+      if (crew.lane() == 0) swap_entries(state.rows.member(b), j, row);
+    }
+    reflect(crew, a.column(j), state.tau.member(b)[j]);
+  }
 
  private:
   template <class Crew>
-  VERLA_INLINE void reflect(const Crew& crew, VectorView<T> x, T& tau) const;
+  VERLA_INLINE void reflect(const Crew& crew, VectorView<T> x, T& tau) const {
+    const Scaling<R> scaling(crew_largest(crew, j, x.size, [&](Index i) { return x[i]; }));
+    const Reflector<T> reflector = reflector_of(crew, x, j, scaling);
+    share_out(
+        crew, j + 1, x.size, [&](Index i) { return x[i]; },
+        [&](Index i, T entry) { x[i] = reflector.tail_factor * scaling.apply(entry); });
+    if (crew.lane() != 0) return;
+    x[j] = make_scalar<T>(scaling.undo(reflector.beta));
+    tau = reflector.tau;
+  }
 };
 
 /// A task owns a column right of j: it applies Hⱼᴴ, and measures what remains.
@@ -144,10 +186,30 @@ struct ApplyPivot {
   Pivoting<T> state;
   Index j;
 
-  [[nodiscard]] TaskGrid grid() const { return {state.a.cols - j - 1, state.a.count, state.a.rows - j}; }
+  [[nodiscard]] VERLA_INLINE TaskGrid grid() const { return {state.a.cols - j - 1, state.a.count, state.a.rows - j}; }
 
   template <class Crew>
-  VERLA_INLINE void run(const Crew& crew, Index b, Index item) const;
+  VERLA_INLINE void run(const Crew& crew, Index b, Index item) const {
+    if (!state.steps.covers(b, j)) return;
+    const Index col = j + 1 + item;
+    const VectorView<T> x = state.a.member(b).column(col);
+    const VectorView<T> stored = state.a.member(b).column(j);
+    const auto v = [&](Index i) { return i == j ? make_scalar<T>(1) : stored[i]; };
+
+    const T step = -(conjugate(state.tau.member(b)[j]) *
+                     crew_sum(crew, j, x.size, [&](Index i) { return conjugate(v(i)) * x[i]; }));
+    share_out(
+        crew, j, x.size, [&](Index i) { return add_product(x[i], step, v(i)); },
+        [&](Index i, T entry) { x[i] = entry; });
+    crew.sync();  // the norm shares the rows out differently
+    Real<T> norm = column_norm(crew, x, j + 1);
+    // What a reflector leaves of a column may be subnormal rounding errors, which later steps could not keep in order.
+    if (norm < smallest_normal<Real<T>> && magnitude(step) != 0 && state.rows.data == nullptr) {
+      for (Index i = j + 1 + crew.lane(); i < x.size; i += Crew::width) x[i] = T{};
+      norm = 0;
+    }
+    if (crew.lane() == 0) state.norms.member(b)[col] = norm;
+  }
 };
 
 /// Row i is row order[i] of `from` within the extent, and zero beyond it. Without an order, it is row i.

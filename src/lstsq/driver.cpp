@@ -10,33 +10,26 @@
 //    shortest comes from a QR of [I G]ᴴ, which pivots on rows as well. It replaces g unless its rounding would raise
 //    the residual.
 //
+// One kernel takes step 1 for a batch of small matrices, and leaves the others to the later steps.
+//
 // See Björck, Numerical Methods for Least Squares Problems, chapters 2 and 4.
-#include <optional>
+#include "lstsq/driver.hpp"
 
-#include "blas/triangular_solve.hpp"
+#include <optional>
+#include <vector>
+
 #include "check/column_scales.hpp"
 #include "householder/blocked_qr.hpp"
-#include "householder/packed_reflectors.hpp"
-#include "householder/pivoting.hpp"
-#include "lstsq/check.hpp"
-#include "lstsq/driver.hpp"
-#include "lstsq/elimination_tasks.hpp"
-#include "lstsq/rank_tasks.hpp"
-#include "lstsq/route_tasks.hpp"
-#include "lstsq/solution_tasks.hpp"
+#include "lstsq/jobs.hpp"
+#include "lstsq/lone_fit.hpp"
+#include "lstsq/ordinary.hpp"
+#include "lstsq/stream_runner.hpp"
+#include "lstsq/tuning.hpp"
 #include "routine/pieces.hpp"
 #include "svd/drivers.hpp"
 
 namespace verla::detail {
 namespace {
-
-struct Sizes {
-  Index m;
-  Index n;
-  Index k;  ///< min(m, n)
-  Index sides;
-  Index count;
-};
 
 /// Rounding errors add up over the k reflectors that a column meets, but not over its rows, whose sums are wide.
 template <class R>
@@ -45,164 +38,90 @@ RankRule<R> rank_rule(double rcond, Index k) {
   return {std::isnan(rcond) ? rounding : static_cast<R>(rcond), rounding, !std::isnan(rcond)};
 }
 
+template <class T>
+FitCall<T> fit_call(const Request& request, Report* reports) {
+  return {request.matrices<const T>("a"),
+          request.matrices<const T>("b"),
+          request.matrices<T>("x"),
+          request.vectors<Index>("ranks"),
+          request.vectors<Real<T>>("residual_norms"),
+          rank_rule<Real<T>>(request.option("rcond"), lesser(request.rows("a"), request.cols("a"))),
+          request.check,
+          reports};
+}
+
 /// Step 1.
 template <class T>
 class BlockedAttempt {
  public:
-  BlockedAttempt(Scratch& scratch, const Tuning& tuning, const Sizes& size)
-      : drowned_(scratch.vectors<std::uint8_t>(size.m, size.count)),
-        census_(scratch.vectors<RowCensus>(Run::in_column(size.m), size.count)),
-        drowned_squares_(carve_squares<Real<T>>(scratch, size.m, size.k, size.count)),
-        tau_(scratch.vectors<T>(size.k, size.count)) {
-    if (size.m >= size.n && size.n > 0)
-      householder_.emplace(scratch, tuning, size.m, size.n, size.sides, 0, size.count);
+  BlockedAttempt(Scratch& scratch, const Tuning& tuning, const FitCall<T>& call)
+      : drowned_(scratch.vectors<std::uint8_t>(call.a.rows, call.a.count)),
+        census_(scratch.vectors<RowCensus>(Run::in_column(call.a.rows), call.a.count)),
+        drowned_squares_(carve_squares<Real<T>>(scratch, call.a.rows, call.most_rank(), call.a.count)),
+        tau_(scratch.vectors<T>(call.most_rank(), call.a.count)),
+        shares_(scratch.vectors<Real<T>>(call.a.rows >= call.a.cols ? call.a.cols : 0, call.a.count)) {
+    if (shares_.size > 0) householder_.emplace(scratch, tuning, call.a.rows, call.a.cols, call.b.cols, 0, call.a.count);
   }
 
-  /// Chooses the routes. Leaves R in `r`, and R⁻¹·[I Qᴴ·B] in `system`.
+  /// Chooses the routes, and leaves the solutions of the blocked one.
   void run(Stream& stream, const Fit<T>& fit, const ColumnScales<T>& columns, const ColumnScales<T>& sides,
-           MatrixView<T> r, MatrixView<T> system) const {
-    const Index n = householder_ ? fit.cols() : 0;
+           const FitSystem<T>& system) const {
     stream.run(WeighRows<T>{fit, columns.surveys, drowned_, census_});
     if (householder_) {
-      const auto a = fit.ab.columns(0, n);
-      const auto b = fit.ab.columns(n, fit.sides());
+      const auto a = fit.ab.columns(0, fit.cols());
+      const auto b = fit.ab.columns(fit.cols(), fit.sides());
       columns.scale(stream, fit.given_a, a);
       sides.scale(stream, fit.given_b, b);
       stream.run(SumDrowned<T>{a, drowned_, census_, drowned_squares_});
-      householder_->factor(stream, {a, r, tau_, b});
-      stream.run(FillDiagonal<T>{system.columns(0, n), {1}});
-      stream.run(GatherRows<T>{system.columns(n, b.cols), {b}});
-      solve_triangular(stream, Triangle::upper, plain(r), false, system);
+      householder_->factor(stream, {a, system.triangle, tau_, b});
+      const auto targets = system.work.columns(0, a.cols + system.solutions.cols);
+      stream.run(WriteTargets<T>{targets, {b, a.cols}});
+      invert(stream, system.triangle, targets);
+      stream.run(MeasureShares<T>{fit, drowned_squares_, system.triangle, system.work, shares_});
     }
-    stream.run(ChooseRoute<T>{fit, census_, drowned_squares_, r.columns(0, n), system});
+    stream.run(ChooseRoute<T>{fit, census_, shares_});
   }
 
  private:
+  /// The leading columns of the identity end early, and so do those of R⁻¹.
+  static void invert(Stream& stream, MatrixView<const T> r, MatrixView<T> targets) {
+    const Index block = stream.tuning.of<LstsqTuning>().inverted_cols;
+    for_each_block(Apply::q_adjoint, r.cols, lesser(block, r.cols), [&](Index first, Index width) {
+      const Index end = first + width;
+      solve_triangular(stream, Triangle::upper, plain(r.block(0, 0, end, end)), false,
+                       targets.block(0, first, end, (end < r.cols ? end : targets.cols) - first));
+    });
+  }
+
   VectorView<std::uint8_t> drowned_;
   VectorView<RowCensus> census_;
   MatrixView<Real<T>> drowned_squares_;
   VectorView<T> tau_;
+  VectorView<Real<T>> shares_;
   std::optional<Householder<T>> householder_;
 };
 
-/// Step 2.
+/// Every step is a job of its own.
 template <class T>
-class PivotedAttempt {
+class StagedFit {
  public:
-  PivotedAttempt(Scratch& scratch, const Sizes& size)
-      : levels_(scratch.matrices<NoiseLevel>(size.m, size.n, size.count)),
-        priorities_(scratch.vectors<Real<T>>(size.n, size.count)),
-        reflectors_(scratch.array<PendingReflector<T>>(size.count)),
-        left_(scratch.vectors<T>(size.k, size.count)),
-        right_(scratch.vectors<T>(size.k, size.count)) {}
-
-  /// `work` is k×n. For every route, it leaves R in fit.ab and finds the witnesses.
-  void run(Stream& stream, const Fit<T>& fit, MatrixView<const T> blocked_r, MatrixView<T> work) const {
-    const auto eliminate = [&](Route route) {
-      const Elimination<T> state{fit, route, levels_, work, priorities_, reflectors_};
-      stream.run(StartElimination<T>{state, blocked_r});
-      for (Index j = 0; j < work.rows; ++j) {
-        stream.run(ChooseColumn<T>{state, j});
-        stream.run(EliminateColumn<T>{state, j});
-      }
-    };
-    eliminate(Route::weighted);
-    stream.run(SubstituteBack<T>{fit, true});
-    stream.run(JudgeWeights<T>{fit, right_});
-    eliminate(Route::pivoted);
-    stream.run(RevealRank<T>{fit, left_, right_});
-    stream.run(SubstituteBack<T>{fit, false});
-  }
-
- private:
-  MatrixView<NoiseLevel> levels_;
-  VectorView<Real<T>> priorities_;
-  PendingReflector<T>* reflectors_;
-  VectorView<T> left_;
-  VectorView<T> right_;
-};
-
-/// Step 3.
-template <class T>
-class ShortestSolution {
- public:
-  ShortestSolution(Scratch& scratch, const Tuning& tuning, const Sizes& size)
-      : solution(scratch.matrices<T>(size.n, size.sides, size.count)),
-        pivoting(carve_pivoting<T>(scratch, size.k, size.count)),
-        reflectors_(scratch, tuning, size.k, size.n, size.sides, size.count) {
-    pivoting.a = scratch.matrices<T>(size.n, size.k, size.count);
-    pivoting.tau = scratch.vectors<T>(size.k, size.count);
-    pivoting.columns = scratch.vectors<Index>(size.k, size.count);
-    pivoting.column_largest = scratch.vectors<Real<T>>(size.k, size.count);
-    pivoting.rows = scratch.vectors<Index>(size.n, size.count);
-  }
-
-  /// `triangle` is k×k workspace, and `system` k×(n + sides). The blocked route's solutions stay in it.
-  void solve(Stream& stream, const Fit<T>& fit, MatrixView<T> triangle, MatrixView<T> system) const {
-    const auto g = system.columns(0, fit.cols());
-    const auto targets = system.columns(fit.cols(), fit.sides());
-    Pivoting<T> state = pivoting;
-    state.steps = {fit.ranks, fit.cols()};
-    stream.run(CopyMasked<T>{triangle, {fit.ab, state.steps, Mask::triangle, true}});
-    stream.run(CopyMasked<T>{g, {fit.ab, state.steps, Mask::dependent, true}});
-    solve_triangular(stream, Triangle::upper, plain(triangle), false, g);
-
-    stream.run(FormConstraints<T>{state.a, {fit, g}});
-    stream.run(StartShortening<T>{fit, targets, state.column_largest});
-    factor_with_pivoting(stream, state);
-    stream.run(CopyMasked<T>{triangle, {state.a, state.steps, Mask::triangle}});
-    stream.run(GatherRows<T>{solution, {targets, state.columns, state.steps}});
-    solve_triangular(stream, Triangle::lower, adjoint(triangle), false,
-                     solution.block(0, 0, triangle.rows, solution.cols));
-    reflectors_.apply(stream, Apply::q, state.a, state.tau, solution);
-  }
-
-  MatrixView<T> solution;  ///< Its rows are in the order of pivoting.rows.
-  Pivoting<T> pivoting;
-
- private:
-  PackedReflectors<T> reflectors_;
-};
-
-template <class T>
-class LeastSquaresSolver {
- public:
-  using R = Real<T>;
-
-  static void solve(Scratch& scratch, const Context& context, const Request& request) {
-    solve_in_pieces<LeastSquaresSolver>(scratch, context, request, "a");
-  }
-
-  LeastSquaresSolver(Scratch& scratch, const Tuning& tuning, const Request& request)
-      : size_{request.rows("a"), request.cols("a"), lesser(request.rows("a"), request.cols("a")), request.cols("b"),
-              request.count()},
-        x_(request.matrices<T>("x")),
-        ranks_(request.vectors<Index>("ranks")),
-        residual_norms_(request.vectors<R>("residual_norms")),
-        columns_(scratch, size_.n, size_.count),
-        sides_(scratch, size_.sides, size_.count),
-        fit_{request.matrices<const T>("a"),
-             request.matrices<const T>("b"),
-             columns_.largest,
-             sides_.largest,
-             rank_rule<R>(request.option("rcond"), size_.k),
-             scratch.matrices<T>(size_.m, size_.n + size_.sides, size_.count),
-             scratch.array<Route>(size_.count),
-             scratch.array<Index>(size_.count),
-             scratch.vectors<Index>(size_.n, size_.count),
-             scratch.vectors<R>(size_.n, size_.count),
-             scratch.vectors<R>(size_.n, size_.count),
-             scratch.matrices<Ranged<T>>(size_.n, size_.sides + witness_count, size_.count),
-             scratch.vectors<std::uint8_t>(size_.sides, size_.count)},
-        triangle_(scratch.matrices<T>(size_.k, size_.k, size_.count)),
-        system_(scratch.matrices<T>(size_.k, size_.n + size_.sides, size_.count)),
-        blocked_(scratch.transient<BlockedAttempt<T>>(tuning, size_)),
-        pivoted_(scratch.transient<PivotedAttempt<T>>(size_)),
-        shortest_(scratch.transient<ShortestSolution<T>>(tuning, size_)),
-        check_(scratch, tuning, size_.m, size_.n, size_.sides, size_.count) {}
+  StagedFit(Scratch& scratch, const Tuning& tuning, const Request& request)
+      : call_(fit_call<T>(request, nullptr)),
+        columns_(scratch, call_.a.cols, call_.a.count),
+        sides_(scratch, call_.b.cols, call_.a.count),
+        fit_(carve_fit<T>(scratch, call_, columns_.largest, sides_.largest)),
+        system_(scratch, call_),
+        mail_(is_pivoting_rare(tuning) ? scratch.vectors<std::uint64_t>(2 * tuning.together_groups, 1)
+                                       : VectorView<std::uint64_t>{}),
+        blocked_(scratch.transient<BlockedAttempt<T>>(tuning, call_)),
+        pivoted_(scratch.transient<PivotedAttempt<T>>(call_)),
+        shortening_(scratch.transient<Shortening>(tuning, call_)),
+        check_(scratch, call_),
+        inner_(scratch, tuning, call_.a.rows, call_.a.cols, lesser<Index>(call_.b.cols, probe_count)) {}
 
   void run(const Piece& piece) const {
     Stream& stream = piece.stream;
+    StreamRunner<T> runner{stream, call_.a.count, shortening_.reflectors, inner_, mail_};
     piece.stage("scale");
     columns_.survey(stream, fit_.given_a);
     sides_.survey(stream, fit_.given_b);
@@ -210,32 +129,93 @@ class LeastSquaresSolver {
     stream.zero_bytes(fit_.solution.data,
                       checked_product({fit_.solution.batch_stride, fit_.solution.count, sizeof(Ranged<T>)}));
     piece.stage("factor");
-    blocked_.run(stream, fit_, columns_, sides_, triangle_, system_);
-    pivoted_.run(stream, fit_, triangle_, system_.columns(0, size_.n));
+    blocked_.run(stream, fit_, columns_, sides_, system_);
+    piece.stage("pivot");
+    pivoted_.run(runner, fit_, system_);
     piece.stage("solve");
-    shortest_.solve(stream, fit_, triangle_, system_);
-    stream.run(StoreSolution<T>{fit_, system_.columns(size_.n, size_.sides), shortest_.solution,
-                                shortest_.pivoting.rows, x_, columns_.outputs});
+    shortening_.solution.run(runner, fit_, system_, call_.x, columns_.outputs);
     piece.stage("check");
-    Outcome<R> outcome = columns_.outcome(piece.check, piece.reports);
+    Outcome<Real<T>> outcome = columns_.outcome(piece.check, piece.reports);
     outcome.other_inputs = sides_.surveys;
-    check_.conclude(stream, outcome, fit_, x_, ranks_, residual_norms_);
+    check_.conclude(runner, outcome, fit_, call_);
   }
 
  private:
-  Sizes size_;
-  MatrixView<T> x_;
-  VectorView<Index> ranks_;
-  VectorView<R> residual_norms_;
+  struct Shortening {
+    ShortestSolution<T> solution;
+    PackedReflectors<T> reflectors;
+
+    Shortening(Scratch& scratch, const Tuning& tuning, const FitCall<T>& call)
+        : solution(scratch, call),
+          reflectors(scratch, tuning, call.most_rank(), call.a.cols, call.b.cols, call.a.count) {}
+  };
+
+  /// Whether a GPU would launch many steps, most often for nothing. Groups that cannot run together take a matrix
+  /// each, which fills it only in a batch.
+  [[nodiscard]] bool is_pivoting_rare(const Tuning& tuning) const {
+    constexpr Index filling_batch = 64;
+    return tuning.gpu && call_.a.rows >= call_.a.cols && call_.a.cols > tuning.of<LstsqTuning>().launched_steps &&
+           (tuning.together_groups > 0 || call_.a.count >= filling_batch);
+  }
+
+  FitCall<T> call_;
   ColumnScales<T> columns_;
   ColumnScales<T> sides_;
   Fit<T> fit_;
-  MatrixView<T> triangle_;
-  MatrixView<T> system_;
-  BlockedAttempt<T> blocked_;  // these four share their memory
+  FitSystem<T> system_;
+  VectorView<std::uint64_t> mail_;
+  BlockedAttempt<T> blocked_;  // these three and the check share their memory
   PivotedAttempt<T> pivoted_;
-  ShortestSolution<T> shortest_;
+  Shortening shortening_;
   LeastSquaresCheck<T> check_;
+  InnerProducts<T> inner_;
+};
+
+template <class T>
+class LeastSquaresSolver {
+ public:
+  static void solve(Scratch& scratch, const Context& context, const Request& request) {
+    const FitCall<T> call = fit_call<T>(request, context.reports);
+    if (!is_fused(context.tuning, call)) return solve_in_pieces<StagedFit<T>>(scratch, context, request, "a");
+    if (context.stream != nullptr) {
+      context.stream->begin_stage("fused solve");
+      context.stream->run(SolveOrdinaryFits<T>{call});
+      context.stream->begin_stage("finish");
+      if (context.tuning.gpu) context.stream->run(FinishFits<T>{call});
+    }
+    if (!context.tuning.gpu) finish_by_stages(scratch, context, request);
+  }
+
+ private:
+  static bool is_fused(const Tuning& tuning, const FitCall<T>& call) {
+    const auto table = tuning.of<LstsqTuning>();
+    const MatrixView<const T>& a = call.a;
+    if (a.empty() || call.b.empty() || a.rows < a.cols || a.rows > Run::length) return false;
+    if (greater(a.cols, call.b.cols) > max_fused_fit_cols) return false;
+    if (a.cols + call.b.cols > (a.count < table.least_batch ? table.lone_entries : table.fused_entries) / a.rows)
+      return false;
+    return !tuning.gpu || greater(ordinary_fit_entries(a.rows, a.cols, call.b.cols) * Index{sizeof(T)},
+                                  LoneFit<T>::bytes_for(call)) <= max_fused_fit_bytes;
+  }
+
+  /// A CPU's job has ended when it returns, so the reports say which members are left.
+  static void finish_by_stages(Scratch& scratch, const Context& context, const Request& request) {
+    const Index workers = lesser(context.tuning.workers, request.count());
+    const Index bytes = measure<StagedFit<T>>(context.tuning, request.members(0, 1));
+    std::byte* const memory = scratch.array<std::byte>(bytes, workers);
+    if (context.stream == nullptr) return;
+    std::vector<Index> left;
+    for (Index b = 0; b < request.count(); ++b) {
+      if (context.reports[b].status == Status::not_run) left.push_back(b);
+    }
+    context.stream->for_each_piece(std::ssize(left), workers, [&](Index number, Index worker) {
+      const Request member = request.members(left[number], 1);
+      const Piece piece{*context.stream, context.reports + left[number], request.check, request.seed, {}};
+      Scratch own(memory + worker * bytes);
+      StagedFit<T>(own, context.tuning, member).run(piece);
+      poison_failures(piece.stream, piece.reports, member);
+    });
+  }
 };
 
 void expect_share(const Request& request, double rcond) {

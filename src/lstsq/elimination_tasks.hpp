@@ -3,9 +3,8 @@
 // - A dropped column is zero from there on, so it depends on no later column, not even by a rounding error. The
 //   shortest x would take such an error in a large column for a cheap way to produce a small one.
 // - The next pivot is the column whose remainder is largest in the caller's scale, and its largest entry is moved to
-// the
-//   top (Powell and Reid). Errors then stay in proportion to each row. On the pivoted route, the remainder is first
-//   multiplied by its share of the column's norm, so that a column goes before a larger one in which it hides.
+//   the top (Powell and Reid). Errors then stay in proportion to each row. On the pivoted route, the remainder is
+//   first multiplied by its share of the column's norm, so that a column goes before a larger one in which it hides.
 // - On the weighted route, each entry has a level: the logarithm of the largest number that went into it. An entry that
 //   is rounding error at its level becomes zero, so that what is left of a heavy row cannot outweigh a light one.
 #pragma once
@@ -47,6 +46,11 @@ struct Elimination {
   VectorView<R> priorities;    ///< A logarithm, or one of those two.
   PendingReflector<T>* reflectors;
 
+  /// See AllSteps.
+  [[nodiscard]] VERLA_INLINE bool has_chosen(Index b, Index pivots) const {
+    return fit.routes[b] == route && fit.ranks[b] >= pivots;
+  }
+
   /// Sets the priority of column l from its rows from `first` on, or drops it. `length` is that of the combination of
   /// columns of norm 1 that leaves this remainder.
   template <class Crew>
@@ -78,25 +82,23 @@ struct Elimination {
   }
 };
 
-/// A task owns a column of [A B]: it loads it afresh, scaled and lifted. On the blocked route it only copies R.
+/// A task owns a column of [A B]: it loads it afresh, scaled and lifted.
 template <class T>
 struct StartElimination {
   using R = Real<T>;
   static constexpr bool long_tasks = true;
 
   Elimination<T> state;
-  MatrixView<const T> blocked_r;
 
-  [[nodiscard]] TaskGrid grid() const { return {state.fit.ab.cols, state.fit.ab.count, state.fit.ab.rows}; }
+  [[nodiscard]] VERLA_INLINE TaskGrid grid() const {
+    return {state.fit.ab.cols, state.fit.ab.count, state.fit.ab.rows};
+  }
 
   template <class Crew>
   VERLA_INLINE void run(const Crew& crew, Index b, Index l) const {
     const Fit<T>& fit = state.fit;
     const Index n = fit.cols();
     const VectorView<T> x = fit.ab.member(b).column(l);
-    if (fit.routes[b] == Route::blocked && state.route == Route::pivoted) {
-      for (Index i = crew.lane(); i <= l && l < blocked_r.cols; i += Crew::width) x[i] = blocked_r.member(b)(i, l);
-    }
     if (fit.routes[b] != state.route) return;
     const VectorView<const T> given = l < n ? fit.given_a.member(b).column(l) : fit.given_b.member(b).column(l - n);
     const R largest = l < n ? fit.column_largest.member(b)[l] : fit.side_largest.member(b)[l - n];
@@ -127,7 +129,9 @@ struct ChooseColumn {
   Elimination<T> state;
   Index j;
 
-  [[nodiscard]] TaskGrid grid() const { return {1, state.fit.ab.count, greater(state.fit.ab.rows, state.fit.ab.cols)}; }
+  [[nodiscard]] VERLA_INLINE TaskGrid grid() const {
+    return {1, state.fit.ab.count, greater(state.fit.ab.rows, state.fit.ab.cols)};
+  }
 
   template <class Crew>
   VERLA_INLINE void run(const Crew& crew, Index b, Index /*item*/) const {
@@ -180,7 +184,9 @@ struct EliminateColumn {
   Elimination<T> state;
   Index j;
 
-  [[nodiscard]] TaskGrid grid() const { return {state.fit.ab.cols - j - 1, state.fit.ab.count, state.fit.ab.rows}; }
+  [[nodiscard]] VERLA_INLINE TaskGrid grid() const {
+    return {state.fit.ab.cols - j - 1, state.fit.ab.count, state.fit.ab.rows};
+  }
 
   template <class Crew>
   VERLA_INLINE void run(const Crew& crew, Index b, Index item) const {

@@ -40,7 +40,7 @@ struct PrepareOperands {
   MatrixView<const T> x;
   Operands<T> operands;
 
-  [[nodiscard]] TaskGrid grid() const { return {x.cols + operands.witnesses.cols, fit.ab.count, x.rows}; }
+  [[nodiscard]] VERLA_INLINE TaskGrid grid() const { return {x.cols + operands.witnesses.cols, fit.ab.count, x.rows}; }
 
   template <class Crew>
   VERLA_INLINE void run(const Crew& crew, Index b, Index l) const {
@@ -98,12 +98,12 @@ template <class T>
 struct HearWitnesses {
   using R = Real<T>;
 
-  Fit<T> fit;  ///< Its `ab` holds the scaled A once more.
-  MatrixView<const T> witnesses;
+  Fit<T> fit;
+  MatrixView<const T> images;  ///< The scaled A times the witnesses.
   VectorView<Testimony<R>> testimony;
 
-  [[nodiscard]] TaskGrid grid() const {
-    return {testimony.size, testimony.count, lesser(fit.ab.rows, Run::length) * fit.cols()};
+  [[nodiscard]] VERLA_INLINE TaskGrid grid() const {
+    return {testimony.size, testimony.count, lesser(fit.ab.rows, Run::length)};
   }
 
   template <class Crew>
@@ -112,9 +112,9 @@ struct HearWitnesses {
     const bool lacks_rank = fit.rank(b) < fit.cols();
     const Index weighted_end = fit.routes[b] == Route::weighted ? run.end : run.begin;
     const Testimony<R> heard{
-        crew_sum(crew, run.begin, run.end, [&](Index i) { return squared_modulus(image(b, i, 0)); }),
+        crew_sum(crew, run.begin, run.end, [&](Index i) { return squared_modulus(images.member(b)(i, 0)); }),
         crew_sum(crew, run.begin, lacks_rank ? run.end : run.begin,
-                 [&](Index i) { return squared_modulus(image(b, i, 1)); }),
+                 [&](Index i) { return squared_modulus(images.member(b)(i, 1)); }),
         crew_largest(crew, run.begin, weighted_end, [&](Index i) { return row_share(b, i, Witness::weak); }),
         crew_largest(crew, run.begin, lacks_rank ? weighted_end : run.begin,
                      [&](Index i) { return row_share(b, i, Witness::plain_null); })};
@@ -122,14 +122,6 @@ struct HearWitnesses {
   }
 
  private:
-  [[nodiscard]] VERLA_INLINE T image(Index b, Index i, Index which) const {
-    const MatrixView<T> a = fit.ab.member(b);
-    const VectorView<const T> z = witnesses.member(b).column(which);
-    WideSum<T> sum;
-    for (Index j = 0; j < z.size; ++j) sum.add(a(i, j) * z[j]);
-    return sum.value();
-  }
-
   [[nodiscard]] VERLA_INLINE R row_share(Index b, Index i, Witness witness) const {
     const MatrixView<const T> a = fit.given_a.member(b);
     RangedSum<T> terms;

@@ -67,7 +67,7 @@ struct JudgeWeights {
   Fit<T> fit;
   VectorView<T> right;  ///< Workspace.
 
-  [[nodiscard]] TaskGrid grid() const { return {1, fit.ab.count, 8 * fit.ab.cols}; }
+  [[nodiscard]] VERLA_INLINE TaskGrid grid() const { return {1, fit.ab.count, 8 * fit.ab.cols}; }
 
   template <class Crew>
   VERLA_INLINE void run(const Crew& crew, Index b, Index /*item*/) const {
@@ -110,7 +110,7 @@ struct RevealRank {
   VectorView<T> left;   ///< u
   VectorView<T> right;  ///< z
 
-  [[nodiscard]] TaskGrid grid() const { return {1, fit.ab.count, 8 * fit.ab.cols}; }
+  [[nodiscard]] VERLA_INLINE TaskGrid grid() const { return {1, fit.ab.count, 8 * fit.ab.cols}; }
 
   template <class Crew>
   VERLA_INLINE void run(const Crew& crew, Index b, Index /*item*/) const {

@@ -5,7 +5,9 @@
 namespace verla::detail {
 
 void provide_route_tasks(TaskRunner runner) {
-  for_each_scalar([&]<class T>() { runner.provide<WeighRows<T>, SumDrowned<T>, ChooseRoute<T>>(); });
+  for_each_scalar([&]<class T>() {
+    runner.provide<WeighRows<T>, SumDrowned<T>, WriteTargets<T>, MeasureShares<T>, ChooseRoute<T>>();
+  });
 }
 
 }  // namespace verla::detail

@@ -5,18 +5,15 @@
 #pragma once
 
 #include "lstsq/state.hpp"
-#include "numerics/verdict.hpp"
+#include "runtime/crew.hpp"
 
 namespace verla::detail {
 
 /// The numbers of rows in a run whose largest entry of A is below a share of the largest of all, but not zero.
 struct RowCensus {
-  static constexpr float middling_share = 0x1p-4F;
-  static constexpr float light_share = 0x1p-10F;
-
   Index middling;  ///< Those that are not light.
   Index light;
-  Index stray;    ///< Light rows that are lighter still by a factor of the number of rows.
+  Index stray;    ///< See RowRule.
   Index drowned;  ///< Rows that WeighRows marks.
 };
 
@@ -25,15 +22,14 @@ template <class T>
 struct WeighRows {
   using R = Real<T>;
 
-  /// Blocked QR may cost a row half of its digits in single precision, and under a third in double.
-  static constexpr R drowned_share = sizeof(R) == 4 ? 0x1p-12 : 0x1p-16;
-
   Fit<T> fit;
   const Survey<R>* surveys;
   VectorView<std::uint8_t> drowned;
   VectorView<RowCensus> census;
 
-  [[nodiscard]] TaskGrid grid() const { return {census.size, census.count, lesser(drowned.size, Run::length)}; }
+  [[nodiscard]] VERLA_INLINE TaskGrid grid() const {
+    return {census.size, census.count, lesser(drowned.size, Run::length)};
+  }
 
   template <class Crew>
   VERLA_INLINE void run(const Crew& crew, Index b, Index item) const {
@@ -41,13 +37,13 @@ struct WeighRows {
     const R heaviest = surveys[b].largest;
     RowCensus own{};
     for (Index i = run.begin + crew.lane(); i < run.end; i += Crew::width) {
-      const R size = row_largest(fit.given_a.member(b), i, heaviest * RowCensus::middling_share);
+      const R size = row_largest(fit.given_a.member(b), i, heaviest * RowRule<R>::middling_share);
       const R share = size > 0 ? size / heaviest : 1;
       const bool marked = size > 0 && is_drowned(b, i, share);
       drowned.member(b)[i] = marked ? 1 : 0;
-      own.middling += RowCensus::light_share <= share && share < RowCensus::middling_share ? 1 : 0;
-      own.light += share < RowCensus::light_share ? 1 : 0;
-      own.stray += share * static_cast<R>(drowned.size) < RowCensus::light_share ? 1 : 0;
+      own.middling += RowRule<R>::light_share <= share && share < RowRule<R>::middling_share ? 1 : 0;
+      own.light += share < RowRule<R>::light_share ? 1 : 0;
+      own.stray += share * static_cast<R>(drowned.size) < RowRule<R>::light_share ? 1 : 0;
       own.drowned += marked ? 1 : 0;
     }
     const auto plus = [](Index x, Index y) { return x + y; };
@@ -68,7 +64,7 @@ struct WeighRows {
       if (share < epsilon<R>) return true;
       largest = greater(largest, share);
     }
-    return (largest > 0 ? largest : share_of_a) < drowned_share;
+    return (largest > 0 ? largest : share_of_a) < RowRule<R>::drowned_share;
   }
 };
 
@@ -95,57 +91,74 @@ struct SumDrowned {
   }
 };
 
-/// A task owns a matrix, and a lane a column. It also sets up the rank, the order and the weights of the blocked route.
+/// [I Qᴴ·B w], where w is the target of the weak witness.
+template <class T>
+struct BlockedTargets {
+  MatrixView<const T> sides;
+  Index cols;
+
+  VERLA_INLINE T operator()(Index b, Index i, Index j) const {
+    if (j < cols) return make_scalar<T>(i == j ? 1 : 0);
+    return j - cols < sides.cols ? sides.member(b)(i, j - cols) : weak_target<T>(i, cols);
+  }
+};
+
+template <class T>
+using WriteTargets = Tabulate<T, BlockedTargets<T>>;
+
+/// A task owns a column of R. It finds the share of it that remains beside all the others, or zero if too much of it
+/// drowns, and sets up its place and its weight on the blocked route.
+template <class T>
+struct MeasureShares {
+  using R = Real<T>;
+
+  Fit<T> fit;
+  MatrixView<const R> drowned_squares;
+  MatrixView<const T> r;
+  MatrixView<const T> inverse;  ///< R⁻¹, whose row j has the norm 1/(distance of column j from all the others).
+  VectorView<R> shares;
+
+  [[nodiscard]] TaskGrid grid() const { return {r.cols, r.count, r.rows}; }
+
+  template <class Crew>
+  VERLA_INLINE void run(const Crew& crew, Index b, Index j) const {
+    const R squares = sum_of_rows(crew, j + 1, [&](Index i) { return squared_modulus(r.member(b)(i, j)); });
+    const R inverse_squares =
+        sum_of_rows(crew, r.cols - j, [&](Index l) { return squared_modulus(inverse.member(b)(j, j + l)); });
+    const R drowned = sum_of_rows(crew, drowned_squares.rows, [&](Index i) { return drowned_squares.member(b)(i, j); });
+    if (crew.lane() != 0) return;
+    fit.columns.member(b)[j] = j;
+    fit.weights.member(b)[j] = 1 / std::sqrt(squares);
+    shares.member(b)[j] = drowned <= RowRule<R>::most_drowned * squares ? 1 / std::sqrt(squares * inverse_squares) : 0;
+  }
+};
+
+/// A task owns a matrix. It also sets the rank of the blocked route.
 template <class T>
 struct ChooseRoute {
   using R = Real<T>;
-  static constexpr bool long_tasks = true;
 
   Fit<T> fit;
   VectorView<const RowCensus> census;
-  MatrixView<const R> drowned_squares;
-  MatrixView<const T> r;        ///< From blocked QR. A wide or empty matrix has none.
-  MatrixView<const T> inverse;  ///< R⁻¹, whose row j has the norm 1/(distance of column j from all the others).
+  VectorView<const R> shares;  ///< None if blocked QR was not tried.
 
-  [[nodiscard]] TaskGrid grid() const { return {1, fit.ab.count, r.rows * r.cols + census.size}; }
+  [[nodiscard]] VERLA_INLINE TaskGrid grid() const { return {1, fit.ab.count, shares.size + census.size}; }
 
   template <class Crew>
   VERLA_INLINE void run(const Crew& crew, Index b, Index /*item*/) const {
     const auto rows = [&](Index RowCensus::* kind) {
-      return crew_sum(crew, 0, census.size, [&](Index run) { return static_cast<R>(census.member(b)[run].*kind); });
+      return sum_of_rows(crew, census.size, [&](Index run) { return census.member(b)[run].*kind; });
     };
-    // Data that merely pass through zero have light rows too: a 64th as many as middling ones, and none that stray.
-    const R light = rows(&RowCensus::light);
-    const R middling = rows(&RowCensus::middling);
-    const R stray = rows(&RowCensus::stray);
-    const bool uneven = 8 * light > middling || stray > 0;
-
-    R doubts = r.cols == 0 ? 1 : 0;
-    for (Index j = crew.lane(); j < r.cols; j += Crew::width) doubts += admit_column(b, j, uneven) ? 0 : 1;
-    const bool blocked = crew.reduce(doubts, [](R x, R y) { return x + y; }) == 0;
+    const auto light = static_cast<R>(rows(&RowCensus::light));
+    const auto middling = static_cast<R>(rows(&RowCensus::middling));
+    const bool uneven = rows(&RowCensus::stray) > 0 || RowRule<R>::light_rarity * light > middling;
+    const R least = greater(uneven ? RowRule<R>::harmless_share : RankRule<R>::plain_share, 2 * fit.rule.share);
+    const Index doubtful = first_row_where(crew, shares.size, [&](Index j) { return !(shares.member(b)[j] > least); });
     if (crew.lane() != 0) return;
+    const bool blocked = shares.size > 0 && doubtful == shares.size;
     const bool weighted = uneven && fit.rule.share <= fit.rule.rounding;  // a larger rcond cuts off light rows
     fit.routes[b] = blocked ? Route::blocked : weighted ? Route::weighted : Route::pivoted;
     fit.ranks[b] = blocked ? fit.cols() : 0;
-  }
-
- private:
-  [[nodiscard]] VERLA_INLINE bool admit_column(Index b, Index j, bool uneven) const {
-    constexpr R harmless_to_light_rows = 0x1p-8;  // it costs them two or three digits at most
-    constexpr R most_drowned = 0.125;
-
-    R squares = 0;
-    R inverse_squares = 0;
-    WideSum<R> drowned;
-    for (Index i = 0; i <= j; ++i) squares += squared_modulus(r.member(b)(i, j));
-    for (Index l = j; l < r.cols; ++l) inverse_squares += squared_modulus(inverse.member(b)(j, l));
-    for (Index run = 0; run < drowned_squares.rows; ++run) drowned.add(drowned_squares.member(b)(run, j));
-    fit.columns.member(b)[j] = j;
-    fit.weights.member(b)[j] = 1 / std::sqrt(squares);
-
-    const R share = 1 / std::sqrt(squares * inverse_squares);
-    return share > (uneven ? harmless_to_light_rows : RankRule<R>::plain_share) && share > 2 * fit.rule.share &&
-           drowned.value() <= most_drowned * squares;
   }
 };
 

@@ -3,8 +3,6 @@
 #pragma once
 
 #include "lstsq/state.hpp"
-#include "numerics/gaussian.hpp"
-#include "numerics/verdict.hpp"
 
 namespace verla::detail {
 
@@ -48,18 +46,25 @@ struct SubstituteBack {
   static constexpr bool long_tasks = true;
 
   Fit<T> fit;
-  bool trial;  ///< Only the basic solutions of the weighted route, by which JudgeWeights judges it.
+  MatrixView<const T> blocked;  ///< The solutions and the weak witness that the blocked route has found already.
+  bool trial;                   ///< Only the basic solutions of the weighted route, by which JudgeWeights judges it.
 
-  [[nodiscard]] TaskGrid grid() const { return {trial ? fit.sides() : fit.solution.cols, fit.ab.count, fit.cols()}; }
+  [[nodiscard]] VERLA_INLINE TaskGrid grid() const {
+    return {trial ? fit.sides() : fit.solution.cols, fit.ab.count, fit.cols()};
+  }
 
   template <class Crew>
   VERLA_INLINE void run(const Crew& crew, Index b, Index l) const {
-    if (trial ? fit.routes[b] != Route::weighted : l < fit.sides() && fit.routes[b] == Route::blocked) return;
+    if (trial && fit.routes[b] != Route::weighted) return;
     const Index rank = fit.rank(b);
     const bool null = l > fit.column_of(Witness::weak);
     if (null && rank == fit.cols()) return;
     const MatrixView<T> r = fit.ab.member(b);
     const VectorView<Ranged<T>> x = fit.solution.member(b).column(l);
+    if (fit.routes[b] == Route::blocked) {
+      for (Index j = crew.lane(); j < blocked.rows && !null; j += Crew::width) x[j] = ranged(blocked.member(b)(j, l));
+      return;
+    }
     for (Index j = rank + crew.lane(); j < x.size; j += Crew::width) x[j] = null ? free_entry(b, j, l) : ranged(T{});
     for (Index i = rank - 1; i >= 0; --i) {
       crew.sync();
@@ -69,24 +74,16 @@ struct SubstituteBack {
   }
 
  private:
-  /// Of random sign and size, but never small.
-  [[nodiscard]] VERLA_INLINE static T drawn(Index i) {
-    const R x = gaussian<R>(default_seed, i);
-    return make_scalar<T>(x / 4 + (x < 0 ? -1 : 1));
-  }
-
   [[nodiscard]] VERLA_INLINE Ranged<T> free_entry(Index b, Index j, Index l) const {
-    if (l == fit.column_of(Witness::plain_null)) return ranged(drawn(j), fit.column_exponent(b, j));
-    return ranged(drawn(j) * fit.weights.member(b)[j], fit.lift(b));
+    if (l == fit.column_of(Witness::plain_null)) return ranged(drawn_entry<T>(j), fit.column_exponent(b, j));
+    return ranged(drawn_entry<T>(j) * fit.weights.member(b)[j], fit.lift(b));
   }
 
-  /// The weak witness leaves what remains of the last kept column. Unless rows have weights, it also leaves a little of
-  /// every other row, which brings out a dependence that the last column has no part in.
+  /// Where rows have weights, the weak witness leaves nothing of any row but the last.
   [[nodiscard]] VERLA_INLINE T target(Index b, Index i, Index l) const {
     if (l < fit.sides()) return fit.ab.member(b)(i, fit.cols() + l);
-    if (l != fit.column_of(Witness::weak)) return T{};
-    if (i == fit.rank(b) - 1) return make_scalar<T>(1);
-    return fit.routes[b] == Route::weighted ? T{} : drawn(i) / std::sqrt(static_cast<R>(fit.rank(b)));
+    const bool spared = fit.routes[b] == Route::weighted && i != fit.rank(b) - 1;
+    return l != fit.column_of(Witness::weak) || spared ? T{} : weak_target<T>(i, fit.rank(b));
   }
 };
 
@@ -124,7 +121,7 @@ struct StartShortening {
   MatrixView<T> targets;
   VectorView<R> importance;
 
-  [[nodiscard]] TaskGrid grid() const { return {targets.cols + 1, targets.count, targets.rows}; }
+  [[nodiscard]] VERLA_INLINE TaskGrid grid() const { return {targets.cols + 1, targets.count, targets.rows}; }
 
   template <class Crew>
   VERLA_INLINE void run(const Crew& crew, Index b, Index l) const {
@@ -148,18 +145,16 @@ struct StoreSolution {
   using R = Real<T>;
 
   Fit<T> fit;
-  MatrixView<const T> blocked;
   MatrixView<const T> shortest;
   VectorView<const Index> shortest_rows;
   MatrixView<T> x;
   Survey<R>* outputs;
 
-  [[nodiscard]] TaskGrid grid() const { return {x.cols, x.count, x.rows}; }
+  [[nodiscard]] VERLA_INLINE TaskGrid grid() const { return {x.cols, x.count, x.rows}; }
 
   template <class Crew>
   VERLA_INLINE void run(const Crew& crew, Index b, Index l) const {
     constexpr R harmless_loss = 8 * epsilon<R>;  // of the largest entry of b
-    const bool direct = fit.routes[b] == Route::blocked && blocked.rows == x.rows;
     if (fit.rank(b) < x.rows) {
       const int shift = shortening_shift(crew, fit, b, l) + fit.side_exponent(b, l);
       const Bulk bulk = weigh(crew, b, l, shift);
@@ -170,7 +165,7 @@ struct StoreSolution {
     }
     for (Index j = crew.lane(); j < x.rows; j += Crew::width) {
       const int to_caller = fit.side_exponent(b, l) - fit.column_exponent(b, j);
-      const Ranged<T> scaled = direct ? ranged(blocked.member(b)(j, l)) : fit.solution.member(b)(j, l);
+      const Ranged<T> scaled = fit.solution.member(b)(j, l);
       const T stored = scaled.value(to_caller);
       x.member(b)(fit.original(b, j), l) = stored;
       if (!is_finite(stored)) {

@@ -4,36 +4,17 @@
 #include <cstdint>
 
 #include "householder/pivot_tasks.hpp"
+#include "lstsq/call.hpp"
+#include "numerics/gaussian.hpp"
 #include "numerics/ranged.hpp"
 
 namespace verla::detail {
 
-/// How a matrix is solved. Only the device knows, so every step is queued for all, and skips those of other routes.
+/// How a matrix is solved. Only the device knows, so a step skips those of other routes.
 enum class Route : std::uint8_t {
   blocked,   ///< It plainly has full column rank, and blocked QR is enough.
   pivoted,   ///< A remainder is judged beside the norm of its column.
   weighted,  ///< Its rows differ in weight, so each entry of a remainder is judged beside its own rounding errors.
-};
-
-/// When a column counts as dependent.
-template <class R>
-struct RankRule {
-  /// By default, a column's remainder may be up to this many times `share`, if the combination that leaves it is that
-  /// long. Longer combinations of several columns may be nearly parallel, and prove only one of them dependent.
-  static constexpr R longest_combination = 8;
-
-  /// The blocked route needs this share of each column to remain beside all the others. Its errors stay far below that.
-  static constexpr R plain_share = 1024 * epsilon<R>;
-
-  /// On the weighted route, a remainder that is negligible in norm counts only if an entry is this clear of its errors.
-  static constexpr R clear_share = 1024 * epsilon<R>;
-
-  /// On the weighted route, the terms of A·x may be 2 to this power times b: a third of the digits are then left.
-  static constexpr int most_growth = 2 * fraction_bits<R> / 3;
-
-  R share;     ///< The caller's rcond, or else `rounding`.
-  R rounding;  ///< What rounding errors may leave of a combination of columns, as a share of its length.
-  bool given;  ///< The caller chose `share`, which is then a share of the column's own norm.
 };
 
 /// The vectors that the check multiplies A by. They follow the solutions, as further columns.
@@ -43,6 +24,20 @@ enum class Witness : std::uint8_t {
   plain_null  ///< and one to which they add alike as the caller gave them.
 };
 inline constexpr Index witness_count = 3;
+
+/// Of random sign and size, but never small.
+template <class T>
+VERLA_INLINE T drawn_entry(Index i) {
+  const auto x = gaussian<Real<T>>(default_seed, i);
+  return make_scalar<T>(x / 4 + (x < 0 ? -1 : 1));
+}
+
+/// R times the weak witness. It leaves what remains of the last kept column, and a little of every other row, which
+/// brings out a dependence that the last column has no part in.
+template <class T>
+VERLA_INLINE T weak_target(Index i, Index rank) {
+  return i == rank - 1 ? make_scalar<T>(1) : drawn_entry<T>(i) / std::sqrt(static_cast<Real<T>>(rank));
+}
 
 template <class T>
 struct Fit {
@@ -110,6 +105,28 @@ struct Fit {
     return solution.member(b)(j, l).shifted(side_exponent(b, l) - column_exponent(b, j));
   }
 };
+
+/// From a Scratch, or from anything else with its `array`, `vectors` and `matrices`.
+template <class T, class Memory>
+VERLA_INLINE Fit<T> carve_fit(Memory& memory, const FitCall<T>& call, VectorView<const Real<T>> column_largest,
+                              VectorView<const Real<T>> side_largest) {
+  const Index n = call.a.cols;
+  const Index sides = call.b.cols;
+  const Index count = call.a.count;
+  return {call.a,
+          call.b,
+          column_largest,
+          side_largest,
+          call.rule,
+          memory.template matrices<T>(call.a.rows, n + sides, count),
+          memory.template array<Route>(count),
+          memory.template array<Index>(count),
+          memory.template vectors<Index>(n, count),
+          memory.template vectors<Real<T>>(n, count),
+          memory.template vectors<Real<T>>(n, count),
+          memory.template matrices<Ranged<T>>(n, sides + witness_count, count),
+          memory.template vectors<std::uint8_t>(sides, count)};
+}
 
 /// The largest of exponent(j), for the whole crew.
 template <class Crew, class Exponent>

@@ -12,12 +12,6 @@
 
 namespace verla::detail {
 
-/// The sums of least squares are cut into runs and added wide, so its errors stop growing at the length of a run.
-template <class R>
-VERLA_INLINE R fit_limit(Index rows, Index cols) {
-  return error_limit<R>(greater(lesser(greater(rows, cols), Run::length), lesser(rows, cols)));
-}
-
 /// The error that a row of the weighted route may have, as a share of its size. In single precision that is twice what
 /// a dropped column may leave in it, and in double half of the digits.
 template <class R>
@@ -51,7 +45,9 @@ struct ConcludeLeastSquares {
   VectorView<Index> stored_ranks;
   VectorView<R> residual_norms;
 
-  [[nodiscard]] TaskGrid grid() const { return {1, outcome.count, greater(fit.cols(), seen.residuals.rows)}; }
+  [[nodiscard]] VERLA_INLINE TaskGrid grid() const {
+    return {1, outcome.count, greater(fit.cols(), seen.residuals.rows)};
+  }
 
   template <class Crew>
   VERLA_INLINE void run(const Crew& crew, Index b, Index /*item*/) const {
