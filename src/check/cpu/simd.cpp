@@ -2,6 +2,7 @@
 // entry at a time, so it may have any strides.
 #include "check/cpu/simd.hpp"
 #include "backends/cpu/simd/tables.hpp"
+#include "check/cpu/simd/runs.hpp"
 #include "numerics/verdict.hpp"
 #include "numerics/wide_sum.hpp"
 
@@ -57,8 +58,12 @@ void add_probe_product(const Operand<T>& a, const T* x, ProbeSums<T> y) {
 template <class T>
 constexpr ProbeKernels<T> table_of<ProbeKernels<T>>{add_probe_product<T>};
 
+template <class T>
+constexpr RunKernels<T> table_of<RunKernels<T>>{largest_in_run<T>, scale_run<T>, squares_of_run<T>};
+
 }  // namespace
 
 VERLA_EXPORT_TABLES(ProbeKernels)
+VERLA_EXPORT_TABLES(RunKernels)
 
 }  // namespace verla::detail::cpu
