@@ -1,9 +1,10 @@
-// Fills the tables of blas/cpu/simd.hpp, once for each instruction set.
+// Fills the tables of blas/cpu/, once for each instruction set.
 #include "blas/cpu/simd.hpp"
 #include "backends/cpu/simd/slices.hpp"
 #include "backends/cpu/simd/tables.hpp"
 #include "blas/cpu/simd/matrix_product.hpp"
 #include "blas/cpu/simd/panel_product.hpp"
+#include "blas/cpu/simd/substitution.hpp"
 #include "blas/cpu/simd/transpose.hpp"
 #include "blas/cpu/simd/vector_product.hpp"
 
@@ -35,12 +36,16 @@ constexpr BlasKernels<T> table_of<BlasKernels<T>>{
     pack<T>,           transpose<T>,       add_matrix_vector_product<T>, adjoint_product<T>, add_hermitian_product<T>,
     inner_products<T>, combine_columns<T>, subtract_bundle_product<T>};
 
+template <class T>
+constexpr SubstitutionKernels<T> table_of<SubstitutionKernels<T>>{substitute_rows<T>};
+
 template <class R>
 constexpr ProductKernels<R> table_of<ProductKernels<R>>{product_shape<R>, multiply_strip<R>};
 
 }  // namespace
 
 VERLA_EXPORT_TABLES(BlasKernels)
+VERLA_EXPORT_TABLES(SubstitutionKernels)
 VERLA_EXPORT_REAL_TABLES(ProductKernels)
 
 }  // namespace verla::detail::cpu
