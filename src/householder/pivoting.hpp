@@ -2,8 +2,6 @@
 #pragma once
 
 #include "householder/pivot_tasks.hpp"
-#include "runtime/scratch.hpp"
-#include "runtime/stream.hpp"
 
 namespace verla::detail {
 
@@ -33,11 +31,5 @@ struct AllSteps {
 
 template <class T>
 using PivotAll = AllSteps<ChoosePivot<T>, ApplyPivot<T>>;
-
-template <class T>
-void factor_with_pivoting(Stream& stream, const Pivoting<T>& state) {
-  stream.run(StartPivoting<T>{state});
-  PivotAll<T>{state, state.tau.size}.one_by_one(stream);
-}
 
 }  // namespace verla::detail

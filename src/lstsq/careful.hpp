@@ -1,8 +1,9 @@
 // Steps 2 and 3 of lstsq/driver.cpp, for any matrix, written once for two kinds of runner: StreamRunner queues each
 // step for a batch, and the warp of lstsq/gpu/finish.cpp takes them all for one matrix. A runner has:
 //
-//   run(job), take(all_steps)
+//   run(job), take(start, all_steps)
 //   may_have(test)                         false only if no member passes test(member)
+//   knows_rank()                           whether there is one member, and its rank can be read
 //   substitute(triangle, a, b)             as solve_triangular
 //   apply_q(packed, tau, c)
 //   multiply(a, x, y, subtract), multiply_adjoint(a, x, y), scale_and_measure(fit, surveys, to, squares)
@@ -59,8 +60,7 @@ class PivotedAttempt {
       const bool needed = runner.may_have([&](Index b) { return fit.routes[b] == state.route; });
       if (trial && !needed) continue;
       if (needed) {
-        runner.run(StartElimination<T>{state});
-        runner.take(EliminateAll<T>{state, system.work.rows});
+        runner.take(StartElimination<T>{state}, EliminateAll<T>{state, system.work.rows});
         if (!trial) runner.run(RevealRank<T>{fit, left_, right_});
       }
       runner.run(SubstituteBack<T>{fit, system.solutions, trial});
@@ -104,20 +104,22 @@ class ShortestSolution {
  private:
   template <class Runner>
   VERLA_INLINE void shorten(Runner& runner, const Fit<T>& fit, const FitSystem<T>& system) const {
-    const MatrixView<T> triangle = system.triangle;
-    const MatrixView<T> g = system.work;
-    const MatrixView<T> targets = system.solutions.columns(0, fit.sides());
+    const bool is_known = runner.knows_rank();
+    const Index k = is_known ? greater<Index>(fit.rank(0), lesser<Index>(system.work.rows, 1)) : system.work.rows;
+    const MatrixView<T> triangle = system.triangle.block(0, 0, k, k);
+    const MatrixView<T> g = system.work.block(0, 0, k, fit.cols());
+    const MatrixView<T> targets = system.solutions.block(0, 0, k, fit.sides());
     Pivoting<T> state = pivoting_;
+    state.a.cols = state.tau.size = state.columns.size = state.column_largest.size = k;
     state.steps = {fit.ranks, fit.cols()};
-    runner.run(CopyMasked<T>{triangle, {fit.ab, state.steps, Mask::triangle, true}});
-    runner.run(CopyMasked<T>{g, {fit.ab, state.steps, Mask::dependent, true}});
-    runner.substitute(Triangle::upper, Operand<T>{triangle}, g);
+    runner.run(copy_masked<T>(triangle, {fit.ab, state.steps, Mask::triangle, true}));
+    runner.run(copy_masked<T>(g, {fit.ab, state.steps, Mask::dependent, true}));
+    runner.substitute(Triangle::upper, Operand<T>{triangle}, is_known ? g.columns(k, g.cols - k) : g);
 
-    runner.run(FormConstraints<T>{state.a, {fit, g}});
+    runner.run(FormConstraints<T>{g.transposed(), {}, state.a, {fit}});
     runner.run(StartShortening<T>{fit, targets, state.column_largest});
-    runner.run(StartPivoting<T>{state});
-    runner.take(PivotAll<T>{state, state.tau.size});
-    runner.run(CopyMasked<T>{triangle, {state.a, state.steps, Mask::triangle}});
+    runner.take(StartPivoting<T>{state}, PivotAll<T>{state, state.tau.size});
+    runner.run(copy_masked<T>(triangle, {state.a, state.steps, Mask::triangle}));
     runner.run(GatherRows<T>{solution_, {targets, state.columns, state.steps}});
     runner.substitute(Triangle::lower, Operand<T>{triangle.transposed(), is_complex<T>},
                       solution_.block(0, 0, triangle.rows, solution_.cols));

@@ -11,29 +11,78 @@ enum class Mask : std::uint8_t {
   dependent,  ///< The leading rows of the columns beyond the extent.
 };
 
+/// A row or a column, for the rules below.
+struct RankedLine {
+  Index number;
+  int exponent;
+  bool kept;
+};
+
 template <class T>
 struct Masked {
   MatrixView<const T> from;
   Extent extent;
   Mask mask;
   bool by_pivots = false;  ///< Scales each row so that its diagonal entry is near 1.
+  Index b = 0;
 
-  VERLA_INLINE T operator()(Index b, Index i, Index j) const {
+  [[nodiscard]] VERLA_INLINE Masked member(Index which) const { return {from, extent, mask, by_pivots, which}; }
+  [[nodiscard]] VERLA_INLINE RankedLine col(Index j) const { return {j, 0, extent.covers(b, j)}; }
+
+  [[nodiscard]] VERLA_INLINE RankedLine row(Index i) const {
+    const bool kept = extent.covers(b, i);
+    return {i, by_pivots && kept ? scale_exponent(magnitude(from.member(b)(i, i))) : 0, kept};
+  }
+
+  VERLA_INLINE T operator()(T entry, const RankedLine& i, const RankedLine& j) const {
     const bool triangle = mask == Mask::triangle;
-    if (triangle ? i > j || !extent.covers(b, j) : !extent.covers(b, i) || extent.covers(b, j))
-      return make_scalar<T>(triangle && i == j ? 1 : 0);
-    const MatrixView<const T> a = from.member(b);
-    return by_pivots ? times_power_of_two(a(i, j), -scale_exponent(magnitude(a(i, i)))) : a(i, j);
+    if (triangle ? i.number > j.number || !j.kept : !i.kept || j.kept)
+      return make_scalar<T>(triangle && i.number == j.number ? 1 : 0);
+    return times_power_of_two(entry, -i.exponent);
   }
 };
 
 template <class T>
-using CopyMasked = Tabulate<T, Masked<T>>;
+using CopyMasked = Transcribe<T, Masked<T>>;
+
+template <class T>
+VERLA_INLINE CopyMasked<T> copy_masked(MatrixView<T> to, const Masked<T>& rule) {
+  return {rule.from, {}, to, rule};
+}
+
+/// known_terms by plain products, if they are all within a quarter of the range of the first.
+template <class T>
+VERLA_INLINE bool sum_plain_terms(VectorView<T> r, VectorView<Ranged<T>> x, Index i, Index end, RangedSum<T>& terms) {
+  using R = Real<T>;
+  constexpr int reach = exponent_bias<R> / 4;
+  const int row_exponent = scale_exponent(magnitude(r[i]));
+  if (i + 1 >= end || row_exponent < 0 || row_exponent >= exponent_bias<R>) return false;
+  const R row_factor = power_of_two<R>(-row_exponent);
+  const R least = power_of_two<R>(row_exponent - reach);
+  const int x_exponent = x[i + 1].exponent;
+  RangedSum<T> sum{{}, 0, row_exponent + x_exponent};
+  for (Index j = i + 1; j < end; ++j) {
+    const int shift = x[j].exponent - x_exponent;
+    if (shift < -reach || shift > reach || magnitude(r[j]) < least) {
+      if (magnitude(r[j]) != 0 && magnitude(x[j].fraction) != 0) return false;
+      continue;
+    }
+    const T term = (r[j] * row_factor) * (x[j].fraction * power_of_two<R>(shift));
+    sum.sum.add(term);
+    sum.bulk += magnitude(term);
+  }
+  if (!is_finite(sum.bulk)) return false;
+  terms = sum;
+  return true;
+}
 
 /// Σ R(i, j)·x[j] over i < j < end, for the whole crew.
 template <class Crew, class T>
 VERLA_INLINE RangedSum<T> known_terms(const Crew& crew, MatrixView<T> r, VectorView<Ranged<T>> x, Index i, Index end) {
   RangedSum<T> terms;
+  if constexpr (Crew::width == 1) {
+    if (sum_plain_terms(r.transposed().column(i), x, i, end, terms)) return terms;
+  }
   for (Index j = i + 1 + crew.lane(); j < end; j += Crew::width) terms.add(ranged(r(i, j)), x[j]);
   terms.combine(crew);
   return terms;
@@ -87,22 +136,27 @@ struct SubstituteBack {
   }
 };
 
-/// [I G]ᴴ in the caller's scale for a matrix that lacks full column rank, and zero for one that has it.
+/// From Gᵀ, [I G]ᴴ in the caller's scale for a matrix that lacks full column rank, and zero for one that has it.
 template <class T>
 struct Constraints {
   Fit<T> fit;
-  MatrixView<const T> g;
+  Index b = 0;
 
-  VERLA_INLINE T operator()(Index b, Index j, Index i) const {
-    const Index rank = fit.rank(b);
-    if (rank == g.cols || i >= rank) return T{};
-    if (j < rank) return make_scalar<T>(i == j ? 1 : 0);
-    return times_power_of_two(conjugate(g.member(b)(i, j)), fit.column_exponent(b, j) - fit.column_exponent(b, i));
+  [[nodiscard]] VERLA_INLINE Constraints member(Index which) const { return {fit, which}; }
+  [[nodiscard]] VERLA_INLINE RankedLine col(Index i) const { return row(i); }
+
+  [[nodiscard]] VERLA_INLINE RankedLine row(Index j) const {
+    return {j, fit.column_exponent(b, j), j < fit.rank(b) && fit.rank(b) < fit.cols()};
+  }
+
+  VERLA_INLINE T operator()(T entry, const RankedLine& j, const RankedLine& i) const {
+    if (!i.kept || j.kept) return make_scalar<T>(i.kept && i.number == j.number ? 1 : 0);
+    return times_power_of_two(conjugate(entry), j.exponent - i.exponent);
   }
 };
 
 template <class T>
-using FormConstraints = Tabulate<T, Constraints<T>>;
+using FormConstraints = Transcribe<T, Constraints<T>>;
 
 /// The exponent by which the step to the shortest x scales a basic solution, to just below the top of the range.
 template <class Crew, class T>

@@ -4,7 +4,7 @@
 #include "blas/triangular_solve.hpp"
 #include "check/probes.hpp"
 #include "householder/packed_reflectors.hpp"
-#include "householder/pivoting.hpp"
+#include "householder/pivoted_qr.hpp"
 #include "lstsq/state.hpp"
 
 namespace verla::detail {
@@ -22,10 +22,10 @@ struct StreamRunner {
     stream.run(job);
   }
 
-  template <class Steps>
-  void take(Steps steps) {
+  template <class Start, class Steps>
+  void take(const Start& start, Steps steps) {
     steps.mail = mail;
-    mail.data != nullptr ? stream.run(steps) : steps.one_by_one(stream);
+    take_steps(stream, start, steps);
   }
 
   /// A CPU's jobs have ended when they return, so there it can look.
@@ -35,6 +35,8 @@ struct StreamRunner {
     for (Index b = 0; b < count && !found; ++b) found = test(b);
     return found;
   }
+
+  [[nodiscard]] bool knows_rank() const { return !stream.tuning.gpu && count == 1; }
 
   void substitute(Triangle triangle, Operand<T> a, MatrixView<T> b) { solve_triangular(stream, triangle, a, false, b); }
 

@@ -2,7 +2,7 @@
 // See Businger and Golub, Linear least squares solutions by Householder transformations (1965).
 #include "check/column_scales.hpp"
 #include "householder/packed_reflectors.hpp"
-#include "householder/pivoting.hpp"
+#include "householder/pivoted_qr.hpp"
 #include "qr/check.hpp"
 #include "qr/drivers.hpp"
 

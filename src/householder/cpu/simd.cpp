@@ -2,6 +2,7 @@
 #include "householder/cpu/simd.hpp"
 #include "backends/cpu/simd/slices.hpp"
 #include "backends/cpu/simd/tables.hpp"
+#include "householder/cpu/simd/columns.hpp"
 
 namespace verla::detail::cpu {
 namespace {
@@ -37,8 +38,12 @@ void reflect_bundles(const Bundle<T>* v, const Bundle<T>& tau, const Columns<Bun
 template <class T>
 constexpr ReflectorKernels<T> table_of<ReflectorKernels<T>>{reflect_bundles<T>};
 
+template <class T>
+constexpr PivotKernels<T> table_of<PivotKernels<T>>{project_columns<T>, reflect_some_columns<T>};
+
 }  // namespace
 
 VERLA_EXPORT_TABLES(ReflectorKernels)
+VERLA_EXPORT_TABLES(PivotKernels)
 
 }  // namespace verla::detail::cpu

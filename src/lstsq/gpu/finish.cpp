@@ -64,8 +64,14 @@ struct WarpRunner {
     for_own_entries(job.to, [&](int i, int j) { job.to(i, j) = job.rule(0, i, j); });
   }
 
-  template <class Steps>
-  VERLA_DEVICE void take(const Steps& steps) {
+  template <class Rule>
+  VERLA_DEVICE void run(const Transcribe<T, Rule>& job) {
+    for_own_entries(job.to, [&](int i, int j) { job.to(i, j) = job.entry(i, j); });
+  }
+
+  template <class Start, class Steps>
+  VERLA_DEVICE void take(const Start& start, const Steps& steps) {
+    run(start);
     steps.one_by_one(*this);
   }
 
@@ -75,6 +81,8 @@ struct WarpRunner {
     crew.sync();
     return found;
   }
+
+  [[nodiscard]] VERLA_DEVICE static bool knows_rank() { return true; }
 
   /// A lane owns a column of b.
   VERLA_DEVICE void substitute(Triangle triangle, const Operand<T>& a, const MatrixView<T>& b) {
