@@ -74,12 +74,18 @@ class Group {
   template <class T, class Move>
   VERLA_DEVICE static T by_words(T value, Move move) {
     static_assert(sizeof(T) % 4 == 0);
-    unsigned words[sizeof(T) / 4];
-    memcpy(words, &value, sizeof(T));
-    VERLA_UNROLL
-    for (unsigned& word : words) word = move(word);
-    memcpy(&value, words, sizeof(T));
-    return value;
+    if constexpr (sizeof(T) == 8) {  // as an array, it would often pass through local memory
+      const auto bits = same_bits<std::uint64_t>(value);
+      const std::uint64_t high = move(static_cast<unsigned>(bits >> 32U));
+      return same_bits<T>(high << 32U | move(static_cast<unsigned>(bits)));
+    } else {
+      unsigned words[sizeof(T) / 4];
+      memcpy(words, &value, sizeof(T));
+      VERLA_UNROLL
+      for (unsigned& word : words) word = move(word);
+      memcpy(&value, words, sizeof(T));
+      return value;
+    }
   }
 };
 
