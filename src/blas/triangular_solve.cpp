@@ -1,6 +1,7 @@
 #include "blas/triangular_solve.hpp"
 
 #include "blas/jobs.hpp"
+#include "blas/tuning.hpp"
 
 namespace verla::detail {
 namespace {
@@ -32,7 +33,10 @@ struct Rows {
 template <class T>
 void solve_triangular(Stream& stream, Triangle triangle, Operand<T> a, bool unit_diagonal, MatrixView<T> b) {
   if (b.empty()) return;
-  const Index leaf = stream.tuning.gpu ? stream.tuning.size(max_gpu_substitution_order, 40) : max_substitution_order;
+  const Index leaf = !stream.tuning.gpu ? max_substitution_order
+                     : substitutes_in_tiles<T>(stream.tuning, b.cols)
+                         ? max_tiled_substitution_order
+                         : stream.tuning.size(max_gpu_substitution_order, 40);
   if (b.rows <= leaf) return substitute(stream, triangle, a, unit_diagonal, b);
 
   // Solve for one half of the unknowns, take them out of the other half's equations, and solve those.

@@ -106,7 +106,6 @@ struct SubstituteRows {
 
 template <class T>
 void substitute_forward(Stream& stream, const SubstituteForward<T>& job) {
-  constexpr Index few_sides = 8;
   const auto warps = static_cast<int>(divide_up(job.b.rows, warp_size));
   const int threads = warps * warp_size;
   if (warps > 1 && job.b.cols <= few_sides) {
@@ -115,11 +114,10 @@ void substitute_forward(Stream& stream, const SubstituteForward<T>& job) {
                   SubstituteRows<T>{job});
   }
   if constexpr (std::is_same_v<T, double>) {
-    const Tuning& device = stream.tuning;
-    if (warps > 1 && job.b.rows <= SubstituteTiles::most_unknowns && device.groups_wait && !device.slow_double &&
-        device.blocks() == Blocks::fastest)
-      return launch_warp_per_item(stream, divide_up(job.b.cols, SubstituteTiles::sides), job.b.count,
-                                  SubstituteTiles{job});
+    const SubstituteTiles kernel{job};
+    if (warps > 1 && job.b.rows <= max_tiled_substitution_order && substitutes_in_tiles<T>(stream.tuning, job.b.cols))
+      return launch(stream, kernel.strips() * job.b.count, {SubstituteTiles::threads, tiled_substitution_bytes},
+                    kernel);
   }
   if (warps > 1 || job.b.cols >= warp_size) {
     return launch(stream, divide_up(job.b.cols, warp_size) * job.b.count,
