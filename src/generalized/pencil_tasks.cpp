@@ -14,8 +14,10 @@ VERLA_INLINE void MarkLargest<T>::run(const Crew& crew, Index b, Index item) con
   R mark = 0;
   tile.go_through(
       crew, true, [&](int i) { return from.exponent_of_row(b, i); },
-      [&](int i, int j, int shift) { return ExponentMark<R>::of(input.size(i, j), shift); },
-      [&](int /*i*/, int /*j*/, R found) { mark = greater(mark, found); });
+      [&](int i, int j) { return MirroredEntry<T>::of(input, i, j); },
+      [&](int i, int j, int shift, const MirroredEntry<T>& entry) {
+        mark = greater(mark, ExponentMark<R>::of(entry.size(i == j), shift));
+      });
   mark = crew.reduce(mark, [](R x, R y) { return greater(x, y); });
   if (crew.lane() == 0) crew.raise(from.marks[b], mark);
 }
@@ -31,8 +33,9 @@ VERLA_INLINE void LoadScaled<T>::run(const Crew& crew, Index b, Index item) cons
   R sum = 0;
   tile.go_through(
       crew, true, [&](int i) { return from.exponent_of_row(b, i); },
-      [&](int i, int j, int shift) { return input.entry(i, j, ByPowerOfTwo{shift - exponent}); },
-      [&](int i, int j, T x) {
+      [&](int i, int j) { return MirroredEntry<T>::of(input, i, j); },
+      [&](int i, int j, int shift, const MirroredEntry<T>& entry) {
+        const T x = entry.scaled(input.triangle, i == j, ByPowerOfTwo{shift - exponent});
         own(j, i) = conjugate(x);
         own(i, j) = x;
         sum += squared_modulus(x) * (i == j ? R{1} : R{2});
@@ -48,10 +51,9 @@ VERLA_INLINE void Symmetrize<T>::run(const Crew& crew, Index b, Index item) cons
   const MatrixView<T> image = mirror.member(b);
   MirroredTile(m, item).go_through(
       crew, !below, [](int /*i*/) { return 0; },
-      [&](int i, int j, int /*shift*/) {
-        return below ? own(i, j) : (own(i, j) + conjugate(image(j, i))) * Real<T>{0.5};
-      },
-      [&](int i, int j, T x) {
+      [&](int i, int j) { return MirroredEntry<T>{own(i, j), below ? T{} : image(j, i)}; },
+      [&](int i, int j, int /*shift*/, const MirroredEntry<T>& entry) {
+        const T x = below ? entry.lower : (entry.lower + conjugate(entry.upper)) * Real<T>{0.5};
         image(j, i) = conjugate(x);
         own(i, j) = x;
       });

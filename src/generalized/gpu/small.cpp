@@ -10,7 +10,10 @@ template <class Job>
 struct PencilTeams {
   template <int Width, class T>
   struct Solver {
-    using Memory = PencilWork<T, Width>;
+    /// Neighbouring teams' columns then lie in different banks.
+    struct Memory : PencilWork<T, Width> {
+      std::byte padding[(Width * sizeof(T) - sizeof(PencilWork<T, Width>) - 1) % 128 + 1];
+    };
 
     TeamCrew<Width> crew;
     Memory& work;
