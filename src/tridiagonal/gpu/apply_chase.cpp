@@ -240,7 +240,10 @@ struct ApplyChunk {
 
 template <class T>
 void apply_chase(Stream& stream, const ApplyChase<T>& job) {
-  const auto chunk_steps = static_cast<int>(chase_chunk_steps(stream.tuning, job.reflectors.n));
+  // A few columns leave the device idle, and short chunks let more of them run at once.
+  const Index most_steps = chase_chunk_steps(stream.tuning, job.reflectors.n);
+  const bool few = job.c.cols <= Index{ApplyChunk<T>::warps} * tile_columns && most_steps % 2 == 0;
+  const auto chunk_steps = static_cast<int>(few ? 2 : most_steps);
   const auto passes = static_cast<int>(divide_up(job.reflectors.n, pass_rows<T>));
   const auto waves = passes - 1 + static_cast<int>(divide_up(job.reflectors.n, Index{chunk_steps} * band_width));
   const auto strips = static_cast<int>(divide_up(job.c.cols, ApplyChunk<T>::warps * tile_columns));

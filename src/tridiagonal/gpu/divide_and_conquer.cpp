@@ -220,9 +220,11 @@ struct SettlePole {
   }
 };
 
-/// A warp owns a column of a mixing matrix. The barrier hands the column to the lane that undoes the rotations.
-template <class R>
+/// A team owns a column of a mixing matrix. The barrier hands the column to the lane that undoes the rotations.
+template <int Width, class R>
 struct WriteMixingColumn {
+  static constexpr int in_warp = warp_size / Width;
+
   MergeBlocks<R> job;
 
   VERLA_DEVICE static R entry(const MergeWork<R>& work, SecularRoot<R> root, int row) {
@@ -230,7 +232,10 @@ struct WriteMixingColumn {
     return coupling == 0 ? R{0} : plain_quotient(coupling, root.distance_to(work.row_poles[row]));
   }
 
-  VERLA_DEVICE void operator()(const Group& group, Index member, Index col) const {
+  VERLA_DEVICE void operator()(const Group& group, Index member, Index item) const {
+    const Team<Width> team(group);
+    const Index wanted = item * in_warp + lane_of(group) / Width;
+    const Index col = lesser(wanted, job.mixing.cols - 1);
     const Index b = member / job.level.blocks;
     const Join<R> join(job, b, member % job.level.blocks * job.level.order + job.eigenvalue_of(b, col));
     const MergeWork<R>& work = join.work;
@@ -241,16 +246,15 @@ struct WriteMixingColumn {
     const SecularRoot<R> root = is_root ? work.roots[position] : SecularRoot<R>{};
 
     R squares = 0;
-    for (int r = lane_of(group); is_root && r < join.size; r += warp_size)
-      squares += squared_modulus(entry(work, root, r));
-    const R unit = 1 / std::sqrt(warp_sum(group, squares));
+    for (int r = team.lane(); is_root && r < join.size; r += Width) squares += squared_modulus(entry(work, root, r));
+    const R unit = 1 / std::sqrt(team.reduce(squares));
 
     R* const column = job.mixing.member(member).column(col).data;
-    for (int r = lane_of(group); r < job.mixing.rows; r += warp_size) {
+    for (int r = team.lane(); col == wanted && r < static_cast<int>(job.mixing.rows); r += Width) {
       column[r] = is_root && r < join.size ? unit * entry(work, root, r) : static_cast<R>(r == unit_row);
     }
     group.sync_warp();
-    if (!is_padding && lane_of(group) == 0)
+    if (col == wanted && !is_padding && team.lane() == 0)
       undo_rotations(work.deflated.rotations, work.deflations->rotations, unit_row, column);
   }
 };
@@ -265,13 +269,21 @@ void solve_joins(Stream& stream, const MergeBlocks<R>& job) {
   launch_per_item<Width>(stream, n, count, SettlePole<Width, R>{job});
 }
 
+template <int Width, class R>
+void write_mixing(Stream& stream, const MergeBlocks<R>& job) {
+  using Body = WriteMixingColumn<Width, R>;
+  launch_warp_per_item(stream, divide_up(job.mixing.cols, Body::in_warp), job.mixing.count, Body{job});
+}
+
 template <class R>
 void merge_blocks(Stream& stream, const MergeBlocks<R>& job) {
   constexpr Index short_join = 128;
-  const bool plenty = job.level.values.size * job.level.values.count >= stream.tuning.busy_threads;
+  const bool plenty =
+      job.level.values.size * job.level.values.count * 2 * short_join >= stream.tuning.busy_threads * job.level.order;
   if (!job.solved)
     (job.level.order <= short_join && plenty ? solve_joins<1, R> : solve_joins<warp_size, R>)(stream, job);
-  if (job.mixing.cols > 0) launch_warp_per_item(stream, job.mixing.cols, job.mixing.count, WriteMixingColumn<R>{job});
+  if (job.mixing.cols > 0)
+    (job.level.order <= short_join && plenty ? write_mixing<8, R> : write_mixing<warp_size, R>)(stream, job);
 }
 
 }  // namespace
