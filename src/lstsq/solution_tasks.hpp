@@ -47,7 +47,7 @@ using CopyMasked = Transcribe<T, Masked<T>>;
 
 template <class T>
 VERLA_INLINE CopyMasked<T> copy_masked(MatrixView<T> to, const Masked<T>& rule) {
-  return {rule.from, {}, to, rule};
+  return {rule.from.block(0, 0, to.rows, to.cols), {}, to, rule};
 }
 
 /// known_terms by plain products, if they are all within a quarter of the range of the first.
