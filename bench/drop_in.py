@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 ORDERS = (32, 48, 64, 96, 128, 192, 256, 384, 512, 1024)
+THIN = (100_000, 10)
 RUNS = 9
 
 
@@ -30,10 +31,29 @@ def milliseconds(routine: Callable[..., object], a: np.ndarray[Any, Any], *argum
     return statistics.median(times)
 
 
+def thin_milliseconds(library: ctypes.CDLL, prefix: str) -> tuple[float, float]:
+    """Of dgeqrf, and of dormqr on one vector."""
+    m, n = THIN
+    random, tau, work = np.random.default_rng(0), np.zeros(n), np.zeros(64 * n + 8192)
+    a, c = random.standard_normal((n, m)), random.standard_normal(m)
+    factoring = milliseconds(library[f"{prefix}dgeqrf_"], a, m, n, a, m, tau, work, work.size)
+    packed, tau = np.linalg.qr(a.T, mode="raw")
+    packed = np.ascontiguousarray(packed)
+    return factoring, milliseconds(
+        library[f"{prefix}dormqr_"], c, b"L", b"T", m, 1, n, packed, m, tau, c, m, work, work.size
+    )
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("library", help="the path of libverla-lapack.so")
-    library = ctypes.CDLL(parser.parse_args().library)
+    parser.add_argument("--thin", metavar="OPENBLAS", help="time a thin QR instead, against SciPy's libscipy_openblas")
+    arguments = parser.parse_args()
+    library = ctypes.CDLL(arguments.library)
+    if arguments.thin:
+        for name, each, prefix in (("Verla", library, ""), ("OpenBLAS", ctypes.CDLL(arguments.thin), "scipy_")):
+            print("{:10}dgeqrf {:.3f}, dormqr {:.3f} milliseconds".format(name, *thin_milliseconds(each, prefix)))
+        return
     print(f"{'n':>6}{'dsyev V':>10}{'dsyev N':>10}{'dgeqrf':>10}  milliseconds")
     for n in ORDERS:
         a, out, work = np.random.default_rng(n).standard_normal((n, n)), np.zeros(n), np.zeros(3 * n)

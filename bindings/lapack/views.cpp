@@ -1,15 +1,29 @@
 #include "views.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <cstdlib>
 #include <cstring>
+#include <limits>
 
 namespace verla::lapack {
 namespace {
 
 Wide size_of(std::int32_t type) {
   return with_type(type, []<class T>(T) { return Wide{sizeof(T)}; });
+}
+
+/// Only an exponent of all ones carries into the sign. That is gathered, and not sought, so the loop takes vectors.
+template <class R>
+bool are_finite(const R* numbers, Wide size) {
+  using Bits = std::conditional_t<sizeof(R) == 4, std::int32_t, std::int64_t>;
+  using Unsigned = std::make_unsigned_t<Bits>;
+  constexpr auto exponent = std::bit_cast<Unsigned>(std::numeric_limits<R>::infinity());
+  constexpr auto lowest = std::bit_cast<Unsigned>(std::numeric_limits<R>::min());
+  Unsigned carries = 0;
+  for (Wide i = 0; i < size; ++i) carries |= (std::bit_cast<Unsigned>(numbers[i]) & exponent) + lowest;
+  return static_cast<Bits>(carries) >= 0;
 }
 
 }  // namespace
@@ -26,11 +40,9 @@ verla_view block(const verla_view& a, Wide i, Wide j, Wide rows, Wide cols) {
 Wide finite_columns(const verla_view& a) {
   return with_type(a.type, [&]<class T>(T) {
     for (Wide j = 0; j < a.cols; ++j) {
-      const T* const column = &at<T>(a, 0, j);
-      int faults = 0;  // counted, and not sought, so that the loop takes vector instructions
-      for (Wide i = 0; i < a.rows; ++i)
-        faults += !std::isfinite(std::real(column[i])) || !std::isfinite(std::imag(column[i]));
-      if (faults > 0) return j;
+      using R = decltype(std::real(T{}));
+      const auto* const parts = reinterpret_cast<const R*>(&at<T>(a, 0, j));
+      if (!are_finite(parts, a.rows * Wide{sizeof(T)} / Wide{sizeof(R)})) return j;
     }
     return a.cols;
   });

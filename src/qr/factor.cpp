@@ -7,6 +7,7 @@
 #include "qr/check.hpp"
 #include "qr/drivers.hpp"
 #include "qr/jobs.hpp"
+#include "qr/thin_jobs.hpp"
 
 namespace verla::detail {
 namespace {
@@ -52,6 +53,34 @@ class PackedSolver {
   MatrixView<T> triangle_;
   PackedQrCheck<T> check_;
   Householder<T> householder_;
+};
+
+template <class T>
+class ThinSolver {
+ public:
+  ThinSolver(Scratch& scratch, const Tuning& /*tuning*/, const Request& request)
+      : packed_(request.matrices<T>("packed")),
+        job_{packed_,
+             scratch.matrices<T>(packed_.rows, packed_.cols, packed_.count),
+             request.vectors<T>("tau"),
+             scratch.vectors<T>(packed_.cols, packed_.count),
+             {scratch, packed_.cols, packed_.cols, packed_.count}} {}
+
+  void run(const Piece& piece) const {
+    piece.stage("scale");
+    job_.state.start(piece.stream, packed_);
+    piece.stage("factor");
+    piece.stream.run(job_);
+    piece.stage("store and check");
+    piece.stream.run(DeliverThin<T>{packed_, job_, piece.check});
+    piece.stream.run(
+        ConcludeFactors<T>{job_.state.scales.outcome(piece.check, piece.reports),
+                           job_.state.evidence(packed_.rows, packed_.cols * packed_.cols, job_.tau, true)});
+  }
+
+ private:
+  MatrixView<T> packed_;
+  FactorThin<T> job_;
 };
 
 /// R alone: the packed solver, with the reflectors in scratch.
@@ -177,6 +206,8 @@ struct PackedQr {
     const auto packed = request.matrices<T>("packed");
     if (try_fused<T>(context, {packed, packed, request.vectors<T>("tau"), {}, {}, context.reports, request.check}))
       return;
+    if (is_thin(context.tuning, packed.rows, packed.cols, packed.cols))
+      return solve_in_pieces<ThinSolver<T>>(scratch, context, request, "packed");
     solve_in_pieces<PackedSolver<T>>(scratch, context, request, "packed");
   }
 };

@@ -6,6 +6,7 @@
 #include "householder/packed_reflectors.hpp"
 #include "qr/check.hpp"
 #include "qr/drivers.hpp"
+#include "qr/thin_jobs.hpp"
 #include "routine/entry.hpp"
 
 namespace verla::detail {
@@ -108,23 +109,75 @@ class Former {
 
 bool is_from_right(const Request& request) { return request.choice<Side>("side") == Side::right; }
 
+/// Every product as one from the left: c·Q is (Qᵀ·cᵀ)ᵀ, and a transposition is an adjoint with a conjugation.
+template <class T>
+struct LeftProduct {
+  MatrixView<T> c;
+  Apply which;
+  bool conjugated;  ///< conj(Q)·c is conj(Q·conj(c)).
+
+  explicit LeftProduct(const Request& request)
+      : c(is_from_right(request) ? request.matrices<T>("product").transposed() : request.matrices<T>("product")),
+        which(transposes(request.choice<Form>("form")) != is_from_right(request) ? Apply::q_adjoint : Apply::q),
+        conjugated(is_complex<T> && (which == Apply::q_adjoint) != conjugates(request.choice<Form>("form"))) {}
+};
+
+template <class T>
+class ThinApplier {
+ public:
+  ThinApplier(Scratch& scratch, const Tuning& /*tuning*/, const Request& request)
+      : ThinApplier(scratch, LeftProduct<T>(request), request.matrices<const T>("reflectors"),
+                    request.vectors<const T>("tau")) {}
+
+  void run(const Piece& piece) const {
+    Stream& stream = piece.stream;
+    piece.stage("scale");
+    job_.state.start(stream, job_.c);
+    inputs_.survey(stream, as_columns(job_.tau));
+    piece.stage("apply Q and check");
+    stream.run(job_);
+    stream.run(UpdateThin<T>{job_, piece.check});
+    Outcome<Real<T>> outcome = job_.state.scales.outcome(piece.check, piece.reports);
+    outcome.other_inputs = inputs_.surveys;
+    stream.run(
+        ConcludeFactors<T>{outcome, job_.state.evidence(job_.c.rows, job_.c.rows * job_.c.cols, job_.tau, false)});
+  }
+
+ private:
+  ThinApplier(Scratch& scratch, const LeftProduct<T>& product, MatrixView<const T> packed, VectorView<const T> tau)
+      : inputs_(scratch, 0, tau.count),
+        job_{packed,
+             tau,
+             product.c,
+             product.which,
+             product.conjugated,
+             scratch.matrices<T>(tau.size, tau.size, tau.count),
+             inputs_.surveys,
+             {scratch, tau.size, product.c.cols, tau.count}} {}
+
+  ColumnScales<T> inputs_;
+  ProjectThin<T> job_;
+};
+
 template <class T>
 class Applier {
  public:
   using R = Real<T>;
 
   static void solve(Scratch& scratch, const Context& context, const Request& request) {
-    if (!request["product"].layout.empty()) return solve_in_pieces<Applier>(scratch, context, request, "product");
+    const MatrixView<T> c = LeftProduct<T>(request).c;
+    if (!c.empty() && is_thin(context.tuning, c.rows, request.rows("tau"), c.cols))
+      return solve_in_pieces<ThinApplier<T>>(scratch, context, request, "product");
+    if (!c.empty()) return solve_in_pieces<Applier>(scratch, context, request, "product");
     if (context.stream != nullptr) report_empty(*context.stream, context.reports, request.count());
   }
 
-  /// c·Q is (Qᵀ·cᵀ)ᵀ, and a transposition is an adjoint with a conjugation.
   Applier(Scratch& scratch, const Tuning& tuning, const Request& request)
       : packed_(request.matrices<const T>("reflectors")),
         tau_(request.vectors<const T>("tau")),
-        c_(is_from_right(request) ? request.matrices<T>("product").transposed() : request.matrices<T>("product")),
-        which_(transposes(request.choice<Form>("form")) != is_from_right(request) ? Apply::q_adjoint : Apply::q),
-        conjugated_(is_complex<T> && (which_ == Apply::q_adjoint) != conjugates(request.choice<Form>("form"))),
+        c_(LeftProduct<T>(request).c),
+        which_(LeftProduct<T>(request).which),
+        conjugated_(LeftProduct<T>(request).conjugated),
         scales_(scratch, c_.cols, c_.count),
         inputs_(scratch, 0, c_.count),
         product_(scratch, c_.rows, c_.cols, c_.count),
@@ -133,7 +186,6 @@ class Applier {
         blocks_(scratch, c_.rows, tau_.size, c_.count),
         reflectors_(scratch, tuning, tau_.size, c_.rows, c_.cols, c_.count) {}
 
-  /// conj(Q)·c is conj(Q·conj(c)).
   void run(const Piece& piece) const {
     Stream& stream = piece.stream;
     piece.stage("scale");

@@ -1,0 +1,109 @@
+// The CPU's jobs for a few very long reflectors.
+#include "qr/fixture.hpp"
+#include "qr/thin_jobs.hpp"
+#include "support/after_each.hpp"
+#include "support/sabotage.hpp"
+
+namespace verla::testing {
+namespace {
+
+class ThinQr : public QrFixture {
+ protected:
+  [[nodiscard]] Trial product(Index reflectors, Index cols, Side side = Side::left, Form form = Form::adjoint) {
+    const Dense c = side == Side::left ? gaussian(rows, cols) : gaussian(cols, rows);
+    return applying(reflectors_of(gaussian(rows, reflectors)), c, side, form);
+  }
+
+  const Index rows = detail::least_thin_rows + 3;
+};
+
+TEST_P(ThinQr, PassesOnEachSideOfItsLimitsInAnyLayout) {
+  constexpr Index least = detail::least_thin_rows;
+  std::size_t turn = 0;
+  for (const Shape shape :
+       effort<Shapes>({{least - 1, 2}, {least, 1}, {least + 1, 16}, {least, 17}, {20'011, 3}}, {}, {{least, 3}})) {
+    for (const char* routine : {"geqrf", "unmqr"}) {
+      const Layout layout = all_layouts.at(turn++ % all_layouts.size());
+      EXPECT_TRUE(works(gaussian_call(routine, shape).with({.input = layout, .output = layout})));
+    }
+  }
+  for (const Index cols : {16, 17}) EXPECT_TRUE(works(product(2, cols)));
+  EXPECT_TRUE(works(gaussian_call("geqrf", {rows, 2}, 3)));
+}
+
+TEST_P(ThinQr, AppliesEveryFormFromBothSides) {
+  for (const Side side : {Side::left, Side::right}) {
+    for (const Form form : {Form::plain, Form::transposed, Form::conjugated, Form::adjoint})
+      EXPECT_TRUE(works(product(3, 2, side, form)));
+  }
+}
+
+TEST_P(ThinQr, HardColumnsPassWithinHalfOfTheLimit) {
+  const Dense g = gaussian(rows, 5);
+  const double far = type.single ? 1e25 : 1e250;
+  for (const Dense& a :
+       {Dense(rows, 5), Dense(rows, 5, 1, 0.1), leading_identity(rows, 5), times(gaussian(rows, 2), gaussian(2, 5)),
+        scale_columns(g, [&](Index j) { return std::pow(far, static_cast<double>(j % 3 - 1)); })}) {
+    const Trial call = qr_call("geqrf", rounded(a, dtype));
+    const Results answer = run(call);
+    EXPECT_TRUE(is_right(call, answer));
+    EXPECT_LE(std::max(answer.reports[0].residual, answer.reports[0].orthogonality),
+              dispatch(dtype, [&]<class T>() { return check_limit<T>(rows); }) / 2);
+    EXPECT_TRUE(works(applying({answer["packed"], answer["tau"]}, g, Side::left, Form::adjoint)));
+  }
+  EXPECT_TRUE(works(qr_call("geqrf", rounded(g * (type.tiny / 4096), dtype))));
+  EXPECT_EQ(distance(run(qr_call("geqrf", leading_identity(rows, 5)))["tau"], Dense(5, 1)), 0);
+}
+
+TEST_P(ThinQr, WhatHasNoAnswerIsTold) {
+  const Dense huge = rounded(Dense(rows, 2, 1, type.huge / 4), dtype);
+  EXPECT_TRUE(is_told(run(qr_call("geqrf", huge)), Status::out_of_range));
+  const PackedQr ones = reflectors_of(Dense(rows, 1, 1, 1.0));
+  EXPECT_TRUE(is_told(run(applying(ones, huge, Side::left, Form::adjoint)), Status::out_of_range));
+  for (const Trial& sound : {gaussian_call("geqrf", {rows, 2}), product(2, 1)}) {
+    for (std::size_t i = 0; i < sound.given.inputs.size(); ++i) {
+      Trial call = sound;
+      call.given.inputs[i].entries.back() = infinity;
+      EXPECT_TRUE(is_told(run(call.with({.check = i % 2 == 0})), Status::non_finite_input)) << "input " << i;
+    }
+  }
+  Trial stretched = product(2, 1);
+  stretched.given.inputs[1](1, 0) *= 0.5;
+  EXPECT_TRUE(is_told(run(stretched), Status::check_failed));
+}
+
+TEST_P(ThinQr, AJobThatDidNotRunIsCaught) {
+  for (const std::string_view job : {"FactorThin", "DeliverThin", "ProjectThin", "UpdateThin"}) {
+    const Trial call = job == "FactorThin" || job == "DeliverThin" ? gaussian_call("geqrf", {rows, 3}) : product(3, 1);
+    const Sabotage sabotage(queue, dtype, job);
+    for (const ScratchFill fill : {ScratchFill::zeros, ScratchFill::junk})
+      EXPECT_FALSE(succeeded(run(call.with({.scratch = fill})).reports[0].status)) << job;
+  }
+}
+
+VERLA_INSTANTIATE(ThinQr, targets({all_dtypes.begin(), all_dtypes.end()}, {Backend::cpu}));
+
+class ThinQrFaults : public ThinQr {
+ protected:
+  template <class Job>
+  void expect_caught(const Trial& call, void (*spoil)(detail::Stream&, const Job&)) const {
+    const AfterEach<Job> fault(queue, spoil);
+    EXPECT_TRUE(is_told(run(call), Status::check_failed));
+  }
+};
+
+TEST_P(ThinQrFaults, OneChangedNumberIsCaught) {
+  using detail::Stream;
+  using Factor = detail::FactorThin<double>;
+  using Project = detail::ProjectThin<double>;
+  const Trial call = gaussian_call("geqrf", {rows, 3});
+  expect_caught<Factor>(call, [](Stream& on, const Factor& job) { nudge_entry(on, job.work, 1000, 1); });
+  expect_caught<Factor>(call, [](Stream& on, const Factor& job) { nudge_entry(on, job.work, 0, 2); });
+  expect_caught<Factor>(call, [](Stream& on, const Factor& job) { nudge_entry(on, as_columns(job.tau), 2, 0); });
+  expect_caught<Project>(product(3, 1), [](Stream& on, const Project& job) { nudge_entry(on, job.state.steps, 1, 0); });
+}
+
+VERLA_INSTANTIATE(ThinQrFaults, targets({Dtype::float64}, {Backend::cpu}));
+
+}  // namespace
+}  // namespace verla::testing
