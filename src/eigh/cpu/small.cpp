@@ -1,10 +1,11 @@
-// Small eigenproblems whole, a Bundle of them at a time. A matrix has one lane to itself from start to end.
+// Small eigenproblems whole, a Bundle of them at a time. Each matrix of a batch has one lane from start to end.
 #include <array>
 #include <utility>
 
 #include "backends/cpu/bundles.hpp"
 #include "backends/cpu/tiles.hpp"
 #include "blas/cpu/simd.hpp"
+#include "eigh/cpu/lone.hpp"
 #include "eigh/jobs.hpp"
 #include "householder/cpu/simd.hpp"
 #include "tridiagonal/cpu/simd.hpp"
@@ -31,6 +32,7 @@ class SmallProblems {
     load();
     tridiagonalize();
     const bool with_vectors = job_.vectors.data != nullptr || job_.check;
+    if (count_ == 1 && n() >= least_spread_order && with_vectors && !is_arranged(0)) return finish_alone();
     if (with_vectors) form_basis();
     mirror_arranged(with_vectors);
     // A real rotation treats the two parts of a complex basis as further rows.
@@ -157,6 +159,16 @@ class SmallProblems {
       cpu_.kernels<ReflectorKernels<T>>().reflect_bundles(&reduced()(j + 1, j), tau_[j],
                                                           {&basis()(j + 1, j + 1), rest, rest, n()});
     }
+  }
+
+  void finish_alone() {
+    const auto [unconverged, measured] = finish_lone<T>(
+        cpu_, {scaled(), reduced(), contiguous(tau_.data(), reflectors()), d_.data(), e_.data(), basis()}, job_.check);
+    unconverged_ = unconverged;
+    matrix_.set(0, measured.matrix);
+    residual_.set(0, measured.residual);
+    lost_.set(0, measured.orthogonality);
+    conclude(0);
   }
 
   /// A − V·Λ·Vᴴ and I − Vᴴ·V are Hermitian, so their lower triangles tell all.
