@@ -1,8 +1,9 @@
-"""Times one 3×3 eigh from Python, with Verla's check on, against the framework's own on each device that is present."""
+"""Times one small eigh from Python, with the check on, against the framework's own on each device that is present."""
 
 import argparse
 import functools
 import importlib.util
+import itertools
 import statistics
 import sys
 import timeit
@@ -14,13 +15,14 @@ import verla
 from figures import Figures, timed_case
 
 TURNS, CALLS = 15, 200
+ORDERS = (3, 8, 32)
 
 Case = tuple[str, Callable[[], object], Callable[[], object]]
 
 
-def cases(dtype: str) -> Iterator[Case]:
+def cases(dtype: str, order: int) -> Iterator[Case]:
     """Both contenders wait for the GPU, to learn whether they failed."""
-    x = np.random.default_rng(0).standard_normal((3, 3))
+    x = np.random.default_rng(0).standard_normal((order, order))
     a = (x + x.T).astype(dtype)
     yield "numpy.linalg.eigh", functools.partial(verla.eigh, a), functools.partial(np.linalg.eigh, a)
     if importlib.util.find_spec("torch"):
@@ -46,12 +48,12 @@ def main() -> int:
     parser.add_argument("--json", type=Path, help="write the results to this file too")
     arguments = parser.parse_args()
     results = []
-    print(f"{'Peer':28}{'Type':>10}{'Verla, µs':>12}{'Peer, µs':>12}{'Ratio':>8}")
-    for dtype in ("float32", "float64"):
-        for name, *contenders in cases(dtype):
+    print(f"{'Peer':28}{'Type':>10}{'Order':>7}{'Verla, µs':>12}{'Peer, µs':>12}{'Ratio':>8}")
+    for dtype, order in itertools.product(("float32", "float64"), ORDERS):
+        for name, *contenders in cases(dtype, order):
             ours, theirs = median_microseconds(*contenders)
-            print(f"{name:28}{dtype:>10}{ours:12.1f}{theirs:12.1f}{theirs / ours:8.2f}")
-            results.append(timed_case(f"eigh:{dtype}:3", ours * 1e-6, name, theirs * 1e-6))
+            print(f"{name:28}{dtype:>10}{order:7}{ours:12.1f}{theirs:12.1f}{theirs / ours:8.2f}")
+            results.append(timed_case(f"eigh:{dtype}:{order}", ours * 1e-6, name, theirs * 1e-6))
     if arguments.json:
         devices = "; ".join(device.name for backend in verla.backends() for device in backend.devices)
         peers = ", ".join(

@@ -11,6 +11,7 @@ nanobind_add_module(_core NB_SUPPRESS_WARNINGS
   core/messages.cpp
   core/module.cpp
   core/routines.cpp
+  core/shortcut.cpp
   core/sparse.cpp
   core/xla.cpp)
 target_link_libraries(_core PRIVATE verla::verla verla_internal)

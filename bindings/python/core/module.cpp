@@ -138,6 +138,7 @@ NB_MODULE(_core, module) {
   bind_queues(module);
   bind_arrays(module);
   bind_routines(module);
+  bind_shortcut(module);
   bind_blas(module);
   bind_sparse(module);
   bind_xla(module);

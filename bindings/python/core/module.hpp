@@ -58,6 +58,7 @@ void bind_named(nb::module_& module, const char* name, Enum last, const Extra&..
 }
 
 void bind_routines(nb::module_& module);
+void bind_shortcut(nb::module_& module);
 void bind_blas(nb::module_& module);
 void bind_sparse(nb::module_& module);
 void bind_xla(nb::module_& module);

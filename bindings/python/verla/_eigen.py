@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 from ._generalized import Pencil, solve_pencil
 from ._reports import Report
 from ._route import run
+from ._shortcut import solve_at_once
 from ._standard import EIGH, EIGVALSH, solve_subset, triangle_of
 from ._subset import Subset, subset_of
 from ._types import Array
@@ -109,6 +110,9 @@ def eigh(
     >>> verla.eigh([[2, 1], [1, 2]], [[4, 0], [0, 4]]).eigenvalues
     array([0.25, 0.75])
     """
+    plain = b is rtol is factor is subset_by_index is subset_by_value is device is None and type == 1 and check is True
+    if plain and (quick := solve_at_once(a, UPLO, True)):
+        return tuple.__new__(EighResult, quick)
     subset = subset_of("eigh", subset_by_index, subset_by_value)
     found = diagonalize("eigh", a, b, UPLO, (type, rtol, factor, False), subset, device, check)
     return EighResult(*found) if rtol is None else TruncatedEighResult(*found)
@@ -132,6 +136,9 @@ def eigvalsh(
     >>> verla.eigvalsh([[0, -2j], [2j, 0]])
     array([-2.,  2.])
     """
+    plain = b is rtol is factor is subset_by_index is subset_by_value is device is None and type == 1 and check is True
+    if plain and (quick := solve_at_once(a, UPLO, False)):
+        return quick[0]
     subset = subset_of("eigvalsh", subset_by_index, subset_by_value)
     return diagonalize("eigvalsh", a, b, UPLO, (type, rtol, factor, False), subset, device, check)[0]
 

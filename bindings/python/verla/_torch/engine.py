@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import torch
 from torch import Tensor
+from torch.autograd import forward_ad
 
 from .. import _direct
 from .._devices import resolve
@@ -28,6 +29,14 @@ def is_followed(x: Array) -> bool:
     return (
         torch.compiler.is_compiling() or is_intercepted(x) or type(x) is not Tensor or x.is_meta or is_differentiated(x)
     )
+
+
+def is_plain_on_cpu(x: Array) -> bool:
+    """Whether it is a tensor that its address and strides describe, and that nothing follows."""
+    if type(x) is not Tensor or not x.is_cpu or x.layout is not torch.strided or x.is_neg() or x.is_conj():
+        return False
+    may_be_differentiated = x.requires_grad or forward_ad._current_level >= 0
+    return not (is_intercepted(x) or (may_be_differentiated and is_differentiated(x)))
 
 
 def run(request: Request, operands: Sequence[Array], device: object) -> list[Tensor]:
