@@ -33,6 +33,9 @@ target_link_libraries(verla PRIVATE $<BUILD_INTERFACE:verla_internal> OpenMP::Op
 target_link_options(verla PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/library/exports.map)
 set_target_properties(verla PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
 
+# Forced into each other and then instrumented, its functions would take three times as long to compile.
+target_compile_definitions(verla PRIVATE $<$<CONFIG:Sanitize>:VERLA_PLAIN_INLINE>)
+
 # Many short loops, which -O3 only makes slow to compile.
 verla_find_sources(task_sources *_tasks.cpp)
 set_source_files_properties(${task_sources} cholesky/cpu/simd.cpp lu/cpu/simd.cpp lu/cpu/small.cpp svd/cpu/simd.cpp

@@ -14,6 +14,9 @@
 #ifdef __CUDACC__
 #define VERLA_INLINE __host__ __device__ __forceinline__
 #define VERLA_COMPLEX_ALIGNMENT(R) alignas(2 * sizeof(R))
+#elif defined(VERLA_PLAIN_INLINE)
+#define VERLA_INLINE inline
+#define VERLA_COMPLEX_ALIGNMENT(R)
 #else
 #define VERLA_INLINE inline __attribute__((always_inline))
 #define VERLA_COMPLEX_ALIGNMENT(R)
