@@ -129,7 +129,7 @@ class SubstituteTiles {
 
   /// A quotient is a product and its correction, which wait less long. Near the ends of the range that fails.
   VERLA_DEVICE static bool solve_quickly(const double* square, const double* inverses, Room& room, int side) {
-    double y[edge];
+    double y[edge] = {};
     for_each_from<edge>(0, [&](int i) {
       double rest = room.at(i, side);
       for_each_from<edge>(0, [&](int k) {
