@@ -2,6 +2,7 @@
 
 import argparse
 import ctypes
+import functools
 import statistics
 import time
 from collections.abc import Callable
@@ -14,7 +15,12 @@ THIN = (100_000, 10)
 RUNS = 9
 
 
-def milliseconds(routine: Callable[..., object], a: np.ndarray[Any, Any], *arguments: object) -> float:
+def milliseconds(
+    routine: Callable[..., object],
+    a: np.ndarray[Any, Any],
+    *arguments: object,
+    clock: Callable[[], float] = time.perf_counter,
+) -> float:
     """The median time of a routine that overwrites `a`. LAPACK takes everything by reference."""
     info = np.zeros(1, np.int32)
     held = [np.asarray(each, np.int32 if isinstance(each, int) else None) for each in (*arguments, info)]
@@ -22,9 +28,9 @@ def milliseconds(routine: Callable[..., object], a: np.ndarray[Any, Any], *argum
     original, times = a.copy(), []
     for _ in range(RUNS):
         a[:] = original
-        start = time.perf_counter()
+        start = clock()
         routine(*addresses)
-        times.append(1e3 * (time.perf_counter() - start))
+        times.append(1e3 * (clock() - start))
         if info[0] != 0:
             raise RuntimeError(f"info is {info[0]}")
     a[:] = original
@@ -32,22 +38,21 @@ def milliseconds(routine: Callable[..., object], a: np.ndarray[Any, Any], *argum
 
 
 def thin_milliseconds(library: ctypes.CDLL, prefix: str) -> tuple[float, float]:
-    """Of dgeqrf, and of dormqr on one vector."""
+    """Of dgeqrf, and of dormqr on one vector, by the clock of this thread."""
     m, n = THIN
     random, tau, work = np.random.default_rng(0), np.zeros(n), np.zeros(64 * n + 8192)
     a, c = random.standard_normal((n, m)), random.standard_normal(m)
-    factoring = milliseconds(library[f"{prefix}dgeqrf_"], a, m, n, a, m, tau, work, work.size)
+    timed = functools.partial(milliseconds, clock=time.thread_time)
+    factoring = timed(library[f"{prefix}dgeqrf_"], a, m, n, a, m, tau, work, work.size)
     packed, tau = np.linalg.qr(a.T, mode="raw")
     packed = np.ascontiguousarray(packed)
-    return factoring, milliseconds(
-        library[f"{prefix}dormqr_"], c, b"L", b"T", m, 1, n, packed, m, tau, c, m, work, work.size
-    )
+    return factoring, timed(library[f"{prefix}dormqr_"], c, b"L", b"T", m, 1, n, packed, m, tau, c, m, work, work.size)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("library", help="the path of libverla-lapack.so")
-    parser.add_argument("--thin", metavar="OPENBLAS", help="time a thin QR instead, against SciPy's libscipy_openblas")
+    parser.add_argument("--thin", metavar="OPENBLAS", help="time a thin QR on one thread, against libscipy_openblas")
     arguments = parser.parse_args()
     library = ctypes.CDLL(arguments.library)
     if arguments.thin:

@@ -127,6 +127,7 @@ BLOCKS: dict[str, Callable[[], str]] = {
     "gpu spectral": lambda: timings("gpu_spectral"),
     "gpu sparse": lambda: timings("gpu", r".*:(equal|power)$"),
     "cpu": lambda: machine("cpu") + "\n" + timings("cpu", r"(?!.*:(equal|power)$)"),
+    "scipy fits": lambda: machine("scipy_fits") + "\n" + timings("scipy_fits"),
     "numpy": lambda: machine("numpy") + "\n" + timings("numpy"),
     "numpy svd": lambda: machine("numpy_svd") + "\n" + timings("numpy_svd"),
     "numpy systems": lambda: machine("numpy_systems") + "\n" + timings("numpy_systems"),
