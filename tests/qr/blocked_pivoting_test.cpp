@@ -57,7 +57,7 @@ TEST_P(BlockedPivoting, ManyDummyVariablesAndTheirInterceptAreDependent) {
   for (const Index stretch : {Index{1}, m / levels}) {
     const auto level = [&](Index i) { return i / stretch % levels; };
     const Dense a = tabulate(m, levels + 1, [&](Index i, Index j) { return j == levels || j == level(i) ? 0.1 : 0.0; });
-    const Dense b = tabulate(m, 1, [&](Index i, Index) { return static_cast<double>(level(i) - levels / 2); });
+    const Dense b = tabulate(m, 1, [&](Index i, Index) { return static_cast<double>(level(i)) - (levels - 1) / 2.0; });
     EXPECT_LT(std::abs(solution(a, b, levels)(0, 0) / -180.0 - 1.0), 200 * type.epsilon);
   }
 }

@@ -76,7 +76,8 @@ TEST_P(FusedFits, ASideThatIsSmallOnlyByCancellationIsOrdinary) {
   EXPECT_TRUE(is_right(call, answer));
   queue.state().stream().admits = [](std::type_index job) {
     const std::string_view name = job.name();
-    return name.find("FinishFits") == name.npos && name.find("ConcludeLeastSquares") == name.npos;
+    return name.find("FinishFits") == std::string_view::npos &&
+           name.find("ConcludeLeastSquares") == std::string_view::npos;
   };
   EXPECT_TRUE(same_bits(run(call), answer));
   queue.state().stream().admits = {};

@@ -54,5 +54,7 @@ def solve_at_once(a: Array, uplo: str | None, vectors: bool) -> tuple[Array, Arr
     if is_array:
         return (w, v) if solver.on_arrays(a, w, v) else None
     return (
-        (w, v) if solver.on_addresses(a.data_ptr(), a.stride(), w.data_ptr(), v.data_ptr() if vectors else 0) else None
+        (w, v)
+        if solver.on_addresses(a.data_ptr(), a.stride(), w.data_ptr(), 0 if v is None else v.data_ptr())
+        else None
     )
