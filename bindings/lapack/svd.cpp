@@ -105,6 +105,8 @@ Wide gesdd_workspace(const SingularProblem& problem, const char* job) {
   const bool real = problem.is_real();
   if (is_one_of(job, "N")) return real ? 3 * k + std::max(longer, 7 * k) : 2 * k + longer;
   if (is_one_of(job, "O")) return real ? 3 * k + std::max(longer, 5 * k * k + 4 * k) : 2 * k * k + 2 * k + longer;
+  // LAPACK's own query is then shorter than it documents, since it needs no room for a first QR.
+  if (real && longer < 11 * k / 6) return 3 * k * k + 7 * k;
   if (is_one_of(job, "S")) return real ? 4 * k * k + 7 * k : k * k + 3 * k;
   return real ? 4 * k * k + 6 * k + longer : k * k + 2 * k + longer;
 }

@@ -136,3 +136,15 @@ def test_nan_in_one_right_side_of_gelsd_spoils_no_other(drop_in):
 def test_no_equations_give_zero(drop_in):
     b, _, rank, _ = fit(drop_in, "d", np.ones((0, 3)), np.ones((0, 1)), -1)
     assert (b[:3, 0].tolist(), rank) == ([0, 0, 0], 0)
+
+
+@pytest.mark.parametrize("job", "SA")
+@pytest.mark.parametrize("shape", [(600, 600), (600, 1000), (9537, 9537)])
+def test_a_query_asks_for_no_more_than_lapacks(drop_in, reference, job, shape):
+    def query(library):
+        (m, n), work, unread = shape, np.zeros(1), np.zeros(1)
+        arguments = job.encode(), m, n, unread, m, unread, unread, m, unread, n
+        assert call_in(library, "dgesdd_", *arguments, work, -1, np.zeros(1, "int32")) == 0
+        return work[0]
+
+    assert query(drop_in) == query(reference)
