@@ -39,6 +39,7 @@ DPCPP := $(abspath $(BUILD))/dpcpp/bin/icpx
 ON_SYCL := scripts/on_sycl_cpu.sh $(BUILD)
 
 .PHONY: demo test test-all package test-frameworks test-gpu test-julia test-r test-sycl test-sycl-suite lint lint-python format sanitize bench tools clean
+.PHONY: test-scipy
 .NOTPARALLEL:
 
 demo:
@@ -101,6 +102,14 @@ test-r: $(VENV)/test.txt
 	cmake --build $(BUILD) -j $(JOBS) --target verla_cli verla_lapack
 	rscript=$$(scripts/from_conda.sh $(BUILD)/r Rscript "1.4 GB" r-base) && \
 	  VERLA_TEST_RSCRIPT=$$rscript VERLA_BIN=$(abspath $(BUILD))/bin/verla $(VENV)/bin/pytest -q tests/cli/test_drop_in_r.py
+
+# Debian's SciPy links the system's LAPACK, which that of a wheel does not.
+test-scipy: $(VENV)/test.txt
+	@scripts/install_packages.sh $(BUILD_PACKAGES) $(COMMAND_PACKAGES) python3-scipy python3-pytest python3-hypothesis
+	@$(call configure,release,$(BUILD),)
+	cmake --build $(BUILD) -j $(JOBS) --target verla_cli verla_lapack
+	VERLA_TEST_SCIPY=$${VERLA_TEST_SCIPY:-/usr/bin/python3} VERLA_BIN=$(abspath $(BUILD))/bin/verla \
+	  $(VENV)/bin/pytest -q tests/cli/test_drop_in_scipy.py
 
 $(DPCPP):
 	@scripts/from_conda.sh $(BUILD)/dpcpp icpx "3.4 GB, under Intel's licence" dpcpp_linux-64=2025.3 intel-opencl-rt=2025.3
