@@ -8,7 +8,7 @@ Functions take NumPy, PyTorch, CuPy, JAX and Dask arrays, and return the same ki
 array([1., 3.])
 """
 
-from . import _core, blas, lapack, sparse
+from . import _core, blas, lapack, linalg, sparse
 from ._checks import check_eigh, check_limit, check_qr
 from ._cholesky import (
     CholeskyExResult,
@@ -167,6 +167,7 @@ __all__ = [
     "inv",
     "inv_ex",
     "lapack",
+    "linalg",
     "logmh",
     "logmh_ex",
     "lstsq",

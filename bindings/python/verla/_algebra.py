@@ -258,6 +258,14 @@ def as_read(a: Array, uplo: str | None) -> Array:
     return strict + adjoint(strict) + diagonal_matrix(diagonal(a).real)
 
 
+def mirrored(a: Array, uplo: str) -> Array:
+    """`as_read` of one triangle by choices alone, so that no number is rounded or flushed."""
+    columns = arange(a.shape[-1], a)
+    rows, where = columns[:, None], module_of(a).where
+    full = where(rows > columns if uplo == "L" else rows < columns, a, adjoint(a))
+    return where(rows == columns, cast(a.real, a), full) if is_complex(a) else full
+
+
 def gradient_as_read(gradient: Array, uplo: str | None) -> Array:
     """The gradient for `a`, from the Hermitian one for `as_read(a, uplo)`."""
     if uplo is None:

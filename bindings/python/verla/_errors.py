@@ -54,6 +54,11 @@ def expect_matrices(routine: str, name: str, shape: Shape) -> None:
         raise error_class(shape)(f"{routine}: expected {name} of shape (..., m, n), got {tuple(shape)}")
 
 
+def expect_squares(routine: str, shape: Shape) -> None:
+    if len(shape) < 2 or shape[-2] != shape[-1]:
+        raise error_class(shape)(f"{routine}: expected Hermitian matrices of shape (..., n, n), got {tuple(shape)}")
+
+
 def refuse_capture(routine: str, a: Array) -> None:
     """For an `_ex` form that finishes in the framework's own arithmetic."""
     if is_instance(a, "cupy", "ndarray") and framework_of(a).is_capturing(a):

@@ -165,3 +165,20 @@ def test_a_worker_killed_midway_changes_no_bit(client, tmp_path):
     results = dask.compute(q.map_blocks(die_once, meta=a[:0, :0]), r, verla.lstsq(tall, b).solution)
     assert int(victim.read_text()) in before - set(client.run(os.getpid).values())
     assert all(map(np.array_equal, results, expected))
+
+
+def test_numpys_signatures_stay_lazy():
+    a, tall = hermitian((4, 3, 3), "complex128"), gaussian((8, 3))
+    lower = np.tril(a)
+    for name, arrays, options in [
+        ("eigvalsh", [lower], {}),
+        ("pinv", [lower], {"hermitian": True, "rcond": [0.01, 0.5, 0.01, 0.9]}),
+        ("matrix_rank", [a], {"tol": [0, 1, 2, 3]}),
+        ("tensorinv", [gaussian((2, 2, 4))], {}),
+        ("tensorsolve", [gaussian((2, 2, 4)), tall[:2, :2]], {}),
+        ("lstsq", [tall, tall[:, 0] ** 2], {}),
+    ]:
+        found = getattr(verla.linalg, name)(*[da.from_array(x, chunks=2) for x in arrays], **options)
+        expected = getattr(np.linalg, name)(*arrays, **options)
+        for x, y in zip(*[each if name == "lstsq" else [each] for each in (found, expected)], strict=True):
+            np.testing.assert_allclose(x.compute(), y, atol=1e-12)
