@@ -67,6 +67,7 @@ from ._lu import (
     lu_factor,
     lu_factor_ex,
 )
+from ._patch import patched
 from ._polar import PolarExResult, PolarResult, polar, polar_ex
 from ._qr import PivotedQRExResult, PivotedQRResult, QRExResult, QRResult, pivoted_qr, pivoted_qr_ex, qr, qr_ex
 from ._rank import MatrixRankExResult, PinvExResult, matrix_rank, matrix_rank_ex, pinv, pinv_ex
@@ -180,6 +181,7 @@ __all__ = [
     "lu_solve_ex",
     "matrix_rank",
     "matrix_rank_ex",
+    "patched",
     "pinv",
     "pinv_ex",
     "pinvh",
