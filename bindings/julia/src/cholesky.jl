@@ -27,50 +27,50 @@ function with_cholesky_options(call; check::Bool, upper::Bool, uplo=nothing, tol
 end
 
 "The factor, and the letter of its triangle, which is the one that is stored of `A` or else the upper."
-function cholesky_factor(A::AbstractMatrix, pivots; device::Device="cpu", check::Bool=true, pivoting...)
+function cholesky_factor(A::AbstractMatrix, pivots; device::Device=nothing, check::Bool=true, pivoting...)
     n = checksquare(A)
     a, uplo = stored_triangle(A)
-    factor = Matrix{eltype(a)}(undef, n, n)
+    factor = room(a, eltype(a), n, n)
     with_cholesky_options(; check, upper=uplo != :L, uplo, pivoting...) do options
-        @verla cholesky(queue_of(device)::Ptr{Cvoid}, viewed(a)::Ptr{View}, viewed(factor)::Ptr{View},
+        @verla cholesky(queue_of(device, a)::Ptr{Cvoid}, viewed(a)::Ptr{View}, viewed(factor)::Ptr{View},
                         viewed(pivots)::Ptr{View}, options::Ref{CholeskyOptions})
     end
     return factor, uplo == :L ? 'L' : 'U'
 end
 
 """
-    cholesky(A, pivot=NoPivot(); device="cpu", check=true)
-    cholesky(A, RowMaximum(); tolerance=nothing, device="cpu", check=true)
+    cholesky(A, pivot=NoPivot(); device=nothing, check=true)
+    cholesky(A, RowMaximum(); tolerance=nothing, device=nothing, check=true)
 
 A `LinearAlgebra.Cholesky`, or for a semidefinite `A` a `LinearAlgebra.CholeskyPivoted`, which stops when no pivot
 exceeds `tolerance` times the largest entry. The triangles are read as by [`eigen`](@ref). Throws `PosDefException` for
 any other matrix, whatever `check` is.
 """
-function cholesky(A::AbstractMatrix, ::NoPivot=NoPivot(); device::Device="cpu", check::Bool=true)::Cholesky
+function cholesky(A::AbstractMatrix, ::NoPivot=NoPivot(); device::Device=nothing, check::Bool=true)::Cholesky
     return Cholesky(cholesky_factor(A, nothing; device, check)..., 0)
 end
 
-function cholesky(A::AbstractMatrix, ::RowMaximum; tolerance::Union{Real,Nothing}=nothing, device::Device="cpu",
+function cholesky(A::AbstractMatrix, ::RowMaximum; tolerance::Union{Real,Nothing}=nothing, device::Device=nothing,
                   check::Bool=true)::CholeskyPivoted
     n = size(A, 1)
     pivots, ranks = zeros(Int64, n), Int64[0]
     given = tolerance === nothing ? Float64[] : Float64[tolerance]
     factor, uplo = cholesky_factor(A, pivots; device, check, tolerance=given, ranks)
-    largest = n == 0 ? 0 : abs2(factor[1, 1])
+    largest = n == 0 ? 0 : abs2(only(Array(factor[1:1, 1:1])))
     cut = something(tolerance, (n + 8) * eps(real(eltype(factor)))) * largest
     return CholeskyPivoted(factor, uplo, pivots .+ 1, ranks[1], cut, Int(ranks[1] < n))
 end
 
 """
-    cho_solve(F::Cholesky, B; device="cpu", check=true)
+    cho_solve(F::Cholesky, B; device=nothing, check=true)
 
 `F \\ B`, with the backward error of each column checked.
 """
-function cho_solve(F::Cholesky, B::AbstractVecOrMat; device::Device="cpu", check::Bool=true)::Array
+function cho_solve(F::Cholesky, B::AbstractVecOrMat; device::Device=nothing, check::Bool=true)::AbstractArray
     T = working_type(promote_type(eltype(F), eltype(B)))
-    factor, X = convert(Matrix{T}, F.factors), Array{T}(B)
+    factor, X = beside(F.factors, T, F.factors), copy_beside(F.factors, T, B)
     with_cholesky_options(; check, upper=F.uplo == 'U') do options
-        @verla cho_solve(queue_of(device)::Ptr{Cvoid}, viewed(factor)::Ptr{View}, viewed(X)::Ptr{View},
+        @verla cho_solve(queue_of(device, X)::Ptr{Cvoid}, viewed(factor)::Ptr{View}, viewed(X)::Ptr{View},
                          viewed(X)::Ptr{View}, options::Ref{CholeskyOptions})
     end
     return X

@@ -15,14 +15,14 @@ end
 
 "The result that `call(queue, a, x, options)` writes."
 function with_function_options(call, A::AbstractMatrix; shift::Real=0, rtol::Union{Real,Nothing}=nothing,
-                               atol::Union{Real,Nothing}=nothing, device::Device="cpu", check::Bool=true)::Hermitian
+                               atol::Union{Real,Nothing}=nothing, device::Device=nothing, check::Bool=true)::Hermitian
     n = checksquare(A)
     a, uplo = stored_triangle(A)
-    x = Matrix{eltype(a)}(undef, n, n)
+    x = room(a, eltype(a), n, n)
     relative, absolute = (cut === nothing ? Float64[] : Float64[cut] for cut in (rtol, atol))
     options = FunctionOptions(sizeof(FunctionOptions), C_NULL, !check, shift, optional(relative), optional(absolute),
                               C_NULL, findfirst(==(uplo), (nothing, :L, :U)) - 1, 0)
-    GC.@preserve relative absolute call(queue_of(device), viewed(a), viewed(x), options)
+    GC.@preserve relative absolute call(queue_of(device, a), viewed(a), viewed(x), options)
     return Hermitian(x)
 end
 
@@ -33,7 +33,7 @@ hermitian_function(code::Integer, p::Real, A::AbstractMatrix; options...) =
     end
 
 """
-    powmh(A, p; shift=0, rtol=nothing, atol=nothing, device="cpu", check=true) -> Hermitian
+    powmh(A, p; shift=0, rtol=nothing, atol=nothing, device=nothing, check=true) -> Hermitian
 
 `(A + shift * I)^p`, with a zero for each eigenvalue whose size is at most `atol`, or `rtol` times the largest. A negative
 power of a singular matrix needs one of the three. The triangles are read as by [`eigen`](@ref).
@@ -69,12 +69,12 @@ function call_back(value::Float64, context::Ptr{Cvoid})::Float64
 end
 
 """
-    funmh(A, f; device="cpu", check=true) -> Hermitian
+    funmh(A, f; device=nothing, check=true) -> Hermitian
 
 The real function `f` of a Hermitian matrix. Where `f` fails at an eigenvalue that is negative only by rounding, `f(0)` is
 taken.
 """
-function funmh(A::AbstractMatrix, f; device::Device="cpu", check::Bool=true)::Hermitian
+function funmh(A::AbstractMatrix, f; device::Device=nothing, check::Bool=true)::Hermitian
     callback = Callback(f, nothing)
     trampoline = @cfunction(call_back, Float64, (Float64, Ptr{Cvoid}))
     try

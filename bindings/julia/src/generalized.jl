@@ -20,31 +20,33 @@ end
 selected(values) = eachindex(values)
 selected(values, range::AbstractUnitRange{<:Integer}) = range
 selected(values, low::Real, high::Real) =
-    low < high ? findall(x -> low < x <= high, values) : throw(ArgumentError("expected vl < vu, got $low and $high"))
+    low < high ? (Base.count(<=(low), values) + 1:Base.count(<=(high), values)) :
+    throw(ArgumentError("expected vl < vu, got $low and $high"))
 
 function solve_pencil(A::AbstractMatrix, B::AbstractMatrix, with_vectors::Bool, subset...; type::Integer=1,
-                      rtol::Union{Real,Nothing}=nothing, factor=nothing, device::Device="cpu", check::Bool=true)
+                      rtol::Union{Real,Nothing}=nothing, factor=nothing, device::Device=nothing, check::Bool=true)
     type in 1:3 || throw(ArgumentError("type must be 1, 2 or 3, got $type"))
     n, T = checksquare(A), working_type(promote_type(eltype(A), eltype(B)))
-    values, vectors = Vector{real(T)}(undef, n), with_vectors ? Matrix{T}(undef, n, n) : nothing
+    values, vectors = Vector{real(T)}(undef, n), with_vectors ? room(A, T, n, n) : nothing
+    a, b = beside(A, T, A), beside(A, T, B)
     index, cut, rank = Int64[-1], rtol === nothing ? Float64[] : Float64[rtol], Int64[n]
-    lower = factor === nothing ? nothing : Matrix{T}(factor.L)
+    lower = factor === nothing ? nothing : copy_beside(A, T, factor.L)
     views = lower === nothing ? View[] : [View(lower)]
     options = GeneralizedOptions(sizeof(GeneralizedOptions), C_NULL, !check, pointer(index), C_NULL, 0, type, 0,
                                  optional(cut), isempty(cut) ? C_NULL : pointer(rank), optional(views))
     try
         GC.@preserve index cut rank lower views @verla eigh_generalized(
-            queue_of(device)::Ptr{Cvoid}, viewed(convert(Matrix{T}, A))::Ptr{View}, viewed(convert(Matrix{T}, B))::Ptr{View},
+            queue_of(device, A)::Ptr{Cvoid}, viewed(a)::Ptr{View}, viewed(b)::Ptr{View},
             viewed(values)::Ptr{View}, viewed(vectors)::Ptr{View}, options::Ref{GeneralizedOptions})
     catch cause
         cause isa NumericalError && index[1] >= 0 ? throw(PosDefException(index[1] + 1)) : rethrow()
     end
     chosen = selected(resize!(values, rank[1]), subset...)
-    return values[chosen], with_vectors ? vectors[:, chosen] : nothing
+    return beside(A, real(T), values[chosen]), with_vectors ? vectors[:, chosen] : nothing
 end
 
 """
-    eigen(A, B, [irange | vl, vu]; type=1, rtol=nothing, factor=nothing, device="cpu", check=true)
+    eigen(A, B, [irange | vl, vu]; type=1, rtol=nothing, factor=nothing, device=nothing, check=true)
 
 The `LinearAlgebra.GeneralizedEigen` of `A * v = λ * B * v`, for a Hermitian `A` and a positive definite `B`. Type 2 is
 `A * B * v = λ * v`, and type 3 `B * A * v = λ * v`. With `rtol`, the directions in which `B` is at most that share of its
@@ -53,5 +55,5 @@ largest eigenvalue are dropped, and there are so many fewer pairs. `factor` is `
 eigen(A::AbstractMatrix, B::AbstractMatrix, subset...; options...)::GeneralizedEigen =
     GeneralizedEigen(solve_pencil(A, B, true, subset...; options...)...)
 
-eigvals(A::AbstractMatrix, B::AbstractMatrix, subset...; options...)::Vector =
+eigvals(A::AbstractMatrix, B::AbstractMatrix, subset...; options...)::AbstractVector =
     first(solve_pencil(A, B, false, subset...; options...))

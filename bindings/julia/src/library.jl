@@ -52,17 +52,21 @@ Options(check::Bool) = Options(sizeof(Options), C_NULL, !check)
 "The version of libverla."
 version()::VersionNumber = VersionNumber(unsafe_string(@ccall $(entry(:verla_version))()::Cstring))
 
+# What each queue keeps alive. As a member, it could be finalized before the queue. A finalizer may take a spin lock.
+const owners = Dict{Ptr{Cvoid},Any}()
+const owners_lock = Threads.SpinLock()
+
 """
     Queue(device)
-    Queue(device, stream::Ptr)
+    Queue(device, stream::Ptr; owner=nothing)
 
 Runs calls on one device. With a `stream`, such as a `cudaStream_t`, they follow the work that is already in it. The
-stream must outlive the queue.
+stream must outlive the queue, which keeps `owner` alive to that end.
 """
 mutable struct Queue
     handle::Ptr{Cvoid}
 
-    function Queue(device::Union{AbstractString,Symbol}, stream::Union{Ptr,Nothing}=nothing)
+    function Queue(device::Union{AbstractString,Symbol}, stream::Union{Ptr,Nothing}=nothing; owner=nothing)
         made = Ref(C_NULL)
         if stream === nothing
             @verla queue_create(device::Cstring, C_NULL::Ptr{Cvoid}, made::Ref{Ptr{Cvoid}})
@@ -70,16 +74,21 @@ mutable struct Queue
             @verla queue_wrap(device::Cstring, stream::Ptr{Cvoid}, made::Ref{Ptr{Cvoid}})
         end
         destroy = entry(:verla_queue_destroy)
-        return finalizer(queue -> @ccall($destroy(queue.handle::Ptr{Cvoid})::Cvoid), new(made[]))
+        lock(() -> owners[made[]] = owner, owners_lock)
+        return finalizer(new(made[])) do queue
+            kept = lock(() -> pop!(owners, queue.handle), owners_lock)
+            GC.@preserve kept @ccall $destroy(queue.handle::Ptr{Cvoid})::Cvoid
+        end
     end
 end
 
 Base.unsafe_convert(::Type{Ptr{Cvoid}}, queue::Queue) = queue.handle
 
-const Device = Union{AbstractString,Symbol,Queue}
+const Device = Union{AbstractString,Symbol,Queue,Nothing}
 
 const queues = Dict{String,Queue}()
 const queues_lock = ReentrantLock()
 
 queue_of(queue::Queue)::Queue = queue
-queue_of(name::Device)::Queue = lock(() -> get!(() -> Queue(name), queues, String(name)), queues_lock)
+queue_of(::Nothing)::Queue = queue_of("cpu")
+queue_of(name::Union{AbstractString,Symbol})::Queue = lock(() -> get!(() -> Queue(name), queues, String(name)), queues_lock)

@@ -33,25 +33,25 @@ function with_lu_options(call; check::Bool, rcond::Union{Real,Nothing}=nothing, 
 end
 
 """
-    lu(A; allowsingular=false, device="cpu", check=true) -> LinearAlgebra.LU
+    lu(A; allowsingular=false, device=nothing, check=true) -> LinearAlgebra.LU
 
 `A` may have any shape. A pivot of zero throws `SingularException`, whatever `check` is, unless `allowsingular`.
 """
-function lu(A::AbstractMatrix; allowsingular::Bool=false, device::Device="cpu", check::Bool=true)::LU
-    factors, pivots = Matrix{working_type(eltype(A))}(A), zeros(Int64, min(size(A)...))
+function lu(A::AbstractMatrix; allowsingular::Bool=false, device::Device=nothing, check::Bool=true)::LU
+    factors, pivots = copy_beside(A, working_type(eltype(A)), A), zeros(Int64, min(size(A)...))
     info = with_lu_options(; check) do options
-        @verla lu_factor(queue_of(device)::Ptr{Cvoid}, viewed(factors)::Ptr{View}, viewed(factors)::Ptr{View},
+        @verla lu_factor(queue_of(device, A)::Ptr{Cvoid}, viewed(factors)::Ptr{View}, viewed(factors)::Ptr{View},
                          viewed(pivots)::Ptr{View}, options::Ref{LuOptions})
     end
     info == 0 || allowsingular || throw(SingularException(info))
-    return LU(factors, pivots .+ 1, info)
+    return LU(factors, copy_beside(A, pivot_type(factors), pivots .+ 1), info)
 end
 
 "A copy of `B` for the solution to overwrite."
-function right_sides(A, B::AbstractVecOrMat)::Array
+function right_sides(A, B::AbstractVecOrMat)::AbstractArray
     n = checksquare(A)
     size(B, 1) == n || throw(DimensionMismatch("B must have $n rows, got $(size(B, 1))"))
-    return Array{working_type(promote_type(eltype(A), eltype(B)))}(B)
+    return copy_beside(A, working_type(promote_type(eltype(A), eltype(B))), B)
 end
 
 "What Verla may assume of a matrix of this type, and the array that holds it."
@@ -60,23 +60,23 @@ structure_of(A::LowerTriangular) = :lower, parent(A)
 structure_of(A::UpperTriangular) = :upper, parent(A)
 
 """
-    solve(A, B; positive_definite=false, rcond=nothing, device="cpu", check=true)
-    solve(F, B; rcond=nothing, device="cpu", check=true)
+    solve(A, B; positive_definite=false, rcond=nothing, device=nothing, check=true)
+    solve(F, B; rcond=nothing, device=nothing, check=true)
 
 `A \\ B` for a square `A`, or `F \\ B` for an `LU`, its transpose or its adjoint. Throws `SingularException` if the
 reciprocal condition, once rows and columns are scaled, is below `rcond`, by default ε. Its `info` is the place of a
 pivot that is zero, or else 0. With `positive_definite` the triangles are read as by [`cholesky`](@ref).
 """
 function solve(A::AbstractMatrix, B::AbstractVecOrMat; positive_definite::Bool=false,
-               rcond::Union{Real,Nothing}=nothing, device::Device="cpu", check::Bool=true)::Array
+               rcond::Union{Real,Nothing}=nothing, device::Device=nothing, check::Bool=true)::AbstractArray
     X = right_sides(A, B)
     (assume, stored), uplo = structure_of(A), nothing
     if positive_definite
         assume, (stored, uplo) = :positive_definite, stored_triangle(A)
     end
-    a = stored isa StridedMatrix{eltype(X)} ? stored : Matrix{eltype(X)}(stored)
+    a = beside(X, eltype(X), stored)
     with_lu_options(; check, rcond, assume, uplo) do options
-        @verla solve(queue_of(device)::Ptr{Cvoid}, viewed(a)::Ptr{View}, viewed(X)::Ptr{View}, viewed(X)::Ptr{View},
+        @verla solve(queue_of(device, X)::Ptr{Cvoid}, viewed(a)::Ptr{View}, viewed(X)::Ptr{View}, viewed(X)::Ptr{View},
                      options::Ref{LuOptions})
     end
     return X
@@ -90,54 +90,54 @@ form_of(F::AdjointFactorization) = parent(F), 3
 const DenseLU = LU{<:Any,<:StridedMatrix}
 
 function solve(F::Union{DenseLU,TransposeFactorization{<:Any,<:DenseLU},AdjointFactorization{<:Any,<:DenseLU}},
-               B::AbstractVecOrMat; rcond::Union{Real,Nothing}=nothing, device::Device="cpu", check::Bool=true)::Array
+               B::AbstractVecOrMat; rcond::Union{Real,Nothing}=nothing, device::Device=nothing, check::Bool=true)::AbstractArray
     plain, form = form_of(F)
     X = right_sides(plain.factors, B)
-    factors, pivots = convert(Matrix{eltype(X)}, plain.factors), Int64.(plain.ipiv) .- 1
+    factors, pivots = beside(X, eltype(X), plain.factors), Int64.(Array(plain.ipiv)) .- 1
     with_lu_options(; check, rcond) do options
-        @verla lu_solve(queue_of(device)::Ptr{Cvoid}, form::Int32, viewed(factors)::Ptr{View}, viewed(pivots)::Ptr{View},
+        @verla lu_solve(queue_of(device, X)::Ptr{Cvoid}, form::Int32, viewed(factors)::Ptr{View}, viewed(pivots)::Ptr{View},
                         viewed(X)::Ptr{View}, viewed(X)::Ptr{View}, options::Ref{LuOptions})
     end
     return X
 end
 
 """
-    inv(A; rcond=nothing, device="cpu", check=true) -> Matrix
+    inv(A; rcond=nothing, device=nothing, check=true) -> Matrix
 
 Throws `SingularException` as [`solve`](@ref) does.
 """
-function inv(A::AbstractMatrix; rcond::Union{Real,Nothing}=nothing, device::Device="cpu", check::Bool=true)::Matrix
+function inv(A::AbstractMatrix; rcond::Union{Real,Nothing}=nothing, device::Device=nothing, check::Bool=true)::AbstractMatrix
     n, a = checksquare(A), factorable(A)
-    X = Matrix{eltype(a)}(undef, n, n)
+    X = room(a, eltype(a), n, n)
     with_lu_options(; check, rcond) do options
-        @verla inv(queue_of(device)::Ptr{Cvoid}, viewed(a)::Ptr{View}, viewed(X)::Ptr{View}, options::Ref{LuOptions})
+        @verla inv(queue_of(device, a)::Ptr{Cvoid}, viewed(a)::Ptr{View}, viewed(X)::Ptr{View}, options::Ref{LuOptions})
     end
     return X
 end
 
 """
-    det(A; device="cpu", check=true)
+    det(A; device=nothing, check=true)
 
 Throws `NumericalError` if it overflows, or underflows to zero. [`logabsdet`](@ref) never does.
 """
-function det(A::AbstractMatrix; device::Device="cpu", check::Bool=true)::Number
+function det(A::AbstractMatrix; device::Device=nothing, check::Bool=true)::Number
     checksquare(A)
     a = factorable(A)
     value = zeros(eltype(a), 1)
-    @verla det(queue_of(device)::Ptr{Cvoid}, viewed(a)::Ptr{View}, viewed(value)::Ptr{View}, Options(check)::Ref{Options})
+    @verla det(queue_of(device, a)::Ptr{Cvoid}, viewed(a)::Ptr{View}, viewed(value)::Ptr{View}, Options(check)::Ref{Options})
     return value[1]
 end
 
 """
-    logabsdet(A; device="cpu", check=true) -> (logarithm, sign)
+    logabsdet(A; device=nothing, check=true) -> (logarithm, sign)
 
 For a determinant of zero they are `-Inf` and 0.
 """
-function logabsdet(A::AbstractMatrix; device::Device="cpu", check::Bool=true)::Tuple
+function logabsdet(A::AbstractMatrix; device::Device=nothing, check::Bool=true)::Tuple
     checksquare(A)
     a = factorable(A)
     sign, logarithm = zeros(eltype(a), 1), zeros(real(eltype(a)), 1)
-    @verla slogdet(queue_of(device)::Ptr{Cvoid}, viewed(a)::Ptr{View}, viewed(sign)::Ptr{View},
+    @verla slogdet(queue_of(device, a)::Ptr{Cvoid}, viewed(a)::Ptr{View}, viewed(sign)::Ptr{View},
                    viewed(logarithm)::Ptr{View}, Options(check)::Ref{Options})
     return logarithm[1], sign[1]
 end

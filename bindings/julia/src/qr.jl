@@ -1,20 +1,20 @@
 # QR, in LinearAlgebra's own forms.
 
 """
-    qr!(Q, R, A; device="cpu", check=true)
+    qr!(Q, R, A; device=nothing, check=true)
 
 Writes the factors of `A` into arrays of yours, strided or [`RawArray`](@ref). `Q` is thin, square or `nothing`.
 """
-function qr!(Q::Union{Operand,Nothing}, R::Operand, A::Operand; device::Device="cpu", check::Bool=true)
-    @verla qr(queue_of(device)::Ptr{Cvoid}, viewed(A)::Ptr{View}, viewed(Q)::Ptr{View}, viewed(R)::Ptr{View},
+function qr!(Q::Union{Operand,Nothing}, R::Operand, A::Operand; device::Device=nothing, check::Bool=true)
+    @verla qr(queue_of(device, A, Q, R)::Ptr{Cvoid}, viewed(A)::Ptr{View}, viewed(Q)::Ptr{View}, viewed(R)::Ptr{View},
               Options(check)::Ref{Options})
     return Q, R
 end
 
-function packed_qr(A::AbstractVecOrMat, pivots::Union{Vector{Int64},Nothing}; device::Device="cpu", check::Bool=true)
-    factors = Matrix{working_type(eltype(A))}(reshape(A, size(A, 1), size(A, 2)))
+function packed_qr(A::AbstractVecOrMat, pivots::Union{Vector{Int64},Nothing}; device::Device=nothing, check::Bool=true)
+    factors = reshape(copy_beside(A, working_type(eltype(A)), A), size(A, 1), size(A, 2))
     tau = similar(factors, min(size(factors)...))
-    @verla geqrf(queue_of(device)::Ptr{Cvoid}, viewed(factors)::Ptr{View}, viewed(tau)::Ptr{View},
+    @verla geqrf(queue_of(device, A)::Ptr{Cvoid}, viewed(factors)::Ptr{View}, viewed(tau)::Ptr{View},
                  viewed(pivots)::Ptr{View}, Options(check)::Ref{Options})
     return factors, tau
 end
@@ -35,13 +35,13 @@ function block_triangles(factors::Matrix{T}, tau::Vector{T}, width::Int)::Matrix
 end
 
 """
-    qr(A, pivot=NoPivot(); device="cpu", check=true)
+    qr(A, pivot=NoPivot(); device=nothing, check=true)
 
-A `LinearAlgebra.QRCompactWY`, or with `ColumnNorm()` a `LinearAlgebra.QRPivoted`.
+A `LinearAlgebra.QRCompactWY`, on a GPU a `LinearAlgebra.QR`, or with `ColumnNorm()` a `LinearAlgebra.QRPivoted`.
 """
-function qr(A::AbstractVecOrMat, ::NoPivot=NoPivot(); options...)::QRCompactWY
+function qr(A::AbstractVecOrMat, ::NoPivot=NoPivot(); options...)::Union{QRCompactWY,QR}
     factors, tau = packed_qr(A, nothing; options...)
-    return QRCompactWY(factors, block_triangles(factors, tau, 36))
+    return is_on_device(factors) ? QR(factors, tau) : QRCompactWY(factors, block_triangles(factors, tau, 36))
 end
 
 function qr(A::AbstractVecOrMat, ::ColumnNorm; options...)::QRPivoted
@@ -59,18 +59,18 @@ struct LstsqOptions
 end
 
 """
-    lstsq(A, B; rcond=nothing, device="cpu", check=true) -> (; x, rank)
+    lstsq(A, B; rcond=nothing, device=nothing, check=true) -> (; x, rank)
 
 For each column `b` of `B`, the shortest `x` that minimises `norm(A * x - b)`. Singular values up to `rcond` times the
 largest count as zero. By default, only what rounding errors can account for lowers the rank.
 """
-function lstsq(A::AbstractMatrix, B::AbstractVecOrMat; rcond::Union{Real,Nothing}=nothing, device::Device="cpu",
+function lstsq(A::AbstractMatrix, B::AbstractVecOrMat; rcond::Union{Real,Nothing}=nothing, device::Device=nothing,
                check::Bool=true)::NamedTuple
     T = working_type(promote_type(eltype(A), eltype(B)))
-    a, b, x = convert(Matrix{T}, A), convert(Array{T}, B), Array{T}(undef, size(A, 2), size(B)[2:end]...)
-    share, ranks = Float64[something(rcond, 0)], Int64[0]
+    a, b, x = beside(A, T, A), beside(A, T, B), room(A, T, size(A, 2), size(B)[2:end]...)
+    share, ranks, queue = Float64[something(rcond, 0)], Int64[0], queue_of(device, A)
     options = LstsqOptions(sizeof(LstsqOptions), C_NULL, !check, rcond === nothing ? C_NULL : pointer(share), pointer(ranks))
-    GC.@preserve share ranks @verla lstsq(queue_of(device)::Ptr{Cvoid}, viewed(a)::Ptr{View}, viewed(b)::Ptr{View},
+    GC.@preserve share ranks @verla lstsq(queue::Ptr{Cvoid}, viewed(a)::Ptr{View}, viewed(b)::Ptr{View},
                                           viewed(x)::Ptr{View}, options::Ref{LstsqOptions})
     return (; x, rank=ranks[1])
 end

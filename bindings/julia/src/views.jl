@@ -35,8 +35,11 @@ struct View
     batch_stride::Int64
 end
 
+"A GPU's pointers have types of their own."
+address(a::StridedArray)::Ptr{Cvoid} = reinterpret(Ptr{Cvoid}, pointer(a))
+
 View(a::StridedVecOrMat{T}) where {T} =
-    View(pointer(a), type_code(T), size(a, 1), size(a, 2), stride(a, 1), ndims(a) == 1 ? 0 : stride(a, 2), 1, 0)
+    View(address(a), type_code(T), size(a, 1), size(a, 2), stride(a, 1), ndims(a) == 1 ? 0 : stride(a, 2), 1, 0)
 View(a::RawArray{T}) where {T} = View(a.pointer, type_code(T), a.dims[1], get(a.dims, 2, 1), 1, a.dims[1], 1, 0)
 
 # An argument of type `Ptr{View}` keeps its array alive for the call. `nothing` is a null pointer.
@@ -57,4 +60,4 @@ optional(a::Vector) = isempty(a) ? C_NULL : pointer(a)
 working_type(T::Type)::Type = promote_type(Float32, typeof(zero(T) / sqrt(abs2(one(T)))))
 
 "`A` itself if Verla can factor it as it lies, or else a copy."
-factorable(A::AbstractMatrix{T}) where {T} = A isa StridedMatrix{working_type(T)} ? A : Matrix{working_type(T)}(A)
+factorable(A::AbstractMatrix{T}) where {T} = beside(A, working_type(T), A)

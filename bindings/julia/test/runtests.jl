@@ -16,6 +16,7 @@ end
     include("faults.jl")
     include("dense.jl")
     include("sparse.jl")
+    include("device_arrays.jl")
     @testset "the first snippet of the docs runs" begin
         page = read(joinpath(@__DIR__, "../../../docs/julia.md"), String)
         snippet = replace(match(r"```julia\n(.*?)```"s, page)[1], r"using Pkg.*" => "")
