@@ -11,6 +11,7 @@
 #include "io/refusal.hpp"
 #include "io/text.hpp"
 #include "memory.hpp"
+#include "system.hpp"
 
 namespace verla::cli {
 namespace {
@@ -205,7 +206,7 @@ template Dense<std::complex<double>> Input::load(Triangle);
 
 Index Input::line_of(Index row, Index col) const {
   const bool text = header_.kind == FileKind::matrix_market || header_.kind == FileKind::delimited;
-  if (!text || !std::filesystem::is_regular_file(path_)) return 0;
+  if (!text || !std::filesystem::is_regular_file(path_of(path_))) return 0;
   LineFinder finder;
   finder.row = row;
   finder.col = col;

@@ -1,7 +1,6 @@
 // The command line, and the exit status.
 #include <CLI/CLI.hpp>
 #include <algorithm>
-#include <csignal>
 #include <cstdio>
 #include <span>
 #include <string>
@@ -20,6 +19,7 @@
 #include "finding.hpp"
 #include "io/refusal.hpp"
 #include "io/text.hpp"
+#include "system.hpp"
 #include "verla/error.hpp"
 
 namespace verla::cli {
@@ -433,7 +433,6 @@ int exit_status_of(std::span<char*> words) {
 }  // namespace verla::cli
 
 int main(int argc, char** argv) {
-  // A limit on file size then fails the write, which is cleaned up, where it would kill the process.
-  std::signal(SIGXFSZ, SIG_IGN);
+  verla::cli::prepare_process();
   return verla::cli::exit_status_of({argv, static_cast<std::size_t>(argc)});
 }

@@ -1,15 +1,13 @@
 #include "output.hpp"
 
-#include <fcntl.h>
 #include <fmt/core.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <cerrno>
-#include <cstdlib>
 #include <system_error>
 
 #include "io/refusal.hpp"
+#include "system.hpp"
 
 namespace verla::cli {
 namespace {
@@ -25,21 +23,13 @@ void require_writable(const fs::path& directory) {
   fs::path existing = fs::absolute(directory);
   while (!fs::exists(existing, ignored) && existing.has_relative_path()) existing = existing.parent_path();
   if (!fs::is_directory(existing, ignored)) refuse_to_write(directory, existing.string() + " is not a folder");
-  if (access(existing.c_str(), W_OK | X_OK) != 0) refuse_to_write(directory, std::generic_category().message(errno));
-}
-
-/// Without this, a crash of the machine could leave the new name on an empty file.
-void flush_to_disk(const fs::path& path) {
-  const int descriptor = open(path.c_str(), O_WRONLY | O_CLOEXEC);
-  const int error = descriptor < 0 || fsync(descriptor) != 0 ? errno : 0;
-  if (descriptor >= 0) close(descriptor);
-  if (error != 0) throw std::system_error(error, std::generic_category());
+  if (!may_write_in(existing)) refuse_to_write(directory, std::generic_category().message(errno));
 }
 
 }  // namespace
 
 Output::Output(const Options& options, std::vector<const Input*> inputs)
-    : inputs_(std::move(inputs)), directory_(options.directory), format_(options.format) {
+    : inputs_(std::move(inputs)), directory_(path_of(options.directory)), format_(options.format) {
   const bool read_transposed =
       std::ranges::any_of(inputs_, [](const Input* input) { return input->header().transposed; });
   transposed_ = format_ == Format::h5 && (options.read.transposed || read_transposed);
@@ -66,7 +56,7 @@ void Output::plan(const std::string& name, std::size_t rank, bool computed) cons
   const fs::path target = directory_ / file_name(name);
   const fs::path resolved = fs::weakly_canonical(fs::absolute(target), ignored);
   const bool is_input = std::ranges::any_of(
-      inputs_, [&](const Input* input) { return fs::equivalent(resolved, input->path(), ignored); });
+      inputs_, [&](const Input* input) { return fs::equivalent(resolved, path_of(input->path()), ignored); });
   if (!computed) {
     if (is_input || !fs::is_regular_file(resolved, ignored)) return;
     refuse_to_write(
@@ -91,9 +81,7 @@ void Output::stage(const std::string& name, const Array& array) {
   try {
     if (staging_.empty()) {
       fs::create_directories(directory_);
-      std::string pattern = (directory_ / ".verla-XXXXXX").string();
-      if (mkdtemp(pattern.data()) == nullptr) throw std::system_error(errno, std::generic_category());
-      staging_ = pattern;
+      staging_ = make_new_folder(directory_ / ".verla-XXXXXX");
     }
     write_array((staging_ / file).string(), format_, name, array);
     flush_to_disk(staging_ / file);
@@ -112,7 +100,7 @@ std::vector<std::string> Output::commit() {
     if (error) {
       // Half of a new answer beside half of an old one would pass for a whole.
       std::error_code ignored;
-      for (const std::string& path : paths) fs::remove(path, ignored);
+      for (const std::string& path : paths) fs::remove(path_of(path), ignored);
       refuse_to_write(directory_ / file, error.message());
     }
     paths.push_back((directory_ / file).string());

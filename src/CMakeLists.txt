@@ -22,6 +22,7 @@ set(version_definitions VERLA_VERSION="${PROJECT_VERSION}" VERLA_INTERFACE_VERSI
 verla_find_sources(host_sources *.cpp)
 list(FILTER host_sources EXCLUDE REGEX "_tasks.cpp$")
 file(GLOB process_sources CONFIGURE_DEPENDS runtime/host/*.cpp)
+verla_keep_for_system(process_sources)
 verla_kernel_sources(cpu_sources cpu)
 add_library(verla SHARED ${host_sources} ${process_sources} ${cpu_sources})
 add_library(verla::verla ALIAS verla)

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "library.hpp"
+#include "loader.hpp"
 #include "views.hpp"
 
 namespace verla::lapack {

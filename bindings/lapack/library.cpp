@@ -1,43 +1,17 @@
 #include "library.hpp"
 
-#include <dlfcn.h>
-
 #include <cstdio>
-#include <cstdlib>
-#include <memory>
 #include <optional>
-#include <string>
+
+#include "loader.hpp"
 
 namespace verla::lapack {
 namespace {
 
-Dl_info object_at(const void* address) {
-  Dl_info info{};
-  dladdr(address, &info);
-  return info;
-}
-
-Dl_info drop_in() { return object_at(reinterpret_cast<void*>(&object_at)); }
-
-/// It outlives the program's exit handlers.
-const std::string& library_path() {
-  static const auto* const path = [] {
-    const std::unique_ptr<char, void (*)(void*)> own(realpath(drop_in().dli_fname, nullptr), std::free);
-    const std::string name = own != nullptr ? own.get() : "";
-    return new std::string(name.substr(0, name.rfind('/') + 1) + VERLA_LIBRARY_NAME);
-  }();
-  return *path;
-}
-
-/// LD_PRELOAD may be relative to a working directory that the program later leaves.
-[[gnu::constructor]] void find_library() { library_path(); }
-
 std::optional<Library> load() {
-  // Asked for from here, these are looked for on the program's own path, which that of libverla would hide.
-  for (const char* runtime : {"libgcc_s.so.1", "libstdc++.so.6", "libgomp.so.1"}) dlopen(runtime, RTLD_LAZY);
-  void* const handle = dlopen(library_path().c_str(), RTLD_NOW);
+  void* const handle = open_libverla();
   const auto find = [handle]<class Function>(Function*& function, const char* name) {
-    function = handle != nullptr ? reinterpret_cast<Function*>(dlsym(handle, name)) : nullptr;
+    function = handle != nullptr ? reinterpret_cast<Function*>(function_in(handle, name)) : nullptr;
     return function != nullptr;
   };
   Library found{};
@@ -47,7 +21,8 @@ std::optional<Library> load() {
       find(found.eigh, "verla_eigh") && find(found.geqrf, "verla_geqrf") && find(found.ungqr, "verla_ungqr") &&
       find(found.unmqr, "verla_unmqr"))
     return found;
-  std::fprintf(stderr, "verla-lapack: libverla does not load, so calls go unchecked to LAPACK: %s\n", dlerror());
+  std::fprintf(stderr, "verla-lapack: libverla does not load, so calls go unchecked to LAPACK: %s\n",
+               why_not_loaded().c_str());
   return std::nullopt;
 }
 
@@ -58,16 +33,8 @@ const Library* library() {
   return loaded ? &*loaded : nullptr;
 }
 
-void* library_function(const char* name) { return library() != nullptr ? dlsym(library()->handle, name) : nullptr; }
-
-void* displaced_routine(const char* name, const void* caller) {
-  if (void* const next = dlsym(RTLD_NEXT, name)) return next;
-  // A plug-in, such as one of R's or Python's, keeps its LAPACK to itself.
-  void* const plug_in = dlopen(object_at(caller).dli_fname, RTLD_LAZY | RTLD_NOLOAD);
-  if (plug_in == nullptr) return nullptr;
-  void* const routine = dlsym(plug_in, name);
-  dlclose(plug_in);
-  return object_at(routine).dli_fbase != drop_in().dli_fbase ? routine : nullptr;
+void* library_function(const char* name) {
+  return library() != nullptr ? function_in(library()->handle, name) : nullptr;
 }
 
 }  // namespace verla::lapack

@@ -25,7 +25,4 @@ void* library_function(const char* name);
 
 inline constexpr const char* library_too_old = "libverla is older than the drop-in";
 
-/// The routine that the code at `caller` would have reached without the drop-in; null if there is none.
-void* displaced_routine(const char* name, const void* caller);
-
 }  // namespace verla::lapack

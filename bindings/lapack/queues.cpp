@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "library.hpp"
+#include "runtime/host/per_thread.hpp"
 
 namespace verla::lapack {
 namespace {
@@ -19,7 +20,6 @@ bool forked = false;
 /// A GPU's runtime shuts down among the exit handlers, so those of the program work on the CPU.
 std::atomic<bool> exiting = false;
 
-/// It has no destructor, so it serves a call from an exit handler, which comes after the thread's own end.
 struct ThreadState {
   verla_queue* queue = nullptr;
   bool serial = false;
@@ -28,19 +28,14 @@ struct ThreadState {
   void close() {
     if (queue != nullptr) library()->queue_destroy(std::exchange(queue, nullptr));
   }
+
+  void end() {
+    close();
+    ended = true;
+  }
 };
 
-ThreadState& this_thread() {
-  thread_local ThreadState state;
-  struct Owner {
-    ~Owner() {
-      state.close();
-      state.ended = true;
-    }
-  };
-  thread_local const Owner owner;
-  return state;
-}
+ThreadState& this_thread() { return detail::cpu::per_thread<ThreadState>(); }
 
 verla_queue* open(const char* device) {
   const verla_queue_options options{sizeof options, forked ? 1 : 0, 1};

@@ -1,22 +1,21 @@
 #include "audit/library.hpp"
 
-#include <dlfcn.h>
-
 #include "io/refusal.hpp"
+#include "runtime/host/operating_system.hpp"
 
 namespace verla::cli::audit {
 
 Symbols::Symbols(std::initializer_list<std::string> files) {
   std::string reasons;
   for (const std::string& file : files) {
-    handle_ = dlopen(file.c_str(), RTLD_NOW | RTLD_LOCAL);
+    handle_ = detail::cpu::open_shared_library(file);
     if (handle_ != nullptr) return;
-    reasons += (reasons.empty() ? "" : "; ") + std::string(dlerror());
+    reasons += (reasons.empty() ? "" : "; ") + detail::cpu::loading_error();
   }
   throw Refusal("it does not load: " + reasons);
 }
 
-void* Symbols::find(const std::string& name) const { return dlsym(handle_, name.c_str()); }
+void* Symbols::find(const std::string& name) const { return detail::cpu::symbol_in(handle_, name.c_str()); }
 
 Stored::Stored(specimens::Dtype type, const Dense& a)
     : dtype(type), rows(a.rows), cols(a.cols), count(a.count), bytes(a.entries.size() * traits(type).bytes) {

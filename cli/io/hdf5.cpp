@@ -10,6 +10,7 @@
 #include "io/dense_walk.hpp"
 #include "io/formats.hpp"
 #include "io/refusal.hpp"
+#include "system.hpp"
 
 namespace verla::cli {
 namespace {
@@ -187,7 +188,7 @@ class Hdf5Reader final : public Reader {
 bool is_hdf5(const std::string& path) {
   silence_library();
   std::error_code ignored;
-  return std::filesystem::is_regular_file(path, ignored) && H5Fis_hdf5(path.c_str()) > 0;
+  return std::filesystem::is_regular_file(path_of(path), ignored) && H5Fis_hdf5(path.c_str()) > 0;
 }
 
 std::unique_ptr<Reader> open_hdf5(const std::string& path, const ReadOptions& options) {

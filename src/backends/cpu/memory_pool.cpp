@@ -1,10 +1,7 @@
 #include "backends/cpu/memory_pool.hpp"
 
-#include <sys/mman.h>
-
-#include <cstdlib>
-
 #include "runtime/host/memory_limits.hpp"
+#include "runtime/host/operating_system.hpp"
 #include "runtime/scratch.hpp"
 
 namespace verla::detail::cpu {
@@ -14,8 +11,6 @@ namespace {
 constexpr Index least_cached_bytes = Index{128} << 10;
 constexpr Index most_cached_bytes = Index{512} << 20;
 constexpr std::size_t most_cached_blocks = 8;
-
-constexpr Index huge_page_bytes = Index{2} << 20;
 
 /// The system may grant more than it has, and kill the process when the pages are touched.
 bool could_never_be_touched(Index bytes) {
@@ -27,19 +22,14 @@ bool could_never_be_touched(Index bytes) {
 
 }  // namespace
 
-void FreeAligned::operator()(void* memory) const noexcept { std::free(memory); }
+void FreeAligned::operator()(void* memory) const noexcept { deallocate(memory); }
 
 void* allocate_aligned(Index bytes) {
   if (could_never_be_touched(bytes)) refuse_memory(bytes);
-  const bool huge = bytes >= 2 * huge_page_bytes;
-  void* memory = nullptr;
-  if (posix_memalign(&memory, huge ? huge_page_bytes : Scratch::alignment, greater(bytes, Index{1})) != 0) {
-    refuse_memory(bytes);
-  }
-#ifdef MADV_HUGEPAGE
-  // A walk along a row of a large matrix touches a new small page with every entry.
-  if (huge) madvise(memory, bytes, MADV_HUGEPAGE);
-#endif
+  // A walk along a row of a large matrix would touch a new small page with every entry.
+  const Index alignment = bytes >= 2 * huge_page_bytes ? huge_page_bytes : Scratch::alignment;
+  void* const memory = try_to_allocate(greater(bytes, Index{1}), alignment);
+  if (memory == nullptr) refuse_memory(bytes);
   return memory;
 }
 

@@ -8,6 +8,7 @@
 #include <unordered_map>
 #include <utility>
 
+#include "runtime/host/per_thread.hpp"
 #include "runtime/stream.hpp"
 
 namespace verla::detail::cpu {
@@ -32,16 +33,12 @@ enum class Use : std::uint8_t { left, right, result, pass };
 /// Memory that a thread keeps from one product to the next, since fresh pages cost as much as filling them.
 template <Use Purpose>
 void* thread_buffer(Index bytes) {
-  // These two have no destructor, so they serve a call from an exit handler, which comes after the thread's own end.
-  thread_local void* memory = nullptr;
-  thread_local Index capacity = 0;
-  struct Owner {
-    ~Owner() {
-      FreeAligned{}(std::exchange(memory, nullptr));
-      capacity = 0;
-    }
+  struct Kept {
+    void* memory = nullptr;
+    Index capacity = 0;
+    void end() { FreeAligned{}(std::exchange(*this, {}).memory); }
   };
-  thread_local const Owner owner;
+  auto& [memory, capacity] = per_thread<Kept>();
   if (bytes > capacity) {
     FreeAligned{}(std::exchange(memory, allocate_aligned(bytes)));
     capacity = bytes;

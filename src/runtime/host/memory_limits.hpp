@@ -1,4 +1,4 @@
-// How much memory this process may have, in bytes. A limit that is not set is infinite. Specific to Linux.
+// How much memory this process may have, in bytes. A limit that is not set is infinite.
 #pragma once
 
 #include <string>
