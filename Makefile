@@ -163,8 +163,10 @@ bench: $(VENV)/bench.txt
 tools:
 	@scripts/install_packages.sh $(ALL_PACKAGES) $(PYTHON_PACKAGES) $(LINT_PACKAGES) $(CHECK_PACKAGES) python3-venv
 
+include cmake/cross/targets.mk
+
 clean:
-	rm -rf $(BUILD) build-debug build-lint build-sanitize
+	rm -rf $(BUILD) build-debug build-lint build-sanitize build-arm build-windows
 
 $(VENV)/bin/pip:
 	@scripts/install_packages.sh python3-venv

@@ -1,7 +1,10 @@
 // Living in somebody's process: forks, OpenMP's limit, and the caller's floating-point mode.
 #include <omp.h>
+
+#ifndef _WIN32
 #include <sys/wait.h>
 #include <unistd.h>
+#endif
 
 #include <future>
 
@@ -16,6 +19,17 @@
 namespace verla::testing {
 namespace {
 
+class Guest : public Fixture {
+ protected:
+  void TearDown() override { omp_set_num_threads(limit_); }
+
+  const Dense shared_out = generator.random(130);  // large enough for several threads
+
+ private:
+  int limit_ = omp_get_max_threads();
+};
+
+#ifndef _WIN32
 /// Whether `test` returns true in a forked child, and in time.
 Verdict holds_in_a_child(const std::function<bool()>& test) {
   const pid_t child = fork();
@@ -31,16 +45,6 @@ Verdict holds_in_a_child(const std::function<bool()>& test) {
   waitpid(child, &status, 0);
   return status == 0 ? ::testing::AssertionSuccess() : ::testing::AssertionFailure() << "wait status " << status;
 }
-
-class Guest : public Fixture {
- protected:
-  void TearDown() override { omp_set_num_threads(limit_); }
-
-  const Dense shared_out = generator.random(130);  // large enough for several threads
-
- private:
-  int limit_ = omp_get_max_threads();
-};
 
 TEST_P(Guest, OldAndNewQueuesWorkAfterAFork) {
   for (const bool blocking : {false, true}) {
@@ -89,6 +93,7 @@ TEST_P(Guest, AQueueOfCWorksAfterAFork) {
   }));
   verla_queue_destroy(own);
 }
+#endif
 
 TEST_P(Guest, EachCallTakesThePresentLimitOfThreads) {
   const auto team_of = [](const Queue& on) {

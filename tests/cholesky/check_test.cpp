@@ -1,6 +1,5 @@
 // The checks can fail: of a factor from elsewhere, and of a device that corrupts one number.
 #include "cholesky/fixture.hpp"
-#include "cholesky/gpu/resident.hpp"
 #include "cholesky/lanes.hpp"
 #include "cholesky/panel.hpp"
 #include "cholesky/pivot_tasks.hpp"
@@ -8,6 +7,10 @@
 #include "cholesky/solve_tasks.hpp"
 #include "support/after_each.hpp"
 #include "verify/doctor/examiner.hpp"
+
+#ifdef VERLA_WORK_GROUP_LAYER
+#include "cholesky/gpu/resident.hpp"
+#endif
 
 namespace verla::testing {
 namespace {
@@ -117,6 +120,7 @@ TEST_P(CholeskyFaults, TheDoctorNamesTheWrongEntryAndItsType) {
     EXPECT_EQ(each.fault.find("factor[0") != std::string::npos, each.dtype == "float64") << each.fault;
 }
 
+#ifdef VERLA_WORK_GROUP_LAYER  // which a build without the emulator lacks
 struct ClumsyResidentCholesky : detail::gpu::ResidentCholesky<double> {
   ClumsyResidentCholesky(const detail::gpu::Group& group, Memory& memory,
                          const detail::FactorResidentCholesky<double>& job, Index member)
@@ -143,6 +147,7 @@ TEST_P(CholeskyFaults, ANumberThatChangesInTheSharedMemoryOfAGroupIsCaught) {
   });
   EXPECT_TRUE(is_told(call("potrf", {a}), Status::check_failed));
 }
+#endif
 
 VERLA_INSTANTIATE(CholeskyFaults, targets({Dtype::float64}));
 

@@ -164,9 +164,10 @@ TEST_P(Cholesky, AnyScalingOfTheRowsByPowersOfTwoOnlyScalesTheFactor) {
     const Results plain = call("potrf", {a});
     const Results scaled = call("potrf", {scaled_on_both_sides(a, [&](Index i) { return d[i]; })});
     require(factors(a, plain));
-    RC_ASSERT(scaled.reports[0].status == Status::ok);
-    RC_ASSERT(identical(scaled.outputs.at("factor"),
-                        tabulate(n, n, [&](Index i, Index j) { return plain.outputs.at("factor")(i, j) * d[i]; })));
+    require(Verdict(scaled.reports[0].status == Status::ok));
+    require(Verdict(identical(scaled.outputs.at("factor"), tabulate(n, n, [&](Index i, Index j) {
+                                return plain.outputs.at("factor")(i, j) * d[i];
+                              }))));
   });
 }
 

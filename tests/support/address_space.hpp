@@ -1,7 +1,9 @@
 // Room for strides beyond 32 bits.
 #pragma once
 
+#ifndef _WIN32
 #include <sys/mman.h>
+#endif
 
 #include <memory>
 
@@ -20,9 +22,13 @@ inline std::shared_ptr<void> reserve_addresses(const Queue& queue, Backend backe
       return nullptr;
     }
   }
+#ifdef _WIN32
+  return nullptr;  // it grants no addresses that it cannot supply
+#else
   void* memory = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
   if (memory == MAP_FAILED) return nullptr;
   return {memory, [bytes](void* mapped) { munmap(mapped, bytes); }};
+#endif
 }
 
 }  // namespace verla::testing
