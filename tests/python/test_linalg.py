@@ -19,8 +19,10 @@ EXCEPTIONS = {
     "test_qr_mode_full_future_warning": "DID NOT WARN",  # the deprecated modes are refused
     "TestLstsq::test_rcond": "AssertionError",  # it expects rank 4 of a matrix of rank 3
     "test_unsupported_commontype": "TypeError not raised",  # float16 is solved
+    "TestCond::test_nan": "non_finite_input",  # from NumPy 2.5 on, these two expect a number for NaN or Inf
+    "TestCond::test_inf": "non_finite_input",
 }
-"""NumPy's tests that fail, with a part of the message. The next three tests show what Verla does instead."""
+"""NumPy's tests that fail, with a part of the message. The next three tests show the rest of what Verla does."""
 
 
 def test_the_deprecated_modes_of_qr_are_refused():
@@ -40,6 +42,11 @@ def test_float16_is_solved_in_float32():
     assert (factor.dtype, factor.tolist()) == ("float32", [[1, 0], [-2, 1]])
 
 
+def is_listed(name, why):
+    expected = EXCEPTIONS.get(name.partition("[")[0])
+    return expected is not None and expected in why
+
+
 @pytest.mark.skipif("numpy" not in os.environ.get("VERLA_TEST_FRAMEWORKS", "numpy"), reason="of NumPy alone")
 def test_numpys_own_tests_pass(tmp_path):
     """Those of threads in its BLAS take long, and call nothing of Verla's."""
@@ -56,7 +63,7 @@ def test_numpys_own_tests_pass(tmp_path):
     assert ended.returncode in (pytest.ExitCode.OK, pytest.ExitCode.TESTS_FAILED), ended.stdout + ended.stderr
     found = json.loads(record.read_text())
     failed = {name: outcome for name, outcome in found["outcomes"].items() if outcome != "passed"}
-    assert not {name: why for name, why in failed.items() if name not in EXCEPTIONS or EXCEPTIONS[name] not in why}
+    assert not {name: why for name, why in failed.items() if not is_listed(name, why)}
     assert sorted(found["calls"]) == NAMES
 
 
