@@ -39,7 +39,7 @@ DPCPP := $(abspath $(BUILD))/dpcpp/bin/icpx
 ON_SYCL := scripts/on_sycl_cpu.sh $(BUILD)
 
 .PHONY: demo test test-all package test-frameworks test-gpu test-julia test-r test-sycl test-sycl-suite lint lint-python format sanitize bench tools clean
-.PHONY: test-scipy
+.PHONY: test-scipy wheel
 .NOTPARALLEL:
 
 demo:
@@ -158,6 +158,9 @@ bench: $(VENV)/bench.txt
 	cmake --build $(BUILD) -j $(JOBS)
 	VERLA_OPENBLAS=$${VERLA_OPENBLAS:-$$(find $(abspath $(VENV)) -name 'libscipy_openblas*.so' -path '*/scipy_openblas32/*')} \
 	  $(BUILD)/bin/verla-bench $(BENCH_OPTIONS)
+
+wheel: $(VENV)/wheel.txt
+	PATH=$(abspath $(VENV))/bin:$$PATH CMAKE_BUILD_PARALLEL_LEVEL=$(JOBS) scripts/make_wheels.sh $(BUILD)/wheel $(CMAKE_OPTIONS)
 
 # For targets that then run side by side, which apt would not allow.
 tools:
