@@ -39,7 +39,7 @@ DPCPP := $(abspath $(BUILD))/dpcpp/bin/icpx
 ON_SYCL := scripts/on_sycl_cpu.sh $(BUILD)
 
 .PHONY: demo test test-all package test-frameworks test-gpu test-julia test-r test-sycl test-sycl-suite lint lint-python format sanitize bench tools clean
-.PHONY: test-scipy wheel
+.PHONY: test-scipy docs wheel
 .NOTPARALLEL:
 
 demo:
@@ -158,6 +158,10 @@ bench: $(VENV)/bench.txt
 	cmake --build $(BUILD) -j $(JOBS)
 	VERLA_OPENBLAS=$${VERLA_OPENBLAS:-$$(find $(abspath $(VENV)) -name 'libscipy_openblas*.so' -path '*/scipy_openblas32/*')} \
 	  $(BUILD)/bin/verla-bench $(BENCH_OPTIONS)
+
+docs: $(VENV)/docs.txt
+	@scripts/install_packages.sh doxygen
+	$(VENV)/bin/mkdocs build --site-dir $(abspath $(BUILD))/site
 
 wheel: $(VENV)/wheel.txt
 	PATH=$(abspath $(VENV))/bin:$$PATH CMAKE_BUILD_PARALLEL_LEVEL=$(JOBS) scripts/make_wheels.sh $(BUILD)/wheel $(CMAKE_OPTIONS)
