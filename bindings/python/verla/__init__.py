@@ -8,7 +8,7 @@ Functions take NumPy, PyTorch, CuPy, JAX and Dask arrays, and return the same ki
 array([1., 3.])
 """
 
-from . import _core, blas, lapack, sparse
+from . import _core, blas, lapack, linalg, sparse
 from ._checks import check_eigh, check_limit, check_qr
 from ._cholesky import (
     CholeskyExResult,
@@ -67,6 +67,7 @@ from ._lu import (
     lu_factor,
     lu_factor_ex,
 )
+from ._patch import patched
 from ._polar import PolarExResult, PolarResult, polar, polar_ex
 from ._qr import PivotedQRExResult, PivotedQRResult, QRExResult, QRResult, pivoted_qr, pivoted_qr_ex, qr, qr_ex
 from ._rank import MatrixRankExResult, PinvExResult, matrix_rank, matrix_rank_ex, pinv, pinv_ex
@@ -167,6 +168,7 @@ __all__ = [
     "inv",
     "inv_ex",
     "lapack",
+    "linalg",
     "logmh",
     "logmh_ex",
     "lstsq",
@@ -179,6 +181,7 @@ __all__ = [
     "lu_solve_ex",
     "matrix_rank",
     "matrix_rank_ex",
+    "patched",
     "pinv",
     "pinv_ex",
     "pinvh",
