@@ -3,9 +3,11 @@
 namespace verla::detail {
 namespace {
 
-/// On a GPU, one more level of merges takes less time than QL saves on leaves of half the order. A smaller matrix would
-/// need too much scratch.
-constexpr Index short_leaves_order = 96;
+/// On a GPU, one more level of merges takes less time than QL saves on leaves of half the order. At other orders that
+/// would need too much scratch.
+bool takes_short_leaves(const Tuning& tuning, Index n) {
+  return tuning.gpu && tuning.blocks() == Blocks::fastest && 96 <= n && n <= 2048;
+}
 
 /// The arrays that last until a merge's vectors are formed.
 template <class R>
@@ -37,7 +39,7 @@ MergeWork<R> borrow(MergeWork<R> work, R* memory, Index rows) {
 template <class R>
 DivideAndConquer<R>::DivideAndConquer(Scratch& scratch, const Tuning& tuning, Index n, Index count) {
   while (divide_up(n, Index{1} << depth_) > tuning.of<TridiagonalTuning>().leaf_order) ++depth_;
-  if (tuning.gpu && depth_ > 1 && tuning.blocks() == Blocks::fastest && n >= short_leaves_order) ++depth_;
+  if (takes_short_leaves(tuning, n)) ++depth_;
   leaf_order_ = divide_up(n, Index{1} << depth_);
   const Index padded = leaf_order_ << depth_;
   const Index half = checked_product({padded, padded / 2});

@@ -23,6 +23,8 @@ VERLA_INSTANTIATE(FunctionFaults, targets({Dtype::float64}));
 
 /// The eigensystem of [[5, 4], [4, 5]], with a number that changes after one of the steps.
 struct ClumsyRows {
+  static constexpr bool has_thread_for_row = false;
+
   double* victim;
   mutable int steps_left;
   mutable std::array<detail::Image<double>, 2> images{};
