@@ -12,7 +12,8 @@ inline constexpr Index max_fused_fit_bytes = 48 << 10;
 inline constexpr Index max_fused_fit_cols = 32;
 
 struct LstsqTuning {
-  /// One job solves problems whose [A B] has no more entries. A CPU holds a vector of them in its L2 cache.
+  /// One job solves problems whose [A B] has no more entries. A CPU holds a vector of them in its L2 cache. None
+  /// on SYCL, whose driver would keep the caller waiting for most of a minute while it compiles the finishing kernel.
   Index fused_entries;
 
   /// A smaller batch goes by stages: on a GPU, which can then give a hard matrix more than one warp, and on a CPU if
@@ -26,9 +27,9 @@ struct LstsqTuning {
   Index inverted_cols;  ///< Of R, at once.
 
   explicit LstsqTuning(const Tuning& device)
-      : fused_entries(device.blocks() != Blocks::fastest ? 0
-                      : device.gpu                       ? 8192
-                                                         : 4096),
+      : fused_entries(device.blocks() != Blocks::fastest || !device.groups_wait ? 0
+                      : device.gpu                                              ? 8192
+                                                                                : 4096),
         least_batch(device.gpu ? 2 : 4),
         lone_entries(device.gpu ? 0 : fused_entries / 4),
         launched_steps(device.blocks() == Blocks::fastest ? 2 : INT64_MAX),

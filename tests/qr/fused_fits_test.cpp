@@ -59,6 +59,7 @@ TEST_P(FusedFits, PassOnEachSideOfEveryLimit) {
 }
 
 TEST_P(FusedFits, TheQuickKernelLeavesWhatIsNotOrdinary) {
+  if (backend == Backend::sycl) GTEST_SKIP() << "it goes by stages";
   const Dense square = from_rows({{2, 1}, {1, 3}});
   const Dense b = column_of({1, 2});
   EXPECT_TRUE(is_left_by_quick_kernel(from_rows({{1, 1}, {1, 1 + 64 * type.epsilon}}), b));
@@ -70,6 +71,7 @@ TEST_P(FusedFits, TheQuickKernelLeavesWhatIsNotOrdinary) {
 }
 
 TEST_P(FusedFits, ASideThatIsSmallOnlyByCancellationIsOrdinary) {
+  if (backend == Backend::sycl) GTEST_SKIP() << "it goes by stages";
   const Dense a = from_rows({{2, 1}, {1, 3}});
   const Trial call = fit(stack({a, a}), stack({column_of({1, 1e-7}), column_of({0, 0})}));
   const Results answer = run(call);
