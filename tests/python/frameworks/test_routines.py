@@ -105,10 +105,10 @@ def path_of(case, front, dtype):
 
 
 def differences(case, dtype):
-    """The first and second derivative, from a polynomial through nine points."""
-    steps, h = np.arange(-4, 5), 2e-3
+    """The first and second derivative, from a polynomial through eleven points."""
+    steps, h = np.arange(-5, 6), 4e-3
     values = [path_of(case, NUMPY, dtype)(k * h) for k in steps]
-    _, first, second, *_ = np.polynomial.polynomial.polyfit(steps, values, 8)
+    _, first, second, *_ = np.polynomial.polynomial.polyfit(steps, np.subtract(values, values[5]), 10)
     return first / h, 2 * second / h**2
 
 
