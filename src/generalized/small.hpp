@@ -150,9 +150,9 @@ struct FinishSmallPencils : SmallPencils<T> {
     const bool good = succeeded(report.status);
     const MatrixView<T> to = vectors.member(b);
     steps.each_line([&](int i) {
-      const R d = good ? power_of_two<R>(work.exponents[i]) : not_a_number<R>();
+      const R d = power_of_two<R>(work.exponents[i]);
       steps.along(live ? static_cast<int>(to.cols) : 0,
-                  [&](int j) { to(i, j) = work.other(static_cast<int>(first) + j, i) * d; });
+                  [&](int j) { to(i, j) = good ? work.other(static_cast<int>(first) + j, i) * d : not_a_number<T>(); });
     });
     if (!live) return;
     deliver_values(crew, lambda, exponent, n, first, good, values.member(b));
