@@ -105,11 +105,14 @@ def path_of(case, front, dtype):
 
 
 def differences(case, dtype):
-    """The first and second derivative, from a polynomial through eleven points."""
-    steps, h = np.arange(-5, 6), 4e-3
-    values = [path_of(case, NUMPY, dtype)(k * h) for k in steps]
-    _, first, second, *_ = np.polynomial.polynomial.polyfit(steps, np.subtract(values, values[5]), 10)
-    return first / h, 2 * second / h**2
+    """The first and second derivative, from polynomials through eleven points. Rounding costs the second more."""
+    steps = np.arange(-5, 6)
+
+    def coefficient(order, h):
+        values = [path_of(case, NUMPY, dtype)(k * h) for k in steps]
+        return np.polynomial.polynomial.polyfit(steps, np.subtract(values, values[5]), 10)[order] / h**order
+
+    return coefficient(1, 2e-3), 2 * coefficient(2, 4e-3)
 
 
 def assert_same(front, got, expected):
