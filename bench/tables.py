@@ -121,6 +121,7 @@ BLOCKS: dict[str, Callable[[], str]] = {
     "gpu large": lambda: timings("gpu", r"eig[\w-]+:\w+:\d+:"),
     "gpu stages": stages,
     "gpu qr": lambda: timings("gpu", r"(geqrf|qr|rot):"),
+    "gpu fits": lambda: timings("gpu", "lstsq|multiply"),
     "gpu svd": lambda: timings("gpu", "svd"),
     "gpu systems": lambda: timings("gpu_systems"),
     "gpu torch": lambda: machine("gpu_torch") + "\n" + timings("gpu_torch"),
