@@ -5,7 +5,7 @@
 #include "check/probes.hpp"
 #include "householder/packed_reflectors.hpp"
 #include "householder/pivoted_qr.hpp"
-#include "lstsq/state.hpp"
+#include "lstsq/evidence_tasks.hpp"
 
 namespace verla::detail {
 
@@ -19,6 +19,11 @@ struct StreamRunner {
 
   template <class Job>
   void run(const Job& job) {
+    stream.run(job);
+  }
+
+  void run(const MeasureRuns<T>& job) {
+    mark_unwritten(stream, job.norms);
     stream.run(job);
   }
 
