@@ -73,7 +73,8 @@ void launch_kernel(Stream& stream, const void* function, Index groups, int threa
   if (groups > std::numeric_limits<int>::max()) throw DeviceError("a kernel needs more than 2^31 groups");
   auto& own = static_cast<CudaStream&>(stream);
   own.poll_between_launches();
-  if (shared_bytes > default_tuning().group_bytes) {  // always the most, since other threads launch it too
+  static const Index without_asking = default_tuning().group_bytes;
+  if (shared_bytes > without_asking) {  // always the most, since other threads launch it too
     demand(cudaFuncSetAttribute(function, cudaFuncAttributeMaxDynamicSharedMemorySize, own.most_shared_bytes),
            "giving a kernel its shared memory");
   }
