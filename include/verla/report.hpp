@@ -22,6 +22,7 @@ enum class Status : std::int32_t {  // NOLINT(performance-enum-size): reports ar
   check_failed,                     ///< The answer is wrong.
   not_positive_definite,            ///< A pivot of Cholesky's method is not positive. The report's index names it.
   singular,                         ///< No digit of a solution is certain. See the report's rcond.
+  defective,                        ///< The eigenvectors are no basis, to working precision.
 };
 
 /// Whether the outputs hold an answer. If not, they hold NaN.

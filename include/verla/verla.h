@@ -102,7 +102,8 @@ enum verla_verdict {
   VERLA_NOT_CONVERGED,
   VERLA_CHECK_FAILED,
   VERLA_NOT_POSITIVE_DEFINITE,
-  VERLA_SINGULAR
+  VERLA_SINGULAR,
+  VERLA_DEFECTIVE
 };
 
 typedef struct verla_report {

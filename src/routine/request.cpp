@@ -35,6 +35,7 @@ std::size_t find_named(std::span<const Declared> declared, std::string_view name
 }  // namespace
 
 Type type_of_entries(Entries entries, Type scalar) {
+  if (entries == Entries::complexes) return real_type(scalar) == Type::float32 ? Type::complex64 : Type::complex128;
   return entries == Entries::scalars ? scalar : entries == Entries::reals ? real_type(scalar) : Type::int64;
 }
 

@@ -20,9 +20,10 @@ enum class Role : std::uint8_t {
 };
 
 enum class Entries : std::uint8_t {
-  scalars,  ///< Of the call's type.
-  reals,    ///< Of its real part.
-  indices,  ///< int64
+  scalars,    ///< Of the call's type.
+  reals,      ///< Of its real part.
+  indices,    ///< int64
+  complexes,  ///< Of the complex type with its precision.
 };
 
 /// An operand. Each member of the batch has one.

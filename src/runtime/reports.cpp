@@ -28,6 +28,7 @@ StatusText text_of(Status status) {
       {"check_failed", "the answer failed its check"},
       {"not_positive_definite", "its factorization met a pivot that is not positive"},
       {"singular", "its reciprocal condition is under rcond, or too small for an answer that can be trusted"},
+      {"defective", "its eigenvectors are no basis, as in a Jordan block; its eigenvalues and its Schur form exist"},
   }};
   const auto index = static_cast<std::size_t>(status);
   return index < texts.size() ? texts[index] : StatusText{"invalid", "its report is corrupt"};

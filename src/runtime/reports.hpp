@@ -7,7 +7,7 @@
 
 namespace verla::detail {
 
-inline constexpr Status last_status = Status::singular;
+inline constexpr Status last_status = Status::defective;
 
 /// For a message.
 VERLA_API std::string_view meaning_of(Status status);

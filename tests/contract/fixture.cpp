@@ -38,6 +38,8 @@ std::vector<std::byte> stale_reports(Index count) {
 
 Type type_of_operand(const Parameter& parameter, Dtype dtype) {
   if (parameter.entries == Entries::indices) return Type::int64;
+  if (parameter.entries == Entries::complexes)
+    return traits(dtype).real == Dtype::float32 ? Type::complex64 : Type::complex128;
   return element_type(parameter.entries == Entries::reals ? traits(dtype).real : dtype);
 }
 
