@@ -6,6 +6,7 @@
 #include "verla/cholesky.hpp"
 #include "verla/device.hpp"
 #include "verla/doctor.hpp"
+#include "verla/eig.hpp"
 #include "verla/eigen.hpp"
 #include "verla/error.hpp"
 #include "verla/functions.hpp"
