@@ -1,4 +1,5 @@
 // AllSteps in one launch, which a matrix that needs no pivoting leaves at once.
+#include "backends/gpu/beacon.hpp"
 #include "backends/gpu/tasks.hpp"
 #include "lstsq/careful.hpp"
 
@@ -67,22 +68,14 @@ struct AllStepsKernel {
   }
 
  private:
-  /// Each group has a word to watch, and a count that carries what it has written. A thread waits for one group.
+  /// Each group has a beacon. A thread waits for one group.
   VERLA_DEVICE void meet(const Group& group, Index b, std::uint32_t meeting) const {
     group.sync();
     if (groups == 1) return;
-    const auto word = [&](Index of) { return job.mail.data + 2 * (b * groups + of); };
-    const auto count = [&](Index of) { return reinterpret_cast<std::uint32_t*>(word(of) + 1); };
-    if (group.thread() == 0) {
-      publish(count(group.index() % groups), meeting);
-      post(word(group.index() % groups), meeting);
-    }
+    const auto beacon = [&](Index of) { return Beacon{job.mail.data + Beacon::words * (b * groups + of)}; };
+    if (group.thread() == 0) beacon(group.index() % groups).show(meeting);
     group.sync();
-    for (int other = group.thread(); other < groups; other += warps * warp_size) {
-      while (peek(word(other)) < meeting) {
-      }
-      await(count(other), meeting);
-    }
+    for (int other = group.thread(); other < groups; other += warps * warp_size) beacon(other).wait_for(meeting);
     group.sync();
   }
 };
