@@ -2,6 +2,7 @@
 
 #include "blas/matrix_routines.hpp"
 #include "cholesky/drivers.hpp"
+#include "eig/drivers.hpp"
 #include "eigh/driver.hpp"
 #include "functions/drivers.hpp"
 #include "generalized/drivers.hpp"
@@ -47,6 +48,10 @@ std::span<const Routine* const> routines() {
       &hegvd_truncated_routine,  // generalized
       &hefun_routine,
       &hecomp_routine,  // functions
+      &gehrd_routine,
+      &gees_routine,
+      &trsen_routine,
+      &geev_routine,  // eig
   };
   return all;
 }
