@@ -25,7 +25,6 @@ struct Options {
   std::vector<std::string> filters;
   std::string device = "auto";
   std::string json;
-  std::string openblas;
   int threads = 0;
   bool list = false;
   RaceOptions race;
@@ -43,7 +42,7 @@ void declare(CLI::App& app, Options& options) {
       ->allow_extra_args(false);
   app.add_option("--device", options.device, "auto, cpu, cuda or cuda:N");
   app.add_option("--json", options.json, "Write the results to this file too");
-  app.add_option("--openblas", options.openblas, "The CPU's peer: an OpenBLAS with 32-bit integers, or libmkl_rt")
+  app.add_option("--openblas", options.race.openblas, "The CPU's peer: an OpenBLAS with 32-bit integers, or libmkl_rt")
       ->envname("VERLA_OPENBLAS");
   app.add_option("--threads", options.threads, "CPU threads, for Verla and its peer")->check(CLI::PositiveNumber);
   app.add_option("--turns", options.race.turns, "Turns that each contender gets (3)")->check(CLI::PositiveNumber);
@@ -77,7 +76,7 @@ std::vector<Case> choose_cases(const Options& options, DeviceKind kind) {
 }
 
 std::unique_ptr<Rig> open_rig(const Options& options, Device device) {
-  if (device.kind == DeviceKind::cpu) return std::make_unique<CpuRig>(options.threads, options.openblas);
+  if (device.kind == DeviceKind::cpu) return std::make_unique<CpuRig>(options.threads, options.race.openblas);
 #ifdef VERLA_BENCH_CUDA
   if (device.kind == DeviceKind::cuda) return std::make_unique<CudaRig>(device);
 #endif

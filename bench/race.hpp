@@ -34,6 +34,7 @@ struct RaceOptions {
   int turns = 3;
   bool stages = false;
   bool no_peers = false;
+  std::string openblas;  ///< The path of the CPU's peer, or empty.
 };
 
 /// After a run each to warm up, the contenders take turns, so that a disturbance falls on all of them alike.
