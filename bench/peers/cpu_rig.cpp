@@ -42,7 +42,11 @@ std::string OpenBlas::version() const {
 }
 
 void OpenBlas::use_threads(int count) const {
-  find<void(int)>(is_mkl() ? "MKL_Set_Num_Threads" : "openblas_set_num_threads")(count);
+  if (is_mkl()) {
+    find<int(int)>("MKL_Set_Num_Threads_Local")(count);  // the other threads of a parallel loop keep to one anyway
+  } else {
+    find<void(int)>("openblas_set_num_threads")(count);
+  }
 }
 
 /// The wheels of NumPy and SciPy put a prefix on every name.
