@@ -42,6 +42,9 @@ verla_find_sources(task_sources *_tasks.cpp)
 set_source_files_properties(${task_sources} cholesky/cpu/simd.cpp lu/cpu/simd.cpp lu/cpu/small.cpp svd/cpu/simd.cpp
   lstsq/cpu/simd.cpp PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O2>)
 
+# Its loops are too short to repay vectors, whose loads would also wait for the stores just before them.
+set_source_files_properties(eig/cpu/small.cpp PROPERTIES COMPILE_OPTIONS -fno-tree-vectorize)
+
 # Compiles the inner loops for one instruction set, with the flags that follow its name.
 function(add_instruction_set set)
   verla_find_sources(sources cpu/simd.cpp)

@@ -5,9 +5,24 @@
 #pragma once
 
 #include "eig/crews.hpp"
-#include "numerics/scaling.hpp"
+#include "numerics/exponent.hpp"
 
 namespace verla::detail {
+
+/// The power of two that lifts small numbers until their squares are safe. Most need none, and then nothing waits for
+/// it.
+template <class R>
+struct Lift {
+  R factor = 1;
+  R unit = 1;  ///< Its inverse.
+
+  VERLA_INLINE explicit Lift(R largest) {
+    if (largest >= R{0x1p-20}) return;
+    const int exponent = greater(scale_exponent(largest), 1 - exponent_bias<R>);
+    factor = power_of_two<R>(-exponent);
+    unit = power_of_two<R>(exponent);
+  }
+};
 
 /// For a z whose square is a normal number.
 template <class T>
@@ -23,8 +38,8 @@ VERLA_INLINE T reciprocal(T z) {
 template <class T>
 VERLA_INLINE T safe_quotient(T x, T z) {
   if constexpr (is_complex<T>) {
-    const Scaling<Real<T>> scaling(magnitude(z));
-    return scaling.apply(x) * reciprocal(scaling.apply(z));
+    const Lift lift(magnitude(z));
+    return x * lift.factor * reciprocal(z * lift.factor);
   } else {
     return x / z;
   }
@@ -36,8 +51,8 @@ VERLA_INLINE T any_square_root(T z) {
   if constexpr (is_complex<T>) {
     using R = Real<T>;
     if (is_zero(z)) return z;
-    const Scaling<R> scaling(magnitude(z));
-    const R larger = std::sqrt((scaling.undo(std::sqrt(squared_modulus(scaling.apply(z)))) + std::abs(z.re)) * 2);
+    const Lift lift(magnitude(z));
+    const R larger = std::sqrt((lift.unit * std::sqrt(squared_modulus(z * lift.factor)) + std::abs(z.re)) * 2);
     return z.re >= 0 ? T{larger / 2, z.im / larger} : T{z.im / larger, larger / 2};
   } else {
     return std::sqrt(z);
@@ -52,9 +67,9 @@ struct Turn {
 
   /// (x, y) is not zero.
   VERLA_INLINE static Turn toward(T x, T y) {
-    const Scaling<Real<T>> scaling(greater(magnitude(x), magnitude(y)));
-    const T first = scaling.apply(x);
-    const T second = scaling.apply(y);
+    const Lift lift(greater(magnitude(x), magnitude(y)));
+    const T first = x * lift.factor;
+    const T second = y * lift.factor;
     const Real<T> length = std::sqrt(squared_modulus(first) + squared_modulus(second));
     return {first / length, second / length};
   }
@@ -109,7 +124,7 @@ struct Block {
   }
 
  private:
-  /// In units of about the largest of p, b and c.
+  /// All are lifted.
   struct Roots {
     R unit;
     T p;
@@ -118,11 +133,11 @@ struct Block {
     T discriminant;
 
     VERLA_INLINE explicit Roots(const Block& block) : p((block.a - block.d) * R{0.5}) {
-      const Scaling<R> scaling(greater(magnitude(p), greater(magnitude(block.b), magnitude(block.c))));
-      unit = scaling.unit();
-      p = scaling.apply(p);
-      b = scaling.apply(block.b);
-      c = scaling.apply(block.c);
+      const Lift lift(greater(magnitude(p), greater(magnitude(block.b), magnitude(block.c))));
+      unit = lift.unit;
+      p = p * lift.factor;
+      b = block.b * lift.factor;
+      c = block.c * lift.factor;
       discriminant = add_product(p * p, b, c);
     }
 

@@ -4,6 +4,14 @@
 
 #include "runtime/task.hpp"
 
+// Most of these loops run once in each lane, so unrolling would only lengthen them. ptxas 13.0 also
+// miscompiles the unrolled long_sum of the deflation window.
+#ifdef __CUDA_ARCH__
+#define VERLA_CREW_LOOP _Pragma("unroll 1")
+#else
+#define VERLA_CREW_LOOP
+#endif
+
 namespace verla::detail {
 
 /// A matrix that lies by columns.
@@ -34,6 +42,7 @@ VERLA_INLINE auto team_of(const Crew& crew) {
 /// The visits must not depend on each other.
 template <class Crew, class Visit>
 VERLA_INLINE void each(const Crew& crew, int begin, int end, Visit visit) {
+  VERLA_CREW_LOOP
   for (int i = begin + crew.lane(); i < end; i += crew.width) visit(i);
 }
 
@@ -59,6 +68,7 @@ VERLA_INLINE auto from_middle(const Crew& crew) {
 template <class Crew, class Visit>
 VERLA_INLINE void each_by_team(const Crew& crew, int begin, int end, Visit visit) {
   constexpr int lanes = decltype(team_of(crew))::width;
+  VERLA_CREW_LOOP
   for (int i = begin + crew.lane() / lanes; i < end; i += crew.width / lanes) visit(i);
 }
 
@@ -87,11 +97,13 @@ VERLA_INLINE auto long_sum(const Crew& crew, int begin, int end, Term term) {
   int i = begin + crew.lane();
   while (i + 3 * step < end) {
     N parts[4] = {};
+    VERLA_CREW_LOOP
     for (int k = 0; k < chain && i + 3 * step < end; ++k, i += 4 * step) {
       for (int p = 0; p < 4; ++p) parts[p] += term(i + p * step);
     }
     sum += (parts[0] + parts[1]) + (parts[2] + parts[3]);
   }
+  VERLA_CREW_LOOP
   for (; i < end; i += step) sum += term(i);
   return crew_total(crew, sum);
 }

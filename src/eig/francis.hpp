@@ -4,7 +4,7 @@
 // Complex matrices take the same sweeps. An entry deflates by the test of Ahues and Tisseur (1997).
 #pragma once
 
-#include "eig/blocks.hpp"
+#include "eig/quartic.hpp"
 #include "numerics/reflector.hpp"
 
 namespace verla::detail {
@@ -16,6 +16,24 @@ struct Shifts {
 
   /// Twice the same one, or for a real matrix a conjugate pair.
   VERLA_INLINE static Shifts around(ComplexFor<T> shift) { return {shift, conjugate_if(!is_complex<T>, shift)}; }
+
+  /// For the first sweep of a block, and those that follow without a deflation.
+  VERLA_INLINE static Shifts usual(const Square<T>& h, int first, int end, bool is_first_sweep) {
+    if constexpr (!is_complex<T>) {
+      if (is_first_sweep && end - first <= 4) {
+        T mean = 0;
+        for (int k = first; k < end; ++k) mean += h(k, k);
+        mean *= end - first == 4 ? T{0.25} : T{1} / 3;
+        const auto [linear, constant] = quadratic_factor(h.from(first, first), end - first, mean);
+        const T centre = mean - linear / 2;
+        const T discriminant = linear * linear / 4 - constant;
+        const T root = std::sqrt(std::abs(discriminant));
+        if (root < 1 / epsilon<T> && std::abs(centre) < 1 / epsilon<T>)
+          return discriminant < 0 ? around({centre, root}) : Shifts{{centre + root, 0}, {centre - root, 0}};
+      }
+    }
+    return around(Block<T>::at(h, end - 2).nearer_eigenvalue());
+  }
 
   /// Shifts that break a cycle: at the distance of the entries that should have vanished, in a direction that varies.
   template <class M>
@@ -69,10 +87,12 @@ struct Step {
     R unit = 1;
     R squares = squared_modulus(x.second) + squared_modulus(x.third);
     if (squares < smallest_safe_square<R>) {
-      const Scaling<R> scaling(greater(magnitude(x.head), greater(magnitude(x.second), magnitude(x.third))));
-      x = {scaling.apply(x.head), scaling.apply(x.second), scaling.apply(x.third)};
-      unit = scaling.unit();
-      squares = squared_modulus(x.second) + squared_modulus(x.third);
+      const Lift lift(greater(magnitude(x.head), greater(magnitude(x.second), magnitude(x.third))));
+      x = {x.head * lift.factor, x.second * lift.factor, x.third * lift.factor};
+      unit = lift.unit;
+      // A tail is never dropped, however small beside the head: it carries the shifts through a block of small entries.
+      if (!is_zero(x.second) || !is_zero(x.third))
+        squares = greater(squared_modulus(x.second) + squared_modulus(x.third), smallest_safe_square<R>);
     }
     const Reflector<T> made = make_reflector(x.head, squares);
     return {made.tau, made.tail_factor * x.second, made.tail_factor * x.third, made.beta * unit,
@@ -166,9 +186,8 @@ VERLA_INLINE bool find_schur_form(const Crew& crew, const Square<T>& h, const Sq
     const int first = start_of_block(team_of(crew), h, end, stalls);
     Bulge<T> start{};
     if (end - first > 2) {
-      const Shifts<T> shifts = ++stalls % stalls_per_exception == 0
-                                   ? Shifts<T>::exceptional(h, end - 1, stalls)
-                                   : Shifts<T>::around(Block<T>::at(h, end - 2).nearer_eigenvalue());
+      const Shifts<T> shifts = ++stalls % stalls_per_exception == 0 ? Shifts<T>::exceptional(h, end - 1, stalls)
+                                                                    : Shifts<T>::usual(h, first, end, stalls == 1);
       start = Bulge<T>::first(h, first, shifts);
     }
     crew.sync();  // all have read h

@@ -116,7 +116,7 @@ class Multishift {
     bool has_half = false;  // a real shift that waits for another
     time_ = 0;
     const bool converged = find_schur_form(crew, t, u, order, [&](int k, int rows) {
-      const ComplexFor<T> value = eigenvalue_at(t, k + rows, k);
+      const ComplexFor<T> value = eigenvalue_at(t.from(k, k), rows, 0);
       const R spike = coupling * greater(taxicab(u(0, k)), taxicab(u(0, k + rows - 1)));
       const R size = is_zero(value) ? coupling : taxicab(value);
       if (kept == k + rows && spike <= greater(smallest_safe_square<R>, epsilon<R> * size)) {

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "eig/state.hpp"
+#include "numerics/scaling.hpp"
 
 namespace verla::detail {
 

@@ -155,6 +155,7 @@ class SmallEig {
     findings.vector_residual = residual == 0 ? 0 : std::sqrt(residual / norm);
   }
 
+  [[nodiscard]] VERLA_INLINE Square<T> vectors(bool left) const { return {left ? +t_.data : +q_.data, t_.stride}; }
   [[nodiscard]] VERLA_INLINE PackedVector place_of(int k) const { return PackedVector::of<T>(values_, n_, k); }
 
   VERLA_INLINE void substitute(bool left, int k) const {
@@ -174,14 +175,14 @@ class SmallEig {
   VERLA_INLINE void normalize(bool left, int k) const {
     const PackedVector place = place_of(k);
     if (k > place.first) return;
-    normalize_vector(Alone{}, left ? t_ : q_, n_, place, scales_.is_uneven,
+    normalize_vector(Alone{}, vectors(left), n_, place, scales_.is_uneven,
                      [&](int i) { return (left ? -1 : 1) * frame_.exponents[frame_.row(i)]; });
   }
 
   /// The squares of A·V − V·Λ, or for the left vectors of Aᴴ·V − V·Λᴴ. A pair's columns mix.
   template <class Crew>
   VERLA_INLINE R vector_residual(const Crew& crew, bool left) const {
-    const Square<T> v = left ? t_ : q_;
+    const Square<T> v = vectors(left);
     const int down = left ? x_.stride : 1;
     const int across = left ? 1 : x_.stride;
     R squares = 0;

@@ -39,9 +39,9 @@ struct EigTuning {
     if (device.blocks() == Blocks::tiny) return {6, 2, 2, 10};
     const Index room = device.gpu ? (device.group_bytes - 2048) / (2 * entry_bytes) : Index{1} << 20;
     const int most = (static_cast<int>(std::sqrt(static_cast<double>(room))) - 1) / 8 * 8;
-    const auto bulges = static_cast<int>(device.size(device.gpu ? 12 : order < 600 ? 8 : 16, 0));
-    const int deflation = lesser(4 * bulges, most - 1);
-    return {deflation, deflation / 8, lesser(bulges, most / 5), lesser(6 * bulges, most)};
+    const auto bulges = static_cast<int>(device.size(device.gpu || order >= 600 ? 16 : 8, 0));
+    const int deflation = lesser((device.gpu ? 3 : 4) * bulges, most - 1);
+    return {deflation, deflation / 5, lesser(bulges, most / 5), lesser(6 * bulges, most)};
   }
 };
 

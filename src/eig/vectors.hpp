@@ -161,10 +161,14 @@ class Substitution {
     C last = corner;
     const bool swaps_rows = magnitude(below) > greater(magnitude(corner), magnitude(right));
     const bool swaps_columns = !swaps_rows && magnitude(right) > magnitude(corner);
-    if (swaps_rows) exchange(upper, lower);
-    if (swaps_rows || swaps_columns) {
-      exchange(corner, swaps_rows ? below : right);
-      exchange(last, swaps_rows ? right : below);
+    if (swaps_rows) {
+      exchange(upper, lower);
+      exchange(corner, below);
+      exchange(last, right);
+    }
+    if (swaps_columns) {
+      exchange(corner, right);
+      exchange(last, below);
     }
     const C multiplier = below * pivots.inverse(corner);
     lower = pivots.divide(lower - multiplier * upper, last - multiplier * right);
@@ -287,8 +291,8 @@ template <class Crew, class M>
 VERLA_INLINE auto condition_of(const Crew& crew, const M& x, const M& y, int order, const PackedVector& place) {
   const auto product =
       long_sum(crew, 0, order, [&](int i) { return conjugate(place.entry(y, i)) * place.entry(x, i); });
-  const Scaling scaling(magnitude(product));
-  return 1 / scaling.undo(std::sqrt(squared_modulus(scaling.apply(product))));
+  const Lift lift(magnitude(product));
+  return lift.factor / std::sqrt(squared_modulus(product * lift.factor));
 }
 
 }  // namespace verla::detail

@@ -38,6 +38,12 @@ TEST_P(EigAnswers, MatricesOnWhichPlainShiftsStallConverge) {
   });
 }
 
+TEST_P(EigAnswers, ShiftsPassThroughABlockOfSmallEntries) {
+  const double below[] = {0x1p-10, -0x1p-9, -0x1p-14, -0x1p-15, 128, -32, 32};
+  const Dense a = tabulate(8, 8, [&](Index i, Index j) { return i == j + 1 ? below[j] : j == i + 1 ? -below[i] : 0; });
+  on_both_routes([&] { EXPECT_TRUE(works(schur_call(a))); });
+}
+
 TEST_P(EigAnswers, AnyScaleGivesExactPairs) {
   on_both_routes([&] {
     for (const double scale : type.single ? std::vector{0x1p-135, 0x1p126} : std::vector{1e-150, 1e150, 0x1p-1060})

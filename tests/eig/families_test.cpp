@@ -58,6 +58,12 @@ TEST_P(EigFamilies, SeveralGroupsShareOneMatrix) {
   EXPECT_TRUE(works(schur_call(generator.gaussian(effort(70, 36, 12), effort(70, 36, 12)))));
 }
 
+TEST_P(EigFamilies, PassByStagesWithTheUsualWindows) {
+  tuning_of<detail::EigTuning>(queue).fused_order = 0;
+  const Index n = effort(100, 100, 6);
+  EXPECT_TRUE(works(schur_call(generator.gaussian(n, n))));
+}
+
 VERLA_INSTANTIATE(EigFamilies, targets());
 
 }  // namespace

@@ -9,7 +9,6 @@ namespace {
 template <class T>
 struct ThreadPerEig {
   static constexpr int threads = warp_size;
-  static constexpr bool ignores_warps = true;
 
   SolveSmallEig<T> job;
   SmallEigLayout<T> layout;
