@@ -107,11 +107,11 @@ class SmallEig {
     Measurement<R> measured{0, 0, 0, static_cast<R>(n_), 1, 0};
     each_entry(crew, n_, n_, [&](int i, int j) {
       T residual{};
-      T drift = make_scalar<T>(i == j ? -1 : 0);
+      T drift = make_scalar<T>(i == j ? 1 : 0);
       for (int k = 0; k < n_; ++k) {
         const T own = q_(i, k);
         residual += add_product(x_(i, k) * q_(k, j), -own, t_(k, j));
-        drift = add_product(drift, own, conjugate(q_(j, k)));
+        drift = add_product(drift, -own, conjugate(q_(j, k)));
       }
       measured.matrix += squared_modulus(x_(i, j));
       measured.residual += squared_modulus(residual);
