@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 
 from figures import Case, Figures
+from limits import least_seconds
 
 ROOT = Path(__file__).resolve().parent.parent
 PAGES = (ROOT / "docs/performance.md", ROOT / "README.md")
@@ -66,12 +67,14 @@ def shown_peers(case: Case) -> list[Case]:
     return [fastest, *related]
 
 
-def case_rows(case: Case, cases: dict[str, Case], unit: float) -> Iterator[list[str]]:
+def case_rows(case: Case, cases: dict[str, Case], unit: float, on_h100: bool) -> Iterator[list[str]]:
     name, seconds = case["case"].removesuffix(":gaussian"), case["verla"]["seconds"]
     others = [cases.get(f"{name}:{kind}") for kind in OTHER_INPUTS]
     scratch, share = case.get("scratch_ratio"), case.get("check_share")
     ours = [f"`{name}`", number(seconds / unit)]
+    least = least_seconds(name) if on_h100 else None
     notes = [
+        "" if least is None else f"{100 * least / seconds:.2g}%" if least < seconds / 10 else f"{least / seconds:.0%}",
         "" if scratch is None else f"{scratch:.2f}",
         "" if share is None else f"{max(share, 0):.0%}",
         *(f"{other['verla']['seconds'] / seconds:.2f}" if other else "" for other in others),
@@ -89,8 +92,9 @@ def timings(source: str, wanted: str = "", unit: float = 1e-3) -> str:
     plain = [case for case in published(source).cases if not case["case"].endswith(OTHER_INPUTS)]
     chosen = [case for case in plain if re.match(wanted, case["case"])]
     inputs = [kind.capitalize() for kind in OTHER_INPUTS]
-    heading = ["Case", "Verla", "Peer", "Ratio", "Scratch", "Check", *inputs, "Peer's route"]
-    return table(heading, [row for case in chosen for row in case_rows(case, cases, unit)])
+    heading = ["Case", "Verla", "Peer", "Ratio", "Of limit", "Scratch", "Check", *inputs, "Peer's route"]
+    on_h100 = "H100" in published(source).device
+    return table(heading, [row for case in chosen for row in case_rows(case, cases, unit, on_h100)])
 
 
 def stages() -> str:
