@@ -130,6 +130,7 @@ BLOCKS: dict[str, Callable[[], str]] = {
     "gpu systems": lambda: timings("gpu_systems"),
     "gpu torch": lambda: machine("gpu_torch") + "\n" + timings("gpu_torch"),
     "gpu spectral": lambda: timings("gpu_spectral"),
+    "gpu general": lambda: timings("gpu_general"),
     "gpu sparse": lambda: timings("gpu", r".*:(equal|power)$"),
     "cpu": lambda: machine("cpu") + "\n" + timings("cpu", r"(?!.*:(equal|power)$)"),
     "scipy fits": lambda: machine("scipy_fits") + "\n" + timings("scipy_fits"),
