@@ -7,7 +7,6 @@ import torch
 import verla
 from support import adjoint, gaussian, hermitian
 from torch.linalg import eigh as imported_before
-from torch.utils.checkpoint import checkpoint
 from torch_support import DEVICES, compiled
 from verla._torch.stand_ins import STAND_INS
 
@@ -164,26 +163,6 @@ def test_out_is_written():
         with pytest.raises(RuntimeError, match="expected out to hold"):
             L.inv(a, out=torch.empty(2, 2, dtype=torch.int32))
     assert torch.equal(w, verla.eigh(a).eigenvalues)
-
-
-def weighted_vectors(a):
-    return (L.eigh(a).eigenvectors * torch.arange(9.0)[:, None]).sum(0)
-
-
-@pytest.mark.parametrize("reentrant", [False, True])
-def test_a_checkpoint_differentiates_the_vectors_that_it_gave(reentrant):
-    def inside(a):
-        with verla.patched() as calls:
-            found = weighted_vectors(a)
-        assert calls
-        return found
-
-    plain, a, b = (torch.tensor(hermitian((9, 9)), requires_grad=True) for _ in range(3))
-    weighted_vectors(plain).square().sum().backward()
-    with verla.patched(), pytest.warns(RuntimeWarning, match="eigh is left to PyTorch"):
-        checkpoint(weighted_vectors, a, use_reentrant=reentrant).square().sum().backward()
-    checkpoint(inside, b, use_reentrant=reentrant).square().sum().backward()
-    torch.testing.assert_close([a.grad, b.grad], [plain.grad, plain.grad])
 
 
 def test_transforms_and_the_compiler_reach_verla(device):

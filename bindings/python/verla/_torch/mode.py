@@ -1,8 +1,7 @@
 """The mode through which PyTorch hands over its calls, however they were imported. Nothing in PyTorch is changed."""
 
 import collections
-import sys
-import traceback
+import contextlib
 import warnings
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -10,17 +9,21 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from .stand_ins import STAND_INS
+from . import reruns
+from .stand_ins import STAND_INS, UNIQUE
 
 SCALARS = (torch.float32, torch.float64, torch.complex64, torch.complex128)
 FIRST_NAMES = ("A", "input", "x", "a", "LU")
 """What PyTorch's functions call their first tensor."""
 
 
-def checkpoints() -> int:
-    """How deep the caller is in code that a backward pass will run again, and then with no mode."""
-    frames = traceback.walk_stack(sys._getframe())
-    return sum(frame.f_globals.get("__name__") == "torch.utils.checkpoint" for frame, _ in frames)
+@torch.compiler.assume_constant_result  # type: ignore[untyped-decorator]
+def tell_left(name: str) -> None:
+    """A checkpoint may skip itself without gradients, so the first run of a block between two may have been Verla's."""
+    advice = "enter verla.patched() inside the innermost function that is checkpointed"
+    if name not in UNIQUE and reruns.is_second_run():
+        raise RuntimeError(f"{name} may not repeat its results in a block between two checkpoints: {advice}")
+    warnings.warn(f"{name} is left to PyTorch, as it may be repeated: {advice}", RuntimeWarning, stacklevel=3)
 
 
 def written(out: Any, result: Any) -> Any:
@@ -35,12 +38,16 @@ class Patched(torch.overrides.TorchFunctionMode):  # type: ignore[misc]
     def __init__(self) -> None:
         super().__init__()
         self.calls: collections.Counter[str] = collections.Counter()
-        self.depth = 0
+        self.exits = contextlib.ExitStack()
 
     def __enter__(self) -> collections.Counter[str]:
-        self.depth = checkpoints()
+        self.exits.enter_context(reruns.block())
         super().__enter__()
         return self.calls
+
+    def __exit__(self, *error: object) -> None:
+        super().__exit__(*error)
+        self.exits.close()
 
     def __torch_function__(
         self, func: Callable[..., Any], _types: object, args: Sequence[Any] = (), kwargs: dict[str, Any] | None = None
@@ -55,12 +62,12 @@ class Patched(torch.overrides.TorchFunctionMode):  # type: ignore[misc]
         is_solved = operands[0].dtype in SCALARS or torch.is_autocast_enabled(operands[0].device.type)
         if not is_solved or not options.pop("pivot", True):
             return func(*args, **kwargs)
+        state = reruns.state
+        if state != reruns.ONCE and not (state == reruns.IN_FUNCTION and stand_in.__name__ in UNIQUE):
+            if state != reruns.IN_BACKWARD:
+                tell_left(stand_in.__name__)
+            return func(*args, **kwargs)
         if not torch.compiler.is_compiling():
-            if checkpoints() > self.depth:
-                # The second run would be PyTorch's, whose vectors have other signs, and the gradient would be wrong.
-                advice = "enter verla.patched() inside the checkpointed function"
-                warnings.warn(f"{stand_in.__name__} is left to PyTorch: {advice}", RuntimeWarning, stacklevel=2)
-                return func(*args, **kwargs)
             self.calls[stand_in.__name__] += 1
         result = stand_in(*operands, **options)
         return result if out is None else written(out, result)

@@ -235,5 +235,14 @@ OLDER_NAMES = {
 }
 """Each is a function of `torch`, and a method of a tensor."""
 
+UNIQUE = frozenset(
+    each.__name__
+    for each in (
+        *(eigvalsh, cholesky, cholesky_ex, cholesky_solve, svdvals, solve, solve_ex, inv, inv_ex, lu_solve),
+        *(det, slogdet, logdet, pinv, pinverse, matrix_rank, cond, tensorinv, tensorsolve),
+    )
+)
+"""Those with no sign, order or pivot to choose, whose results are PyTorch's to rounding."""
+
 STAND_INS: dict[object, Callable[..., Any]] = {getattr(torch.linalg, each.__name__): each for each in OF_LINALG}
 STAND_INS |= {getattr(owner, name): each for name, each in OLDER_NAMES.items() for owner in (torch, Tensor)}

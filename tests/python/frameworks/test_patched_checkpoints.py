@@ -1,0 +1,186 @@
+"""Under verla.patched(), code that a backward pass runs again gets the gradient of the results that it gave."""
+
+import contextlib
+import functools
+
+import pytest
+import torch
+import verla
+from support import hermitian
+from torch.autograd.graph import get_gradient_edge, save_on_cpu, saved_tensors_hooks
+from torch.utils.checkpoint import checkpoint
+from torch_support import compiled, leaf
+
+pytestmark = pytest.mark.filterwarnings("ignore:.* is left to PyTorch")
+
+
+def weighted_vectors(a):
+    return (torch.linalg.eigh(a).eigenvectors * torch.arange(9.0)[:, None]).sum(0)
+
+
+def run_again(function, a):
+    with torch.enable_grad():
+        a = a.detach().requires_grad_()
+        return function(a), a
+
+
+class Rerun(torch.autograd.Function):
+    @staticmethod
+    def forward(ctx, function, a):
+        ctx.again = functools.partial(run_again, function, a)
+        with torch.no_grad():
+            return function(a)
+
+    @staticmethod
+    def backward(ctx, gradient):
+        result, a = ctx.again()
+        result.backward(gradient)
+        return None, a.grad
+
+
+class RerunWithSetup(Rerun):
+    @staticmethod
+    def forward(function, a):
+        return function(a)
+
+    @staticmethod
+    def setup_context(ctx, inputs, output):
+        ctx.again = functools.partial(run_again, *inputs)
+
+
+def rerun_by_a_later_hook(function, a):
+    """The second run is no part of the node that made the first."""
+    result = Rerun.apply(function, a)
+    node, later = result.grad_fn, result * 1
+
+    def run_early(_gradient):
+        found = node.again()
+        node.again = lambda: found
+
+    later.register_hook(run_early)
+    return later
+
+
+def repeating_hooks(function, a):
+    """They keep no tensor, and find each by its number in a second run."""
+    numbers, found = iter(range(1000)), []
+
+    def unpack(number):
+        if not found:
+            with saved_tensors_hooks(lambda x: found.append(x.detach()), lambda _: None):
+                run_again(function, a)
+        return found[number]
+
+    return saved_tensors_hooks(lambda _: next(numbers), unpack)
+
+
+def rerun_by_hooks(function, a):
+    with repeating_hooks(function, a):
+        return function(a)
+
+
+CHECKPOINTS = {
+    "function": Rerun.apply,
+    "setup_context": RerunWithSetup.apply,
+    "later_hook": rerun_by_a_later_hook,
+    "saved_tensor_hooks": rerun_by_hooks,
+    "torch": functools.partial(checkpoint, use_reentrant=False),
+    "torch_reentrant": functools.partial(checkpoint, use_reentrant=True),
+}
+every_checkpoint = pytest.mark.parametrize("checkpointed", CHECKPOINTS.values(), ids=CHECKPOINTS)
+
+
+def in_block(function):
+    def inside(a):
+        with verla.patched():
+            return function(a)
+
+    return inside
+
+
+def assert_right_gradient(function, block=contextlib.nullcontext, backward=torch.Tensor.backward):
+    """The loss depends on no sign."""
+    plain, a = leaf(hermitian((9, 9))), leaf(hermitian((9, 9)))
+    weighted_vectors(plain).square().sum().backward()
+    with block():
+        backward(function(a).square().sum())
+    torch.testing.assert_close(a.grad, plain.grad)
+
+
+def straight_to_the_engine(loss):
+    torch.autograd.backward([get_gradient_edge(loss)], [torch.ones_like(loss)])
+
+
+def test_the_two_libraries_choose_other_signs():
+    a = torch.tensor(hermitian((9, 9)))
+    assert not torch.allclose(weighted_vectors(a), in_block(weighted_vectors)(a))
+
+
+@every_checkpoint
+def test_a_checkpoint_in_the_block(checkpointed):
+    function = functools.partial(checkpointed, weighted_vectors)
+    assert_right_gradient(in_block(function))
+    assert_right_gradient(function, verla.patched, straight_to_the_engine)
+    with pytest.warns(RuntimeWarning, match="eigh is left to PyTorch"):
+        assert_right_gradient(function, verla.patched)
+
+
+@every_checkpoint
+def test_a_block_in_the_checkpoint_is_verlas(checkpointed):
+    a, inside = leaf(hermitian((9, 9))), in_block(weighted_vectors)
+    assert torch.equal(checkpointed(inside, a), inside(a))
+    assert_right_gradient(functools.partial(checkpointed, inside))
+    assert_right_gradient(functools.partial(checkpointed, inside), verla.patched)
+
+
+@every_checkpoint
+@pytest.mark.parametrize("inner", ["function", "torch"])
+def test_a_block_between_two_checkpoints_is_right_or_refused(checkpointed, inner):
+    between = in_block(functools.partial(CHECKPOINTS[inner], weighted_vectors))
+    try:
+        assert_right_gradient(functools.partial(checkpointed, between))
+    except RuntimeError as error:
+        if "between two checkpoints" not in str(error):
+            raise
+
+
+@pytest.mark.parametrize("name", ["function", "torch"])
+def test_a_function_that_was_compiled_with_verla(name):
+    function, a = compiled(weighted_vectors, "cpu"), leaf(hermitian((9, 9)))
+    with verla.patched():
+        for mode in (torch.no_grad, torch.enable_grad):
+            with mode():
+                torch.testing.assert_close(function(a), weighted_vectors(a))
+    assert_right_gradient(functools.partial(CHECKPOINTS[name], function), verla.patched)
+
+
+def test_hooks_that_repeat_the_inside_of_a_block_are_refused():
+    a = leaf(hermitian((9, 9)))
+    with repeating_hooks(weighted_vectors, a), verla.patched():
+        result = weighted_vectors(a)
+    with pytest.raises(RuntimeError, match="repeated with PyTorch what Verla computed"):
+        result.sum().backward()
+
+
+def test_offloading_hides_no_checkpoint():
+    def offloaded(a):
+        with save_on_cpu():
+            vectors = torch.linalg.eigh(a).eigenvectors
+        weighted = (vectors * torch.arange(9.0)[:, None]).sum(0)
+        return weighted * weighted
+
+    a, plain = leaf(hermitian((9, 9))), leaf(hermitian((9, 9)))
+    offloaded(plain).sum().backward()
+    with verla.patched():
+        rerun_by_hooks(offloaded, a).sum().backward()
+    torch.testing.assert_close(a.grad, plain.grad)
+
+
+def test_what_cannot_differ_in_a_second_run_stays_verlas():
+    a = leaf(hermitian((9, 9)))
+    with verla.patched() as calls:
+        Rerun.apply(torch.linalg.inv, a)
+        for mode in (save_on_cpu, torch.no_grad, torch.inference_mode):
+            with mode():
+                weighted_vectors(a)
+    assert calls == {"inv": 1, "eigh": 3}
