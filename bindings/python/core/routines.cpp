@@ -96,7 +96,7 @@ void validate_sizes(const Settings& settings, const std::vector<std::pair<Index,
 /// The kind; each operand's name, letters and entries, for the inputs and for the outputs; and the options.
 auto declaration_of(std::string_view name) {
   constexpr std::array kinds{"checked", "judge", "plain"};
-  constexpr std::array entries{"scalars", "reals", "indices"};
+  constexpr std::array entries{"scalars", "reals", "indices", "complexes"};
   const Routine& routine = detail::find_routine(name);
   std::vector<std::tuple<const char*, std::string_view, const char*>> inputs;
   auto outputs = inputs;

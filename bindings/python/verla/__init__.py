@@ -28,6 +28,17 @@ from ._core import DeviceError, Status
 from ._determinant import DetExResult, SlogdetExResult, SlogdetResult, det, det_ex, slogdet, slogdet_ex
 from ._devices import Backend, Device, backends
 from ._doctor import Diagnosis, Examination, doctor
+from ._eig import (
+    EigExResult,
+    EigResult,
+    EigvalsExResult,
+    FullEigExResult,
+    FullEigResult,
+    eig,
+    eig_ex,
+    eigvals,
+    eigvals_ex,
+)
 from ._eigen import (
     EighExResult,
     EighResult,
@@ -73,6 +84,18 @@ from ._qr import PivotedQRExResult, PivotedQRResult, QRExResult, QRResult, pivot
 from ._rank import MatrixRankExResult, PinvExResult, matrix_rank, matrix_rank_ex, pinv, pinv_ex
 from ._reports import Report
 from ._rotations import Rotation, givens, reflect, rotate
+from ._schur import (
+    HessenbergExResult,
+    HessenbergResult,
+    SchurExResult,
+    SchurResult,
+    SortedSchurExResult,
+    SortedSchurResult,
+    hessenberg,
+    hessenberg_ex,
+    schur,
+    schur_ex,
+)
 from ._solve import InvExResult, SolveExResult, inv, inv_ex, lu_solve, lu_solve_ex, solve, solve_ex
 from ._svd import (
     SVDExResult,
@@ -100,13 +123,20 @@ __all__ = [
     "Device",
     "DeviceError",
     "Diagnosis",
+    "EigExResult",
+    "EigResult",
     "EighExResult",
     "EighResult",
+    "EigvalsExResult",
     "EigvalshExResult",
     "Examination",
     "Failure",
+    "FullEigExResult",
+    "FullEigResult",
     "FunctionExResult",
     "FunmhExResult",
+    "HessenbergExResult",
+    "HessenbergResult",
     "InvExResult",
     "LUExResult",
     "LUFactorExResult",
@@ -131,9 +161,13 @@ __all__ = [
     "Rotation",
     "SVDExResult",
     "SVDResult",
+    "SchurExResult",
+    "SchurResult",
     "SlogdetExResult",
     "SlogdetResult",
     "SolveExResult",
+    "SortedSchurExResult",
+    "SortedSchurResult",
     "Status",
     "SvdvalsExResult",
     "TruncatedEighExResult",
@@ -156,8 +190,12 @@ __all__ = [
     "det",
     "det_ex",
     "doctor",
+    "eig",
+    "eig_ex",
     "eigh",
     "eigh_ex",
+    "eigvals",
+    "eigvals_ex",
     "eigvalsh",
     "eigvalsh_ex",
     "expmh",
@@ -165,6 +203,8 @@ __all__ = [
     "funmh",
     "funmh_ex",
     "givens",
+    "hessenberg",
+    "hessenberg_ex",
     "inv",
     "inv_ex",
     "lapack",
@@ -198,6 +238,8 @@ __all__ = [
     "qr_ex",
     "reflect",
     "rotate",
+    "schur",
+    "schur_ex",
     "slogdet",
     "slogdet_ex",
     "solve",

@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from ._frameworks import framework_of, ieee_mode, is_compiling, is_instance, is_jax, is_torch
-from ._types import REAL_PART, Array, is_integer, name_of, solving_type
+from ._types import REAL_PART, Array, complex_type, is_integer, name_of, solving_type
 
 MATRIX, COLUMN = (-2, -1), (-2,)
 
@@ -78,6 +78,12 @@ def as_solved(routine: str, x: Array) -> Array:
         from ._jax import subnormal
 
         return subnormal.converted(x, dtype)
+    return x.to(getattr(module_of(x), dtype)) if is_torch(x) else x.astype(dtype)
+
+
+def as_complex(routine: str, x: Array) -> Array:
+    x = as_solved(routine, x)
+    dtype = complex_type(type_of(x))
     return x.to(getattr(module_of(x), dtype)) if is_torch(x) else x.astype(dtype)
 
 

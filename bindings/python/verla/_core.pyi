@@ -22,6 +22,7 @@ class Status(enum.IntEnum):
     check_failed = 8
     not_positive_definite = 9
     singular = 10
+    defective = 11
 
 Operation = enum.Enum("Operation", "sum prod min max mean norm1 norm2 norminf count_nonzero")
 Map = enum.Enum("Map", "none abs abs2 real imag conj exp")

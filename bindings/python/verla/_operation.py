@@ -9,7 +9,7 @@ from . import _core
 from ._errors import error_class
 from ._reports import WORDS
 from ._rule import NO_DERIVATIVE, Rule
-from ._types import REAL_PART, Array, Shape, common_batch, is_integer, real_part, solving_type
+from ._types import REAL_PART, Array, Shape, common_batch, complex_type, is_integer, real_part, solving_type
 
 Sizes: TypeAlias = dict[str, int]
 """The size that each letter of a routine's shapes stands for."""
@@ -37,7 +37,8 @@ class Operand(NamedTuple):
 
     def type_in(self, dtype: str) -> str:
         """In a call that is solved in `dtype`."""
-        return {"scalars": dtype, "reals": real_part(dtype), "indices": "int64"}[self.entries]
+        types = {"scalars": dtype, "reals": real_part(dtype), "indices": "int64", "complexes": complex_type(dtype)}
+        return types[self.entries]
 
 
 class Part(NamedTuple):

@@ -27,7 +27,8 @@ class Report(NamedTuple):
     index: Array
     """int32: the pivot at which the matrix failed, from 0, or −1. After an LU that succeeded, its first zero pivot."""
     rcond: Array
-    """The reciprocal condition: of a linear system or an inverse, of the b of `eigh`, or of a matrix function."""
+    """The reciprocal condition: of a linear system or an inverse, of the b of `eigh`, of a matrix function, or of
+    the worst eigenvalue of `eig`."""
 
     @property
     def succeeded(self) -> Array:

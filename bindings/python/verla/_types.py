@@ -47,6 +47,11 @@ def real_part(dtype: str) -> str:
     return REAL_PART.get(dtype, dtype)
 
 
+def complex_type(dtype: str) -> str:
+    """For the four scalar types."""
+    return "complex64" if real_part(dtype) == "float32" else "complex128"
+
+
 def epsilon_of(dtype: str) -> float:
     """For the four scalar types."""
     return 2.0**-23 if real_part(dtype) == "float32" else 2.0**-52

@@ -175,7 +175,7 @@ def test_the_ex_form_reports_a_bad_member_and_spares_the_others(front, case):
 
     def loss(last):
         results, _ = case.ex(*[first, *others][:-1], last)
-        return sum(x.sum() for x in results if "int" not in str(x.dtype))
+        return sum(x.sum().real for x in results if "int" not in str(x.dtype))
 
     gradient = front.read(front.at_once(front.grad(loss))([first, *others][-1]))
     assert np.isfinite(gradient[0]).all()
