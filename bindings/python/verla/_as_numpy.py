@@ -10,6 +10,7 @@ from ._types import Array, name_of
 
 WIDER = {"float32": "float64", "complex64": "complex128"}
 NARROWER = {wide: narrow for narrow, wide in WIDER.items()}
+HAS_COMPLEX_EIG = tuple(map(int, np.__version__.split(".")[:2])) >= (2, 5)
 
 
 def like(given: object, result: Array) -> Array:
@@ -17,6 +18,14 @@ def like(given: object, result: Array) -> Array:
     if type(given) is np.ndarray or not isinstance(given, np.ndarray) or not isinstance(result, np.ndarray):
         return result
     return given.__array_wrap__(result, None)
+
+
+def real_if_possible(given: object, values: Array, *vectors: Array) -> tuple[Array, ...]:
+    """Before 2.5, NumPy gives real results for real matrices whose eigenvalues are all real."""
+    if HAS_COMPLEX_EIG or not isinstance(values, np.ndarray) or np.iscomplexobj(given):  # type: ignore[arg-type]
+        return values, *vectors
+    with ieee_mode():
+        return (values, *vectors) if values.imag.any() else tuple(x.real.copy("K") for x in (values, *vectors))
 
 
 def is_single(x: object) -> bool:

@@ -1,7 +1,7 @@
 """The decompositions and solvers of `numpy.linalg`, with its signatures, for arrays of every framework.
 
 Each is the checked routine of the same name in `verla`, whose errors it raises. NumPy's own arrays of single precision
-are solved in double and rounded, as NumPy does. There is no `eig` or `eigvals`.
+are solved in double and rounded, as NumPy does.
 
 >>> from verla import linalg
 >>> linalg.eigvalsh([[2, 99], [1, 2]])  # of the lower triangle, as in NumPy
@@ -14,10 +14,11 @@ from collections.abc import Sequence
 from typing import Any
 
 from . import _algebra as xp
-from . import _cholesky, _condition, _determinant, _eigen, _least_squares, _qr, _rank, _solve, _svd
-from ._as_numpy import in_double, is_single, like
+from . import _cholesky, _condition, _determinant, _eig, _eigen, _least_squares, _qr, _rank, _solve, _svd
+from ._as_numpy import in_double, is_single, like, real_if_possible
 from ._cut_offs import with_cut_offs
 from ._determinant import SlogdetResult
+from ._eig import EigResult
 from ._eigen import EighResult
 from ._errors import error_class, expect_squares
 from ._exceptions import LinAlgError
@@ -33,7 +34,9 @@ __all__ = [
     "cholesky",
     "cond",
     "det",
+    "eig",
     "eigh",
+    "eigvals",
     "eigvalsh",
     "inv",
     "lstsq",
@@ -69,6 +72,17 @@ def qr(a: Array, mode: str = "reduced") -> Any:
     if mode == "raw":
         return found
     return like(a, found) if mode == "r" else QRResult(like(a, found.Q), like(a, found.R))
+
+
+def eig(a: Array) -> EigResult:
+    """Eigenvalues and their eigenvectors. A defective matrix raises."""
+    w, v = real_if_possible(a, *in_double(_eig.eig, a))
+    return EigResult(w, like(a, v))
+
+
+def eigvals(a: Array) -> Array:
+    """The eigenvalues of `eig` alone, of a defective matrix too."""
+    return real_if_possible(a, in_double(_eig.eigvals, a))[0]
 
 
 def eigh(a: Array, UPLO: str = "L") -> EighResult:

@@ -27,6 +27,11 @@ def solved_by_lu(a, b, **options):
     return L.lu_solve(*L.lu_factor(a), b, **options)
 
 
+def in_order(values, vectors=None):
+    order = (values.real + values.imag / 3).argsort(-1)
+    return [values.gather(-1, order), *([] if vectors is None else [vectors.abs().take_along_dim(order[:, None], -1)])]
+
+
 def with_junk_below(a):
     return a + torch.ones_like(a).tril(-1)
 
@@ -35,6 +40,8 @@ def with_junk_below(a):
 CALLS = {
     "eigh": lambda h, t, b: [(found := L.eigh(h)).eigenvalues, found.eigenvectors.abs()],
     "eigvalsh": lambda h, t, b: [L.eigvalsh(with_junk_below(h), "U"), L.eigvalsh(input=h, UPLO="l")],
+    "eig": lambda h, t, b: in_order((found := L.eig(t[:, 1:])).eigenvalues, found.eigenvectors),
+    "eigvals": lambda h, t, b: in_order(L.eigvals(t[:, 1:])),
     "cholesky": lambda h, t, b: [L.cholesky(h), L.cholesky(with_junk_below(h), upper=True)],
     "cholesky_ex": lambda h, t, b: [*L.cholesky_ex(h), *L.cholesky_ex(h, upper=True, check_errors=True)],
     "cholesky_solve": lambda h, t, b: [torch.cholesky_solve(b, L.cholesky(h))],
@@ -125,6 +132,7 @@ def test_what_has_no_answer_is_told_as_pytorch_tells_it(device):
             lambda: L.inv(singular),
             lambda: L.eigvalsh(singular * torch.nan),
             lambda: L.eigh(singular[:2]),
+            lambda: L.eig(pair[1].triu()),
             lambda: L.lu_factor(pair),
             lambda: L.cholesky_ex(pair, check_errors=True),
             lambda: L.eigh(tie).eigenvectors.sum().backward(),
@@ -145,7 +153,7 @@ def test_the_triangle_that_is_not_read_may_hold_anything(device):
 def test_what_verla_lacks_and_what_pytorch_refuses_stay_with_it():
     a = torch.tensor([[2.0, 1], [1, 2]])
     with verla.patched() as calls:
-        assert sorted(L.eigvals(a).real.round().tolist()) == [1, 3]
+        assert L.matrix_norm(a, 1) == 3
         with pytest.raises(RuntimeError, match="BFloat16"):
             L.eigh(a.bfloat16())
         with pytest.raises(RuntimeError, match="pivot"):

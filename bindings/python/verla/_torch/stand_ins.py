@@ -8,7 +8,7 @@ import torch
 from torch import Tensor, return_types
 
 from .. import _algebra as xp
-from .. import _cholesky, _condition, _determinant, _eigen, _least_squares, _lu, _qr, _rank, _solve, _svd, linalg
+from .. import _cholesky, _condition, _determinant, _eig, _eigen, _least_squares, _lu, _qr, _rank, _solve, _svd, linalg
 from .._core import Status
 from .._cut_offs import with_cut_offs
 from .._errors import choose, expect_matrices, expect_squares, failure_error
@@ -57,6 +57,14 @@ def eigh(a: Tensor, UPLO: str = "L") -> Any:
 def eigvalsh(a: Tensor, UPLO: str = "L") -> Tensor:
     a, uplo = from_triangle("eigvalsh", a, UPLO)
     return _eigen.eigvalsh(a, UPLO=uplo)
+
+
+def eig(a: Tensor) -> Any:
+    return return_types.linalg_eig(_eig.eig(a))
+
+
+def eigvals(a: Tensor) -> Tensor:
+    return _eig.eigvals(a)
 
 
 def cholesky(a: Tensor, upper: bool = False) -> Tensor:
@@ -221,8 +229,8 @@ def tensorsolve(a: Tensor, other: Tensor, dims: Sequence[int] | None = None) -> 
 
 
 OF_LINALG = (
-    *(eigh, eigvalsh, cholesky, cholesky_ex, qr, svd, svdvals, solve, solve_ex, inv, inv_ex, det, slogdet),
-    *(lu, lu_factor, lu_solve, pinv, matrix_rank, cond, lstsq, tensorinv, tensorsolve),
+    *(eigh, eigvalsh, eig, eigvals, cholesky, cholesky_ex, qr, svd, svdvals, solve, solve_ex, inv, inv_ex),
+    *(det, slogdet, lu, lu_factor, lu_solve, pinv, matrix_rank, cond, lstsq, tensorinv, tensorsolve),
 )
 OLDER_NAMES = {
     "cholesky_solve": cholesky_solve,
