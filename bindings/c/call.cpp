@@ -124,9 +124,10 @@ void Call::complete_reporting(const Queue& queue, const detail::Request& request
   demand_success(request.caller, found);
 }
 
-Operand Spares::reals(Index length) {
-  double* const memory = reals_.emplace_back(detail::checked_product({length, a_.layout.count})).data();
-  return {{AnyView(contiguous(memory, length, a_.layout.count)).layout, real_type(a_.type)}, ""};
+Operand Spares::matrices(Type type, Index rows, Index cols) {
+  const Index count = a_.layout.count;
+  std::byte* const memory = memory_.emplace_back(detail::checked_product({rows, cols, count, size_of(type)})).data();
+  return {{column_major(memory, rows, cols, count), type}, ""};
 }
 
 VectorView<Index> Spares::ranks(Index* given) {

@@ -115,8 +115,11 @@ class Spares {
  public:
   explicit Spares(const Operand& a) : a_(a) {}
 
+  /// One for each matrix.
+  Operand matrices(Type type, Index rows, Index cols);
+
   /// A vector for each matrix, of its real type.
-  Operand reals(Index length);
+  Operand reals(Index length) { return matrices(real_type(a_.type), length, 1); }
   Operand singular_values() { return reals(std::min(a_.layout.rows, a_.layout.cols)); }
 
   /// The caller's own, unless that is null.
@@ -124,7 +127,7 @@ class Spares {
 
  private:
   Operand a_;
-  std::vector<std::vector<double>> reals_;
+  std::vector<std::vector<std::byte>> memory_;
   std::vector<Index> ranks_;
 };
 

@@ -256,6 +256,37 @@ verla_status verla_pinv(verla_queue* queue, const verla_view* a, const verla_vie
 verla_status verla_gelsd(verla_queue* queue, const verla_view* a, const verla_view* b, const verla_view* x,
                          const verla_view* s, const verla_view* residual_norms, const verla_rank_options* options);
 
+/// A = Q·H·Qᴴ, where H is zero below its first subdiagonal. `q` may be null.
+verla_status verla_hessenberg(verla_queue* queue, const verla_view* a, const verla_view* h, const verla_view* q,
+                              const verla_options* options);
+
+/// A = Q·T·Qᴴ, where T is upper triangular, but for a 2×2 block for each conjugate pair if it is real. `values` is
+/// complex, and in the order of T's diagonal. It and `q` may be null.
+verla_status verla_schur(verla_queue* queue, const verla_view* a, const verla_view* t, const verla_view* q,
+                         const verla_view* values, const verla_options* options);
+
+/// From those factors, A = Z·S·Zᴴ, where S starts with the eigenvalues whose entry of `selected`, of int64, is not
+/// zero. A conjugate pair moves if either half is selected. A null `q` is the identity; `z` and `values` may be null.
+verla_status verla_reorder_schur(verla_queue* queue, const verla_view* t, const verla_view* q,
+                                 const verla_view* selected, const verla_view* s, const verla_view* z,
+                                 const verla_view* values, const verla_options* options);
+
+typedef struct verla_eig_options {
+  size_t size;
+  verla_report* reports;
+  int64_t skip_check;
+  double* rconds;                  ///< Gets each balanced matrix's least |yᴴ·x|, in host memory.
+  const verla_view* left_vectors;  ///< Gets the complex y of yᴴ·A = λ·yᴴ.
+  const verla_view* conditions;    ///< Gets the real 1/|yᴴ·x| of each eigenvalue.
+  int32_t skip_balance;
+  int32_t allow_defective;  ///< If not zero, vectors that are no basis are returned, and are not VERLA_DEFECTIVE.
+} verla_eig_options;
+
+/// A·x = λ·x for a general square matrix. `values` and `vectors` are complex, and `vectors` may be null. Those of a
+/// real matrix are real, or come in exact conjugate pairs with the positive imaginary part first.
+verla_status verla_eig(verla_queue* queue, const verla_view* a, const verla_view* values, const verla_view* vectors,
+                       const verla_eig_options* options);
+
 /// `indices` and `rconds` get one for each pair, in host memory, after VERLA_NUMERICAL_ERROR too.
 typedef struct verla_generalized_options {
   size_t size;
