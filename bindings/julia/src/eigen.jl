@@ -52,9 +52,9 @@ function solve_hermitian(A::AbstractMatrix, with_vectors::Bool, subset...; devic
 end
 
 """
-    eigen(A, [irange | vl, vu]; device=nothing, check=true) -> LinearAlgebra.Eigen
+    eigen(A, irange | vl, vu; device=nothing, check=true) -> LinearAlgebra.Eigen
 
-The eigenvalues, ascending, and the eigenvectors of a Hermitian matrix: all, those numbered `irange`, or those in
+The eigenvalues, ascending, and the eigenvectors of a Hermitian matrix: those numbered `irange`, or those in
 `(vl, vu]`. Of `Hermitian(A)` or a real `Symmetric(A)` one triangle is read. Any other matrix must be Hermitian.
 """
 eigen(A::AbstractMatrix, subset...; options...)::Eigen = Eigen(solve_hermitian(A, true, subset...; options...)...)

@@ -57,7 +57,7 @@ end
 
 @testset "errors" begin
     @test_throws r"NumericalError.*non_finite_input" Verla.eigvals(Symmetric([NaN 0.1; 0.1 1]); device)
-    @test_throws r"NumericalError.*not_hermitian" Verla.eigen([1 2; 3 4]; device)
+    @test_throws r"NumericalError.*not_hermitian" Verla.eigen([1 2; 3 4], 1:2; device)
     @test_throws Verla.NumericalError Verla.qr([1 Inf]; device)
     @test_throws r"DeviceError.*cuda:99" Verla.qr([1 2]; device="cuda:99")
     @test_throws ArgumentError Verla.Queue("cpu", C_NULL)

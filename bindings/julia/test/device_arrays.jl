@@ -29,6 +29,9 @@ end
         (on, device) -> Verla.eigen(on(H), 0, 100; device),
         (on, device) -> Verla.eigvals(view(on(H), 2:3, 2:3); device),
         (on, device) -> Verla.eigen(Hermitian(on(H)), B, 2:3; device),
+        (on, device) -> Verla.eigen(on(G); device),
+        (on, device) -> Verla.hessenberg(on(G); device).Q,
+        (on, device) -> Verla.ordschur(Verla.schur(on(G); device), [false, false, false, true]; device),
         (on, device) -> Verla.sqrtmh(on(B); device),
         (on, device) -> Verla.cholesky(on(B); device),
         (on, device) -> Verla.cholesky(on(B), RowMaximum(); device).tol,
@@ -54,5 +57,5 @@ end
     on_host = QR(Array(F.factors), Array(F.τ))
     @test on_host.Q * on_host.R ≈ tall
     @test Verla.solve(G, moved(b); device)::Vector == Verla.solve(G, b; device)
-    @test_throws Verla.NumericalError Verla.eigen(moved(G))
+    @test_throws Verla.NumericalError Verla.eigen(moved(G), 1:2)
 end
