@@ -8,8 +8,9 @@ import pytest
 
 PYTHON = os.environ.get("VERLA_TEST_SCIPY")
 
-OF_NUMPY = {"DSYEVD", "ZHEEVD", "DGEQRF", "DORGQR", "DPOTRF", "DGETRF", "DGESV", "DGESDD", "DGELSD"}
-OF_SCIPY = OF_NUMPY | {"SSYEV", "DSYGVD", "CHEGVX", "ZUNMQR", "DPOTRS", "DPOSV", "DPOTRI", "ZGETRS", "SGETRI", "CGESVD"}
+OF_NUMPY = {"DSYEVD", "ZHEEVD", "DGEQRF", "DORGQR", "DPOTRF", "DGETRF", "DGESV", "DGESDD", "DGELSD", "DGEEV"}
+OF_SCIPY = OF_NUMPY | {"DGEES", "ZGEES"}
+OF_SCIPY |= {"SSYEV", "DSYGVD", "CHEGVX", "ZUNMQR", "DPOTRS", "DPOSV", "DPOTRI", "ZGETRS", "SGETRI", "CGESVD"}
 
 WRONG_RANK = {"TestLstsq::test_future_rcond", "TestLstsq::test_rcond"}
 """Two names of one test of NumPy's, which expects rank 4 of a matrix of rank 3."""
