@@ -39,6 +39,14 @@ TEST_P(Doctor, NamesAWrongEigenvector) {
   EXPECT_TRUE(mentions(found[1], {"heevd in complex64", "the real part of v[0]"}));
 }
 
+TEST_P(Doctor, NamesAFormThatIsNotSimilar) {
+  force_tuning_down(queue);
+  const Sabotage sabotage(queue, dtype, "Multiply");
+  const std::vector<std::string> found = faults(queue, "gees");
+  ASSERT_EQ(found.size(), 4);
+  EXPECT_TRUE(mentions(found[0], {"gees in float32", "the error of the factors of member 0", "not under 30"}));
+}
+
 VERLA_INSTANTIATE(Doctor, targets({Dtype::float32}));
 
 class DoctorOfEvents : public Doctor {};

@@ -18,6 +18,7 @@ def test_every_routine_and_type_is_right_on_every_device(verla):
         assert types["gesdd"] == types["gepolar"] == types["gepinv"] == types["gelsd"] == types["heevd"]
         for routine in ("getrf", "getrs", "gesv", "geinv", "gedet", "gelogdet", "hegvd", "hefun"):
             assert types[routine] == types["heevd"]
+        assert types["gehrd"] == types["gees"] == types["trsen"] == types["geev"] == types["heevd"]
         assert types["rot"] == STORED
         assert types["sparse sum"] == STORED | {"int32", "int64"}
 

@@ -1,5 +1,6 @@
 #include "verify/doctor/trial.hpp"
 
+#include <algorithm>
 #include <chrono>
 #include <cmath>
 #include <cstring>
@@ -73,6 +74,22 @@ std::string first_wrong_element(const Dense& got, const Expected& expected, Type
   return {};
 }
 
+std::string first_large_error(const std::vector<Measure>& measures, const std::vector<Dense>& outputs) {
+  for (Index b = 0; b < outputs.front().count; ++b) {
+    std::vector<Dense> own(outputs.size());
+    std::ranges::transform(outputs, own.begin(), [&](const Dense& output) { return output.member(b); });
+    for (const Measure& measure : measures) {
+      const double error = measure.error(own);
+      if (error < measure.limit) continue;
+      std::ostringstream text;
+      text << "the error of " << measure.name << " of member " << b << " is " << error << " units, not under "
+           << measure.limit;
+      return text.str();
+    }
+  }
+  return {};
+}
+
 }  // namespace
 
 Trial::~Trial() {
@@ -140,7 +157,7 @@ std::string Trial::fetch_and_compare(const Event& after) {
     std::string fault = first_wrong_element(array.fetched(), array.expected, array.view.type);
     if (!fault.empty()) return fault;
   }
-  return {};
+  return measures.empty() ? "" : first_large_error(measures, results());
 }
 
 std::string Trial::judge(const Event& finished) {

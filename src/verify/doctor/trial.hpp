@@ -2,6 +2,7 @@
 #pragma once
 
 #include <deque>
+#include <functional>
 #include <span>
 #include <string>
 
@@ -19,6 +20,13 @@ struct Expected {
   Dense values;
   double tolerance = 0;      ///< For each part of each element, as a share of the largest value.
   bool up_to_phase = false;  ///< Each column may differ by a factor of size 1.
+};
+
+/// For an answer that is not unique.
+struct Measure {
+  const char* name;
+  std::function<double(const std::vector<Dense>&)> error;  ///< Of one member's outputs, in the order of their making.
+  double limit;
 };
 
 /// What changes from one call of a case to the next.
@@ -71,6 +79,7 @@ class Trial {
 
   const Queue& queue;
   std::vector<Event> sent;
+  std::vector<Measure> measures;
 
  private:
   struct Array {
