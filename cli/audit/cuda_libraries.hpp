@@ -10,8 +10,12 @@
 namespace verla::cli::audit {
 
 // The values of their enumerations.
+inline constexpr int without_vectors = 0;
 inline constexpr int with_vectors = 1;
 inline int fill_mode(Triangle triangle) { return triangle == Triangle::upper ? 1 : 0; }
+inline int data_type(specimens::Dtype dtype) {
+  return (traits(dtype).single ? 0 : 1) + (traits(dtype).complex ? 4 : 0);
+}
 
 class CudaLibraries {
  public:
@@ -89,6 +93,7 @@ class CudaLibraries {
   /// The arguments that calls share, once one has started.
   [[nodiscard]] void* solver_handle() const { return solver_handle_; }
   [[nodiscard]] void* blas_handle() const { return blas_handle_; }
+  [[nodiscard]] void* parameters() const { return parameters_; }
   [[nodiscard]] void* svd_jacobi() const { return svd_jacobi_; }
   [[nodiscard]] int* infos() const { return info_->data; }
 

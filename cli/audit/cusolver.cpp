@@ -8,9 +8,6 @@
 namespace verla::cli::audit {
 namespace {
 
-/// The value of CUDA's enumeration.
-int data_type(specimens::Dtype dtype) { return (traits(dtype).single ? 0 : 1) + (traits(dtype).complex ? 4 : 0); }
-
 class Vendor : public CudaLibraries {
  public:
   using CudaLibraries::CudaLibraries;
@@ -125,7 +122,7 @@ Library open_cusolver(Device device) {
     for (const Family* family : families()) {
       for (const auto& each : family->in_cusolver) {
         const auto& [stem, solve, largest_order, prefix] = each;
-        const std::string name = letter + each.stem_for(dtype);
+        const std::string name = stem.starts_with("X") ? stem : letter + each.stem_for(dtype);
         const std::string symbol = prefix + name;
         library.routines.push_back({name, Task::of_family, dtype, stem.ends_with("Batched"), largest_order,
                                     vendor->find(symbol) != nullptr ? "" : symbol,

@@ -9,6 +9,7 @@ class CudaLibraries;
 
 struct Family {
   /// A routine's name without its type's letter, and how to call the symbol. It gives nothing if the call fails.
+  /// One of cuSOLVER's that starts with X serves every type.
   template <class... Symbol>
   struct Route {
     std::string stem;

@@ -7,6 +7,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+BUILT_IN = ("syev", "heev", "evd", "geqrf", "rot")
+
 
 def audit_faulty(verla, fault, *arguments):
     library = verla.library("verla-faulty-lapack")
@@ -18,15 +20,16 @@ def audit_faulty(verla, fault, *arguments):
 def test_a_sound_lapack_passes(verla, lapack_folder):
     result = verla.succeeds("audit", lapack_folder / "liblapack.so.3", "--sizes", "8,33")
     assert (result["missing"], result["notes"], result["failures"]) == ([], [], [])
-    built_in = [each for each in result["results"] if each["routine"].endswith(("ev", "evd", "geqrf", "rot"))]
+    built_in = [each for each in result["results"] if each["routine"].endswith(BUILT_IN)]
     assert len(built_in) == 14
     for each in result["results"]:
         assert each["library"] == each["verla"]
-        assert each["library"]["families"]["right"] == {"rot": 0, "gesv": 30}.get(each["routine"][1:], 40)
+        assert each["library"]["families"]["right"] == {"rot": 0, "gesv": 30, "geev": 34}.get(each["routine"][1:], 40)
     faults = {each["routine"] for each in built_in if each["library"]["known_faults"]["right"]}
     assert faults == {"dsyev", "dsyevd", "cheev", "cheevd", "crot", "zrot", "sgeqrf"}
     known = {each["routine"]: each["library"]["known_faults"]["right"] for each in result["results"]}
     assert {(known[letter + "getrf"], known[letter + "gesv"]) for letter in "sdcz"} == {(4, 2)}
+    assert {known[letter + "geev"] for letter in "sdcz"} == {5}
     svds = {each["routine"]: each["library"] for each in result["results"] if each["routine"][1:] in ("gesdd", "gesvd")}
     assert len(svds) == 8
     for routine, tally in svds.items():
