@@ -18,6 +18,7 @@ from figures import Case, Figures, timed_case
 CASES = [
     *(f"eigh:float64:{shape}" for shape in ("200000x3", "50000x8", "2000x32", "64x128", "2000")),
     "eigvalsh:float64:2000",
+    *(f"geev:float64:{shape}" for shape in ("100000x4", "1000")),
     *(f"qr:float64:{shape}" for shape in ("50000x8x8", "2000x32x32", "2000x2000", "200000x64")),
     *(f"{sums}:float32:524288x16777216:{rows}" for sums in ("row-sums", "column-sums") for rows in ("equal", "power")),
 ]
@@ -57,7 +58,7 @@ def system_routes(routine: str, dtype: str, shape: list[int]) -> list[Route]:
 
 
 def numpy_name(routine: str) -> str:
-    return "cholesky" if routine == "potrf" else routine
+    return {"potrf": "cholesky", "geev": "eig"}.get(routine, routine)
 
 
 def sum_routes(dtype: str, shape: list[int], rows: str, axis: int) -> list[Route]:
@@ -82,7 +83,7 @@ def routes_of(case: str) -> list[Route]:
         return eigh_routes(routine, dtype, shape)
     if routine in ("qr", "svd"):
         return factor_routes(routine, dtype, shape)
-    if routine in ("solve", "inv", "potrf"):
+    if routine in ("solve", "inv", "potrf", "geev"):
         return system_routes(routine, dtype, shape)
     return sum_routes(dtype, shape, rows[0], axis={"column-sums": 0, "row-sums": 1}[routine])
 
