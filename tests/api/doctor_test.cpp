@@ -42,9 +42,9 @@ TEST_P(Doctor, NamesAWrongEigenvector) {
 TEST_P(Doctor, NamesAFormThatIsNotSimilar) {
   force_tuning_down(queue);
   const Sabotage sabotage(queue, dtype, "Multiply");
-  const std::vector<std::string> found = faults(queue, "gees");
+  const std::vector<std::string> found = faults(queue, "gehrd");
   ASSERT_EQ(found.size(), 4);
-  EXPECT_TRUE(mentions(found[0], {"gees in float32", "the error of the factors of member 0", "not under 30"}));
+  EXPECT_TRUE(mentions(found[0], {"gehrd in float32", "the error of the factors of member 0", "not under 30"}));
 }
 
 VERLA_INSTANTIATE(Doctor, targets({Dtype::float32}));

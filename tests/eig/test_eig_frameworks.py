@@ -1,6 +1,7 @@
 """Derivatives of general eigenproblems: with their phases, in real types, and where they are refused."""
 
 import functools
+import itertools
 
 import dask.array as da
 import numpy as np
@@ -24,19 +25,28 @@ ROUTINES = {
 
 
 def loss_of(routine):
-    """It depends on phases, but not on the signs of real vectors, which may jump."""
+    """It depends on the phases too."""
     return lambda a: sum(weighted(x * x) for x in routine(a))
 
 
 def path_and_differences(front, name, dtype):
     start, direction = (front.make(gaussian((5, 5), dtype, seed)) for seed in (3, 9))
 
-    def path(t):
-        return loss_of(ROUTINES[name])(start + t * direction)
+    def results(t):
+        return ROUTINES[name](start + t * direction)
 
-    steps, h = np.arange(-3, 4), 5e-4
-    values = [front.read(path(k * h)) for k in steps]
-    _, first, second, *_ = np.polynomial.polynomial.polyfit(steps, np.subtract(values, values[3]), 6)
+    def entries(t):
+        return np.concatenate([front.read(x).ravel() for x in results(t)])
+
+    def path(t):
+        return loss_of(results)(t)
+
+    # The order and the signs may jump between neighbours, so the fit takes only points that have those of the start.
+    h, at_start = 2e-3, entries(0.0)
+    near = (step for step in np.cos(np.arange(1000.0)).tolist() if abs(entries(step * h) - at_start).max() < 0.1)
+    steps = list(itertools.islice(near, 16))
+    values = [front.read(path(step * h) - path(0.0)) for step in steps]
+    _, first, second, *_ = np.polynomial.polynomial.polyfit(steps, values, 6)
     return path, [first / h, 2 * second / h**2]
 
 
