@@ -1,5 +1,7 @@
 // The doctor names a back end that is wrong. tests/cli runs the whole of it on sound ones.
+#include "eig/column_tasks.hpp"
 #include "emulator/emulator.hpp"
+#include "support/after_each.hpp"
 #include "support/fixture.hpp"
 #include "support/sabotage.hpp"
 #include "verify/doctor/examiner.hpp"
@@ -40,11 +42,13 @@ TEST_P(Doctor, NamesAWrongEigenvector) {
 }
 
 TEST_P(Doctor, NamesAFormThatIsNotSimilar) {
+  using Deliver = detail::DeliverColumns<double>;
   force_tuning_down(queue);
-  const Sabotage sabotage(queue, dtype, "Multiply");
+  const AfterEach<Deliver> fault(queue,
+                                 [](detail::Stream& on, const Deliver& job) { nudge_entry(on, job.call.t, 0, 0); });
   const std::vector<std::string> found = faults(queue, "gehrd");
-  ASSERT_EQ(found.size(), 4);
-  EXPECT_TRUE(mentions(found[0], {"gehrd in float32", "the error of the factors of member 0", "not under 30"}));
+  ASSERT_EQ(found.size(), 1);
+  EXPECT_TRUE(mentions(found[0], {"gehrd in float64", "the error of the factors of member 0", "not under 30"}));
 }
 
 VERLA_INSTANTIATE(Doctor, targets({Dtype::float32}));
