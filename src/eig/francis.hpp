@@ -17,17 +17,19 @@ struct Shifts {
   /// Twice the same one, or for a real matrix a conjugate pair.
   VERLA_INLINE static Shifts around(ComplexFor<T> shift) { return {shift, conjugate_if(!is_complex<T>, shift)}; }
 
-  /// For the first sweep of a block, and those that follow without a deflation.
-  VERLA_INLINE static Shifts usual(const Square<T>& h, int first, int end, bool is_first_sweep) {
+  /// `sweep` counts from 1 since the last deflation. The first few of a short real block aim at its own eigenvalues.
+  VERLA_INLINE static Shifts usual(const Square<T>& h, int first, int end, int sweep) {
     if constexpr (!is_complex<T>) {
-      if (is_first_sweep && end - first <= 4) {
+      if (sweep <= 3 && end - first <= 4) {
         T mean = 0;
         for (int k = first; k < end; ++k) mean += h(k, k);
         mean *= end - first == 4 ? T{0.25} : T{1} / 3;
         const auto [linear, constant] = quadratic_factor(h.from(first, first), end - first, mean);
-        const T centre = mean - linear / 2;
         const T discriminant = linear * linear / 4 - constant;
         const T root = std::sqrt(std::abs(discriminant));
+        // Exact shifts would leave the last reflector, and so the order and the signs of the results, to rounding.
+        const T offset = (root + std::abs(linear)) * (std::is_same_v<T, float> ? T{0x1p-12} : T{0x1p-30});
+        const T centre = mean - linear / 2 + offset;
         if (root < 1 / epsilon<T> && std::abs(centre) < 1 / epsilon<T>)
           return discriminant < 0 ? around({centre, root}) : Shifts{{centre + root, 0}, {centre - root, 0}};
       }
@@ -187,7 +189,7 @@ VERLA_INLINE bool find_schur_form(const Crew& crew, const Square<T>& h, const Sq
     Bulge<T> start{};
     if (end - first > 2) {
       const Shifts<T> shifts = ++stalls % stalls_per_exception == 0 ? Shifts<T>::exceptional(h, end - 1, stalls)
-                                                                    : Shifts<T>::usual(h, first, end, stalls == 1);
+                                                                    : Shifts<T>::usual(h, first, end, stalls);
       start = Bulge<T>::first(h, first, shifts);
     }
     crew.sync();  // all have read h

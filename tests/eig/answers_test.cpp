@@ -148,6 +148,18 @@ TEST_P(EigAnswers, AValueBeyondTheRangeIsTold) {
   });
 }
 
+TEST_P(EigAnswers, RoundingChoosesNeitherTheOrderNorTheSigns) {
+  const Index count = effort(200, 40, 40);
+  for (const Index n : {3, 4}) {
+    const Dense a = generator.gaussian(n, n, count);
+    const Results here = run(schur_call(a));
+    const Results nearby = run(schur_call(a + generator.gaussian(n, n, count) * (64 * type.epsilon)));
+    Index jumps = 0;
+    for (Index b = 0; b < count; ++b) jumps += one_norm(here["q"].member(b) + nearby["q"].member(b) * -1) > 0.1 ? 1 : 0;
+    EXPECT_LE(jumps, count / 8) << "order " << n;
+  }
+}
+
 VERLA_INSTANTIATE(EigAnswers, targets());
 
 }  // namespace
