@@ -1,6 +1,24 @@
 # The CUDA module. The runtime is linked in; cuBLAS and the driver are found when the module is loaded.
 verla_kernel_sources(kernel_sources gpu)
 verla_find_sources(vendor_sources gpu/cuda/*.cpp)
+
+# nvcc takes five seconds to start on a file, so a build that is made only once can give it several at a time. They are
+# included by flags, since ccache would miss a generated source in another build's folder.
+set(VERLA_CUDA_BATCH "$ENV{VERLA_CUDA_BATCH}" CACHE STRING "How many kernel files nvcc compiles as one")
+if(VERLA_CUDA_BATCH GREATER 1)
+  list(POP_BACK kernel_sources leaders)  # the generated list of them
+  while(kernel_sources)
+    list(POP_FRONT kernel_sources leader)
+    list(APPEND leaders ${leader})
+    foreach(place RANGE 2 ${VERLA_CUDA_BATCH})
+      list(POP_FRONT kernel_sources member)
+      if(member)
+        set_property(SOURCE ${leader} APPEND PROPERTY COMPILE_OPTIONS -include ${member})
+      endif()
+    endforeach()
+  endwhile()
+  set(kernel_sources ${leaders})
+endif()
 set_source_files_properties(${kernel_sources} PROPERTIES LANGUAGE CUDA)
 
 add_library(verla_cuda MODULE
