@@ -99,19 +99,4 @@ struct Findings {
   }
 };
 
-/// Adds what the eigenvalues show. overlap(k) is |yᴴ·x| for eigenvalue k, and a lane owns each.
-template <class Crew, class R, class Overlap>
-VERLA_INLINE void judge_separation(const Crew& crew, const Complex<R>* values, const R* noise, int order,
-                                   Overlap overlap, Findings<R>& findings) {
-  R least = 1;
-  int defective = 0;
-  each(crew, 0, order, [&](int k) {
-    const R own = overlap(k);
-    least = lesser(least, own);
-    if (is_defective(values, order, k, own, noise[k])) defective = 1;
-  });
-  findings.least_overlap = -crew_greatest(crew, -least);
-  findings.defective = crew_greatest(crew, defective) != 0;
-}
-
 }  // namespace verla::detail

@@ -1,6 +1,7 @@
 #include "eig/column_tasks.hpp"
 
 #include "backends/tasks.hpp"
+#include "eig/substitution.hpp"
 
 namespace verla::detail {
 

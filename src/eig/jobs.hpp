@@ -2,6 +2,7 @@
 #pragma once
 
 #include "check/conclusion_tasks.hpp"
+#include "eig/defects.hpp"
 #include "eig/state.hpp"
 #include "eig/tuning.hpp"
 
@@ -94,9 +95,9 @@ struct ConcludeEig {
       residual = greater_magnitude(residual, magnitude(total_of(state.figure(b, State::left_residual))));
     const R norm = long_sum(crew, 0, n, [&](int j) { return column_total(norm_squares, b, j); });
     findings.vector_residual = residual == 0 ? 0 : magnitude(std::sqrt(residual / norm));
-    const R* const overlaps = state.figure(b, State::overlap);
-    judge_separation(
-        crew, state.values_of(b), state.figure(b, State::noise), n, [&](int k) { return overlaps[k]; }, findings);
+    const Separation<T, Square<T, Index>> separation{call.a.member(b), state.solution(b, call.goal),
+                                                     state.figure(b, State::overlap), state.figure(b, State::noise)};
+    separation.judge(crew, findings);
   }
 };
 

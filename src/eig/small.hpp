@@ -1,9 +1,10 @@
 // One crew takes a small matrix through every stage, and checks it exactly.
 #pragma once
 
-#include "eig/call.hpp"
+#include "eig/defects.hpp"
 #include "eig/francis.hpp"
 #include "eig/reduction.hpp"
+#include "eig/substitution.hpp"
 
 namespace verla::detail {
 
@@ -134,14 +135,16 @@ class SmallEig {
     crew.sync();
     each(crew, 0, 2 * n_, [&](int at) { substitute(at >= n_, at >= n_ ? at - n_ : at); });
     crew.sync();
-    judge_separation(
-        crew, values_, noise_, n_, [&](int k) { return overlap_of(Alone{}, x_, y, n_, place_of(k)); }, findings);
+    R* const overlaps = weights_;
+    each(crew, 0, n_, [&](int k) { overlaps[k] = overlap_of(Alone{}, x_, y, n_, place_of(k)); });
     each(crew, 0, n_, [&](int i) {
       for (int j = 0; sides == 2 && j < n_; ++j) t_(i, j) = row_times(i, y, j, j, n_);
       for (int j = n_ - 1; j >= 0; --j) q_(i, j) = row_times(i, x_, j, 0, j + 1);
     });
     crew.sync();
     each(crew, 0, sides * n_, [&](int at) { normalize(at >= n_, at >= n_ ? at - n_ : at); });
+    crew.sync();
+    Separation<T, Square<T>>{a_, {frame_, scales_, t_, q_, values_}, overlaps, noise_}.judge(crew, findings);
     if (!job_.check && !scales_.is_uneven) return;
     R norm = 0;
     each_entry(crew, n_, n_, [&](int i, int j) {

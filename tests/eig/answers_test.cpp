@@ -130,6 +130,30 @@ TEST_P(EigAnswers, ADefectiveMatrixIsToldOnlyWhenVectorsAreAskedFor) {
   });
 }
 
+TEST_P(EigAnswers, AmongWholeNumbersJustTheDefectiveMatricesAreTold) {
+  constexpr Index n = 4;
+  const Index count = effort(200, 10, 4);
+  std::mt19937 engine(3);
+  std::vector<Dense> members;
+  for (Index b = 0; b < count; ++b) {
+    // The eigenvalue 2 is double, and defective in every second member. Shears keep the entries whole.
+    Dense a = from_rows({{2, b % 2 == 0 ? 1.0 : 0.0, 0, 0}, {0, 2, 0, 0}, {0, 0, -1, 0}, {0, 0, 0, 4}});
+    for (Index shear = 0; shear < 6; ++shear) {
+      const Index to = shear % n;
+      const Index from = (to + 1 + static_cast<Index>(engine() % 3)) % n;
+      const double multiple = engine() % 2 == 0 ? 1 : -1;
+      for (Index j = 0; j < n; ++j) a(to, j) += multiple * a(from, j);
+      for (Index i = 0; i < n; ++i) a(i, from) -= multiple * a(i, to);
+    }
+    members.push_back(a);
+  }
+  on_both_routes([&] {
+    const Results found = run(eig_call(stack(members)));
+    for (Index b = 0; b < count; ++b)
+      EXPECT_EQ(found.reports[b].status, b % 2 == 0 ? Status::defective : Status::ok) << b;
+  });
+}
+
 TEST_P(EigAnswers, ConditionsAreThoseOfTheCallersMatrix) {
   on_both_routes([&] {
     const Results found = run(eig_call(from_rows({{0, 1024}, {1.0 / 1024, 0}})));
