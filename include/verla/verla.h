@@ -329,6 +329,9 @@ verla_status verla_hermitian_function(verla_queue* queue, int32_t function, doub
 verla_status verla_funmh(verla_queue* queue, double (*f)(double, void*), void* context, const verla_view* a,
                          const verla_view* x, const verla_function_options* options);
 
+/// The exponential of any square matrix. `x` may be `a` itself.
+verla_status verla_expm(verla_queue* queue, const verla_view* a, const verla_view* x, const verla_options* options);
+
 // Rotations of two vectors, in the seven floating-point types. c and s need not satisfy c² + |s|² = 1.
 
 /// x' = c·x + s·y and y' = c·y − conj(s)·x.

@@ -9,6 +9,7 @@
 #include "verla/eig.hpp"
 #include "verla/eigen.hpp"
 #include "verla/error.hpp"
+#include "verla/exponential.hpp"
 #include "verla/functions.hpp"
 #include "verla/generalized.hpp"
 #include "verla/half.hpp"

@@ -4,6 +4,7 @@
 #include "cholesky/drivers.hpp"
 #include "eig/drivers.hpp"
 #include "eigh/driver.hpp"
+#include "exponential/driver.hpp"
 #include "functions/drivers.hpp"
 #include "generalized/drivers.hpp"
 #include "lstsq/driver.hpp"
@@ -51,7 +52,8 @@ std::span<const Routine* const> routines() {
       &gehrd_routine,
       &gees_routine,
       &trsen_routine,
-      &geev_routine,  // eig
+      &geev_routine,   // eig
+      &geexp_routine,  // exponential
   };
   return all;
 }

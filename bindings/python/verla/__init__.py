@@ -51,6 +51,7 @@ from ._eigen import (
     eigvalsh_ex,
 )
 from ._exceptions import Failure, LinAlgError
+from ._exponential import ExpmExResult, expm, expm_ex
 from ._functions import (
     FunctionExResult,
     expmh,
@@ -130,6 +131,7 @@ __all__ = [
     "EigvalsExResult",
     "EigvalshExResult",
     "Examination",
+    "ExpmExResult",
     "Failure",
     "FullEigExResult",
     "FullEigResult",
@@ -198,6 +200,8 @@ __all__ = [
     "eigvals_ex",
     "eigvalsh",
     "eigvalsh_ex",
+    "expm",
+    "expm_ex",
     "expmh",
     "expmh_ex",
     "funmh",

@@ -80,6 +80,7 @@ CALLS = {
     ],
     "cond": lambda h, t, b: [L.cond(t), L.cond(h.detach(), "fro")],
     "lstsq": lambda h, t, b: [L.lstsq(t, t[..., :2] ** 2).solution, L.lstsq(t.detach(), t.detach() ** 2).residuals],
+    "matrix_exp": lambda h, t, b: [L.matrix_exp(t[:, 1:]), torch.matrix_exp(-h), t[:, :3].matrix_exp()],
     "tensorinv": lambda h, t, b: [L.tensorinv((t[0] @ t[0].mH + torch.eye(4).to(t)).reshape(2, 2, 4))],
     "tensorsolve": lambda h, t, b: [L.tensorsolve(h[0, :, None], b[0, :, :1])],
 }

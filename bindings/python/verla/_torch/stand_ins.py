@@ -13,6 +13,7 @@ from .._core import Status
 from .._cut_offs import with_cut_offs
 from .._errors import choose, expect_matrices, expect_squares, failure_error
 from .._exceptions import Failure
+from .._exponential import expm
 from .._reports import Report
 from .._standard import triangle_of
 from .engine import is_followed
@@ -220,6 +221,10 @@ def lstsq(a: Tensor, b: Tensor, rcond: float | None = None, *, driver: str | Non
     return return_types.linalg_lstsq((x, squares if has_squares else empty, rank, s if has_values else empty))
 
 
+def matrix_exp(a: Tensor) -> Tensor:
+    return expm(a)
+
+
 def tensorinv(a: Tensor, ind: int = 2) -> Tensor:
     return linalg.tensorinv(a, ind)
 
@@ -230,13 +235,14 @@ def tensorsolve(a: Tensor, other: Tensor, dims: Sequence[int] | None = None) -> 
 
 OF_LINALG = (
     *(eigh, eigvalsh, eig, eigvals, cholesky, cholesky_ex, qr, svd, svdvals, solve, solve_ex, inv, inv_ex),
-    *(det, slogdet, lu, lu_factor, lu_solve, pinv, matrix_rank, cond, lstsq, tensorinv, tensorsolve),
+    *(det, slogdet, lu, lu_factor, lu_solve, pinv, matrix_rank, cond, lstsq, matrix_exp, tensorinv, tensorsolve),
 )
 OLDER_NAMES = {
     "cholesky_solve": cholesky_solve,
     "det": det,
     "inverse": inv,
     "logdet": logdet,
+    "matrix_exp": matrix_exp,
     "pinverse": pinverse,
     "slogdet": slogdet,
     "svd": old_svd,
