@@ -1,12 +1,13 @@
 // The portable matrix product, for any strides. A runtime with a faster one falls back on this.
 #pragma once
 
-#include "blas/jobs.hpp"
+#include "blas/optional_product.hpp"
 #include "runtime/stream.hpp"
 
 namespace verla::detail::gpu {
 
+/// `switches` is null, or as in MultiplyIfWanted.
 template <class T>
-void multiply_tiled(Stream& stream, const Multiply<T>& job);
+void multiply_tiled(Stream& stream, const Multiply<T>& job, const T* switches = nullptr);
 
 }  // namespace verla::detail::gpu

@@ -10,6 +10,7 @@ namespace verla::detail::gpu {
 bool can_split_products(const Stream& stream);
 
 /// Launches the job and returns true, if its layout suits the split product and cuBLAS would be slower.
-bool try_split_product(Stream& stream, const Multiply<float>& job);
+/// `switches` is null, or as in MultiplyIfWanted.
+bool try_split_product(Stream& stream, const Multiply<float>& job, const float* switches);
 
 }  // namespace verla::detail::gpu
