@@ -40,7 +40,7 @@ target_compile_definitions(verla PRIVATE $<$<CONFIG:Sanitize>:VERLA_PLAIN_INLINE
 # Many short loops, which -O3 only makes slow to compile.
 verla_find_sources(task_sources *_tasks.cpp)
 set_source_files_properties(${task_sources} cholesky/cpu/simd.cpp lu/cpu/simd.cpp lu/cpu/small.cpp svd/cpu/simd.cpp
-  lstsq/cpu/simd.cpp PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O2>)
+  lstsq/cpu/simd.cpp exponential/cpu/kernels.cpp PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O2>)
 
 # Its loops are too short to repay vectors, whose loads would also wait for the stores just before them.
 set_source_files_properties(eig/cpu/small.cpp PROPERTIES COMPILE_OPTIONS -fno-tree-vectorize)

@@ -1,12 +1,13 @@
 // exp(A) by scaling and squaring. See Higham, Functions of Matrices, section 10.3.
 //
-// A GPU queues every product for the whole batch, and the passes between them skip the matrices that have no use for
-// it. A CPU's jobs have ended when they return, so there the solver looks, and multiplies only what is needed.
+// A GPU queues each product for the whole batch. The device skips it if no matrix has a use for it, and the passes
+// between the products skip each matrix on its own. A CPU's jobs have ended when they return, so there the solver
+// looks, and multiplies only what is needed.
 #include "exponential/driver.hpp"
 
 #include <algorithm>
 
-#include "blas/jobs.hpp"
+#include "blas/optional_product.hpp"
 #include "exponential/entry_tasks.hpp"
 #include "exponential/small.hpp"
 #include "routine/pieces.hpp"
@@ -31,9 +32,10 @@ class ExponentialSolver {
 
   ExponentialSolver(Scratch& scratch, const Tuning& tuning, const Request& request)
       : on_gpu_(tuning.gpu),
-        queued_squarings_(tuning.of<ExponentialTuning>().queued_squarings),
+        queued_squarings_(tuning.of<ExponentialTuning>().queued_squarings(request.rows("a"), request.count())),
         course_(carve(scratch, tuning, request)),
-        counters_(on_gpu_ ? scratch.array<std::uint32_t>(counters_in_member(), request.count()) : nullptr) {}
+        counters_(on_gpu_ ? scratch.array<std::uint32_t>(counters_in_member(), request.count()) : nullptr),
+        switches_(on_gpu_ ? scratch.array<T>(2, queued_squarings_ + 1) : nullptr) {}
 
   void run(const Piece& piece) const {
     piece.stage("powers");
@@ -42,7 +44,7 @@ class ExponentialSolver {
     form_polynomial(piece.stream);
     piece.stage("series");
     for (int k = 0; piece.check && k <= TaylorPlan<R>::top_order / 2; ++k) trace(piece, Subject::series);
-    trace(piece, Subject::polynomial);
+    trace(piece, Subject::polynomial, switch_of(1));
     piece.stage("square");
     square(piece);
     piece.stage("deliver");
@@ -68,17 +70,24 @@ class ExponentialSolver {
   }
 
   [[nodiscard]] Index counters_in_member() const { return FinishSquaring<T>::counters_in_member(course_); }
+
+  /// Product 0 is the cube, and the squarings follow. Null for one that is not queued.
+  [[nodiscard]] T* switch_of(int product) const {
+    return on_gpu_ && product <= queued_squarings_ ? switches_ + 2 * product : nullptr;
+  }
+
   static bool is_active(const Progress<T>& progress) { return progress.ledger.is_active(); }
 
-  void trace(const Piece& piece, Subject subject) const {
+  void trace(const Piece& piece, Subject subject, T* next_switch = nullptr) const {
     piece.stream.run(TraceTiles<T>{course_, subject});
-    piece.stream.run(TakeTrace<T>{course_, subject, piece.reports});
+    piece.stream.run(TakeTrace<T>{course_, subject, piece.reports, next_switch});
   }
 
   /// work[c] = work[a]·work[b] + beta·work[c], at least for the members that are `wanted`.
   template <class Wanted>
-  void multiply(Stream& stream, int a, int b, int c, double beta, Wanted wanted) const {
+  void multiply(Stream& stream, int a, int b, int c, double beta, Wanted wanted, const T* switches = nullptr) const {
     const auto& work = course_.work;
+    if (switches != nullptr) return stream.run(MultiplyIfWanted<T>{work[a], work[b], work[c], switches});
     if (on_gpu_) return stream.run(Multiply<T>{plain(work[a]), plain(work[b]), work[c], 1, beta});
     for (Index k = 0; k < course_.a.count; ++k) {
       if (wanted(course_.progress[k]))
@@ -89,11 +98,13 @@ class ExponentialSolver {
   void form_powers(const Piece& piece) const {
     Stream& stream = piece.stream;
     stream.zero_bytes(course_.progress, checked_product({course_.a.count, sizeof(Progress<T>)}));
+    if (on_gpu_) stream.zero_bytes(switches_, checked_product({2, queued_squarings_ + 1, sizeof(T)}));
     trace(piece, Subject::input);
     stream.run(Transcribe<T, ScaledOrWhole<T>>{course_.a, {}, course_.work[0], {course_.progress}});
     multiply(stream, 0, 0, 1, 0, is_active);
-    trace(piece, Subject::square);
-    multiply(stream, 1, 0, 2, 0, [](const Progress<T>& progress) { return progress.wants(Subject::cube); });
+    trace(piece, Subject::square, switch_of(0));
+    multiply(
+        stream, 1, 0, 2, 0, [](const Progress<T>& progress) { return progress.wants(Subject::cube); }, switch_of(0));
     trace(piece, Subject::cube);
   }
 
@@ -111,8 +122,8 @@ class ExponentialSolver {
     constexpr int most_squarings = 2 * exponent_bias<R>;
     for (int k = 0; k < (on_gpu_ ? queued_squarings_ : most_squarings); ++k) {
       if (!on_gpu_ && std::none_of(course_.progress, course_.progress + course_.a.count, is_active)) break;
-      multiply(piece.stream, 0, 0, 1, 0, is_active);
-      trace(piece, Subject::squaring);
+      multiply(piece.stream, 0, 0, 1, 0, is_active, switch_of(k + 1));
+      trace(piece, Subject::squaring, switch_of(k + 2));
     }
     if (!on_gpu_) return;
     piece.stream.zero_bytes(counters_, checked_product({course_.a.count, counters_in_member(), sizeof(std::uint32_t)}));
@@ -131,6 +142,7 @@ class ExponentialSolver {
   int queued_squarings_;
   Course<T> course_;
   std::uint32_t* counters_;
+  T* switches_;
 };
 
 constexpr Parameter geexp_parameters[]{{"a", Role::input, "nn"}, {"x", Role::output, "nn"}};

@@ -116,6 +116,9 @@ struct TracedTile {
     lines.cols += number % lines.parts * lines.n + left;
   }
 
+  /// E is always walked by columns, even in a tile of one row.
+  [[nodiscard]] VERLA_INLINE bool by_rows() const { return e.data == nullptr && lies_by_rows(from); }
+
  private:
   VERLA_INLINE static MatrixView<const T> source(const Course<T>& course, Subject subject) {
     if (subject == Subject::input || subject == Subject::series) return course.a;
@@ -139,6 +142,7 @@ struct TakeTrace {
   Course<T> course;
   Subject subject;
   Report* reports;
+  T* next_switch = nullptr;  ///< Set to 1 if a member wants the product that follows a square or a step.
 
   [[nodiscard]] TaskGrid grid() const { return {1, course.a.count, 8 * course.a.rows * course.tiles_across()}; }
 
@@ -164,6 +168,8 @@ struct TakeTrace {
     }
     if (crew.lane() != 0) return;
     course.progress[b] = {own.ledger, false};
+    if (next_switch != nullptr && own.wants(subject == Subject::square ? Subject::cube : Subject::squaring))
+      *next_switch = make_scalar<T>(1);
     if (subject == Subject::output) reports[b] = own.ledger.report(course.check);
   }
 

@@ -38,23 +38,29 @@ class Ledger {
   /// After a trace of A without its diagonal.
   template <class Crew, class Diagonal>
   VERLA_INLINE void take_input(const Crew& crew, const Own& lines, Diagonal diagonal, std::uint64_t seed) {
-    const R root = lane_root(static_cast<R>(lines.n));
+    const R length = to_modulus * static_cast<R>(lines.n);
     R mean = 0;
     R crossing = 0;
+    R probed = 0;
     for_own_rows(crew, 0, lines.n, [&](Index i) {
       LineSizes<R> row = lines.row(i).sizes;
-      const LineSizes<R> col = lines.col(i).sizes;
+      LineSizes<R> col = lines.col(i).sizes;
       const R own = traced_size(diagonal(i));
-      lines.rates[i] = epsilon<R> * own + epsilon<R> * root * lane_root(row.typical()) * lane_root(col.typical());
+      lines.rates[i] = epsilon<R> * to_modulus * own + epsilon<R> * length * lane_root(row.mean) * lane_root(col.mean);
       lines.ones[i] = 1;
       lines.draw_probes(seed, i);
+      probed += magnitude(lines.left[i] * lines.right[i]);
       row.add(own, lines.share());
-      mean = greater_magnitude(mean,
-                               is_finite(row.largest) ? lesser(magnitude(row.mean), largest_finite<R>) : row.largest);
-      crossing = greater(crossing, lane_root(row.largest) * lane_root(greater(col.largest, own)));
+      col.add(own, lines.share());
+      // A mean of finite numbers may round up to infinity.
+      mean = greater_magnitude(mean, is_finite(row.largest) ? magnitude(lesser(row.mean, row.largest)) : row.largest);
+      crossing = greater(crossing, lane_root(row.largest) * lane_root(col.largest));
+      speed_ = greater(speed_, lane_root(row.typical()) * lane_root(col.typical()));
     });
     mean = largest_of(crew, mean);
     crossing = largest_of(crew, crossing);
+    speed_ = largest_of(crew, speed_);
+    probed_ = total(crew, probed);
     status_ = is_finite(mean) ? Status::unchecked : Status::non_finite_input;
     if (!is_sound()) return;
     const float norm = log_norm(mean, lines.n);
@@ -101,7 +107,7 @@ class Ledger {
   VERLA_INLINE void take_step(const Crew& crew, const Own& lines, Diagonal diagonal, bool check) {
     const Step step = measure(crew, lines, diagonal);
     if (!is_finite(step.size)) {
-      status_ = may_overflow_ ? Status::out_of_range : Status::check_failed;
+      status_ = cause_of_overflow(lines.n);
       return;
     }
     const auto n = static_cast<R>(lines.n);
@@ -113,12 +119,14 @@ class Ledger {
       status_ = Status::singular;
       return;
     }
-    if (check) compare(step, lines.n, steps_ == 0 ? size * greater(R{1}, cancellation * cancellation) : size + terms_);
+    if (check) compare(step, size + (steps_ == 0 ? polynomial_terms(size, cancellation, n) : terms_));
     for (int p = 0; p < Pairs; ++p) expected_[p] = step.square[p];
     crossing_ = step.crossing;
     terms_ = step.terms;
     may_overflow_ = !(terms_ * (16 * n * n) < largest_finite<R>);
     is_finished_ = steps_++ == plan.squarings || step.size + step.ones == 0;
+    // Not sooner, since the series itself loses its digits for some matrices that are to be found singular.
+    if (is_finished_ && !has_agreed(lines.n)) fail();
   }
 
   [[nodiscard]] VERLA_INLINE Report report(bool check) const {
@@ -128,6 +136,7 @@ class Ledger {
   }
 
  private:
+  static constexpr R to_modulus = is_complex<T> ? 2 : 1;  ///< Times a `traced_size`, it is at least the modulus.
   static constexpr R one_digit = 0.1;
   /// `typical` makes this much of a product in which nothing cancels,
   static constexpr R usual_cancellation = 2;
@@ -151,7 +160,7 @@ class Ledger {
     const auto n = static_cast<R>(lines.n);
     const R share = lines.share();
     const R root = lane_root(n);
-    const R unit = 1 / root;  // the typical entry of a line of I
+    const R unit = 1 / (root * to_modulus);  // the typical entry of a line of I
     const R most_drift = times_power_of_two(epsilon<R>, steps_ + 1);
     Step step{};
     LineSizes<R> size{};
@@ -177,10 +186,10 @@ class Ledger {
       col.sizes.add(traced_size(own), share);
       const R r = row.sizes.typical();
       const R c = col.sizes.typical();
-      const R beside = one * unit + n * n * smallest_normal<R>;
+      const R beside = one / root + n * n * smallest_normal<R>;
       size.add(r + moved * unit, share);
-      crossing.add(r * c, share);
-      terms.add(r * c + beside * r + beside * c, share);
+      crossing.add(r * c * to_modulus, share);
+      terms.add(r * c * to_modulus + beside * r + beside * c, share);
       step.ones += one * share;
       const R own_weight = lane_root(r + one * unit) * lane_root(c + one * unit);
       const R drift = lesser(times_power_of_two(lines.rates[i], steps_ - plan.squarings), most_drift);
@@ -200,25 +209,39 @@ class Ledger {
     return step;
   }
 
-  /// An error whose typical entry is `scale` would change uᵀ·E·v by about scale/(2·n).
-  VERLA_INLINE void compare(const Step& step, Index n, R scale) {
+  /// What may have cancelled in the polynomial. The result alone must not say so, since a wrong one is often large.
+  [[nodiscard]] VERLA_INLINE R polynomial_terms(R size, R cancellation, R n) const {
+    const R speed = Shrink<R>(plan.squarings)(speed_) * lane_root(n) * to_modulus / usual_cancellation;
+    return lesser(size * cubed(cancellation), cubed(speed) * speed / lane_root(n));
+  }
+
+  /// `scale` is the size of a typical term.
+  VERLA_INLINE void compare(const Step& step, R scale) {
     for (int p = 0; p < Pairs; ++p) {
-      const R error = magnitude(step.value[p] - expected_[p]) / scale * static_cast<R>(2 * n);
+      const R error = magnitude(step.value[p] - expected_[p]) / scale / probed_;
       residual_ = greater_magnitude(residual_, magnitude(error));
     }
-    if (!(residual_ <= error_limit<R>(n))) fail();
+  }
+
+  [[nodiscard]] VERLA_INLINE bool has_agreed(Index n) const { return residual_ <= error_limit<R>(n); }
+
+  [[nodiscard]] VERLA_INLINE Status cause_of_overflow(Index n) const {
+    if (!may_overflow_) return Status::check_failed;
+    if (has_agreed(n)) return Status::out_of_range;
+    return cancellation_ > usual_cancellation ? Status::singular : Status::check_failed;
   }
 
   /// The estimate of the relative error. Where a square is κ times smaller than its terms, its own error is κ times
   /// larger, and the later squares multiply that by κ from each side.
   [[nodiscard]] VERLA_INLINE R doubt() const {
-    const R kappa = greater(R{1}, cancellation_);
-    return greater(drift_, epsilon<R>) * kappa * kappa * kappa;
+    return greater(drift_, epsilon<R>) * cubed(greater(R{1}, cancellation_));
   }
+
+  VERLA_INLINE static R cubed(R x) { return x * x * x; }
 
   /// log₂ of the ∞-norm, or a little more, from the largest mean `traced_size` of a row.
   VERLA_INLINE static float log_norm(R mean, Index n) {
-    return log2_above(mean) + log2_above(static_cast<R>(is_complex<T> ? 2 * n : n));
+    return log2_above(mean) + log2_above(to_modulus * static_cast<R>(n));
   }
 
   template <class Crew, class Value>
@@ -235,9 +258,11 @@ class Ledger {
   int series_traces_;
   int steps_;
   bool is_finished_;
-  bool may_overflow_;  ///< In the next step. Otherwise what is not finite is a fault.
-  T expected_[Pairs];
+  bool may_overflow_;                     ///< In the next step. Otherwise what is not finite is a fault.
+  alignas(sizeof(T)) T expected_[Pairs];  // as CUDA aligns it, so that the host measures the same size
   R series_weight_;
+  R speed_;   ///< The largest geometric mean of the typical entries of a row of A and its column.
+  R probed_;  ///< About what an error of 1 in each entry, with random signs, adds to uᵀ·E·v.
   R crossing_;
   R terms_;
   R residual_;

@@ -34,9 +34,7 @@ class TileTrace {
   static constexpr int width = lanes<R>;
 
   explicit TileTrace(const TracedTile<T>& tile)
-      : tile_(tile),
-        by_rows_(tile.e.data == nullptr && lies_by_rows(tile.from)),
-        length_(by_rows_ ? tile.cols : tile.rows) {}
+      : tile_(tile), by_rows_(tile.by_rows()), length_(by_rows_ ? tile.cols : tile.rows) {}
 
   void run(bool with_sizes) {
     const TraceLines<T, probe_pairs>& lines = tile_.lines;

@@ -8,7 +8,7 @@ template <class T>
 struct TraceOneTile {
   using Shared = TileTracer<T>;
   static constexpr int threads = Shared::threads;
-  static constexpr bool ignores_warps = true;
+  static constexpr int resident_groups = sizeof(T) == 4 ? 5 : 3;
 
   TraceTiles<T> job;
   unsigned tiles;
@@ -97,7 +97,7 @@ void take_trace(Stream& stream, const TakeTrace<T>& job) {
 
 template <class T>
 void finish_squaring(Stream& stream, const FinishSquaring<T>& job) {
-  const Index team = stream.tuning.groups_wait ? job.course.tiles() : 1;
+  const Index team = stream.tuning.of<ExponentialTuning>().loops_in_teams ? job.course.tiles() : 1;
   launch(stream, team * job.course.a.count, KeepSquaring<T>{job, static_cast<unsigned>(team)});
 }
 

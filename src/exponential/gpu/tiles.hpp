@@ -46,7 +46,7 @@ struct TileTracer {
 
  private:
   VERLA_DEVICE void load(const TracedTile<T>& tile, int along, int line) {
-    const bool by_rows = lies_by_rows(tile.from);
+    const bool by_rows = tile.by_rows();
     T own[share];
     load_along_row<lines>(by_rows ? tile.from.transposed() : tile.from, {}, along, line, own);
     if (tile.e.data != nullptr && along < tile.rows) {
