@@ -16,7 +16,7 @@ def test_every_routine_and_type_is_right_on_every_device(verla):
             types.setdefault(each["routine"], set()).add(each["dtype"])
         assert types["heevd"] == types["geqrf"] == types["gelsy"] == {"float32", "float64", "complex64", "complex128"}
         assert types["gesdd"] == types["gepolar"] == types["gepinv"] == types["gelsd"] == types["heevd"]
-        for routine in ("getrf", "getrs", "gesv", "geinv", "gedet", "gelogdet", "hegvd", "hefun"):
+        for routine in ("getrf", "getrs", "gesv", "geinv", "gedet", "gelogdet", "hegvd", "hefun", "geexp"):
             assert types[routine] == types["heevd"]
         assert types["gehrd"] == types["gees"] == types["trsen"] == types["geev"] == types["heevd"]
         assert types["rot"] == STORED
