@@ -1,4 +1,4 @@
-"""Times Verla on the CPU, with its check on, against NumPy and SciPy's sparse sums on the same cores."""
+"""Times Verla on the CPU, with its check on, against NumPy, and SciPy's exponential and sparse sums, on the same cores."""
 
 import argparse
 import functools
@@ -57,6 +57,12 @@ def system_routes(routine: str, dtype: str, shape: list[int]) -> list[Route]:
     return [lambda: call(a.swapaxes(-1, -2)), lambda: call(a)]
 
 
+def exponential_routes(dtype: str, shape: list[int]) -> list[Route]:
+    *batch, order = shape
+    a = np.random.default_rng(0).standard_normal((*batch, order, order)).astype(dtype)
+    return [lambda: scipy.linalg.expm(a)]
+
+
 def numpy_name(routine: str) -> str:
     return {"potrf": "cholesky", "geev": "eig"}.get(routine, routine)
 
@@ -85,6 +91,8 @@ def routes_of(case: str) -> list[Route]:
         return factor_routes(routine, dtype, shape)
     if routine in ("solve", "inv", "potrf", "geev"):
         return system_routes(routine, dtype, shape)
+    if routine == "expm":
+        return exponential_routes(dtype, shape)
     return sum_routes(dtype, shape, rows[0], axis={"column-sums": 0, "row-sums": 1}[routine])
 
 
@@ -125,7 +133,7 @@ def compare(bench: Path, case: str, threads: int, turns: int) -> Case:
     peer = (
         "SciPy's sum, or its product with ones" if routine.endswith("sums") else f"numpy.linalg.{numpy_name(routine)}"
     )
-    return timed_case(case, ours, peer, theirs)
+    return timed_case(case, ours, "scipy.linalg.expm" if routine == "expm" else peer, theirs)
 
 
 def main() -> None:
