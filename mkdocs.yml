@@ -42,7 +42,7 @@ nav:
       - oneAPI: sycl.md
       - cuSOLVER, MAGMA and oneMath: porting.md
       - The shell: command.md
-  - Routines: [eig.md, generalized.md, functions.md, qr.md, lu.md, cholesky.md, svd.md, blas.md, sparse.md]
+  - Routines: [eig.md, generalized.md, functions.md, exponential.md, qr.md, lu.md, cholesky.md, svd.md, blas.md, sparse.md]
   - Trust: [check.md, doctor.md, performance.md]
   - Reference:
       - Python: reference/python.md

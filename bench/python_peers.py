@@ -1,4 +1,4 @@
-"""Times Verla on the CPU, with its check on, against NumPy, and SciPy's exponential and sparse sums, on the same cores."""
+"""Times Verla on the CPU, with its check on, against NumPy and SciPy on the same cores."""
 
 import argparse
 import functools

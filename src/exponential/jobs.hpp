@@ -152,7 +152,7 @@ struct TakeTrace {
     crew.sync();
     if (own.wants(subject) && (course.check || subject != Subject::output)) {
       const auto lines = course.lines(b);
-      if (!own.is_traced) {
+      if (!own.is_traced || (subject == Subject::output && !is_delivered(crew, b))) {
         own.ledger.fail();
       } else if (subject == Subject::input) {
         own.ledger.take_input(crew, lines, [&](Index i) { return course.a.member(b)(i, i); }, course.seed);
@@ -162,8 +162,6 @@ struct TakeTrace {
         own.ledger.take_series(crew, lines, course.seed);
       } else if (subject != Subject::output) {
         course.take_step(crew, b, own.ledger);
-      } else if (!is_delivered(crew, b)) {
-        own.ledger.fail();
       }
     }
     if (crew.lane() != 0) return;
