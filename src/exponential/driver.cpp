@@ -1,6 +1,6 @@
 // exp(A) by scaling and squaring. See Higham, Functions of Matrices, section 10.3.
 //
-// A GPU queues each product for the whole batch. The device skips it if no matrix has a use for it, and the passes
+// A GPU queues each product for the whole batch. The device may skip it if no matrix has a use for it, and the passes
 // between the products skip each matrix on its own. A CPU's jobs have ended when they return, so there the solver
 // looks, and multiplies only what is needed.
 #include "exponential/driver.hpp"
@@ -32,10 +32,10 @@ class ExponentialSolver {
 
   ExponentialSolver(Scratch& scratch, const Tuning& tuning, const Request& request)
       : on_gpu_(tuning.gpu),
-        queued_squarings_(tuning.of<ExponentialTuning>().queued_squarings(request.rows("a"), request.count())),
+        queued_squarings_(queued_squarings<T>(tuning, request.rows("a"), request.count())),
         course_(carve(scratch, tuning, request)),
         counters_(on_gpu_ ? scratch.array<std::uint32_t>(counters_in_member(), request.count()) : nullptr),
-        switches_(on_gpu_ ? scratch.array<T>(2, queued_squarings_ + 1) : nullptr) {}
+        switches_(on_gpu_ ? scratch.array<T>(queued_squarings_ + 1) : nullptr) {}
 
   void run(const Piece& piece) const {
     piece.stage("powers");
@@ -73,7 +73,7 @@ class ExponentialSolver {
 
   /// Product 0 is the cube, and the squarings follow. Null for one that is not queued.
   [[nodiscard]] T* switch_of(int product) const {
-    return on_gpu_ && product <= queued_squarings_ ? switches_ + 2 * product : nullptr;
+    return on_gpu_ && product <= queued_squarings_ ? switches_ + product : nullptr;
   }
 
   static bool is_active(const Progress<T>& progress) { return progress.ledger.is_active(); }
@@ -85,9 +85,9 @@ class ExponentialSolver {
 
   /// work[c] = work[a]·work[b] + beta·work[c], at least for the members that are `wanted`.
   template <class Wanted>
-  void multiply(Stream& stream, int a, int b, int c, double beta, Wanted wanted, const T* switches = nullptr) const {
+  void multiply(Stream& stream, int a, int b, int c, double beta, Wanted wanted, const T* own_switch = nullptr) const {
     const auto& work = course_.work;
-    if (switches != nullptr) return stream.run(MultiplyIfWanted<T>{work[a], work[b], work[c], switches});
+    if (own_switch != nullptr) return stream.run(MultiplyIfWanted<T>{work[a], work[b], work[c], own_switch});
     if (on_gpu_) return stream.run(Multiply<T>{plain(work[a]), plain(work[b]), work[c], 1, beta});
     for (Index k = 0; k < course_.a.count; ++k) {
       if (wanted(course_.progress[k]))
@@ -98,7 +98,7 @@ class ExponentialSolver {
   void form_powers(const Piece& piece) const {
     Stream& stream = piece.stream;
     stream.zero_bytes(course_.progress, checked_product({course_.a.count, sizeof(Progress<T>)}));
-    if (on_gpu_) stream.zero_bytes(switches_, checked_product({2, queued_squarings_ + 1, sizeof(T)}));
+    if (on_gpu_) stream.zero_bytes(switches_, checked_product({queued_squarings_ + 1, sizeof(T)}));
     trace(piece, Subject::input);
     stream.run(Transcribe<T, ScaledOrWhole<T>>{course_.a, {}, course_.work[0], {course_.progress}});
     multiply(stream, 0, 0, 1, 0, is_active);

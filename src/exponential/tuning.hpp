@@ -1,7 +1,7 @@
 // The crossovers and block sizes of the exponential.
 #pragma once
 
-#include "runtime/tuning.hpp"
+#include "blas/optional_product.hpp"
 
 namespace verla::detail {
 
@@ -14,28 +14,28 @@ template <class T>
 inline constexpr int max_traced_edge = sizeof(T) <= 8 ? 64 : 32;
 
 struct ExponentialTuning {
-  Index fused_order;  ///< A matrix of at most this order is one job, within its type's limit.
-  Index edge;         ///< Of the tiles of a larger one, likewise.
-  /// A GPU queues so many squarings as plain products, each at the cost of three launches even if it is skipped. The
-  /// rest take a kernel that loops, and multiplies four times as slowly.
-  int most_queued;
-  bool loops_in_teams;
+  Index fused_order;    ///< A matrix of at most this order is one job, within its type's limit.
+  Index edge;           ///< Of the tiles of a larger one, likewise.
+  bool loops_in_teams;  ///< Otherwise the kernel that loops has one group for each matrix.
 
   explicit ExponentialTuning(const Tuning& device)
       : fused_order(device.blocks() != Blocks::fastest ? 0
                     : device.gpu                       ? 32
                                                        : 16),
         edge(device.size(64, 19)),
-        most_queued(static_cast<int>(device.size(12, 1))),
         loops_in_teams(device.groups_wait) {}
-
-  /// Short products gain less than their launches cost, unless the loop has only one group for each matrix.
-  [[nodiscard]] int queued_squarings(Index order, Index count) const {
-    constexpr double short_product = 0x1p26;  // multiplications: about 10 µs
-    const auto n = static_cast<double>(order);
-    const bool is_long = order > edge && (!loops_in_teams || n * n * n * static_cast<double>(count) >= short_product);
-    return is_long ? most_queued : (most_queued + 2) / 3;
-  }
 };
+
+/// A GPU queues so many squarings as plain products. The rest take a kernel that loops, and multiplies four times as
+/// slowly. Where a spare product costs its full time, they suffice for a spectral radius of about 20.
+template <class T>
+int queued_squarings(const Tuning& device, Index order, Index count) {
+  const auto skipped = device.of<SkippedProducts>();
+  const double entries = static_cast<double>(order) * static_cast<double>(order) * static_cast<double>(count);
+  const bool skips =
+      skipped.all || (std::is_same_v<T, float> && skipped.large_floats && entries >= SkippedProducts::large_entries);
+  const Index paid = sizeof(Real<T>) == 4 ? 4 : 6;
+  return static_cast<int>(device.size(skips && order > max_traced_edge<T> ? 12 : paid, 1));
+}
 
 }  // namespace verla::detail

@@ -25,7 +25,7 @@ struct TiledProduct {
   MatrixView<T> c;
   T alpha;
   T beta;
-  const T* switches;
+  const T* wanted;
 
   VERLA_DEVICE static void load(const Group& group, const Operand<T>& from, Index member, Index row, Index inner,
                                 Slab& slab) {
@@ -40,7 +40,7 @@ struct TiledProduct {
   }
 
   VERLA_DEVICE void operator()(const Group& group, Shared& shared) const {
-    if (switches != nullptr && magnitude(*switches) == 0) return;
+    if (wanted != nullptr && magnitude(*wanted) == 0) return;
     const Tile tile = tile_of<edge>(group, c);
     const int row = group.thread() % side;
     const int col = group.thread() / side;
@@ -72,14 +72,14 @@ struct TiledProduct {
 }  // namespace
 
 template <class T>
-void multiply_tiled(Stream& stream, const Multiply<T>& job, const T* switches) {
+void multiply_tiled(Stream& stream, const Multiply<T>& job, const T* wanted) {
   using Kernel = TiledProduct<T>;
   const auto narrow = [](std::complex<double> x) {
     return make_scalar<T>(static_cast<Real<T>>(x.real()), static_cast<Real<T>>(x.imag()));
   };
   launch(
       stream, count_tiles<Kernel::edge>(job.c),
-      Kernel{job.a, {job.b.view.transposed(), job.b.conjugated}, job.c, narrow(job.alpha), narrow(job.beta), switches});
+      Kernel{job.a, {job.b.view.transposed(), job.b.conjugated}, job.c, narrow(job.alpha), narrow(job.beta), wanted});
 }
 
 #define VERLA_INSTANTIATE(T) template void multiply_tiled(Stream&, const Multiply<T>&, const T*);
@@ -90,7 +90,7 @@ void provide_multiply(Stream& stream) {
   for_each_scalar([&]<class T>() {
     stream.provide<Multiply<T>>([](Stream& on, const Multiply<T>& job) { multiply_tiled(on, job); });
     stream.provide<MultiplyIfWanted<T>>(
-        [](Stream& on, const MultiplyIfWanted<T>& job) { multiply_tiled(on, job.product(), job.switches); });
+        [](Stream& on, const MultiplyIfWanted<T>& job) { multiply_tiled(on, job.product(), job.wanted); });
   });
 }
 

@@ -6,8 +6,8 @@
 
 namespace verla::detail::gpu {
 
-/// `switches` is null, or as in MultiplyIfWanted.
+/// `wanted` is null, or as in MultiplyIfWanted.
 template <class T>
-void multiply_tiled(Stream& stream, const Multiply<T>& job, const T* switches = nullptr);
+void multiply_tiled(Stream& stream, const Multiply<T>& job, const T* wanted = nullptr);
 
 }  // namespace verla::detail::gpu

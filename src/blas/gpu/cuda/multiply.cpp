@@ -35,22 +35,8 @@ std::optional<BlasLayout> blas_layout(const Operand<T>& a) {
   return {};
 }
 
-/// While it lives, cuBLAS reads alpha and beta on the device.
-class DeviceScalars {
- public:
-  explicit DeviceScalars(const Cublas& cublas) : handle_(cublas.handle()) {
-    demand(cublasSetPointerMode(handle_, CUBLAS_POINTER_MODE_DEVICE), "multiplying matrices");
-  }
-  DeviceScalars(const DeviceScalars&) = delete;
-  DeviceScalars& operator=(const DeviceScalars&) = delete;
-  ~DeviceScalars() { cublasSetPointerMode(handle_, CUBLAS_POINTER_MODE_HOST); }
-
- private:
-  cublasHandle_t handle_;
-};
-
 template <class T>
-bool try_cublas(const Cublas& cublas, const Multiply<T>& job, const T* switches) {
+bool try_cublas(const Cublas& cublas, const Multiply<T>& job) {
   const auto a = blas_layout(job.a);
   const auto b = blas_layout(job.b);
   const auto c_leading = leading_dimension(job.c);
@@ -61,16 +47,12 @@ bool try_cublas(const Cublas& cublas, const Multiply<T>& job, const T* switches)
   constexpr cudaDataType type = is_complex<T> ? (single ? CUDA_C_32F : CUDA_C_64F) : (single ? CUDA_R_32F : CUDA_R_64F);
   alignas(2 * sizeof(R)) const std::complex<R> alpha(job.alpha);
   alignas(2 * sizeof(R)) const std::complex<R> beta(job.beta);
-  std::optional<DeviceScalars> on_device;
-  if (switches != nullptr) on_device.emplace(cublas);
-  const void* const alpha_at = on_device ? static_cast<const void*>(switches) : &alpha;
-  const void* const beta_at = on_device ? static_cast<const void*>(switches + 1) : &beta;
   constexpr Index most_at_once = 65535;  // one dimension of a grid
   for (Index first = 0; first < job.c.count; first += most_at_once) {
     demand(cublasGemmStridedBatchedEx(cublas.handle(), a->operation, b->operation, static_cast<int>(job.c.rows),
-                                      static_cast<int>(job.c.cols), static_cast<int>(job.a.view.cols), alpha_at,
+                                      static_cast<int>(job.c.cols), static_cast<int>(job.a.view.cols), &alpha,
                                       job.a.view.member(first).data, type, a->leading, job.a.view.batch_stride,
-                                      job.b.view.member(first).data, type, b->leading, job.b.view.batch_stride, beta_at,
+                                      job.b.view.member(first).data, type, b->leading, job.b.view.batch_stride, &beta,
                                       job.c.member(first).data, type, *c_leading, job.c.batch_stride,
                                       static_cast<int>(std::min(most_at_once, job.c.count - first)),
                                       single ? CUBLAS_COMPUTE_32F : CUBLAS_COMPUTE_64F, CUBLAS_GEMM_DEFAULT),
@@ -79,37 +61,44 @@ bool try_cublas(const Cublas& cublas, const Multiply<T>& job, const T* switches)
   return true;
 }
 
-/// `switches` is null, or as in MultiplyIfWanted.
 template <class T>
-void multiply(Stream& stream, const Multiply<T>& job, const T* switches) {
+void multiply(Stream& stream, const Multiply<T>& job) {
   const auto transposed = [](const Operand<T>& x) { return Operand<T>{x.view.transposed(), x.conjugated}; };
   const Cublas& cublas = static_cast<CudaStream&>(stream).cublas();
-  if (cublas.is_coarse(sizeof(Real<T>) == sizeof(float))) return multiply_tiled(stream, job, switches);
-  if (try_cublas(cublas, job, switches)) return;
-  if (try_cublas<T>(cublas, {transposed(job.b), transposed(job.a), job.c.transposed(), job.alpha, job.beta}, switches))
-    return;
-  multiply_tiled(stream, job, switches);
+  if (cublas.is_coarse(sizeof(Real<T>) == sizeof(float))) return multiply_tiled(stream, job);
+  if (try_cublas(cublas, job)) return;
+  if (try_cublas<T>(cublas, {transposed(job.b), transposed(job.a), job.c.transposed(), job.alpha, job.beta})) return;
+  multiply_tiled(stream, job);
+}
+
+/// cuBLAS takes as long with an alpha of zero on the device, so it is not told of the switch.
+template <class T>
+void multiply_anyway(Stream& stream, const MultiplyIfWanted<T>& job) {
+  multiply(stream, job.product());
 }
 
 #ifdef VERLA_SPLIT_PRODUCT
-void split_or_multiply(Stream& stream, const Multiply<float>& job, const float* switches) {
-  if (!try_split_product(stream, job, switches)) multiply(stream, job, switches);
+void split_or_multiply(Stream& stream, const Multiply<float>& job) {
+  if (!try_split_product(stream, job, nullptr)) multiply(stream, job);
+}
+
+void split_if_wanted(Stream& stream, const MultiplyIfWanted<float>& job) {
+  if (!try_split_product(stream, job.product(), job.wanted)) multiply_anyway(stream, job);
 }
 #endif
-
-template <class T, void (*Route)(Stream&, const Multiply<T>&, const T*)>
-void give_products(Stream& stream) {
-  stream.provide<Multiply<T>>([](Stream& on, const Multiply<T>& job) { Route(on, job, nullptr); });
-  stream.provide<MultiplyIfWanted<T>>(
-      [](Stream& on, const MultiplyIfWanted<T>& job) { Route(on, job.product(), job.switches); });
-}
 
 }  // namespace
 
 void provide_cublas_multiply(CudaStream& stream) {
-  for_each_scalar([&]<class T>() { give_products<T, multiply<T>>(stream); });
+  for_each_scalar([&]<class T>() {
+    stream.provide(multiply<T>);
+    stream.provide(multiply_anyway<T>);
+  });
 #ifdef VERLA_SPLIT_PRODUCT
-  if (can_split_products(stream)) give_products<float, split_or_multiply>(stream);
+  if (!can_split_products(stream)) return;
+  stream.provide(split_or_multiply);
+  stream.provide(split_if_wanted);
+  stream.tuning.change<SkippedProducts>().large_floats = true;
 #endif
 }
 

@@ -10,7 +10,7 @@ namespace verla::detail::gpu {
 bool can_split_products(const Stream& stream);
 
 /// Launches the job and returns true, if its layout suits the split product and cuBLAS would be slower.
-/// `switches` is null, or as in MultiplyIfWanted.
-bool try_split_product(Stream& stream, const Multiply<float>& job, const float* switches);
+/// `wanted` is null, or as in MultiplyIfWanted.
+bool try_split_product(Stream& stream, const Multiply<float>& job, const float* wanted);
 
 }  // namespace verla::detail::gpu

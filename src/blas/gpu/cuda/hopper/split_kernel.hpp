@@ -196,7 +196,7 @@ template <bool AAlongLines, bool BAlongLines>
 __global__ void __launch_bounds__(split_threads, 1) split_product_kernel(const __grid_constant__ SplitProduct product) {
   extern __shared__ __align__(Swizzled::period) std::byte split_memory[];
   follow_earlier_kernel();
-  if (product.switches != nullptr && *product.switches == 0) return;
+  if (product.wanted != nullptr && *product.wanted == 0) return;
   const Ring ring(static_cast<Place>(__cvta_generic_to_shared(split_memory)));
   const int thread = static_cast<int>(threadIdx.x);
   if (thread == 0) ring.set_up();

@@ -63,7 +63,7 @@ const void* split_kernel(bool a_along_lines, bool b_along_lines) {
 
 /// c = alpha·a·bᵀ + beta·c, for a c that lies by rows.
 bool try_by_rows(Stream& stream, const MatrixView<const float>& a, const MatrixView<const float>& b,
-                 const MatrixView<float>& c, float alpha, float beta, const float* switches) {
+                 const MatrixView<float>& c, float alpha, float beta, const float* wanted) {
   const Index down = divide_up(c.rows, Index{hopper::tile_order});
   const Index across = divide_up(c.cols, Index{hopper::tile_order});
   const Index tiles = down * across * c.count;
@@ -83,7 +83,7 @@ bool try_by_rows(Stream& stream, const MatrixView<const float>& a, const MatrixV
                        .tiles_down = static_cast<int>(down),
                        .tiles_across = static_cast<int>(across),
                        .tiles = static_cast<int>(tiles),
-                       .switches = switches};
+                       .wanted = wanted};
   const Index processors = device_attribute(stream, cudaDevAttrMultiProcessorCount);
   if (!beats_cublas(product, c.count, processors)) return false;
   const Index waves = divide_up(tiles * divide_up(a.cols, Index{hopper::step_depth}), processors * steps_per_group);
@@ -105,14 +105,14 @@ bool can_split_products(const Stream& stream) {
   return false;
 }
 
-bool try_split_product(Stream& stream, const Multiply<float>& job, const float* switches) {
+bool try_split_product(Stream& stream, const Multiply<float>& job, const float* wanted) {
   const auto alpha = static_cast<float>(job.alpha.real());
   const auto beta = static_cast<float>(job.beta.real());
   if (job.a.view.cols < least_split_depth || alpha == 0) return false;
   const MatrixView<const float> b_transposed = job.b.view.transposed();
   if (job.c.row_stride == 1)
-    return try_by_rows(stream, b_transposed, job.a.view, job.c.transposed(), alpha, beta, switches);
-  return try_by_rows(stream, job.a.view, b_transposed, job.c, alpha, beta, switches);
+    return try_by_rows(stream, b_transposed, job.a.view, job.c.transposed(), alpha, beta, wanted);
+  return try_by_rows(stream, job.a.view, b_transposed, job.c, alpha, beta, wanted);
 }
 
 }  // namespace verla::detail::gpu

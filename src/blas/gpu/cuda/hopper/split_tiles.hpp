@@ -37,7 +37,7 @@ struct SplitProduct {
   int tiles_down;
   int tiles_across;
   int tiles;
-  const float* switches;  ///< Null, or as in MultiplyIfWanted.
+  const float* wanted;  ///< Null, or as in MultiplyIfWanted.
 
   /// Tiles are numbered across bands, so that those in progress at one time share their factors in the L2 cache.
   [[nodiscard]] VERLA_DEVICE TileCorner corner(unsigned tile) const {
