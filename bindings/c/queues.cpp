@@ -48,6 +48,8 @@ verla_view verla_row_major(void* data, int32_t type, int64_t rows, int64_t cols)
 verla_status verla_copy(verla_queue* queue, const verla_view* from, const verla_view* to) {
   return Call::run(__func__, [&](const Call& call) {
     const verla::c::Operand source = call.operand("from", from);
-    call.queue(queue).copy_raw(detail::raw(source), detail::raw(call.operand("to", to, source.type))).wait();
+    call.queue(queue)
+        .copy_raw(verla::detail::raw(source), verla::detail::raw(call.operand("to", to, source.type)))
+        .wait();
   });
 }
