@@ -6,6 +6,7 @@
 
 #include "blas/triangular_solve.hpp"
 #include "generalized/pencil_tasks.hpp"
+#include "generalized/tiled_reduction.hpp"
 
 namespace verla::detail {
 
@@ -16,6 +17,9 @@ void reduce_to_standard(Stream& stream, Index leaf_order, MatrixView<const T> l,
   const auto divide_right = [&](MatrixView<const T> by, MatrixView<T> x) {
     solve_triangular<T>(stream, Triangle::lower, {by, is_complex<T>}, false, x.transposed());
   };
+  if constexpr (std::is_same_v<T, double>) {
+    if (ReduceInTiles::suits(stream.tuning, a.rows)) return stream.run(ReduceInTiles{l, a});
+  }
   if (a.rows <= leaf_order) {
     solve_triangular(stream, Triangle::lower, plain(l), false, a);
     divide_right(l, a);

@@ -40,6 +40,7 @@ TEST_P(Pencils, KnownEigenvaluesAreFoundOnEachSideOfEveryCrossover) {
     }
   };
   expect_known(effort<Sizes>({2, 8, 9, 16, 17, 32, 33, 300}, {2, 8, 9, 17, 33}, {9}));
+  if (!type.complex && type.bytes == sizeof(double)) expect_known(effort<Sizes>({64, 65, 89, 128, 129}, {91}, {}));
   force_tuning_down(queue);
   expect_known(effort<Sizes>({7, 8, 30}, {15}, {8}));
 }
