@@ -187,7 +187,7 @@ struct ConcludePencil {
   VectorView<Index> ranks;  ///< It may be null.
   Report* reports;
 
-  [[nodiscard]] TaskGrid grid() const { return {1, lengths.count, 2 * lengths.size}; }
+  [[nodiscard]] TaskGrid grid() const { return {1, lengths.count, 2 * lengths.size * seen.probes.cols}; }
 
   template <class Crew>
   VERLA_INLINE void run(const Crew& crew, Index b, Index item) const;
