@@ -3,9 +3,11 @@
 // A matrix is in turn A, the reflectors, Q and V. Each step ends with a barrier that publishes what it wrote.
 #pragma once
 
+#include "eigh/gpu/held_reduction.hpp"
 #include "eigh/gpu/shared_grading.hpp"
 #include "eigh/gpu/shared_jacobi.hpp"
 #include "eigh/jobs.hpp"
+#include "hermitian/tile.hpp"
 #include "numerics/reflector.hpp"
 #include "tridiagonal/gpu/shared_ql.hpp"
 
@@ -129,6 +131,9 @@ class SmallSolve {
 
   /// Leaves the tridiagonal matrix in `entries`, and Q in the matrix.
   VERLA_DEVICE void reduce_to_tridiagonal() const {
+    if constexpr (RowPlan<T>::may_hold) {
+      if (row_.is_held()) return HeldReduction<T>(group_, row_).run();
+    }
     for (int j = 0; j < n_; ++j) {
       Column column{};
       step([&] { column = multiply(j); });
@@ -220,13 +225,13 @@ class SmallSolve {
     const Scaling<R> scaling(survey_.largest);
     for (int first = 0; job_.check && first < row_.partners(); first += block) {
       int partners[block];
-      T expected[block];
+      MirroredEntry<T> given[block];
       T rebuilt[block] = {};
       T overlap[block] = {};
       VERLA_UNROLL
       for (int s = 0; s < block; ++s) {
         partners[s] = row_.partner(lesser(first + s, n_ - 1));
-        expected[s] = input().entry(i_, partners[s], scaling);
+        given[s] = MirroredEntry<T>::of(input(), greater(i_, partners[s]), lesser(i_, partners[s]));
       }
       for (int k = 0; k < n_; ++k) {
         const T own = row_[k];
@@ -243,8 +248,9 @@ class SmallSolve {
         if (first + s >= row_.partners()) continue;
         const bool diagonal = first + s == 0;
         const R times = diagonal ? 1 : 2;
-        found.matrix += times * squared_modulus(expected[s]);
-        found.residual += times * squared_modulus(rebuilt[s] - expected[s]);
+        const T expected = conjugate_if(i_ < partners[s], given[s].scaled(job_.input.triangle, diagonal, scaling));
+        found.matrix += times * squared_modulus(expected);
+        found.residual += times * squared_modulus(rebuilt[s] - expected);
         found.orthogonality += times * squared_modulus(overlap[s] - make_scalar<T>(diagonal ? 1 : 0));
       }
     }
@@ -297,7 +303,7 @@ template <class T>
 struct SmallSolveGroup {
   static constexpr int threads = RowPlan<T>::most_threads;
   /// The chain of rotations leaves a group waiting most of the time, which only other groups can fill.
-  static constexpr int resident_groups = sizeof(T) == 4 ? 5 : sizeof(T) == 8 ? 4 : 3;
+  static constexpr int resident_groups = sizeof(T) <= 8 ? 4 : 3;
 
   RowPlan<T> plan;
 

@@ -14,6 +14,7 @@ VERLA_DEVICE void mark_unconverged(Survey<R>& survey) {
 template <class R>
 struct SolveLeaf {
   static constexpr int threads = RowPlan<R>::most_threads;
+  static constexpr int resident_groups = 4;
 
   SolveLeaves<R> job;
   RowPlan<R> plan;

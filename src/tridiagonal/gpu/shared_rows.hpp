@@ -41,11 +41,17 @@ struct alignas(lesser<std::size_t>(16, 2 * greater(sizeof(A), sizeof(B)))) Pair 
   B second;
 };
 
+/// Between these orders a thread holds a row of float32 in registers while it works on it.
+inline constexpr int min_held_order = 12;
+inline constexpr int max_held_order = 32;
+
 /// How a launch deals `count` matrices of order n out to groups.
 template <class T>
 struct RowPlan {
   using R = Real<T>;
-  static constexpr int most_threads = 256;
+  static constexpr bool may_hold = std::is_same_v<T, float>;
+  /// With nine warps, four groups leave each thread the 56 registers that it needs to hold a row.
+  static constexpr int most_threads = lesser(may_hold ? 288 : 256, max_group_threads);
 
   int n;
   int members;  ///< Of a group.
@@ -55,8 +61,10 @@ struct RowPlan {
 
   /// A group takes more matrices only when there are enough groups to fill the GPU.
   RowPlan(const Tuning& tuning, Index order, Index matrices) : n(static_cast<int>(order)), count(matrices) {
-    const Index wanted = divide_up(count, divide_up(tuning.busy_threads + 1, most_threads / 2));
-    members = static_cast<int>(lesser<Index>(wanted, lesser(warp_size, (most_threads - warp_size) / n)));
+    constexpr int usual_threads = 128;
+    const Index wanted = divide_up(count, divide_up(tuning.busy_threads + 1, usual_threads));
+    const Index rows = lesser<Index>(most_threads, tuning.group_threads) - warp_size;
+    members = static_cast<int>(lesser<Index>(wanted, lesser<Index>(warp_size, rows / n)));
     while (members > 1 && size().shared_bytes > max_shared_bytes) --members;
   }
 
@@ -68,7 +76,9 @@ struct RowPlan {
   // What a matrix has beside its entries, and where all of each start.
   using Notes = Pair<Pair<R>>;  // for each row: two scalars, or the turns of two sweeps
   using Spans = Pair<Pair<int>>;
-  [[nodiscard]] VERLA_INLINE int spans_at() const { return members * line() * sizeof(Notes); }
+  /// A held row takes turns four at a time. An odd number keeps the matrices in different banks.
+  [[nodiscard]] VERLA_INLINE int notes() const { return may_hold ? greater(line(), ((n + 2) & ~3) + 1) : line(); }
+  [[nodiscard]] VERLA_INLINE int spans_at() const { return members * notes() * sizeof(Notes); }
   [[nodiscard]] VERLA_INLINE int busy_at() const { return spans_at() + members * sizeof(Spans); }
   [[nodiscard]] VERLA_INLINE int entries_at() const { return busy_at() + sizeof(Spans); }
   [[nodiscard]] VERLA_INLINE int tile_at() const { return entries_at() + members * line() * sizeof(Pair<R>); }
@@ -117,8 +127,10 @@ struct SharedRow {
     entries = reinterpret_cast<Pair<R>*>(shared + plan.entries_at()) + own * line;
     spans = reinterpret_cast<Pair<int>*>(shared + plan.spans_at()) + 2 * own;
     busy = reinterpret_cast<int*>(shared + plan.busy_at());
-    notes = shared + own * line * sizeof(typename RowPlan<T>::Notes);
+    notes = shared + own * plan.notes() * sizeof(typename RowPlan<T>::Notes);
   }
+
+  [[nodiscard]] VERLA_DEVICE bool is_held() const { return min_held_order <= n && n <= max_held_order; }
 
   [[nodiscard]] VERLA_DEVICE T& at(int row, int col) const { return matrix[row * line + col]; }
   [[nodiscard]] VERLA_DEVICE T& operator[](int col) const { return own_row[col]; }
