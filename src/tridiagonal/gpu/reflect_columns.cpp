@@ -34,10 +34,19 @@ struct ReflectInTeams {
     return (i / run * Width + team.lane()) * run + i % run;
   }
 
-  /// c −= τ·v·vᴴ·c, where v is zero outside rows first..n − 1.
-  VERLA_DEVICE static void reflect(const Team<Width>& team, const T* v, T tau, int first, int n, Block& c) {
+  /// Whole chunks that the matrix does not need lie above it, where the reflectors are zero anyway.
+  [[nodiscard]] VERLA_DEVICE int padding() const {
+    return (height - static_cast<int>(job.c.rows)) / (chunk * Width) * (chunk * Width);
+  }
+
+  /// c −= τ·v·vᴴ·c, where v is zero above row `first`. A loop down v has no branch, so it has a form for each chunk.
+  template <int Start = 0>
+  VERLA_DEVICE static void reflect(const Team<Width>& team, const T* v, T tau, int first, Block& c) {
+    if constexpr (Start + chunk < rows_per_lane) {
+      if (first >= (Start + chunk) * Width) return reflect<Start + chunk>(team, v, tau, first, c);
+    }
     const auto for_rows = [&](auto visit) {
-      for_entries<rows_per_lane, chunk>(first / Width, (n + Width - 1) / Width, [&](int i) {
+      for_each_from<rows_per_lane>(Start, [&](int i) {
         const T entry = v[row_of(team, i)];
         VERLA_UNROLL
         for (int k = 0; k < columns; ++k) visit(entry, c[k][i], k);
@@ -45,6 +54,7 @@ struct ReflectInTeams {
     };
     T steps[columns] = {};
     for_rows([&](T entry, const T& held, int k) { steps[k] = add_product(steps[k], conjugate(entry), held); });
+    if constexpr (sizeof(T) > 8) team.sync();  // or the compiler would keep v, for which there are no registers
     VERLA_UNROLL
     for (int distance = Width / 2; distance > 0; distance /= 2) {  // sums of sums are the same in every lane
       VERLA_UNROLL
@@ -58,18 +68,18 @@ struct ReflectInTeams {
   /// Calls visit(register, whether it is in the matrix, address) for this lane's entries. Loading goes down and storing
   /// up, or the compiler would keep every address in a register in between.
   template <bool Upwards, class Visit>
-  VERLA_DEVICE static void for_own_entries(const Team<Width>& team, MatrixView<T> from, Index left, Block& c,
-                                           Visit visit) {
+  VERLA_DEVICE void for_own_entries(const Team<Width>& team, MatrixView<T> from, Index left, Block& c,
+                                    Visit visit) const {
     constexpr int start = Upwards ? rows_per_lane - 1 : 0;
     constexpr int step = Upwards ? -1 : 1;
     VERLA_UNROLL
     for (int k = 0; k < columns; ++k) {
-      const int rows = left + k < from.cols ? static_cast<int>(from.rows) : 0;
-      T* at = from.data + row_of(team, start) * from.row_stride + (left + k) * from.col_stride;
+      const unsigned rows = left + k < from.cols ? static_cast<unsigned>(from.rows) : 0;
+      T* at = from.data + (row_of(team, start) - padding()) * from.row_stride + (left + k) * from.col_stride;
       VERLA_UNROLL
       for (int turn = 0; turn < rows_per_lane; ++turn) {
         const int i = start + step * turn;
-        visit(c[k][i], row_of(team, i) < rows, at);
+        visit(c[k][i], static_cast<unsigned>(row_of(team, i) - padding()) < rows, at);
         at += (turn % run == run - 1 ? step * (run * Width - run + 1) : step) * from.row_stride;
       }
     }
@@ -81,7 +91,7 @@ struct ReflectInTeams {
     static_assert(slab % burst == 0);
     const MatrixView<const T> from = job.reflectors.member(b);
     VERLA_ROLLED
-    for (int i = group.thread(); i < height; i += threads) {
+    for (int i = group.thread(); i < height - padding(); i += threads) {
       const T* at = from.data + i + first * from.col_stride;
       const int present = i < static_cast<int>(from.rows) ? count : 0;
       VERLA_ROLLED
@@ -90,7 +100,7 @@ struct ReflectInTeams {
         VERLA_UNROLL
         for (int k = 0; k < burst; ++k, at += from.col_stride) entries[k] = start + k < present ? *at : T{};
         VERLA_UNROLL
-        for (int k = 0; k < burst; ++k) shared.vectors[start + k][i] = entries[k];
+        for (int k = 0; k < burst; ++k) shared.vectors[start + k][padding() + i] = entries[k];
       }
     }
     if (group.thread() < count)
@@ -115,7 +125,7 @@ struct ReflectInTeams {
       group.sync();
       for (int turn = 0; warp_works && turn < count; ++turn) {
         const int k = job.adjoint ? turn : count - 1 - turn;
-        reflect(team, shared.vectors[k], shared.tau[k], first + k + 1, n, c);
+        reflect(team, shared.vectors[k], shared.tau[k], padding() + first + k + 1, c);
       }
     }
     for_own_entries<true>(team, job.c.member(b), left, c, [](const T& held, bool exists, T* at) {
