@@ -28,6 +28,19 @@ struct FitTeam {
   static constexpr int part_of_warp = 8;
 };
 
+/// A warp asks for every sector of a matrix at once. Its loads would otherwise wait for a few at a time.
+template <class T>
+VERLA_DEVICE void ask_for(const Group& group, const MatrixView<const T>& a) {
+  constexpr int in_sector = 32 / sizeof(T);
+  const int down = a.row_stride == 1 ? in_sector : 1;
+  const int across = a.row_stride == 1 ? 1 : in_sector;
+  VERLA_ROLLED
+  for (int i = lane_of(group) * down; i < a.rows; i += warp_size * down) {
+    VERLA_ROLLED
+    for (int j = 0; j < a.cols; j += across) prefetch(&a(i, j));
+  }
+}
+
 template <class T>
 struct OrdinaryFitsKernel {
   static constexpr int threads = 128;
@@ -40,6 +53,10 @@ struct OrdinaryFitsKernel {
   VERLA_DEVICE void operator()(const Group& group, std::byte* shared) const {
     const int team = group.thread() / lanes;
     const Index b = group.index() * teams + team;
+    if (lanes == warp_size && b < call.a.count) {
+      ask_for(group, call.a.member(b));
+      ask_for(group, call.b.member(b));
+    }
     LaneMembers<T> member(lesser(b, call.a.count - 1), 1);
     member.keep_if(b < call.a.count);
     OrdinaryFit<T, FitTeam> fit(call, {group, lanes}, member, reinterpret_cast<T*>(shared) + team * entries);
@@ -62,7 +79,7 @@ void solve_ordinary_fits(Stream& stream, const SolveOrdinaryFits<T>& job) {
   // An odd number of times their width keeps the teams in different banks.
   const auto entries = static_cast<int>(lanes == warp_size ? needed : (divide_up(needed, lanes) | 1) * lanes);
   const int bytes = entries * int{sizeof(T)} * (warp_size / lanes);
-  const int warps = lesser(OrdinaryFitsKernel<T>::threads / warp_size, greater(1, max_shared_bytes / 2 / bytes));
+  const int warps = lesser(OrdinaryFitsKernel<T>::threads / warp_size, greater(1, max_shared_bytes / bytes));
   const int teams = warps * warp_size / lanes;
   launch(stream, divide_up(call.a.count, teams), {warps * warp_size, warps * bytes},
          OrdinaryFitsKernel<T>{call, lanes, teams, entries});
