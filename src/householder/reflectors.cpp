@@ -1,6 +1,7 @@
 #include "householder/reflectors.hpp"
 
 #include "check/jobs.hpp"
+#include "householder/short_block.hpp"
 
 namespace verla::detail {
 
@@ -15,6 +16,10 @@ BlockReflector<T> ReflectorWork<T>::gather(Stream& stream, const Reflectors<T>& 
 template <class T>
 void ReflectorWork<T>::apply(Stream& stream, Apply which, const BlockReflector<T>& q, MatrixView<T> c) const {
   if (c.empty()) return;
+  if constexpr (std::is_same_v<T, float>) {
+    const ApplyShortBlock job{q.v, q.t, which == Apply::q_adjoint, c};
+    if (job.suits(stream.tuning)) return stream.run(job);
+  }
   const auto projection = projection_.block(0, 0, q.v.cols, c.cols);
   if (c.rows > longest_chain(q.v.cols) && is_wide(c.rows, c.cols) && c.rows <= coefficients_.cols) {
     // V·t has a norm near 1 however the reflectors lie, so its products may have the chains of a single one.
