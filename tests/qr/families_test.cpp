@@ -165,6 +165,16 @@ TEST_P(QrSizes, AVeryTallMatrixPasses) {
   EXPECT_TRUE(factors(gaussian(effort(3001, 100, 40), effort(70, 34, 3))));
 }
 
+// On a GPU, groups that each hold half of the rows that they could, or all, then share the panel.
+TEST_P(QrSizes, APanelOfAFewGroupsPasses) {
+  const Index longest = detail::max_gpu_qr_column_bytes / type.bytes;
+  for (const Index m : effort<Sizes>({longest + 1, 2 * longest + 1, 9 * longest + 3}, {longest + 1, 2 * longest}, {})) {
+    EXPECT_TRUE(factors(gaussian(m, 33), {QrMode::r})) << m;
+    if (backend != Backend::cuda) continue;
+    EXPECT_TRUE(factors(Dense(m, 33, 1, 1.0))) << m;
+  }
+}
+
 TEST_P(QrSizes, TheLargestBlocksThatKernelsAllowPass) {
   tuning_of<HouseholderTuning>(queue).block = detail::max_reflector_block;
   tuning_of<HouseholderTuning>(queue).least_blocks = 1;

@@ -1,6 +1,7 @@
 // QR of panels and of their chunks, each held whole in one group's registers.
+#include "backends/gpu/mail.hpp"
 #include "backends/gpu/team_rows.hpp"
-#include "householder/jobs.hpp"
+#include "householder/joint_panel.hpp"
 #include "numerics/reflector.hpp"
 
 namespace verla::detail::gpu {
@@ -10,6 +11,26 @@ constexpr int slots = 4;
 constexpr int team_width = max_qr_panel_width / slots;
 static_assert(max_qr_panel_width == warp_size);
 
+constexpr int most_warps = 8;
+
+/// The most rows that a thread holds.
+template <class T>
+constexpr int deepest = max_gpu_qr_column_bytes / sizeof(T) / warp_size;
+
+/// A group's place among those that factor one panel jointly. The first has the top rows.
+struct JointPart {
+  std::uint64_t* mail;
+  int part;
+  int parts;
+
+  /// This lane's for column j. Box number `parts` is for the top row.
+  template <class T>
+  [[nodiscard]] VERLA_DEVICE Mailbox<T> box(const Group& group, int j, int number) const {
+    return {mail + ((j % 2 * (parts + 1) + number) * Mailbox<T>::words * warp_size + lane_of(group)), warp_size,
+            static_cast<std::uint32_t>(j + 1)};
+  }
+};
+
 /// A team of eight lanes owns every `teams`-th row, and each lane four columns of those rows, eight apart. Teams
 /// interleave within a warp, so that neighbouring lanes have neighbouring rows.
 ///
@@ -17,7 +38,7 @@ static_assert(max_qr_panel_width == warp_size);
 /// the warps' sums, and row j, which leaves the registers for good. Warp 0 then makes the reflector, while warp 1
 /// adds the previous one to t; the products with finished columns are the Gram matrix that this needs. The second
 /// barrier publishes the multiple of column j that each column gets. Tails are scaled only at the end.
-template <int Warps, int Depth, class T>
+template <int Warps, int Depth, bool Joint, class T>
 class PanelFactor {
  public:
   static constexpr int teams = Warps * slots;
@@ -33,10 +54,11 @@ class PanelFactor {
     T tau[warp_size];
   };
 
-  VERLA_DEVICE PanelFactor(const Group& group, Memory& memory, const MatrixView<T>& a)
+  VERLA_DEVICE PanelFactor(const Group& group, Memory& memory, const MatrixView<T>& a, const JointPart& joint)
       : group_(group),
         memory_(memory),
         a_(a),
+        joint_(joint),
         rows_(static_cast<int>(a.rows)),
         width_(static_cast<int>(a.cols)),
         lane_(lane_of(group)),
@@ -54,13 +76,14 @@ class PanelFactor {
     VERLA_UNROLL
     for (int slot = 0; slot < slots; ++slot) factors[slot] = tail_factor_of(column_in(slot));
     for_each_entry<true>([&](const T& entry, Index at, int i, int slot) {
-      if (i >= width_ && holds(i, slot)) a_.data[at] = factors[slot] * entry;
+      if ((i >= width_ || !has_top()) && holds(i, slot)) a_.data[at] = factors[slot] * entry;
     });
     group_.sync();  // publishes t
-    store_top(r, tau, t);
+    if (has_top()) store_top(r, tau, t);
   }
 
  private:
+  [[nodiscard]] VERLA_DEVICE bool has_top() const { return !Joint || joint_.part == 0; }
   [[nodiscard]] VERLA_DEVICE int column_in(int slot) const { return slot * team_width + lane_ / slots; }
   [[nodiscard]] VERLA_DEVICE bool holds(int i, int slot) const { return i < rows_ && column_in(slot) < width_; }
   [[nodiscard]] VERLA_DEVICE T tail_factor_of(int j) const { return memory_.tail_factors[j]; }
@@ -92,7 +115,7 @@ class PanelFactor {
 
   /// Column j is in slot `active`.
   VERLA_DEVICE void step(int active, int j) {
-    if (team_ == j % teams) retire_row(j, active * team_width / teams);
+    if (team_ == j % teams && has_top()) retire_row(j, active * team_width / teams);
     T x[Depth];
     share_column(active, j, x);
     T dots[slots] = {};
@@ -103,6 +126,7 @@ class PanelFactor {
     });
     memory_.sums[warp_of(group_)][column_in(lane_ % slots)] = sum_over_teams(dots);
     group_.sync();
+    if constexpr (Joint) trade_sums(j);
     if (warp_of(group_) == 0) reflect(j);
     if (warp_of(group_) == 1 && j > 0) extend_t(j - 1, (active + 1) * team_width);
     group_.sync();
@@ -144,8 +168,8 @@ class PanelFactor {
     return (odd ? second : first) + group_.shuffle(odd ? first : second, lane_ ^ 1);
   }
 
-  /// Lane l works for column l.
-  VERLA_DEVICE void reflect(int j) {
+  /// Lane l gets the sum for column l.
+  [[nodiscard]] VERLA_DEVICE T sum_over_warps() const {
     T sums[Warps];
     VERLA_UNROLL
     for (int warp = 0; warp < Warps; ++warp) sums[warp] = memory_.sums[warp][lane_];
@@ -154,10 +178,40 @@ class PanelFactor {
       VERLA_UNROLL
       for (int warp = 0; warp < Warps; warp += 2 * distance) sums[warp] += sums[warp + distance];
     }
+    return sums[0];
+  }
+
+  /// Replaces the warps' sums with as many shares of the sums of all groups, and gives every group the top row. All
+  /// then make the same reflector. The barriers free the sums, and publish the new ones.
+  VERLA_DEVICE void trade_sums(int j) {
+    constexpr int turns = FactorJointly<T>::most_parts / Warps;
+    const int warp = warp_of(group_);
+    const bool moves_top = warp == Warps - 1;
+    const auto box = [&](int number) { return joint_.box<T>(group_, j, number); };
+    if (warp == 0) box(joint_.part).send(sum_over_warps());
+    if (moves_top && has_top()) box(joint_.parts).send(memory_.top[j][lane_]);
+    group_.sync();
+    T shares[turns] = {};
+    T top{};
+    for (bool arrived = false; !arrived;) {
+      arrived = !moves_top || box(joint_.parts).look(top);
+      for_each_from<turns>(0, [&](int k) {
+        if (k * Warps + warp < joint_.parts) arrived &= box(k * Warps + warp).look(shares[k]);
+      });
+    }
+    if (moves_top) memory_.top[j][lane_] = top;
+    for_each_from<turns>(1, [&](int k) { shares[0] += shares[k]; });
+    memory_.sums[warp][lane_] = shares[0];
+    group_.sync();
+  }
+
+  /// Lane l works for column l.
+  VERLA_DEVICE void reflect(int j) {
+    const T sum = sum_over_warps();
     const T entry = memory_.top[j][lane_];
     const T earlier_factor = lane_ < j ? tail_factor_of(lane_) : T{};
-    const Reflector<T> reflector = make_reflector(group_.shuffle(entry, j), group_.shuffle(real_part(sums[0]), j));
-    const T projection = add_product(entry, conjugate(reflector.tail_factor), sums[0]);
+    const Reflector<T> reflector = make_reflector(group_.shuffle(entry, j), group_.shuffle(real_part(sum), j));
+    const T projection = add_product(entry, conjugate(reflector.tail_factor), sum);
     const T head_step = lane_ > j ? -(conjugate(reflector.tau) * projection) : T{};
     memory_.steps[lane_] = head_step * reflector.tail_factor;
     memory_.top[j][lane_] = lane_ == j ? make_scalar<T>(reflector.beta) : entry + head_step;
@@ -192,6 +246,7 @@ class PanelFactor {
   Group group_;
   Memory& memory_;
   MatrixView<T> a_;
+  JointPart joint_;
   int rows_;
   int width_;
   int lane_;
@@ -202,15 +257,14 @@ class PanelFactor {
 /// A group owns a whole panel, or if `chunks` has any, a part of one.
 template <int Warps, int Depth, class T>
 struct PanelKernel {
-  using Factor = PanelFactor<Warps, Depth, T>;
-  using Shared = typename Factor::Memory;
+  using Factor = PanelFactor<Warps, Depth, false, T>;
   static constexpr int threads = Warps * warp_size;
   static constexpr int resident_groups = Depth * sizeof(T) <= 64 && sizeof(T) <= 8 ? 16 / Warps : 1;  // 128 registers
 
   FactorPanel<T> whole;
   ChunkedPanel<T> chunks;
 
-  VERLA_DEVICE void operator()(const Group& group, Shared& shared) const {
+  VERLA_DEVICE void operator()(const Group& group, std::byte* shared) const {
     Index b = group.index();
     FactorPanel<T> mine{whole.a.member(b), whole.r.member(b), whole.tau.member(b), whole.t.member(b)};
     if (chunks.a.data != nullptr) {
@@ -222,7 +276,37 @@ struct PanelKernel {
               chunks.square_of(chunks.factors, b, part)};
       if (part == 0) return copy_square<threads>(group, mine.a, mine.r);
     }
-    Factor(group, shared, mine.a).run(mine.r, mine.tau, mine.t);
+    Factor(group, *reinterpret_cast<typename Factor::Memory*>(shared), mine.a, {}).run(mine.r, mine.tau, mine.t);
+  }
+
+  /// Groups that start early crowd into the multiprocessors that come free first, unless they leave each other no room.
+  void launch_evenly(Stream& stream, Index groups) const {
+    const Tuning& device = stream.tuning;
+    const Index fair_share = device.together_groups > 0 ? divide_up(groups, device.together_groups) : resident_groups;
+    const bool may_crowd = groups > 1 && fair_share < resident_groups;
+    const Index bytes = may_crowd ? device.group_bytes / (fair_share + 1) + 1024 : 0;
+    launch(stream, groups, {threads, static_cast<int>(greater<Index>(bytes, sizeof(typename Factor::Memory)))}, *this);
+  }
+};
+
+/// A group owns some of the rows of a panel.
+template <int Depth, class T>
+struct JointKernel {
+  using Factor = PanelFactor<most_warps, Depth, true, T>;
+  static constexpr int threads = most_warps * warp_size;
+  static constexpr int resident_groups = 1;
+
+  FactorJointly<T> job;
+  int parts;
+
+  VERLA_DEVICE void operator()(const Group& group, std::byte* shared) const {
+    const int b = static_cast<int>(group.index()) / parts;
+    const JointPart joint{job.mail + b * job.words_for_member(), static_cast<int>(group.index()) % parts, parts};
+    const FactorPanel<T>& panel = job.panel;
+    const Index top = joint.part * job.part_rows;
+    const auto own = panel.a.member(b).block(top, 0, lesser(job.part_rows, panel.a.rows - top), panel.a.cols);
+    Factor(group, *reinterpret_cast<typename Factor::Memory*>(shared), own, joint)
+        .run(panel.r.member(b), panel.tau.member(b), panel.t.member(b));
   }
 };
 
@@ -230,16 +314,27 @@ struct PanelKernel {
 template <class T>
 void launch_panels(Stream& stream, Index groups, Index rows, const FactorPanel<T>& whole,
                    const ChunkedPanel<T>& chunks) {
-  constexpr int deep = max_gpu_qr_column_bytes / sizeof(T) / warp_size;
+  constexpr int deep = deepest<T>;
   constexpr Index rows_in_warp = slots * deep / 2;
-  if (rows <= 2 * rows_in_warp) return launch(stream, groups, PanelKernel<2, deep / 2, T>{whole, chunks});
-  if (rows <= 8 * rows_in_warp) return launch(stream, groups, PanelKernel<8, deep / 2, T>{whole, chunks});
-  launch(stream, groups, PanelKernel<8, deep, T>{whole, chunks});
+  if (rows <= 2 * rows_in_warp) return PanelKernel<2, deep / 2, T>{whole, chunks}.launch_evenly(stream, groups);
+  if (rows <= most_warps * rows_in_warp)
+    return PanelKernel<most_warps, deep / 2, T>{whole, chunks}.launch_evenly(stream, groups);
+  PanelKernel<most_warps, deep, T>{whole, chunks}.launch_evenly(stream, groups);
 }
 
 template <class T>
 void factor_panel(Stream& stream, const FactorPanel<T>& job) {
   launch_panels<T>(stream, job.a.count, job.a.rows, job, {});
+}
+
+template <class T, int Depth = deepest<T> / 2>
+void factor_jointly(Stream& stream, const FactorJointly<T>& job) {
+  using Kernel = JointKernel<Depth, T>;
+  if constexpr (Depth < deepest<T>) {
+    if (job.part_rows > Index{Kernel::Factor::teams} * Depth) return factor_jointly<T, 2 * Depth>(stream, job);
+  }
+  launch_together(stream, job.panel.a.count * job.parts(), {Kernel::threads, sizeof(typename Kernel::Factor::Memory)},
+                  Kernel{job, static_cast<int>(job.parts())});
 }
 
 template <class T>
@@ -252,6 +347,7 @@ void factor_chunks(Stream& stream, const FactorChunks<T>& job) {
 void provide_qr_panels(Stream& stream) {
   for_each_scalar([&]<class T>() {
     stream.provide(factor_panel<T>);
+    stream.provide(factor_jointly<T>);
     stream.provide(factor_chunks<T>);
   });
 }
