@@ -3,6 +3,8 @@
 // Communication-optimal parallel and sequential QR and LU factorizations (2012), for TSQR.
 #pragma once
 
+#include <optional>
+
 #include "householder/reflectors.hpp"
 
 namespace verla::detail {
@@ -52,12 +54,16 @@ class Householder {
   void apply(Stream& stream, Apply which, MatrixView<const T> v, MatrixView<T> c) const;
 
  private:
-  [[nodiscard]] MatrixView<T> factor_of(Index first, Index width) const;
-  void factor_block(Stream& stream, MatrixView<T> a, MatrixView<T> r, VectorView<T> tau, MatrixView<T> t) const;
+  [[nodiscard]] MatrixView<T> factor_of(Index first) const;
+  void factor_block(Stream& stream, const ReflectorWork<T>& work, const Factorization<T>& job, Index first) const;
+  [[nodiscard]] bool looks_ahead(const Tuning& tuning, MatrixView<T> a, Index first) const;
+  void update(Stream& stream, const Factorization<T>& job, Index first, Index left) const;
+  [[nodiscard]] BlockReflector<T> block_at(MatrixView<const T> v, Index first) const;
 
   Index panel_width_;
   Index reflectors_;
   ReflectorWork<T> work_;
+  std::optional<ReflectorWork<T>> ahead_;  // if the next block is factored beside the update of the rest
   TallPanel<T> panel_;
   MatrixView<T> kept_factors_;  // every block's t side by side, if Q is to be formed
 };
