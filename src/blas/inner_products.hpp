@@ -24,7 +24,9 @@ class InnerProducts {
     const Index to_fill = length < least_runs * least_run_
                               ? 0
                               : lesser(cols * divide_up(length, least_run_), length / run_per_col + cols);
-    partials_ = scratch.array<T>(rows, greater(to_fill, chains > 1 ? cols * chains : 0));
+    const Index columns = greater(to_fill, chains > 1 ? cols * chains : 0);
+    partials_ = scratch.array<T>(rows, columns);
+    room_ = rows * columns;
   }
 
   /// c = aᴴ·b through a Job, which is Multiply or ProbeMatrix. No Multiply gets more than about `chain` terms.
@@ -46,6 +48,7 @@ class InnerProducts {
   }
 
  private:
+  static constexpr Index aligned = divide_up(16, sizeof(T));  // runs start where the widest loads can
   static constexpr Index least_runs = 5;
   static constexpr Index most_unsplit_runs = 32;
   static constexpr Index run_per_col = 8;  // so the partial results are an eighth of the size of a
@@ -78,19 +81,29 @@ class InnerProducts {
     stream.run(SumMembers<T>{partials, c});
   }
 
-  /// As few runs as the error allows: side by side for a single matrix, and one after another for a batch.
+  /// A small result is sooner done in more runs than the error needs, and if they leave no rest, in one product.
+  [[nodiscard]] Index even_chains(Index length, Index entries, Index least) const {
+    constexpr Index most = 16;
+    constexpr Index small_result = Index{1} << 15;
+    for (Index chains = lesser(most, room_ / entries); chains > least && entries <= small_result; --chains) {
+      if (length % (chains * aligned) == 0) return chains;
+    }
+    return least;
+  }
+
+  /// Runs as short as the error needs: side by side for a single matrix, and one after another for a batch.
   void in_equal_chains(Stream& stream, MatrixView<const T> a, MatrixView<const T> b, MatrixView<T> c,
                        Index chains) const {
     const auto add = [&](Index first, Index rows, MatrixView<T> sum) {
       stream.run(
           Multiply<T>{adjoint(rows_of(a, first, rows)), plain(rows_of(b, first, rows)), sum, 1, first > 0 ? 1.0 : 0.0});
     };
-    constexpr Index aligned = divide_up(16, sizeof(T));  // runs start where the widest loads can
     if (c.count > 1) {
       const Index run = aligned * divide_up(a.rows, chains * aligned);
       for (Index first = 0; first < a.rows; first += run) add(first, run, c);
       return;
     }
+    chains = even_chains(a.rows, c.rows * c.cols, chains);
     const Index run = greater(Index{1}, a.rows / chains / aligned * aligned);
     const auto partials = column_major(partials_, c.rows, c.cols, chains);
     stream.run(product<Multiply>(cut(a, run, chains), cut(b, run, chains), partials));
@@ -100,6 +113,7 @@ class InnerProducts {
 
   Index least_run_ = 1;
   T* partials_ = nullptr;
+  Index room_ = 0;
 };
 
 }  // namespace verla::detail
