@@ -3,7 +3,6 @@
 // This is for a band too long for resident_chase.cpp. Groups draw their sweeps in order from a counter. So the sweep
 // that one waits for belongs to a group that is running, however few of them the GPU has room for.
 #include "backends/gpu/work_group.hpp"
-#include "blas/jobs.hpp"
 #include "numerics/reflector.hpp"
 #include "tridiagonal/gpu/resident_chase.hpp"
 
@@ -175,21 +174,10 @@ void chase_bulges(Stream& stream, const ChaseBulges<T>& job) {
   launch(stream, sweeps_at_once * job.progress.count, ChaseKernel<T>{job});
 }
 
-/// A GPU always writes both triangles.
-template <class T>
-void update_and_multiply(Stream& stream, const UpdateAndMultiply<T>& job) {
-  job.make_x();
-  if (job.left.cols > 0) stream.run(Multiply<T>{plain(job.left), adjoint(job.right), job.a, -1, 1});
-  stream.run(Multiply<T>{plain(job.a), plain(job.x), job.y});
-}
-
 }  // namespace
 
 void provide_bulge_chase(Stream& stream) {
-  for_each_scalar([&]<class T>() {
-    stream.provide(chase_bulges<T>);
-    stream.provide(update_and_multiply<T>);
-  });
+  for_each_scalar([&]<class T>() { stream.provide(chase_bulges<T>); });
 }
 
 }  // namespace verla::detail::gpu
