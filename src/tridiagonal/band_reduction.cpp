@@ -64,9 +64,8 @@ Index BandReduction<T>::reduce_panel(Stream& stream, MatrixView<T> padded, Vecto
   }
   inner_.run(stream, x, w, t_);
   stream.run(Multiply<T>{plain(v), plain(t_), w, -0.5, 1});
-  stream.run(CopyStrided{raw(v), raw(left_.block(top, pending, rest, band_width))});
-  stream.run(CopyStrided{raw(w), raw(right_.block(top, pending, rest, band_width))});
-  stream.run(CopyStrided{raw(v), raw(right_.block(top, pending + band_width, rest, band_width))});
+  stream.run(
+      PairFactors<T>{v, left_.block(top, pending, rest, pair_width), right_.block(top, pending, rest, pair_width)});
   return pending + pair_width;
 }
 

@@ -5,7 +5,7 @@
 namespace verla::detail {
 
 void provide_band_tasks(TaskRunner runner) {
-  for_each_scalar([&]<class T>() { runner.provide<ExtractBand<T>>(); });
+  for_each_scalar([&]<class T>() { runner.provide<PairFactors<T>, ExtractBand<T>>(); });
 }
 
 }  // namespace verla::detail
