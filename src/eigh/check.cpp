@@ -20,9 +20,13 @@ void EigenCheck<T>::probe_vectors(Stream& stream, VectorView<const R> values, Ma
 }
 
 template <class T>
-void EigenCheck<T>::probe_reduction(Stream& stream, const Tridiagonal<R>& t, const ReductionBasis<T>& q) const {
+void EigenCheck<T>::project(Stream& stream, const ReductionBasis<T>& q) const {
   stream.run(CopyStrided{raw(input_.probes), raw(returned())});
   q.apply(stream, Apply::q_adjoint, returned());
+}
+
+template <class T>
+void EigenCheck<T>::probe_reduction(Stream& stream, const Tridiagonal<R>& t, const ReductionBasis<T>& q) const {
   stream.run(ProbeTridiagonal<T>{t.diagonal, t.off_diagonal, nullptr, returned(), rebuilt()});
   q.apply(stream, Apply::q, results_);
 }

@@ -35,7 +35,10 @@ class EigenCheck {
   void probe_vectors(Stream& stream, VectorView<const R> values, MatrixView<const T> vectors,
                      const Survey<R>* surveys = nullptr) const;
 
-  /// Without eigenvectors: takes Q·T·Qᴴ·X and Q·Qᴴ·X. `q` is for 2·probe_count columns.
+  /// Without eigenvectors, the first step: takes Qᴴ·X. `q` is for 2·probe_count columns.
+  void project(Stream& stream, const ReductionBasis<T>& q) const;
+
+  /// The second: takes Q·T·Qᴴ·X and Q·Qᴴ·X.
   void probe_reduction(Stream& stream, const Tridiagonal<R>& t, const ReductionBasis<T>& q) const;
 
   [[nodiscard]] Evidence<T> evidence() const {

@@ -47,7 +47,8 @@ class BlockedSolver {
     stages_.tridiagonalize(stream, piece.stage);
     if (vectors.cols == 0) {
       piece.stage("bisection");
-      stages_.bisect(stream, values_);
+      const auto bisect = [&] { stages_.bisect(stream, values_); };
+      overlaps_check(piece) ? stream.side_by_side([&] { check_.project(stream, stages_.basis()); }, bisect) : bisect();
     } else {
       piece.stage("divide and conquer");
       const MergeBlocks<R> last = stages_.divide_and_conquer(stream, values_);
@@ -62,6 +63,11 @@ class BlockedSolver {
   }
 
  private:
+  /// After two stages the probes take as long as the Sturm counts, and neither fills a GPU.
+  [[nodiscard]] bool overlaps_check(const Piece& piece) const {
+    return piece.check && piece.stream.tuning.gpu && vectors_.cols == 0 && stages_.reduction.two_stages;
+  }
+
   IndexRange await_interval(Stream& stream) const {
     std::vector<R> values(values_.size);
     stream.copy_bytes(values_.data, values.data(), values_.size * Index{sizeof(R)});
@@ -79,10 +85,16 @@ class BlockedSolver {
     if (piece.check && vectors.cols == n) {
       check_.probe_vectors(stream, scaled, vectors);
     } else if (piece.check) {
-      check_.probe_reduction(stream, stages_.reduction.tridiagonal, stages_.basis());
       VerifyEigenvalues<R> verification{stages_.reduction.tridiagonal, scaled, stages_.surveys()};
       if (vectors_.cols > 0) verification.tolerance = error_limit<R>(n);
-      stream.run(verification);
+      const auto probe = [&] { check_.probe_reduction(stream, stages_.reduction.tridiagonal, stages_.basis()); };
+      if (overlaps_check(piece)) {
+        stream.side_by_side(probe, [&] { stream.run(verification); });
+      } else {
+        check_.project(stream, stages_.basis());
+        probe();
+        stream.run(verification);
+      }
       if (vectors.cols > 0)
         job.subset = subset_check_.probe(stream, input_, stages_.surveys(), scaled.slice(first, vectors.cols), vectors);
     }
