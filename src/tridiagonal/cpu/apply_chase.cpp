@@ -8,7 +8,7 @@
 #include "backends/cpu/processor.hpp"
 #include "backends/cpu/tiles.hpp"
 #include "blas/cpu/simd.hpp"
-#include "tridiagonal/band_jobs.hpp"
+#include "tridiagonal/chase_parts.hpp"
 #include "tridiagonal/cpu/simd.hpp"
 
 namespace verla::detail::cpu {
@@ -31,7 +31,7 @@ constexpr Index panel_columns = 256 / sizeof(T);
 template <class T>
 class ChaseBlock {
  public:
-  ChaseBlock(const BlasKernels<T>& kernels, const ApplyChase<T>& job, Index b, Index first_sweep, Index step)
+  ChaseBlock(const BlasKernels<T>& kernels, const ApplyChasePart<T>& job, Index b, Index first_sweep, Index step)
       : kernels_(kernels) {
     Tall v{};
     Tall u;
@@ -79,23 +79,23 @@ class ChaseBlock {
 /// Q takes later sweeps first and goes down; Qᴴ does the opposite. The first sweep of all is an empty one before sweep
 /// 0.
 template <class Visit>
-void for_each_chase_block(Index n, bool adjoint, Visit visit) {
+void for_each_chase_block(Index n, Index sweeps, bool adjoint, Visit visit) {
   const auto count_off = [](Index count, bool upwards, auto take) {
     for (Index k = 0; k < count; ++k) take(upwards ? k : count - 1 - k);
   };
   constexpr Index pass_rows = blocks_in_pass * block_sweeps;
-  count_off(divide_up(n, pass_rows), adjoint, [&](Index pass) {
+  count_off(divide_up(lesser(n, sweeps + 1), pass_rows), adjoint, [&](Index pass) {
     count_off(divide_up(n - pass * pass_rows, band_width), !adjoint, [&](Index step) {
       count_off(blocks_in_pass, adjoint, [&](Index block) {
         const Index sweep = pass * pass_rows + block * block_sweeps - 1;
-        if (const Index top = sweep + 1 + step * band_width; top < n) visit(sweep, step, top);
+        if (const Index top = sweep + 1 + step * band_width; top < n && sweep < sweeps) visit(sweep, step, top);
       });
     });
   });
 }
 
 template <class T>
-void apply_to_columns(const Processor& cpu, const ApplyChase<T>& job, Index b, MatrixView<T> c) {
+void apply_to_columns(const Processor& cpu, const ApplyChasePart<T>& job, Index b, MatrixView<T> c) {
   const auto& kernels = cpu.kernels<BlasKernels<T>>();
   constexpr Index width = panel_columns<T>;
   const Index panels = divide_up(c.cols, width);
@@ -106,7 +106,7 @@ void apply_to_columns(const Processor& cpu, const ApplyChase<T>& job, Index b, M
   };
   for_each_entry(0, c.rows + block_height, 0, c.cols,
                  [&](Index i, Index j) { held(i, j) = i < c.rows ? c(i, j) : T{}; });
-  for_each_chase_block(c.rows, job.adjoint, [&](Index sweep, Index step, Index top) {
+  for_each_chase_block(c.rows, job.reflectors.count, job.adjoint, [&](Index sweep, Index step, Index top) {
     checkpoint();
     const ChaseBlock<T> block(kernels, job, b, sweep, step);
     for (Index left = 0; left < c.cols; left += width) block.apply(&held(top, left), lesser(width, c.cols - left));
@@ -116,24 +116,25 @@ void apply_to_columns(const Processor& cpu, const ApplyChase<T>& job, Index b, M
 
 /// The same step of all sweeps lies together in memory, and Q takes the steps from the first on.
 template <class T>
-void apply_one_by_one(const Processor& cpu, const ApplyChase<T>& job, Index b, MatrixView<T> c) {
+void apply_one_by_one(const Processor& cpu, const ApplyChasePart<T>& job, Index b, MatrixView<T> c) {
   const auto& kernels = cpu.kernels<ReductionKernels<T>>();
   const Index rows = c.rows + band_width;
   const AlignedArray<T> memory = aligned_array<T>(rows * line_entries<T>);
   std::fill_n(memory.get(), rows * line_entries<T>, T{});
   const MatrixView<T> held{memory.get(), c.rows, c.cols, line_entries<T>, 1};
   copy_matrix(c, held);
-  const Index steps = job.reflectors.steps(c.rows, 0);
+  const Index steps = ChaseReflectors<T>::steps(c.rows, 0);
   for (Index turn = 0; turn < steps; ++turn) {
     const Index step = job.adjoint ? steps - 1 - turn : turn;
-    const Index top = job.reflectors.first_row(0, step);
-    kernels.reflect_band_rows(job.reflectors.find(b, 0, step), c.rows - top, job.adjoint, &held(top, 0), c.cols);
+    const Index top = ChaseReflectors<T>::first_row(0, step);
+    const Index sweeps = lesser(c.rows - top, job.reflectors.count);
+    kernels.reflect_band_rows(job.reflectors.find(b, 0, step), sweeps, job.adjoint, &held(top, 0), c.cols);
   }
   copy_matrix(held, c);
 }
 
 template <class T>
-void apply_chase(const Processor& cpu, const ApplyChase<T>& job) {
+void apply_chase(const Processor& cpu, const ApplyChasePart<T>& job) {
   const bool few = job.c.cols <= few_columns;
   const Index run = few ? lesser(line_entries<T>, divide_up(job.c.cols, 2)) : most_panels * panel_columns<T>;
   cpu.threads.for_each_run(
@@ -145,7 +146,11 @@ void apply_chase(const Processor& cpu, const ApplyChase<T>& job) {
 }  // namespace
 
 void provide_apply_chase(Stream& stream) {
-  for_each_scalar([&]<class T>() { provide<ApplyChase<T>, apply_chase<T>>(stream); });
+  for_each_scalar([&]<class T>() {
+    provide<ApplyChasePart<T>, apply_chase<T>>(stream);
+    stream.provide<ApplyChase<T>>(
+        [](Stream& self, const ApplyChase<T>& job) { apply_chase(processor_of(self), as_part(job)); });
+  });
 }
 
 }  // namespace verla::detail::cpu

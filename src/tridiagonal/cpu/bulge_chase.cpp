@@ -11,7 +11,7 @@
 #include "backends/cpu/tiles.hpp"
 #include "blas/cpu/simd.hpp"
 #include "numerics/reflector.hpp"
-#include "tridiagonal/band_jobs.hpp"
+#include "tridiagonal/chase_parts.hpp"
 #include "tridiagonal/cpu/simd.hpp"
 #include "tridiagonal/cpu/sweep_pipeline.hpp"
 
@@ -31,12 +31,12 @@ struct Window {
   std::array<BandVector<T>, band_width> diagonal;
 
   /// As a sweep before the first would leave it.
-  void load(const Band<T>& band, Index b, Index top, Index n) {
+  void load(const Band<T>& band, Index top, Index n) {
     *this = {};
     for (Index j = 0; j < band_width && top < n; ++j) {
-      if (top > 0) std::copy_n(&band.square(b, top, top - band_width)(0, j), j + 1, bulge[j].begin());
+      if (top > 0) std::copy_n(&band.square(0, top, top - band_width)(0, j), j + 1, bulge[j].begin());
       for (Index i = j; i < band_width; ++i) {
-        diagonal[j][i] = band.square(b, top, top)(i, j);
+        diagonal[j][i] = band.square(0, top, top)(i, j);
         diagonal[i][j] = conjugate(diagonal[j][i]);
       }
     }
@@ -62,33 +62,33 @@ struct Window {
 template <class T>
 class Windows {
  public:
-  Windows(const Band<T>& band, Index b, Index n)
-      : last_(divide_up(n, band_width)), memory_(aligned_array<Window<T>>(last_ + 1)) {
-    for (Index step = 0; step <= last_; ++step) (*this)[step].load(band, b, step * band_width, n);
+  explicit Windows(const ChasePart<T>& job)
+      : last_(divide_up(job.tridiagonal.diagonal.size, band_width)), memory_(reinterpret_cast<Window<T>*>(job.state)) {
+    for (Index step = 0; step <= last_ && job.first == 0; ++step)
+      (*this)[step].load(job.band, step * band_width, job.tridiagonal.diagonal.size);
   }
 
-  Window<T>& operator[](Index step) const { return memory_.get()[last_ - step]; }
+  Window<T>& operator[](Index step) const { return memory_[last_ - step]; }
 
  private:
   Index last_;  // lies below the matrix, and stays zero
-  AlignedArray<Window<T>> memory_;
+  Window<T>* memory_;
 };
 
 template <class T>
 class Sweep {
  public:
-  void take_step(const Processor& cpu, const ChaseBulges<T>& job, Index b, Index sweep, Index step,
-                 const Windows<T>& windows) {
+  void take_step(const Processor& cpu, const ChasePart<T>& job, Index sweep, Index step, const Windows<T>& windows) {
     Window<T>& window = windows[step];
-    T* const stored = job.reflectors.find(b, sweep, step);
+    T* const stored = job.reflectors.find(0, sweep - job.first, step);
     for (Index i = 0; stored != nullptr && i < band_width; i += line_entries<T>) __builtin_prefetch(stored + i, 1);
     const Index edge = sweep % band_width;
     const Index head = (sweep + 1) % band_width;
-    if (step == 0) job.tridiagonal.diagonal.member(b)[sweep] = real_part(window.diagonal[edge][edge]);
+    if (step == 0) job.tridiagonal.diagonal[sweep] = real_part(window.diagonal[edge][edge]);
     window.slide_bulge(edge, windows[step + 1]);
     if (step == 0) {
       v_ = window.bulge[edge];
-      job.tridiagonal.off_diagonal.member(b)[sweep] = reflect(cpu, head);
+      job.tridiagonal.off_diagonal[sweep] = reflect(cpu, head);
     } else {
       chase(cpu, window, head);
     }
@@ -130,22 +130,39 @@ class Sweep {
 };
 
 template <class T>
+double chase_cycles(Index n, Index sweeps) {
+  return cost(sweeps, ChaseReflectors<T>::steps(n, sweeps / 2), cycles_per_step);
+}
+
+template <class T>
+void chase_part(const Processor& cpu, const ChasePart<T>& job) {
+  const Index n = job.reflectors.chase.n;
+  const Index sweeps = lesser(n, job.reflectors.count);
+  const Windows<T> windows(job);
+  const SweepPipeline<T, Sweep<T>, sweeps_together> pipeline{n, sweeps, job.progress};
+  pipeline.run(cpu, chase_cycles<T>(n, sweeps), [&](Sweep<T>& own, Index sweep, Index step) {
+    own.take_step(cpu, job, job.first + sweep, step, windows);
+  });
+}
+
+template <class T>
 void chase_bulges(const Processor& cpu, const ChaseBulges<T>& job) {
   const Index n = job.reflectors.n;
-  const Index steps = ChaseReflectors<T>::steps(n, 0);
-  const double cycles = cost(n, steps, cycles_per_step) / 2;
-  cpu.threads.for_each_problem(job.progress.count, cycles, [&](Index b) {
-    const Windows<T> windows(job.band, b, n);
-    const SweepPipeline<T, Sweep<T>, sweeps_together> pipeline{n, n, job.progress.member(b)};
-    pipeline.run(cpu, cycles,
-                 [&](Sweep<T>& own, Index sweep, Index step) { own.take_step(cpu, job, b, sweep, step, windows); });
+  cpu.threads.for_each_problem(job.progress.count, chase_cycles<T>(n, n), [&](Index b) {
+    const AlignedArray<T> state = aligned_array<T>(chase_state_size(n));
+    const LeadingSweeps<T> all{{n, job.reflectors.packed.member(b)}, n};
+    chase_part<T>(
+        cpu, {{job.band.columns.member(b)}, 0, all, job.tridiagonal.member(b), job.progress.member(b), state.get()});
   });
 }
 
 }  // namespace
 
 void provide_bulge_chase(Stream& stream) {
-  for_each_scalar([&]<class T>() { provide<ChaseBulges<T>, chase_bulges<T>>(stream); });
+  for_each_scalar([&]<class T>() {
+    provide<ChaseBulges<T>, chase_bulges<T>>(stream);
+    provide<ChasePart<T>, chase_part<T>>(stream);
+  });
 }
 
 }  // namespace verla::detail::cpu

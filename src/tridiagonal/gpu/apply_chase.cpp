@@ -5,7 +5,7 @@
 // four tiles a step. Passes are cut into chunks of steps. A chunk follows the one before it and the same chunk of the
 // later pass, so the chunks on a diagonal form a wave that shares no rows. Qᴴ is the mirror image of all this.
 #include "backends/gpu/tile_product.hpp"
-#include "tridiagonal/band_jobs.hpp"
+#include "tridiagonal/chase_parts.hpp"
 
 namespace verla::detail::gpu {
 namespace {
@@ -32,7 +32,7 @@ template <class T>
 struct Wave {
   static_assert(2 * pass_blocks<T> * block_factors<T> == chase_step_numbers);
 
-  ApplyChase<T> job;
+  ApplyChasePart<T> job;
   int chunk_steps;
   int first_pass;
   int first_chunk;
@@ -46,8 +46,9 @@ struct Wave {
   [[nodiscard]] VERLA_INLINE Chunk chunk(int index) const {
     const int pass = first_pass + index;
     const int first_step = (first_chunk + index) * chunk_steps;
-    const Index rows = job.reflectors.n - Index{pass} * pass_rows<T> - Index{first_step} * band_width;
-    return {pass, first_step, rows <= 0 ? 0 : lesser(chunk_steps, static_cast<int>(divide_up(rows, band_width)))};
+    const Index rows = job.reflectors.chase.n - Index{pass} * pass_rows<T> - Index{first_step} * band_width;
+    const bool empty = rows <= 0 || Index{pass} * pass_rows<T> > job.reflectors.count;
+    return {pass, first_step, empty ? 0 : lesser(chunk_steps, static_cast<int>(divide_up(rows, band_width)))};
   }
 
   /// The blocks of a chunk lie in the order in which they are applied.
@@ -239,13 +240,14 @@ struct ApplyChunk {
 };
 
 template <class T>
-void apply_chase(Stream& stream, const ApplyChase<T>& job) {
+void apply_chase(Stream& stream, const ApplyChasePart<T>& job) {
   // A few columns leave the device idle, and short chunks let more of them run at once.
-  const Index most_steps = chase_chunk_steps(stream.tuning, job.reflectors.n);
+  const Index most_steps = chase_chunk_steps(stream.tuning, job.reflectors.chase.n);
   const bool few = job.c.cols <= Index{ApplyChunk<T>::warps} * tile_columns && most_steps % 2 == 0;
   const auto chunk_steps = static_cast<int>(few ? 2 : most_steps);
-  const auto passes = static_cast<int>(divide_up(job.reflectors.n, pass_rows<T>));
-  const auto waves = passes - 1 + static_cast<int>(divide_up(job.reflectors.n, Index{chunk_steps} * band_width));
+  const auto passes =
+      static_cast<int>(divide_up(lesser(job.reflectors.chase.n, job.reflectors.count + 1), pass_rows<T>));
+  const auto waves = passes - 1 + static_cast<int>(divide_up(job.reflectors.chase.n, Index{chunk_steps} * band_width));
   const auto strips = static_cast<int>(divide_up(job.c.cols, ApplyChunk<T>::warps * tile_columns));
   for (int turn = 0; turn < waves; ++turn) {
     const int diagonal = passes - 1 - (job.adjoint ? waves - 1 - turn : turn);
@@ -260,7 +262,10 @@ void apply_chase(Stream& stream, const ApplyChase<T>& job) {
 }  // namespace
 
 void provide_apply_chase(Stream& stream) {
-  for_each_scalar([&]<class T>() { stream.provide(apply_chase<T>); });
+  for_each_scalar([&]<class T>() {
+    stream.provide(apply_chase<T>);
+    stream.provide<ApplyChase<T>>([](Stream& self, const ApplyChase<T>& job) { apply_chase(self, as_part(job)); });
+  });
 }
 
 }  // namespace verla::detail::gpu
