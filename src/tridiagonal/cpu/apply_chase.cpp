@@ -100,10 +100,10 @@ void apply_to_columns(const Processor& cpu, const ApplyChasePart<T>& job, Index 
   constexpr Index width = panel_columns<T>;
   const Index panels = divide_up(c.cols, width);
   const Index panel_size = (c.rows + block_height) * width;
-  const AlignedArray<T> memory = aligned_array<T>(panels * panel_size);
-  const auto held = [&](Index i, Index j) -> T& {
-    return memory.get()[j / width * panel_size + i * width + j % width];
-  };
+  // Parts come one after another, and each would pay for fresh pages.
+  const AlignedArray<T> own = job.reflectors.count < c.rows ? nullptr : aligned_array<T>(panels * panel_size);
+  T* const memory = own ? own.get() : static_cast<T*>(thread_buffer<Use::pass>(panels * panel_size * Index{sizeof(T)}));
+  const auto held = [&](Index i, Index j) -> T& { return memory[j / width * panel_size + i * width + j % width]; };
   for_each_entry(0, c.rows + block_height, 0, c.cols,
                  [&](Index i, Index j) { held(i, j) = i < c.rows ? c(i, j) : T{}; });
   for_each_chase_block(c.rows, job.reflectors.count, job.adjoint, [&](Index sweep, Index step, Index top) {
