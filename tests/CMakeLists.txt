@@ -27,6 +27,9 @@ endif()
 if(TARGET verla_sycl)
   add_subdirectory(sycl)
 endif()
+if(VERLA_MPI)
+  add_subdirectory(mpi)
+endif()
 
 add_library(verla_garbage_lapack MODULE support/garbage_lapack.cpp)
 set_target_properties(verla_garbage_lapack PROPERTIES OUTPUT_NAME verla-garbage-lapack)
@@ -38,7 +41,7 @@ endif()
 
 # Most of the cost of compiling or linting a test file is in its headers, so the files of a folder are compiled as one.
 file(GLOB sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */*.cpp)
-list(FILTER sources EXCLUDE REGEX "^(emulator|sycl)/|_lapack.cpp$")
+list(FILTER sources EXCLUDE REGEX "^(emulator|mpi|sycl)/|_lapack.cpp$")
 if(NOT TARGET verla_cuda)
   list(FILTER sources EXCLUDE REGEX "/cuda_[^/]*$")
 endif()

@@ -40,7 +40,7 @@ Event start_heevd(const char* name, const Queue& queue, MatrixView<const T> a, V
 
 }  // namespace
 
-IndexRange detail::range_of(const char* routine, const Subset& subset, Index n) {
+VERLA_API IndexRange detail::range_of(const char* routine, const Subset& subset, Index n) {
   const auto* const range = std::get_if<IndexRange>(&subset);
   if (range == nullptr) return {0, n - 1};
   if (0 <= range->first && range->first <= range->last && range->last < n) return *range;
@@ -48,7 +48,7 @@ IndexRange detail::range_of(const char* routine, const Subset& subset, Index n) 
          std::to_string(range->first) + " to " + std::to_string(range->last));
 }
 
-void detail::expect_interval(const char* routine, ValueInterval interval, Index n, Index count) {
+VERLA_API void detail::expect_interval(const char* routine, ValueInterval interval, Index n, Index count) {
   if (!(interval.low < interval.high))
     reject(routine, "an interval with low < high",
            std::to_string(interval.low) + " to " + std::to_string(interval.high));

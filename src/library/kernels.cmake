@@ -5,6 +5,7 @@
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${CMAKE_CURRENT_LIST_DIR}/layers.txt)
 file(STRINGS ${CMAKE_CURRENT_LIST_DIR}/layers.txt verla_layers REGEX "^[a-z]")
 string(REPLACE " " ";" verla_layers "${verla_layers}")
+list(REMOVE_ITEM verla_layers distributed)  # a library of its own
 
 function(verla_find_sources result)
   foreach(layer ${verla_layers})

@@ -198,6 +198,8 @@ std::string runtime_versions(Device device) {
   return module != nullptr ? "; " + module->versions() : "";
 }
 
+std::string_view interface_version() { return VERLA_INTERFACE_VERSION; }
+
 bool is_hidden_from_host(const void* address) {
   return std::ranges::any_of(all_kinds, [&](DeviceKind kind) {
     const Module* const module = slot_of(kind).module;

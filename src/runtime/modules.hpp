@@ -3,6 +3,7 @@
 
 #include <memory>
 #include <string>
+#include <string_view>
 
 #include "runtime/stream.hpp"
 #include "verla/queue.hpp"
@@ -23,6 +24,9 @@ VERLA_API std::uint64_t current_context(DeviceKind kind);
 
 /// For the Python package. See Module::end_of_graph; a complete event if there is no graph.
 VERLA_API Event end_of_graph(const Queue& queue);
+
+/// The version and a digest of the shared headers. A library that hands jobs to this one must have the same.
+VERLA_API std::string_view interface_version();
 
 /// What a device that is present runs on, after a separator; empty for the CPU.
 std::string runtime_versions(Device device);

@@ -55,7 +55,7 @@ void Call::finish() const {
   throw failure_error(routine, {first}, count - static_cast<Index>(tally->successes), count);
 }
 
-Index CheckedCall::scratch_size(Index work_bytes, Index count) {
+VERLA_API Index CheckedCall::scratch_size(Index work_bytes, Index count) {
   return measure<CallScratch>(work_bytes, count, count > 0);
 }
 
