@@ -25,7 +25,7 @@ struct Operand : AnyView {
 };
 
 /// One call. Each reader throws InvalidArgument in its name.
-class Call {
+class VERLA_API Call {
  public:
   explicit Call(const char* routine) : routine_(routine) {}
 

@@ -1,0 +1,5 @@
+include(CMakeFindDependencyMacro)
+find_dependency(verla HINTS ${CMAKE_CURRENT_LIST_DIR}/../verla)
+set(MPI_CXX_SKIP_MPICXX ON)
+find_dependency(MPI COMPONENTS CXX)
+include(${CMAKE_CURRENT_LIST_DIR}/verla-mpi-targets.cmake)
