@@ -13,7 +13,9 @@ PYTHON_PACKAGES := python3-dev ccache
 COMMAND_PACKAGES := libcli11-dev libfmt-dev nlohmann-json3-dev libhdf5-dev zlib1g-dev libzip-dev
 SUITE_PACKAGES := libgtest-dev librapidcheck-dev libboost-context-dev
 CHECK_PACKAGES := qemu-user pkg-config liblapack-test
-LINT_PACKAGES := clang-format-$(LLVM) clang-tidy-$(LLVM) libomp-$(LLVM)-dev
+MPI_PACKAGES := libopenmpi-dev openmpi-bin
+SCALAPACK_PACKAGES := libscalapack-openmpi-dev scalapack-mpi-test
+LINT_PACKAGES := clang-format-$(LLVM) clang-tidy-$(LLVM) libomp-$(LLVM)-dev $(MPI_PACKAGES)
 ALL_PACKAGES := $(BUILD_PACKAGES) $(COMMAND_PACKAGES) $(SUITE_PACKAGES)
 SOURCES = $(shell find include src bindings cli tests bench examples -name '*.[ch]pp' -o -name '*.[ch]')
 PACKAGE_SOURCES := pyproject.toml CMakeLists.txt $(shell find cmake include src bindings/c bindings/python -type f ! -name '*.pyc')
@@ -28,18 +30,18 @@ endif
 configure = cuda=$$(scripts/cuda_options.sh) && cmake --preset $(1) -B $(2) $$cuda $(3) $(CMAKE_OPTIONS)
 
 # pip compiles the library again, as it does for a user. The cache makes that take seconds.
-test test-gpu test-sycl test-sycl-suite package: export CXX := $(CXX)
-test test-gpu test-sycl test-sycl-suite package: export CCACHE_DIR := $(abspath $(BUILD))/ccache
-test test-gpu test-sycl test-sycl-suite package: export CCACHE_DEPEND := 1
-test test-gpu test-sycl test-sycl-suite package: export CMAKE_CXX_COMPILER_LAUNCHER := ccache
-test test-gpu test-sycl test-sycl-suite package: export CMAKE_CUDA_COMPILER_LAUNCHER := ccache
+test test-gpu test-mpi test-sycl test-sycl-suite package: export CXX := $(CXX)
+test test-gpu test-mpi test-sycl test-sycl-suite package: export CCACHE_DIR := $(abspath $(BUILD))/ccache
+test test-gpu test-mpi test-sycl test-sycl-suite package: export CCACHE_DEPEND := 1
+test test-gpu test-mpi test-sycl test-sycl-suite package: export CMAKE_CXX_COMPILER_LAUNCHER := ccache
+test test-gpu test-mpi test-sycl test-sycl-suite package: export CMAKE_CUDA_COMPILER_LAUNCHER := ccache
 
 PYTEST = OMP_WAIT_POLICY=passive $(VENV)/bin/pytest -q -n $(JOBS)
 DPCPP := $(abspath $(BUILD))/dpcpp/bin/icpx
 ON_SYCL := scripts/on_sycl_cpu.sh $(BUILD)
 
 .PHONY: demo test test-all package test-frameworks test-gpu test-julia test-r test-sycl test-sycl-suite lint lint-python format sanitize bench tools clean
-.PHONY: test-scipy docs wheel
+.PHONY: test-scipy test-mpi bench-mpi docs wheel
 .NOTPARALLEL:
 
 demo:
@@ -111,6 +113,20 @@ test-scipy: $(VENV)/test.txt
 	VERLA_TEST_SCIPY=$${VERLA_TEST_SCIPY:-/usr/bin/python3} VERLA_BIN=$(abspath $(BUILD))/bin/verla \
 	  $(VENV)/bin/pytest -q tests/cli/test_drop_in_scipy.py
 
+test-mpi: $(VENV)/test.txt $(VENV)/mpi.txt package
+	@scripts/install_packages.sh $(ALL_PACKAGES) $(MPI_PACKAGES) $(SCALAPACK_PACKAGES)
+	@$(call configure,release,$(BUILD),-DVERLA_TESTS=ON -DVERLA_MPI=ON)
+	cmake --build $(BUILD) -j $(JOBS)
+	VERLA_BUILD=$(BUILD) $(VENV)/bin/pytest -q tests/mpi
+
+# The peers need conda-forge's Open MPI, so Verla runs over that too.
+bench-mpi:
+	@scripts/install_packages.sh $(BUILD_PACKAGES) $(MPI_PACKAGES)
+	@$(call configure,release,$(BUILD),-DVERLA_MPI=ON)
+	cmake --build $(BUILD) -j $(JOBS) --target verla-mpi-bench
+	mpirun=$$(scripts/from_conda.sh $(BUILD)/mpi-peers mpirun "350 MB" 'elpa=*=mpi_openmpi*' scalapack 'libblas=*=*openblas') && \
+	  bench/mpi/race.sh $$mpirun $(BUILD)/bin/verla-mpi-bench $(BENCH_OPTIONS)
+
 $(DPCPP):
 	@scripts/from_conda.sh $(BUILD)/dpcpp icpx "3.4 GB, under Intel's licence" dpcpp_linux-64=2025.3 intel-opencl-rt=2025.3
 
@@ -137,7 +153,7 @@ lint-python: $(VENV)/lint.txt
 lint: lint-python $(VENV)/package.txt
 	@scripts/install_packages.sh $(ALL_PACKAGES) $(PYTHON_PACKAGES) $(LINT_PACKAGES)
 	@clang-format-$(LLVM) --dry-run --Werror $(SOURCES)
-	cmake --preset lint -DVERLA_PYTHON=ON -DPython_EXECUTABLE=$(abspath $(VENV))/bin/python \
+	cmake --preset lint -DVERLA_MPI=ON -DVERLA_PYTHON=ON -DPython_EXECUTABLE=$(abspath $(VENV))/bin/python \
 	  $(addprefix -DVERLA_SYCL_COMPILER=,$(wildcard $(DPCPP))) $(CMAKE_OPTIONS)
 	$(VENV)/bin/python scripts/tidy.py build-lint $(TIDY_ONLY) --clang-tidy clang-tidy-$(LLVM) --jobs $(JOBS)
 
@@ -168,7 +184,7 @@ wheel: $(VENV)/wheel.txt
 
 # For targets that then run side by side, which apt would not allow.
 tools:
-	@scripts/install_packages.sh $(ALL_PACKAGES) $(PYTHON_PACKAGES) $(LINT_PACKAGES) $(CHECK_PACKAGES) python3-venv
+	@scripts/install_packages.sh $(ALL_PACKAGES) $(PYTHON_PACKAGES) $(LINT_PACKAGES) $(CHECK_PACKAGES) $(SCALAPACK_PACKAGES) python3-venv
 
 include cmake/cross/targets.mk
 

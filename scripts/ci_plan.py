@@ -12,14 +12,17 @@ from fnmatch import fnmatch
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
-TIERS = ("sanitize", "test-sycl", "test-frameworks", "lint", "test-julia")
+TIERS = ("sanitize", "test-sycl", "test-frameworks", "lint", "test-julia", "test-mpi")
 
 NEEDS = {
     "*.md": (),
     "docs/*": (),
+    "*/mpi/*": ("lint", "test-mpi"),
+    "src/distributed/*": ("lint", "test-mpi"),
+    "bindings/python/verla/mpi.py": ("test-mpi",),
     "bindings/julia/*": ("test-julia",),
     "bindings/python/*": ("test-frameworks", "lint"),
-    "bindings/c/*": ("sanitize", "lint", "test-julia"),
+    "bindings/c/*": ("sanitize", "lint", "test-julia", "test-mpi"),
     "bindings/lapack/*": ("lint",),
     "examples/python/*": ("test-frameworks",),
     "tests/python/*": ("test-frameworks",),
@@ -59,6 +62,8 @@ def plan(paths: list[str]) -> list[list[str]]:
         folders = " ".join(f"{top}/{family}" for family in sorted(families) for top in ("src", "tests"))
         commands.setdefault("sanitize", ["sanitize", tests])
         commands.setdefault("lint", ["lint", f"TIDY_ONLY={folders}"])
+        if "generalized" in families:  # whose scaling and verdict verla::mpi shares
+            commands["test-mpi"] = ["test-mpi"]
         if any(re.search(r"^src/.*(/gpu/|_tasks\.|jobs\.hpp)", path) for path in paths):
             commands.setdefault("test-sycl", ["test-sycl-suite", f"GTEST_FILTER={suites_of(sorted(families))}"])
     return [commands[tier] for tier in TIERS if tier in commands]

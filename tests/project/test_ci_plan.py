@@ -30,5 +30,10 @@ def test_a_family_gets_its_own_tests_and_the_contracts():
     assert lint == ["lint", "TIDY_ONLY=src/qr tests/qr"]
 
 
+def test_mpi_is_tested_for_its_own_files_and_those_that_it_shares():
+    assert tiers("src/distributed/band.hpp") == tiers("tests/mpi/fixture.cpp") == ["lint", "test-mpi"]
+    assert "test-mpi" in tiers("src/generalized/verdict.hpp")
+
+
 def test_only_a_familys_kernels_need_sycl():
     assert tiers("src/qr/gpu/small.cpp") == ["sanitize", "test-sycl-suite", "lint"]
