@@ -26,7 +26,7 @@ inline Index effort(Index hardware, Index emulator) { return is_on("emulator") ?
 /// places and orders of the arrays, each with a period of its own.
 class Setting {
  public:
-  explicit Setting(int number, Index memory_limit = INT64_MAX);
+  explicit Setting(int given, Index memory_limit = INT64_MAX);
 
   [[nodiscard]] mpi::Layout layout(Index rows, Index cols) const;
 
