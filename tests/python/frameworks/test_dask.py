@@ -146,25 +146,38 @@ def test_a_cluster_solves_a_batch_and_names_a_failure_globally(client):
         verla.qr(da.from_array(a.reshape(-1, 8), (32, 8)), "r").compute()
 
 
-def test_a_worker_killed_midway_changes_no_bit(client, tmp_path):
-    a, b = gaussian((4000, 8)), gaussian((4000,), seed=1)
-    tall = da.from_array(a, (250, 8))
-    expected = dask.compute(*verla.qr(tall), verla.lstsq(tall, b).solution, scheduler="synchronous")
-    assert_factors(a, *expected[:2])
-    victim = tmp_path / "victim"
+def assert_a_killed_worker_changes_no_bit(client, victim, results, block):
+    """The worker that has just made this block of the first result dies, with whatever else it holds."""
+    expected = dask.compute(*results, scheduler="synchronous")
 
-    def die_once(block, block_id):
-        """R is known by now, and the worker holds reflectors that other blocks of Q still need."""
-        if block_id == (5, 0) and not victim.exists():
+    def die_once(made, block_id):
+        if block_id == block and not victim.exists():
             victim.write_text(str(os.getpid()))
             os.kill(os.getpid(), signal.SIGKILL)
-        return block
+        return made
 
     before = set(client.run(os.getpid).values())
-    q, r = verla.qr(tall)
-    results = dask.compute(q.map_blocks(die_once, meta=a[:0, :0]), r, verla.lstsq(tall, b).solution)
+    found = dask.compute(results[0].map_blocks(die_once, meta=results[0]._meta), *results[1:])
     assert int(victim.read_text()) in before - set(client.run(os.getpid).values())
-    assert all(map(np.array_equal, results, expected))
+    assert all(map(np.array_equal, found, expected))
+    return found
+
+
+def test_a_worker_killed_midway_changes_no_bit_of_a_tall_matrix(client, tmp_path):
+    """R is known by then, and the worker holds reflectors that other blocks of Q still need."""
+    a, b = gaussian((4000, 8)), gaussian((4000,), seed=1)
+    tall = da.from_array(a, (250, 8))
+    results = [*verla.qr(tall), verla.lstsq(tall, b).solution, *verla.svd(tall, full_matrices=False)]
+    assert_factors(a, *assert_a_killed_worker_changes_no_bit(client, tmp_path / "victim", results, (5, 0))[:2])
+
+
+def test_a_worker_killed_midway_changes_no_bit_of_a_batch(client, tmp_path):
+    a = hermitian((24, 40, 40))
+    lazy = da.from_array(a, (2, 40, 40))
+    definite = da.from_array(a @ a + np.eye(40), (2, 40, 40))
+    results = [*verla.eigh(lazy), *verla.eigh(lazy, definite), *verla.svd(lazy), verla.cholesky(definite)]
+    results += [verla.solve(definite, lazy), verla.sqrtmh(definite)]
+    assert_eigensystem(a, *assert_a_killed_worker_changes_no_bit(client, tmp_path / "victim", results, (5, 0))[:2])
 
 
 def test_numpys_signatures_stay_lazy():
