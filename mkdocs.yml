@@ -39,6 +39,7 @@ nav:
       - C++: api.md
       - C: c.md
       - Fortran, R and LAPACK: lapack.md
+      - MPI and ScaLAPACK: mpi.md
       - oneAPI: sycl.md
       - cuSOLVER, MAGMA and oneMath: porting.md
       - The shell: command.md

@@ -9,7 +9,7 @@ from mkdocs.structure.files import File
 
 ROOT = Path(__file__).resolve().parents[2]
 FROM_ROOT = {"index.md": "README.md", "changelog.md": "CHANGELOG.md"}
-MODULES = ("verla", "verla.linalg", "verla.blas", "verla.lapack", "verla.sparse")
+MODULES = ("verla", "verla.linalg", "verla.blas", "verla.lapack", "verla.sparse", "verla.mpi")
 REFERENCE = {
     "reference/python.md": "# Python reference\n\n" + "".join(f"::: {module}\n\n" for module in MODULES),
     "reference/cpp.md": """# C++ and C reference
