@@ -184,7 +184,7 @@ wheel: $(VENV)/wheel.txt
 
 # For targets that then run side by side, which apt would not allow.
 tools:
-	@scripts/install_packages.sh $(ALL_PACKAGES) $(PYTHON_PACKAGES) $(LINT_PACKAGES) $(CHECK_PACKAGES) $(SCALAPACK_PACKAGES) python3-venv
+	@scripts/install_packages.sh $(ALL_PACKAGES) $(PYTHON_PACKAGES) $(LINT_PACKAGES) $(CHECK_PACKAGES) $(MPI_PACKAGES) $(SCALAPACK_PACKAGES) python3-venv
 
 include cmake/cross/targets.mk
 
