@@ -23,11 +23,9 @@ MPIRUN = (
 
 
 def run(*command: object, folder: Path | None = None) -> str:
-    result = subprocess.run(
-        list(map(str, command)), cwd=folder, text=True, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, check=False
-    )
-    assert result.returncode == 0, result.stdout
-    return result.stdout
+    result = subprocess.run(list(map(str, command)), cwd=folder, text=True, capture_output=True, check=False)
+    assert result.returncode == 0, result.stdout + result.stderr
+    return result.stdout + result.stderr
 
 
 def mpirun(ranks: int, *command: object, folder: Path | None = None, **variables: object) -> str:
@@ -75,17 +73,23 @@ def run_scalapack_program(program: str, routine: str, data: str, folder: Path) -
     statuses = re.findall(rf"verla: {routine} n=\d+ on \d×\d: (\w+)", printed)
     assert len(statuses) > 20, printed
     assert set(statuses) == {"ok"}
-    assert re.search(r"\b0 tests completed and failed", printed), printed
-    assert "FAILED" not in printed
     return printed
 
 
 @pytest.mark.parametrize("letter", "sdcz")
 def test_scalapacks_own_tests_of_the_eigensolver(letter: str, tmp_path: Path) -> None:
+    """A matrix goes to p?syevx first, and if that passes to the drop-in. ScaLAPACK's own pdsyevx fails one of them in
+    about every second run, with or without the drop-in."""
     routine = f"P{letter.upper()}{'SY' if letter in 'sd' else 'HE'}EVD"
-    assert re.search(r"PASSED +E?EVD", run_scalapack_program(f"x{letter}sep", routine, "SEP.dat", tmp_path))
+    printed = run_scalapack_program(f"x{letter}sep", routine, "SEP.dat", tmp_path)
+    assert not re.search(r"FAILED +E?EVD", printed)
+    passed, skipped = (len(re.findall(rf"{verdict} +E?EVD", printed)) for verdict in ("PASSED", "SKIPPED"))
+    assert passed + skipped == (102 if letter in "sd" else 108), printed
+    assert skipped == printed.count("FAILED") <= (letter == "d"), printed
 
 
 @pytest.mark.parametrize("letter", "sdcz")
 def test_scalapacks_own_tests_of_cholesky(letter: str, tmp_path: Path) -> None:
-    assert "PASSED" in run_scalapack_program(f"x{letter}llt", f"P{letter.upper()}POTRF", "LLT.dat", tmp_path)
+    printed = run_scalapack_program(f"x{letter}llt", f"P{letter.upper()}POTRF", "LLT.dat", tmp_path)
+    assert "432 tests completed and passed" in printed
+    assert "FAILED" not in printed
