@@ -104,7 +104,7 @@ struct Block {
   [[nodiscard]] VERLA_INLINE C nearer_eigenvalue() const {
     const Roots roots(*this);
     if (roots.are_conjugate()) return {real_part(a + d) / 2, roots.unit * std::sqrt(-real_part(roots.discriminant))};
-    return as_complex(d - roots.coupling(roots.farther()) * roots.unit);
+    return to_complex(d - roots.coupling(roots.farther()) * roots.unit);
   }
 
   /// Becomes triangular or a standard pair, by a similarity with what it returns. c is not zero.
@@ -197,7 +197,7 @@ VERLA_INLINE bool starts_pair(const M& t, int order, int k) {
 /// Of a Schur form. The first of a pair has the positive imaginary part.
 template <class M>
 VERLA_INLINE auto eigenvalue_at(const M& t, int order, int k) {
-  auto value = as_complex(t(k, k));
+  auto value = to_complex(t(k, k));
   const int top = starts_pair(t, order, k) ? k : k - 1;
   if (starts_pair(t, order, top))
     value.im = std::sqrt(taxicab(t(top, top + 1))) * std::sqrt(taxicab(t(top + 1, top))) * (top == k ? 1.0F : -1.0F);

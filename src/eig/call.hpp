@@ -7,7 +7,7 @@
 
 namespace verla::detail {
 
-enum class Goal : std::uint8_t { hessenberg, schur, reordered, eigenvectors };
+enum class EigGoal : std::uint8_t { hessenberg, schur, reordered, eigenvectors };
 
 /// What is not wanted has no columns.
 template <class T>
@@ -15,7 +15,7 @@ struct EigCall {
   using R = Real<T>;
   using C = ComplexFor<T>;
 
-  Goal goal;
+  EigGoal goal;
   MatrixView<const T> a;
   MatrixView<T> t{};
   MatrixView<T> q{};
@@ -32,14 +32,14 @@ struct EigCall {
 
   /// A second attempt follows where scaling has spoiled the first.
   [[nodiscard]] VERLA_INLINE Balancing balancing(bool is_second) const {
-    if (goal == Goal::hessenberg || goal == Goal::reordered) return Balancing::none;
+    if (goal == EigGoal::hessenberg || goal == EigGoal::reordered) return Balancing::none;
     return balance && !is_second ? Balancing::permute_and_scale : Balancing::permute;
   }
 };
 
 /// One matrix's results in the balanced frame. For eigenvectors, q holds the right ones and t the left ones.
 template <class T, class M>
-struct Solution {
+struct EigSolution {
   using C = ComplexFor<T>;
 
   Frame frame;
@@ -59,8 +59,8 @@ struct Solution {
   /// Writes the entries of the caller's matrices that come from (i, j), or NaN.
   VERLA_INLINE void deliver(const EigCall<T>& call, Index b, int i, int j, bool failed) const {
     const int row = frame.row(i);
-    if (call.goal != Goal::eigenvectors) {
-      const int subdiagonals = is_complex<T> && call.goal != Goal::hessenberg ? 0 : 1;
+    if (call.goal != EigGoal::eigenvectors) {
+      const int subdiagonals = is_complex<T> && call.goal != EigGoal::hessenberg ? 0 : 1;
       const T entry = i > j + subdiagonals ? T{} : times_power_of_two(t(i, j), scales.balanced);
       call.t.member(b)(i, j) = failed ? not_a_number<T>() : entry;
       call.q.member(b)(row, j) = failed ? not_a_number<T>() : q(i, j);

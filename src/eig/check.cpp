@@ -41,7 +41,7 @@ template <class T>
 void EigCheck<T>::measure_form(const Piece& piece) const {
   Stream& stream = piece.stream;
   FactorEvidence<T> evidence{};
-  if (call_.goal != Goal::eigenvectors) {
+  if (call_.goal != EigGoal::eigenvectors) {
     stream.run(SurveyColumns<T>{call_.t, scales_.outputs});
     if (piece.check) evidence = compare(piece, call_.a, call_.t, call_.q, scales_.surveys);
   } else if (piece.check) {

@@ -26,7 +26,7 @@ VERLA_INLINE void AppraiseColumns<T>::run(const Crew& crew, Index b, Index item)
 
 template <class T>
 template <class Crew>
-VERLA_INLINE void SubstituteRows<T>::run(const Crew& crew, Index b, Index item) const {
+VERLA_INLINE void SubstituteVectors<T>::run(const Crew& crew, Index b, Index item) const {
   if (state.skips(b)) return;
   const int n = state.size();
   const auto problem = TriangularProblem<T>::of(state.t.member(b), (left ? state.y : state.x).member(b),
@@ -70,7 +70,7 @@ VERLA_INLINE void MeasureVectors<T>::run(const Crew& crew, Index b, Index item) 
   if (state.skips(b)) return;
   const int n = state.size();
   const auto k = static_cast<int>(item);
-  const auto solution = state.solution(b, Goal::eigenvectors);
+  const auto solution = state.solution(b, EigGoal::eigenvectors);
   const MatrixView<C> given = (left ? call.left : call.right).member(b);
   const auto entry = [&](int i) {
     return given.cols > 0 ? given(i, k) : solution.vector_entry(left ? solution.t : solution.q, i, k);
@@ -81,7 +81,7 @@ VERLA_INLINE void MeasureVectors<T>::run(const Crew& crew, Index b, Index item) 
   for (Index p = 0; p < probes.cols; ++p) {
     squares += squared_modulus(long_sum(crew, 0, n, [&](int i) {
       const int row = given.cols > 0 ? i : solution.frame.row(i);
-      return (as_complex(conjugate(image.member(b)(row, p))) - value * conjugate(probes(row, p))) * entry(i);
+      return (to_complex(conjugate(image.member(b)(row, p))) - value * conjugate(probes(row, p))) * entry(i);
     }));
   }
   const R length = long_sum(crew, 0, n, [&](int i) { return squared_modulus(entry(i)); });
@@ -96,7 +96,7 @@ VERLA_INLINE void MeasureVectors<T>::run(const Crew& crew, Index b, Index item) 
 
 void provide_eig_column_tasks(TaskRunner runner) {
   for_each_scalar([&]<class T>() {
-    runner.provide<LoadBalanced<T>, AppraiseColumns<T>, SubstituteRows<T>, NormalizeVectors<T>, DeliverColumns<T>,
+    runner.provide<LoadBalanced<T>, AppraiseColumns<T>, SubstituteVectors<T>, NormalizeVectors<T>, DeliverColumns<T>,
                    MeasureVectors<T>>();
   });
 }

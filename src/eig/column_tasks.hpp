@@ -40,7 +40,7 @@ struct AppraiseColumns {
 
 /// Rows `begin` to `end` of every vector of one side, counted as TriangularProblem does. A lane owns a vector.
 template <class T>
-struct SubstituteRows {
+struct SubstituteVectors {
   static constexpr int vectors_per_task = 32;
 
   EigState<T> state;

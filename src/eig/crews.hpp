@@ -16,17 +16,17 @@ namespace verla::detail {
 
 /// A matrix that lies by columns.
 template <class T, class Offset = int>
-struct Square {
+struct ByColumns {
   T* data;
   Offset stride;
 
   VERLA_INLINE T& operator()(int i, int j) const { return data[i + j * stride]; }
-  [[nodiscard]] VERLA_INLINE Square from(int i, int j) const { return {data + i + j * stride, stride}; }
+  [[nodiscard]] VERLA_INLINE ByColumns from(int i, int j) const { return {data + i + j * stride, stride}; }
 };
 
 /// Member b of a batch in scratch.
 template <class T>
-VERLA_INLINE Square<T, Index> square_of(const MatrixView<T>& a, Index b) {
+VERLA_INLINE ByColumns<T, Index> square_of(const MatrixView<T>& a, Index b) {
   return {a.data + b * a.batch_stride, a.col_stride};
 }
 
@@ -127,7 +127,7 @@ template <class T>
 using ComplexFor = Complex<Real<T>>;
 
 template <class T>
-VERLA_INLINE ComplexFor<T> as_complex(T x) {
+VERLA_INLINE ComplexFor<T> to_complex(T x) {
   return {real_part(x), imaginary_part(x)};
 }
 

@@ -14,7 +14,7 @@ struct Separation {
   using R = Real<T>;
 
   MatrixView<const T> a;
-  Solution<T, M> solution;
+  EigSolution<T, M> solution;
   const R* overlaps;
   const R* noise;
 

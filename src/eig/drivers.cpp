@@ -15,18 +15,18 @@ template <class T>
 EigCall<T> call_of(const Request& request) {
   using C = ComplexFor<T>;
   const auto operand = [&](std::size_t position) { return request.operands[position].as<T>(); };
-  if (request.routine == &gehrd_routine) return {Goal::hessenberg, operand(0), operand(1), operand(2)};
+  if (request.routine == &gehrd_routine) return {EigGoal::hessenberg, operand(0), operand(1), operand(2)};
   const VectorView<C> values = request.vectors<C>("values");
-  if (request.routine == &gees_routine) return {Goal::schur, operand(0), operand(1), operand(2), values};
+  if (request.routine == &gees_routine) return {EigGoal::schur, operand(0), operand(1), operand(2), values};
   if (request.routine == &trsen_routine) {
-    return {.goal = Goal::reordered,
+    return {.goal = EigGoal::reordered,
             .a = operand(0),
             .t = operand(2),
             .q = operand(3),
             .values = values,
             .selected = request.vectors<const Index>("selected")};
   }
-  return {.goal = Goal::eigenvectors,
+  return {.goal = EigGoal::eigenvectors,
           .a = operand(0),
           .values = values,
           .right = request.matrices<C>("vectors"),
@@ -40,11 +40,11 @@ template <class T>
 EigState<T> carve_state(Scratch& scratch, const EigCall<T>& call) {
   const Index n = call.a.rows;
   const Index count = call.a.count;
-  return {scratch.array<Progress>(count),
+  return {scratch.array<EigProgress>(count),
           scratch.matrices<T>(n, n, count),
           scratch.matrices<T>(n, n, count),
           scratch.matrices<T>(n, n, count),
-          scratch.matrices<T>(n, call.goal == Goal::eigenvectors ? n : 0, count),
+          scratch.matrices<T>(n, call.goal == EigGoal::eigenvectors ? n : 0, count),
           scratch.array<int>(n, count),
           scratch.array<int>(2 * n, count),
           scratch.array<Exponent>(n, count),
@@ -73,7 +73,7 @@ class StagedEig {
     check_.survey(piece);
     attempt(piece, false);
     // Only a GPU knows whether it needs the second, whose jobs pass over the matrices that do not.
-    const auto is_active = [](const Progress& progress) { return progress.is_active != 0; };
+    const auto is_active = [](const EigProgress& progress) { return progress.is_active != 0; };
     if (call_.balance && (!sees_results_ || std::any_of(state_.progress, state_.progress + call_.a.count, is_active))) {
       piece.stage("second attempt");
       attempt({piece.stream, piece.reports, piece.check, piece.seed, {}}, true);
@@ -85,12 +85,12 @@ class StagedEig {
 
   void attempt(const Piece& piece, bool is_second) const {
     Stream& stream = piece.stream;
-    const Goal goal = call_.goal;
+    const EigGoal goal = call_.goal;
     piece.stage("balance");
     stream.run(BalanceMatrix<T>{state_, call_.a, call_.balancing(is_second), is_second});
     stream.run(LoadBalanced<T>{state_.t, {state_, call_.a}});
-    if (goal == Goal::eigenvectors) stream.run(AppraiseColumns<T>{state_, Appraisal::weight});
-    if (goal == Goal::reordered) {
+    if (goal == EigGoal::eigenvectors) stream.run(AppraiseColumns<T>{state_, Appraisal::weight});
+    if (goal == EigGoal::reordered) {
       piece.stage("reorder");
       stream.run(FillDiagonal<T>{state_.q, {1}});
       stream.run(ReorderSchur<T>{state_, call_.selected});
@@ -98,9 +98,9 @@ class StagedEig {
       piece.stage("reduce");
       reduction_.run(stream, state_);
       piece.stage("iterate");
-      if (goal != Goal::hessenberg) stream.run(iteration_);
+      if (goal != EigGoal::hessenberg) stream.run(iteration_);
     }
-    if (goal == Goal::eigenvectors) {
+    if (goal == EigGoal::eigenvectors) {
       piece.stage("check");
       check_.measure_form(piece);
       piece.stage("vectors");
@@ -108,7 +108,7 @@ class StagedEig {
     }
     stream.run(DeliverColumns<T>{call_, state_});
     piece.stage("check");
-    goal == Goal::eigenvectors ? check_.measure_vectors(piece) : check_.measure_form(piece);
+    goal == EigGoal::eigenvectors ? check_.measure_vectors(piece) : check_.measure_form(piece);
     check_.conclude(piece, is_second);
   }
 
@@ -137,7 +137,7 @@ class StagedEig {
       if (done > 0 && !left)
         stream.run(Multiply<T>{plain(state_.t.block(top, end, end - top, done)),
                                plain(triangle.block(end, end, done, done)), sums.columns(end, done)});
-      stream.run(SubstituteRows<T>{state_, sums, static_cast<int>(begin), static_cast<int>(end), left});
+      stream.run(SubstituteVectors<T>{state_, sums, static_cast<int>(begin), static_cast<int>(end), left});
     });
   }
 

@@ -18,7 +18,7 @@ struct Shifts {
   VERLA_INLINE static Shifts around(ComplexFor<T> shift) { return {shift, conjugate_if(!is_complex<T>, shift)}; }
 
   /// `sweep` counts from 1 since the last deflation. The first few of a short real block aim at its own eigenvalues.
-  VERLA_INLINE static Shifts usual(const Square<T>& h, int first, int end, int sweep) {
+  VERLA_INLINE static Shifts usual(const ByColumns<T>& h, int first, int end, int sweep) {
     if constexpr (!is_complex<T>) {
       if (sweep <= 3 && end - first <= 4) {
         T mean = 0;
@@ -43,7 +43,7 @@ struct Shifts {
     using R = Real<T>;
     const R distance = taxicab(h(k, k - 1)) + taxicab(h(k - 1, k - 2));
     const R across = static_cast<R>(round * 7 % 17 - 8) / 11;
-    return around(as_complex(h(k, k)) + ComplexFor<T>{across, 1 - std::abs(across)} * distance);
+    return around(to_complex(h(k, k)) + ComplexFor<T>{across, 1 - std::abs(across)} * distance);
   }
 };
 
@@ -55,20 +55,20 @@ struct Bulge {
   T third;
 
   /// That of a sweep which starts at row k, to some scale. At least three rows are active.
-  VERLA_INLINE static Bulge first(const Square<T>& h, int k, const Shifts<T>& shifts) {
+  VERLA_INLINE static Bulge first(const ByColumns<T>& h, int k, const Shifts<T>& shifts) {
     using C = ComplexFor<T>;
-    const C from_first = as_complex(h(k, k)) - shifts.first;
-    const C from_second = as_complex(h(k, k)) - shifts.second;
+    const C from_first = to_complex(h(k, k)) - shifts.first;
+    const C from_second = to_complex(h(k, k)) - shifts.second;
     const Real<T> scale = 1 / (taxicab(from_second) + taxicab(h(k + 1, k)) + smallest_normal<Real<T>>);
     const T below = h(k + 1, k) * scale;
     const C product = from_first * (from_second * scale);
-    const C sum = from_first + (as_complex(h(k + 1, k + 1)) - shifts.second);
+    const C sum = from_first + (to_complex(h(k + 1, k + 1)) - shifts.second);
     return {add_product(make_scalar<T>(product.re, product.im), below, h(k, k + 1)),
             below * make_scalar<T>(sum.re, sum.im), below * h(k + 2, k + 1)};
   }
 
   /// The one that has arrived at row k, where the active rows end at `end`.
-  VERLA_INLINE static Bulge at(const Square<T>& h, int k, int end) {
+  VERLA_INLINE static Bulge at(const ByColumns<T>& h, int k, int end) {
     return {h(k, k - 1), h(k + 1, k - 1), k + 2 < end ? h(k + 2, k - 1) : T{}};
   }
 };
@@ -102,7 +102,7 @@ struct Step {
   }
 
   template <class Crew>
-  VERLA_INLINE void reflect_columns(const Crew& crew, const Square<T>& h, int end) const {
+  VERLA_INLINE void reflect_columns(const Crew& crew, const ByColumns<T>& h, int end) const {
     const Step own = *this;  // no store can change a local copy
     each(crew, k, end, [&](int j) {
       reflect(conjugate(own.tau), own.second, own.third, h(own.k, j), h(own.k + 1, j), h(own.last, j));
@@ -110,7 +110,7 @@ struct Step {
   }
 
   template <class Crew>
-  VERLA_INLINE void reflect_rows(const Crew& crew, const Square<T>& h, int begin, int end) const {
+  VERLA_INLINE void reflect_rows(const Crew& crew, const ByColumns<T>& h, int begin, int end) const {
     const Step own = *this;
     each(crew, begin, end, [&](int i) {
       reflect(own.tau, conjugate(own.second), conjugate(own.third), h(i, own.k), h(i, own.k + 1), h(i, own.last));
@@ -118,7 +118,7 @@ struct Step {
   }
 
   /// Leaves what the reflector makes of the bulge itself.
-  VERLA_INLINE void clear_bulge(const Square<T>& h) const {
+  VERLA_INLINE void clear_bulge(const ByColumns<T>& h) const {
     h(k, k - 1) = make_scalar<T>(beta);
     h(k + 1, k - 1) = h(last, k - 1) = T{};
   }
@@ -137,7 +137,7 @@ struct Step {
 /// of small eigenvalues. It gives way, after so many `stalls` without a deflation, to tests that are only backward
 /// stable.
 template <class M>
-VERLA_INLINE bool is_negligible(const M& h, int k, int end, int stalls) {
+VERLA_INLINE bool may_deflate(const M& h, int k, int end, int stalls) {
   using R = Real<std::remove_reference_t<decltype(h(0, 0))>>;
   constexpr int strict_stalls = 12;
   constexpr int local_stalls = 32;
@@ -154,14 +154,14 @@ VERLA_INLINE bool is_negligible(const M& h, int k, int end, int stalls) {
 template <class Crew, class M>
 VERLA_INLINE int start_of_block(const Crew& crew, const M& h, int end, int stalls) {
   int k = end - 1 - crew.lane();
-  while (k > 0 && !is_negligible(h, k, end, stalls)) k -= crew.width;
+  while (k > 0 && !may_deflate(h, k, end, stalls)) k -= crew.width;
   return crew_greatest(crew, greater(k, 0));
 }
 
 /// In a step the first lanes own the columns of h and then, after a barrier, its rows. Others own the rows of q.
 template <class Crew, class T>
-VERLA_INLINE void sweep(const Crew& crew, const Square<T>& h, const Square<T>& q, int order, int first, int end,
-                        const Bulge<T>& start) {
+VERLA_INLINE void chase_one_bulge(const Crew& crew, const ByColumns<T>& h, const ByColumns<T>& q, int order, int first,
+                                  int end, const Bulge<T>& start) {
   const bool has_work = crew.lane() < order || from_middle(crew).lane() < order;
   for (int k = first; k + 1 < end; ++k) {
     Step<T> step{};
@@ -180,7 +180,8 @@ VERLA_INLINE void sweep(const Crew& crew, const Square<T>& h, const Square<T>& q
 /// Turns h into its Schur form from the bottom up, and multiplies q by the same similarity. It calls go_on(row, rows)
 /// for each block that has converged, and stops if that says no. Returns false if it has reached its bound.
 template <class Crew, class T, class GoOn>
-VERLA_INLINE bool find_schur_form(const Crew& crew, const Square<T>& h, const Square<T>& q, int order, GoOn go_on) {
+VERLA_INLINE bool find_schur_form(const Crew& crew, const ByColumns<T>& h, const ByColumns<T>& q, int order,
+                                  GoOn go_on) {
   constexpr int stalls_per_exception = 10;
   constexpr int most_stalls = 200;
   int stalls = 0;
@@ -195,7 +196,7 @@ VERLA_INLINE bool find_schur_form(const Crew& crew, const Square<T>& h, const Sq
     crew.sync();  // all have read h
     if (crew.lane() == 0 && first > 0) h(first, first - 1) = T{};
     if (end - first > 2) {
-      sweep(crew, h, q, order, first, end, start);
+      chase_one_bulge(crew, h, q, order, first, end, start);
       continue;
     }
     if (end - first == 2) standardize_block(crew, h, q, order, first);

@@ -30,7 +30,7 @@ struct BalanceMatrix {
 template <class T>
 struct IterateToSchur {
   EigState<T> state;
-  Windows sizes;
+  QrWindows sizes;
   MatrixView<T> unitary;           ///< Of a window.
   VectorView<std::uint64_t> mail;  ///< For a GPU's groups: three words for each.
 };
@@ -53,11 +53,11 @@ struct ConcludeEig {
   VERLA_INLINE void run(const Crew& crew, Index b, Index /*item*/) const {
     if (is_second && state.skips(b)) return;
     const int n = state.size();
-    const Progress progress = state.progress[b];
+    const EigProgress progress = state.progress[b];
     Findings<R> findings;
-    if (call.goal != Goal::hessenberg) findings.converged = progress.has_form != 0;
-    if (call.goal != Goal::hessenberg && findings.converged) deliver_values(crew, b, findings);
-    if (call.goal == Goal::eigenvectors && findings.converged) judge_vectors(crew, b, findings);
+    if (call.goal != EigGoal::hessenberg) findings.converged = progress.has_form != 0;
+    if (call.goal != EigGoal::hessenberg && findings.converged) deliver_values(crew, b, findings);
+    if (call.goal == EigGoal::eigenvectors && findings.converged) judge_vectors(crew, b, findings);
     const bool is_spoiled = !is_second && findings.is_spoiled(progress.scales, n);
     crew.sync();
     if (crew.lane() != 0) return;
@@ -69,8 +69,8 @@ struct ConcludeEig {
   template <class Crew>
   VERLA_INLINE void deliver_values(const Crew& crew, Index b, Findings<R>& findings) const {
     const int n = state.size();
-    const Square<T, Index> t = square_of(state.t, b);
-    const bool has_form = call.goal != Goal::eigenvectors;
+    const ByColumns<T, Index> t = square_of(state.t, b);
+    const bool has_form = call.goal != EigGoal::eigenvectors;
     int faults = 0;
     each(crew, 0, n, [&](int k) {
       const auto value = times_power_of_two(has_form ? eigenvalue_at(t, n, k) : state.values_of(b)[k],
@@ -95,8 +95,8 @@ struct ConcludeEig {
       residual = greater_magnitude(residual, magnitude(total_of(state.figure(b, State::left_residual))));
     const R norm = long_sum(crew, 0, n, [&](int j) { return column_total(norm_squares, b, j); });
     findings.vector_residual = residual == 0 ? 0 : magnitude(std::sqrt(residual / norm));
-    const Separation<T, Square<T, Index>> separation{call.a.member(b), state.solution(b, call.goal),
-                                                     state.figure(b, State::overlap), state.figure(b, State::noise)};
+    const Separation<T, ByColumns<T, Index>> separation{call.a.member(b), state.solution(b, call.goal),
+                                                        state.figure(b, State::overlap), state.figure(b, State::noise)};
     separation.judge(crew, findings);
   }
 };

@@ -15,7 +15,7 @@
 namespace verla::detail {
 
 /// Rows and columns of H. None stand for the end.
-struct Window {
+struct QrWindow {
   int first;
   int size;
 };
@@ -25,15 +25,15 @@ class Multishift {
  public:
   using R = Real<T>;
 
-  static constexpr int bytes_for(const Windows& sizes) {
+  static constexpr int bytes_for(const QrWindows& sizes) {
     const int edge = sizes.edge() | 1;
     return sizes.bulges * int{sizeof(Shifts<T>) + sizeof(Step<T>)} + 2 * edge * edge * int{sizeof(T)};
   }
 
   /// The first bytes, which must be kept between windows.
-  static constexpr int kept_bytes(const Windows& sizes) { return sizes.bulges * int{sizeof(Shifts<T>)}; }
+  static constexpr int kept_bytes(const QrWindows& sizes) { return sizes.bulges * int{sizeof(Shifts<T>)}; }
 
-  VERLA_INLINE Multishift(const Square<T, Index>& h, int order, const Windows& sizes, std::byte* memory)
+  VERLA_INLINE Multishift(const ByColumns<T, Index>& h, int order, const QrWindows& sizes, std::byte* memory)
       : h_(h),
         sizes_(sizes),
         shifts_(reinterpret_cast<Shifts<T>*>(memory)),
@@ -44,10 +44,10 @@ class Multishift {
 
   /// Works until a window has changed. It has written that to H, and its U to `unitary`.
   template <class Crew>
-  VERLA_INLINE Window advance(const Crew& crew, const Square<T, Index>& unitary) {
-    Window window{0, 0};
+  VERLA_INLINE QrWindow advance(const Crew& crew, const ByColumns<T, Index>& unitary) {
+    QrWindow window{0, 0};
     while (window.size == 0 && end_ > 0 && stalls_ <= most_stalls) window = bulges_ > 0 ? chase(crew) : deflate(crew);
-    const Square<T, Index> own = h_.from(window.first, window.first);
+    const ByColumns<T, Index> own = h_.from(window.first, window.first);
     each_entry(crew, window.size, window.size, [&](int i, int j) {
       own(i, j) = t_(i, j);
       unitary(i, j) = u_(i, j);
@@ -63,8 +63,8 @@ class Multishift {
   static constexpr int most_stalls = 100;
 
   template <class Crew>
-  VERLA_INLINE void open(const Crew& crew, Window window) const {
-    const Square<T, Index> own = h_.from(window.first, window.first);
+  VERLA_INLINE void open(const Crew& crew, QrWindow window) const {
+    const ByColumns<T, Index> own = h_.from(window.first, window.first);
     each_entry(crew, window.size, window.size, [&](int i, int j) {
       t_(i, j) = own(i, j);
       u_(i, j) = make_scalar<T>(i == j ? 1 : 0);
@@ -74,17 +74,17 @@ class Multishift {
 
   /// The window has one more row and column at its top, for the spike, unless it holds a whole block.
   template <class Crew>
-  VERLA_INLINE Window deflate(const Crew& crew) {
+  VERLA_INLINE QrWindow deflate(const Crew& crew) {
     first_ = start_of_block(crew, h_, end_, stalls_);
     if (crew.lane() == 0 && first_ > 0) h_(first_, first_ - 1) = T{};
     if (end_ - first_ == 1) return {--end_, 0};
 
     const int order = lesser(sizes_.deflation, end_ - first_);
     const int margin = order < end_ - first_ ? 1 : 0;
-    const Window window{end_ - order - margin, order + margin};
+    const QrWindow window{end_ - order - margin, order + margin};
     open(crew, window);
-    const Square<T> t = t_.from(margin, margin);
-    const Square<T> u = u_.from(margin, margin);
+    const ByColumns<T> t = t_.from(margin, margin);
+    const ByColumns<T> u = u_.from(margin, margin);
     const T coupling = margin > 0 ? t_(1, 0) : T{};
     const int kept = find_deflations(crew, t, u, order, taxicab(coupling));
     if (kept == order) {
@@ -111,7 +111,8 @@ class Multishift {
 
   /// Returns the rows that stay. Unless so many have left that another window is the better buy, it finds shifts too.
   template <class Crew>
-  VERLA_INLINE int find_deflations(const Crew& crew, const Square<T>& t, const Square<T>& u, int order, R coupling) {
+  VERLA_INLINE int find_deflations(const Crew& crew, const ByColumns<T>& t, const ByColumns<T>& u, int order,
+                                   R coupling) {
     int kept = order;
     bool has_half = false;  // a real shift that waits for another
     time_ = 0;
@@ -147,9 +148,9 @@ class Multishift {
   /// Bulge b is at row first_ + time_ − 3·b. A team owns a bulge: it reflects three rows, and after a barrier three
   /// columns.
   template <class Crew>
-  VERLA_INLINE Window chase(const Crew& crew) {
+  VERLA_INLINE QrWindow chase(const Crew& crew) {
     const int top = greater(first_, first_ + time_ - 3 * (bulges_ - 1) - 1);
-    const Window window{top, lesser(sizes_.chase, end_ - top)};
+    const QrWindow window{top, lesser(sizes_.chase, end_ - top)};
     open(crew, window);
     const auto team = team_of(crew);
     const int first = first_ - top;
@@ -182,12 +183,12 @@ class Multishift {
     return window;
   }
 
-  Square<T, Index> h_;
-  Windows sizes_;
+  ByColumns<T, Index> h_;
+  QrWindows sizes_;
   Shifts<T>* shifts_;
   Step<T>* steps_;
-  Square<T> t_;
-  Square<T> u_;
+  ByColumns<T> t_;
+  ByColumns<T> u_;
   int first_ = 0;  // the active rows
   int end_;
   int stalls_ = 0;

@@ -15,7 +15,7 @@ namespace verla::detail {
 /// entry.
 template <class T>
 struct ReduceColumn {
-  const Progress* progress;
+  const EigProgress* progress;
   MatrixView<T> panel;
   MatrixView<T> v;  ///< With its zeros and ones.
   MatrixView<T> y;
@@ -44,9 +44,9 @@ struct ReduceColumn {
 
  private:
   struct Member {
-    Square<T, Index> v;
-    Square<T, Index> y;
-    Square<T, Index> t;
+    ByColumns<T, Index> v;
+    ByColumns<T, Index> y;
+    ByColumns<T, Index> t;
     T* column;
     T* products;
     T* weights;

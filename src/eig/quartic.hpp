@@ -31,7 +31,7 @@ VERLA_INLINE R outer_root(R p, R q) {
 
 /// A real factor of the polynomial of the block at (k, k), in the distance from `mean`. It may be NaN.
 template <class R>
-VERLA_INLINE Quadratic<R> quadratic_factor(const Square<R>& block, int order, R mean) {
+VERLA_INLINE Quadratic<R> quadratic_factor(const ByColumns<R>& block, int order, R mean) {
   const auto h = [&](int i, int j) { return block(i, j) - (i == j ? mean : 0); };
   // The polynomials of the leading blocks: y − h(0, 0), then y² + a1·y + a0, then y³ + b2·y² + b1·y + b0.
   const R a1 = -(h(0, 0) + h(1, 1));

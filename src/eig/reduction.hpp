@@ -25,7 +25,7 @@ struct ReflectorOfColumn {
 
   /// y = y·H for Rows neighbouring rows.
   template <int Rows>
-  VERLA_INLINE void reflect_rows(const Square<T>& y) const {
+  VERLA_INLINE void reflect_rows(const ByColumns<T>& y) const {
     T steps[Rows] = {};
     for (int j = 1; j < length; ++j) {
       for (int r = 0; r < Rows; ++r) steps[r] = add_product(steps[r], y(r, j), x[j]);
@@ -43,7 +43,7 @@ struct ReflectorOfColumn {
 
   /// A lane owns a row. One that is alone takes several at once, to hide the latency of their sums.
   template <class Crew>
-  VERLA_INLINE void reflect_all_rows(const Crew& crew, const Square<T>& y, int rows) const {
+  VERLA_INLINE void reflect_all_rows(const Crew& crew, const ByColumns<T>& y, int rows) const {
     int first = 0;
     if constexpr (std::is_base_of_v<Alone, Crew>) {
       for (; first + 4 <= rows; first += 4) reflect_rows<4>(y.from(first, 0));
@@ -56,7 +56,8 @@ struct ReflectorOfColumn {
 /// reflectors. Both have `size` columns. The first barrier of a step hands over from columns to rows, and the second
 /// back.
 template <class Crew, class T>
-VERLA_INLINE void reduce_to_hessenberg(const Crew& crew, const Square<T>& h, const Square<T>& q, int order, int size) {
+VERLA_INLINE void reduce_to_hessenberg(const Crew& crew, const ByColumns<T>& h, const ByColumns<T>& q, int order,
+                                       int size) {
   for (int k = 0; k < order - (is_complex<T> ? 1 : 2); ++k) {
     T* const x = &h(k + 1, k);
     const int length = order - k - 1;

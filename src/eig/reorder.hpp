@@ -45,15 +45,15 @@ struct ReorderSchur {
   struct Form {
     static constexpr int most = is_complex<T> ? 1 : 4;  // unknowns
 
-    Square<T, Index> t;
-    Square<T, Index> q;
+    ByColumns<T, Index> t;
+    ByColumns<T, Index> q;
     int order;
 
     /// The block of `above` rows at k, and the one of `below` rows after it. It fails if they stay coupled.
     template <class Crew>
     [[nodiscard]] VERLA_INLINE bool exchange_blocks(const Crew& crew, int k, int above, int below) const {
       const int size = above + below;
-      const Square<T, Index> own = t.from(k, k);
+      const ByColumns<T, Index> own = t.from(k, k);
       const T corners[2] = {own(0, 0), own(size - 1, size - 1)};
       R largest = 0;
       for (int at = 0; at < size * size; ++at) largest = greater(largest, magnitude(own(at % size, at / size)));
@@ -92,7 +92,7 @@ struct ReorderSchur {
     }
 
     /// The columns of [−X; I], by elimination with complete pivoting. No pivot is below ε.
-    VERLA_INLINE static void find_basis(const Square<T, Index>& own, int above, int below, const Scaling<R>& scaling,
+    VERLA_INLINE static void find_basis(const ByColumns<T, Index>& own, int above, int below, const Scaling<R>& scaling,
                                         T (&basis)[2][4]) {
       const int unknowns = lesser(+most, above * below);
       T system[most][most + 1] = {};

@@ -69,7 +69,7 @@ class SmallEig {
       if (!scales_.is_finite) break;
       Findings<R> findings;
       const Report form = find_form(crew, findings);
-      if (call.goal == Goal::eigenvectors) find_vectors(crew, findings);
+      if (call.goal == EigGoal::eigenvectors) find_vectors(crew, findings);
       report = findings.report(call, form);
       crew.sync();
       if (!findings.is_spoiled(scales_, n_)) break;
@@ -81,7 +81,7 @@ class SmallEig {
  private:
   template <class Crew>
   VERLA_INLINE Report find_form(const Crew& crew, Findings<R>& findings) const {
-    const Goal goal = job_.call.goal;
+    const EigGoal goal = job_.call.goal;
     each_entry(crew, n_, n_, [&](int i, int j) {
       x_(i, j) = t_(i, j) = frame_.balanced(a_, scales_, i, j);
       q_(i, j) = make_scalar<T>(i == j ? 1 : 0);
@@ -89,14 +89,15 @@ class SmallEig {
     crew.sync();
     each(crew, 0, n_, [&](int i) { weights_[i] = weight_of_row(Alone{}, x_, n_, i); });
     reduce_to_hessenberg(crew, t_, q_, n_, n_);
-    if (goal != Goal::hessenberg) findings.converged = find_schur_form(crew, t_, q_, n_, [](int, int) { return true; });
+    if (goal != EigGoal::hessenberg)
+      findings.converged = find_schur_form(crew, t_, q_, n_, [](int, int) { return true; });
 
     R largest = 0;
     each(crew, 0, n_, [&](int k) {
-      values_[k] = goal == Goal::hessenberg ? C{} : eigenvalue_at(t_, n_, k);
+      values_[k] = goal == EigGoal::hessenberg ? C{} : eigenvalue_at(t_, n_, k);
       largest = greater(largest, magnitude(values_[k]));
     });
-    if (goal != Goal::eigenvectors)
+    if (goal != EigGoal::eigenvectors)
       each_entry(crew, n_, n_, [&](int i, int j) { largest = greater(largest, magnitude(t_(i, j))); });
     findings.in_range = is_finite(times_power_of_two(crew_greatest(crew, largest), scales_.balanced));
     return job_.check ? check_form(crew) : Report{Status::unchecked, NAN, NAN};
@@ -129,7 +130,7 @@ class SmallEig {
   /// x takes both triangles, then q the right vectors and t the left ones, and then x the caller's matrix.
   template <class Crew>
   VERLA_INLINE void find_vectors(const Crew& crew, Findings<R>& findings) const {
-    const Square<T> y = x_.from(1, 0);
+    const ByColumns<T> y = x_.from(1, 0);
     const int sides = job_.call.needs_left() ? 2 : 1;
     each(crew, 0, n_, [&](int j) { noise_[j] = noise_of_column(Alone{}, q_, weights_, n_, j); });
     crew.sync();
@@ -144,7 +145,7 @@ class SmallEig {
     crew.sync();
     each(crew, 0, sides * n_, [&](int at) { normalize(at >= n_, at >= n_ ? at - n_ : at); });
     crew.sync();
-    Separation<T, Square<T>>{a_, {frame_, scales_, t_, q_, values_}, overlaps, noise_}.judge(crew, findings);
+    Separation<T, ByColumns<T>>{a_, {frame_, scales_, t_, q_, values_}, overlaps, noise_}.judge(crew, findings);
     if (!job_.check && !scales_.is_uneven) return;
     R norm = 0;
     each_entry(crew, n_, n_, [&](int i, int j) {
@@ -158,7 +159,7 @@ class SmallEig {
     findings.vector_residual = residual == 0 ? 0 : std::sqrt(residual / norm);
   }
 
-  [[nodiscard]] VERLA_INLINE Square<T> vectors(bool left) const { return {left ? +t_.data : +q_.data, t_.stride}; }
+  [[nodiscard]] VERLA_INLINE ByColumns<T> vectors(bool left) const { return {left ? +t_.data : +q_.data, t_.stride}; }
   [[nodiscard]] VERLA_INLINE PackedVector place_of(int k) const { return PackedVector::of<T>(values_, n_, k); }
 
   VERLA_INLINE void substitute(bool left, int k) const {
@@ -169,7 +170,7 @@ class SmallEig {
     Substitution<T>(problem, k).solve(0, n_, largest, [](int, int) { return T{}; });
   }
 
-  [[nodiscard]] VERLA_INLINE T row_times(int i, const Square<T>& triangle, int j, int begin, int end) const {
+  [[nodiscard]] VERLA_INLINE T row_times(int i, const ByColumns<T>& triangle, int j, int begin, int end) const {
     T sum{};
     for (int k = begin; k < end; ++k) sum = add_product(sum, q_(i, k), triangle(k, j));
     return sum;
@@ -185,7 +186,7 @@ class SmallEig {
   /// The squares of A·V − V·Λ, or for the left vectors of Aᴴ·V − V·Λᴴ. A pair's columns mix.
   template <class Crew>
   VERLA_INLINE R vector_residual(const Crew& crew, bool left) const {
-    const Square<T> v = vectors(left);
+    const ByColumns<T> v = vectors(left);
     const int down = left ? x_.stride : 1;
     const int across = left ? 1 : x_.stride;
     R squares = 0;
@@ -206,7 +207,7 @@ class SmallEig {
   template <class Crew>
   VERLA_INLINE void deliver(const Crew& crew, bool failed) const {
     const EigCall<T>& call = job_.call;
-    const Solution<T, Square<T>> solution{frame_, scales_, t_, q_, values_};
+    const EigSolution<T, ByColumns<T>> solution{frame_, scales_, t_, q_, values_};
     each_entry(crew, n_, n_, [&](int i, int j) { solution.deliver(call, b_, i, j, failed); });
     each(crew, 0, static_cast<int>(call.values.size), [&](int k) {
       call.values.member(b_)[k] = failed ? not_a_number<C>() : solution.value(k);
@@ -219,9 +220,9 @@ class SmallEig {
   Index b_;
   int n_;
   MatrixView<const T> a_;
-  Square<T> t_{};
-  Square<T> q_{};
-  Square<T> x_{};
+  ByColumns<T> t_{};
+  ByColumns<T> q_{};
+  ByColumns<T> x_{};
   C* values_;
   R* weights_;
   R* noise_;

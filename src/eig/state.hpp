@@ -5,7 +5,7 @@
 
 namespace verla::detail {
 
-struct Progress {
+struct EigProgress {
   Scales scales;
   std::uint8_t is_active;  ///< Jobs pass over a matrix that is refused, or that needs no second attempt.
   std::uint8_t has_form;   ///< The iteration has converged, or the reordering has succeeded.
@@ -16,7 +16,7 @@ struct EigState {
   using R = Real<T>;
   using C = ComplexFor<T>;
 
-  Progress* progress;
+  EigProgress* progress;
   MatrixView<T> t;  ///< B, H, T, and then the right vectors.
   MatrixView<T> q;
   MatrixView<T> x;  ///< The reflectors, B again for the check, the right vectors of T, and then the left vectors.
@@ -35,8 +35,8 @@ struct EigState {
   [[nodiscard]] VERLA_INLINE C* values_of(Index b) const { return values + b * t.rows; }
   [[nodiscard]] VERLA_INLINE Frame frame(Index b) const { return {order + b * t.rows, exponents + b * t.rows, size()}; }
 
-  [[nodiscard]] VERLA_INLINE Solution<T, Square<T, Index>> solution(Index b, Goal goal) const {
-    const bool has_vectors = goal == Goal::eigenvectors;
+  [[nodiscard]] VERLA_INLINE EigSolution<T, ByColumns<T, Index>> solution(Index b, EigGoal goal) const {
+    const bool has_vectors = goal == EigGoal::eigenvectors;
     return {frame(b), progress[b].scales, square_of(has_vectors ? x : t, b), square_of(has_vectors ? t : q, b),
             values_of(b)};
   }

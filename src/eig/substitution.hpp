@@ -92,7 +92,7 @@ class Substitution {
         largest = greater(largest, magnitude(lower));
         lower = upper;
       } else {
-        lower = pivots.divide(lower, as_complex(t_(j, j)) - value_);
+        lower = pivots.divide(lower, to_complex(t_(j, j)) - value_);
       }
       set(j, lower);
       largest = greater(largest, magnitude(lower));
@@ -133,7 +133,7 @@ class Substitution {
 
   template <class Entry>
   [[nodiscard]] VERLA_INLINE C packed(const Entry& entry, int row) const {
-    C value = as_complex(entry(row, k_));
+    C value = to_complex(entry(row, k_));
     if (last_ > k_) value.im = real_part(entry(row, last_));
     return value;
   }
@@ -155,9 +155,9 @@ class Substitution {
   /// Elimination with complete pivoting. The diagonal entries are equal, so the largest entry can be taken to the
   /// corner.
   VERLA_INLINE void solve_pair(const Pivots& pivots, int top, C& upper, C& lower) const {
-    C corner = as_complex(t_(top, top)) - value_;
-    C right = as_complex(t_(top, top + 1));
-    C below = as_complex(t_(top + 1, top));
+    C corner = to_complex(t_(top, top)) - value_;
+    C right = to_complex(t_(top, top + 1));
+    C below = to_complex(t_(top + 1, top));
     C last = corner;
     const bool swaps_rows = magnitude(below) > greater(magnitude(corner), magnitude(right));
     const bool swaps_columns = !swaps_rows && magnitude(right) > magnitude(corner);

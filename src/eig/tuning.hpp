@@ -10,7 +10,7 @@ namespace verla::detail {
 inline constexpr int group_crew_bytes = 512;
 
 /// The sizes of the multishift QR algorithm.
-struct Windows {
+struct QrWindows {
   int deflation;  ///< The order of the window at the bottom.
   int enough;     ///< So many deflations in it skip the sweep.
   int bulges;     ///< In a sweep, of two shifts each.
@@ -35,7 +35,7 @@ struct EigTuning {
 
   /// On a GPU a step takes as long in a window of any size, and a window of order w takes w² of them. So windows stay
   /// small there, and two of them must fit in shared memory.
-  static Windows windows(const Tuning& device, Index order, Index entry_bytes) {
+  static QrWindows windows(const Tuning& device, Index order, Index entry_bytes) {
     if (device.blocks() == Blocks::tiny) return {6, 2, 2, 10};
     const Index room = device.gpu ? (device.group_bytes - 2048) / (2 * entry_bytes) : Index{1} << 20;
     const int most = (static_cast<int>(std::sqrt(static_cast<double>(room))) - 1) / 8 * 8;

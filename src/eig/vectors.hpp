@@ -19,7 +19,7 @@ struct PackedVector {
 
   template <class M>
   [[nodiscard]] VERLA_INLINE auto entry(const M& v, int i) const {
-    auto value = as_complex(v(i, first));
+    auto value = to_complex(v(i, first));
     if (last > first) value.im = real_part(v(i, last));
     return value;
   }

@@ -37,7 +37,7 @@ TEST_P(BrokenEig, AChangedEntryOfAnyFormIsCaught) {
 }
 
 TEST_P(BrokenEig, AChangedVectorIsCaughtOnEitherSide) {
-  using Substitute = detail::SubstituteRows<double>;
+  using Substitute = detail::SubstituteVectors<double>;
   using Deliver = detail::DeliverColumns<double>;
   force_tuning_down(queue);
   for (const Trial& trial : {eig_call(a), values_alone}) {
@@ -71,7 +71,7 @@ TEST(BrokenSmallEig, AChangeAtAnyBarrierIsCaughtOrHarmless) {
   std::vector<Number> values(n);
   Dense vectors(n, n);
   Report report;
-  const detail::SolveSmallEig<double> job{{.goal = detail::Goal::eigenvectors,
+  const detail::SolveSmallEig<double> job{{.goal = detail::EigGoal::eigenvectors,
                                            .a = column_major(a.data(), n, n),
                                            .values = contiguous(reinterpret_cast<C*>(values.data()), n),
                                            .right = column_major(reinterpret_cast<C*>(vectors.entries.data()), n, n)},

@@ -11,7 +11,7 @@ namespace {
 
 /// `state.x` is free, and takes each product on its way back.
 template <class T>
-void spread_window(Stream& stream, const IterateToSchur<T>& job, Index b, Window window) {
+void spread_window(Stream& stream, const IterateToSchur<T>& job, Index b, QrWindow window) {
   const Index end = window.first + window.size;
   const MatrixView<T> h = job.state.t.member(b);
   const MatrixView<T> u = job.unitary.member(b).block(0, 0, window.size, window.size);
@@ -34,7 +34,7 @@ void iterate_to_schur(Stream& stream, const IterateToSchur<T>& job) {
     Multishift<T> iteration(square_of(job.state.t, b), job.state.size(), job.sizes, memory.data());
     for (;;) {
       checkpoint();
-      const Window window = iteration.advance(Alone{}, square_of(job.unitary, b));
+      const QrWindow window = iteration.advance(Alone{}, square_of(job.unitary, b));
       if (window.size == 0) break;
       spread_window(stream, job, b, window);
     }

@@ -21,7 +21,7 @@ class WindowProduct {
   static constexpr int padded(int size) { return (size + run - 1) / run * run; }
   static constexpr int bytes_for(int edge) { return edge * (padded(edge) + pitch) * int{sizeof(T)}; }
 
-  VERLA_DEVICE WindowProduct(const WholeGroup& crew, Window window, std::byte* memory)
+  VERLA_DEVICE WindowProduct(const WholeGroup& crew, QrWindow window, std::byte* memory)
       : crew_(crew),
         window_(window),
         runs_(padded(window.size) / run),
@@ -29,8 +29,8 @@ class WindowProduct {
         tile_(reinterpret_cast<T*>(u_ + window.size * runs_)) {}
 
   /// Takes tiles `own`, `own + shares`, and so on. The barriers fill and free the tile.
-  VERLA_DEVICE void apply(const Square<T, Index>& h, const Square<T, Index>& q, const Square<T, Index>& unitary,
-                          int order, int own, int shares) const {
+  VERLA_DEVICE void apply(const ByColumns<T, Index>& h, const ByColumns<T, Index>& q,
+                          const ByColumns<T, Index>& unitary, int order, int own, int shares) const {
     const int first = window_.first;
     const int end = first + window_.size;
     const int beside = tiles_in(order - end);
@@ -39,7 +39,7 @@ class WindowProduct {
       const bool is_beside = tile < beside;
       const bool is_above = !is_beside && tile < beside + above;
       const int start = warp_size * (is_beside ? tile : is_above ? tile - beside : tile - beside - above);
-      const Square<T, Index> part = is_beside ? h.from(first, end + start) : (is_above ? h : q).from(start, first);
+      const ByColumns<T, Index> part = is_beside ? h.from(first, end + start) : (is_above ? h : q).from(start, first);
       const int lines = lesser(warp_size, (is_beside ? order - end : is_above ? first : order) - start);
       if (tile == own) load_unitary(unitary);
       load_tile(part, lines, is_beside);
@@ -56,7 +56,7 @@ class WindowProduct {
 
   VERLA_DEVICE static int tiles_in(int lines) { return (lines + warp_size - 1) / warp_size; }
 
-  VERLA_DEVICE void load_unitary(const Square<T, Index>& unitary) const {
+  VERLA_DEVICE void load_unitary(const ByColumns<T, Index>& unitary) const {
     each_entry(crew_, window_.size, runs_, [&](int k, int r) {
       Entries entries;
       VERLA_UNROLL
@@ -65,14 +65,14 @@ class WindowProduct {
     });
   }
 
-  VERLA_DEVICE void load_tile(const Square<T, Index>& part, int lines, bool is_beside) const {
+  VERLA_DEVICE void load_tile(const ByColumns<T, Index>& part, int lines, bool is_beside) const {
     if (is_beside)
       return each_entry(crew_, window_.size, lines,
                         [&](int k, int line) { tile_[k * pitch + line] = conjugate(part(k, line)); });
     each_entry(crew_, lines, window_.size, [&](int line, int k) { tile_[k * pitch + line] = part(line, k); });
   }
 
-  VERLA_DEVICE void multiply(const Square<T, Index>& part, int lines, bool is_beside) const {
+  VERLA_DEVICE void multiply(const ByColumns<T, Index>& part, int lines, bool is_beside) const {
     each_entry(crew_, lines, runs_, [&](int line, int r) {
       const Entries* const factors = u_ + r * window_.size;
       T sums[run] = {};
@@ -91,7 +91,7 @@ class WindowProduct {
   }
 
   WholeGroup crew_;
-  Window window_;
+  QrWindow window_;
   int runs_;
   Entries* u_;
   T* tile_;
@@ -112,11 +112,11 @@ struct IterationKernel {
     if (job.state.skips(b)) return;
     const WholeGroup crew{group, width, shared};
     std::byte* const memory = shared + group_crew_bytes;
-    const Square<T, Index> h = square_of(job.state.t, b);
-    const Square<T, Index> unitary = square_of(job.unitary, b);
+    const ByColumns<T, Index> h = square_of(job.state.t, b);
+    const ByColumns<T, Index> unitary = square_of(job.unitary, b);
     Multishift<T> iteration(h, job.state.size(), job.sizes, memory);
     for (std::uint32_t round = 1;; ++round) {
-      Window window{0, 0};
+      QrWindow window{0, 0};
       if (own == 0) window = iteration.advance(crew, unitary);
       if (groups > 1) window = hand_out(crew, b, own, round, window);
       if (window.size == 0) break;
@@ -135,8 +135,8 @@ struct IterationKernel {
     return job.mail.data + mail_words * (b * groups + of);
   }
 
-  [[nodiscard]] VERLA_DEVICE Window hand_out(const WholeGroup& crew, Index b, int own, std::uint32_t round,
-                                             Window window) const {
+  [[nodiscard]] VERLA_DEVICE QrWindow hand_out(const WholeGroup& crew, Index b, int own, std::uint32_t round,
+                                               QrWindow window) const {
     std::uint64_t* const box = mail(b, 0);
     if (crew.lane() == 0 && own == 0) {
       box[Beacon::words] = same_bits<std::uint64_t>(window);
@@ -144,7 +144,7 @@ struct IterationKernel {
     }
     if (crew.lane() == 0 && own > 0) Beacon{box}.wait_for(round);
     crew.sync();
-    return own == 0 ? window : same_bits<Window>(box[Beacon::words]);
+    return own == 0 ? window : same_bits<QrWindow>(box[Beacon::words]);
   }
 
   VERLA_DEVICE void report_back(const WholeGroup& crew, Index b, int own, std::uint32_t round) const {
