@@ -8,6 +8,7 @@ namespace {
 
 std::vector<Number> roots_of_unity(Index n, double scale) {
   std::vector<Number> roots;
+  roots.reserve(n);
   for (Index k = 0; k < n; ++k)
     roots.push_back(std::polar(scale, 2 * std::numbers::pi * static_cast<double>(k) / static_cast<double>(n)));
   return roots;
@@ -95,8 +96,7 @@ TEST_P(EigAnswers, APermutedTriangleGivesItsDiagonalExactly) {
   constexpr Index n = 7;
   const Dense g = rounded(generator.gaussian(n, n), dtype);
   const Dense a = tabulate(n, n, [&](Index i, Index j) { return i * 3 % n <= j * 3 % n ? g(i, j) : 0; });
-  std::vector<Number> diagonal;
-  for (Index i = 0; i < n; ++i) diagonal.push_back(a(i, i));
+  const std::vector<Number> diagonal = tabulate(n, 1, [&](Index i, Index) { return a(i, i); }).entries;
   const Dense upper = tabulate(n, n, [&](Index i, Index j) { return i <= j ? g(i, j) : 0; });
   on_both_routes([&] {
     expect_values(a, diagonal, 0);

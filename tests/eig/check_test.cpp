@@ -66,8 +66,8 @@ TEST(BrokenSmallEig, AChangeAtAnyBarrierIsCaughtOrHarmless) {
   using C = detail::Complex<double>;
   constexpr int n = 5;
   const Dense dense = rounded(Generator(Dtype::float64).gaussian(n, n), Dtype::float64);
-  std::vector<double> a;
-  for (const Number entry : dense.entries) a.push_back(entry.real());
+  std::vector<double> a(dense.entries.size());
+  std::ranges::transform(dense.entries, a.begin(), [](Number entry) { return entry.real(); });
   std::vector<Number> values(n);
   Dense vectors(n, n);
   Report report;

@@ -9,8 +9,8 @@ class EigFamilies : public EigFixture {
   /// As one batch. The check must pass them with half of its limit to spare.
   void expect_all_pass(Index n) {
     const std::vector<GeneralMatrix> families = general_families(generator, dtype, n);
-    std::vector<Dense> members;
-    for (const GeneralMatrix& family : families) members.push_back(family.matrix);
+    std::vector<Dense> members(families.size());
+    std::ranges::transform(families, members.begin(), &GeneralMatrix::matrix);
     const Dense a = stack(members);
     for (const Trial& trial : {schur_call(a), eig_call(a, {{"allow_defective", 1}})}) {
       const Results results = run(trial);
