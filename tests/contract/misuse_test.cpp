@@ -94,7 +94,8 @@ TEST_P(ContractMisuse, AnOutputThatOverlapsItselfOrAnotherOperand) {
       const auto collide = [&](detail::Request& request, Bytes& a) {
         Bytes& b = request.operands.at(other).layout;
         const bool smaller = a.rows * a.cols < b.rows * b.cols;
-        (smaller ? a : b).data = (smaller ? b : a).data + sizeof(double);
+        const Index moved = size_of(request.operands.at(smaller ? victim.position : other).type);
+        (smaller ? a : b).data = (smaller ? b : a).data + std::max<Index>(moved, sizeof(double));
       };
       victim.expect_blamed(collide, {"overlap", victim.sound.routine->parameters[other].name});
     }

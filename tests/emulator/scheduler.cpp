@@ -9,26 +9,41 @@
 #include <random>
 #include <vector>
 
+#ifdef __SANITIZE_ADDRESS__
+#include <sanitizer/asan_interface.h>
+#endif
+
 namespace verla::testing {
 namespace {
 
 namespace context = boost::context;
 using Body = std::function<void(Thread&)>;
 
+/// A fiber's first frames never return, so the sanitizer's marks on them would outlive the stack.
+struct FiberStacks : context::protected_fixedsize_stack {
+  using context::protected_fixedsize_stack::protected_fixedsize_stack;
+
+  void deallocate(context::stack_context& stack) noexcept {
+#ifdef __SANITIZE_ADDRESS__
+    __asan_unpoison_memory_region(static_cast<char*>(stack.sp) - stack.size, stack.size);
+#endif
+    context::protected_fixedsize_stack::deallocate(stack);
+  }
+};
+
 /// Runs one thread of one group after another. Between them it rests, so its stack is made only once.
 class Fiber final : public Thread {
  public:
   Fiber() {
     constexpr std::size_t stack_bytes = std::size_t{256} << 10U;  // the sanitizers make frames large
-    self_ = context::fiber(std::allocator_arg, context::protected_fixedsize_stack(stack_bytes),
-                           [this](context::fiber&& caller) {
-                             scheduler_ = std::move(caller);
-                             while (body != nullptr) {
-                               (*body)(*this);
-                               pause(Pause::end);
-                             }
-                             return std::move(scheduler_);
-                           });
+    self_ = context::fiber(std::allocator_arg, FiberStacks(stack_bytes), [this](context::fiber&& caller) {
+      scheduler_ = std::move(caller);
+      while (body != nullptr) {
+        (*body)(*this);
+        pause(Pause::end);
+      }
+      return std::move(scheduler_);
+    });
   }
 
   /// A resting fiber is let run out. One that was left inside a kernel is unwound by Boost.
