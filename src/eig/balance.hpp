@@ -161,6 +161,7 @@ class Balancer {
         if (in_row_[i] > 0 && even_out_row(crew, i)) moved = true;
       }
     }
+    crew.sync();  // all have read the counts, whose memory the caller reuses
     return sweeps > 0;
   }
 
