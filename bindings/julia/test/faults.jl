@@ -51,5 +51,7 @@ end
 
 @testset "one large entry hides nothing of the rest, in $T" for T in (Float32, Float64)
     @test Verla.eigvals(Matrix(Diagonal(T[1e20; 1:32])); device) == T[1:32; 1e20]
-    @test_throws Verla.NumericalError Verla.eigen(T[1e6 0 0; 0 0 1; 0 -1 0]; device)
+    skew = T[1e6 0 0; 0 0 1; 0 -1 0]
+    @test_throws Verla.NumericalError Verla.eigen(skew, 1:3; device)
+    @test sort(imag(Verla.eigen(skew; device).values)) ≈ [-1, 0, 1]
 end
