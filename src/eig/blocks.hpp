@@ -6,6 +6,7 @@
 
 #include "eig/crews.hpp"
 #include "numerics/exponent.hpp"
+#include "numerics/quotient.hpp"
 
 namespace verla::detail {
 
@@ -31,17 +32,6 @@ VERLA_INLINE T reciprocal(T z) {
     return conjugate(z) * (1 / squared_modulus(z));
   } else {
     return 1 / z;
-  }
-}
-
-/// x/z for a z that is not zero, however small.
-template <class T>
-VERLA_INLINE T safe_quotient(T x, T z) {
-  if constexpr (is_complex<T>) {
-    const Lift lift(magnitude(z));
-    return x * lift.factor * reciprocal(z * lift.factor);
-  } else {
-    return x / z;
   }
 }
 
@@ -148,7 +138,7 @@ struct Block {
       return real_part(conjugate(p) * root) < 0 ? p - root : p + root;
     }
 
-    [[nodiscard]] VERLA_INLINE T coupling(T z) const { return is_zero(z) ? z : safe_quotient(b * c, z); }
+    [[nodiscard]] VERLA_INLINE T coupling(T z) const { return is_zero(z) ? z : quotient(b * c, z); }
   };
 
   /// The lesser of the new b and c comes from their product, so that their signs are sure to differ.

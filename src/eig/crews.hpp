@@ -131,10 +131,4 @@ VERLA_INLINE ComplexFor<T> to_complex(T x) {
   return {real_part(x), imaginary_part(x)};
 }
 
-template <class Crew, class M>
-VERLA_INLINE void set_identity(const Crew& crew, const M& q, int order) {
-  using T = std::remove_reference_t<decltype(q(0, 0))>;
-  each_entry(crew, order, order, [&](int i, int j) { q(i, j) = make_scalar<T>(i == j ? 1 : 0); });
-}
-
 }  // namespace verla::detail
