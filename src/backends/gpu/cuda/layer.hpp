@@ -31,7 +31,7 @@ class Group {
 
   template <class T>
   [[nodiscard]] VERLA_DEVICE T shuffle(T value, int lane) const {
-    return by_words(value, [&](unsigned word) { return __shfl_sync(all_lanes, word, lane); });
+    return by_words(value, [&](auto word) { return __shfl_sync(all_lanes, word, lane); });
   }
 
   /// Every lane gets the bits of its team's first. They could differ otherwise, because the compiler may fuse the
@@ -40,9 +40,9 @@ class Group {
   [[nodiscard]] VERLA_DEVICE T reduce(T value, Op op) const {
     VERLA_UNROLL
     for (int distance = Width / 2; distance > 0; distance /= 2) {
-      value = op(value, by_words(value, [&](unsigned word) { return __shfl_xor_sync(all_lanes, word, distance); }));
+      value = op(value, by_words(value, [&](auto word) { return __shfl_xor_sync(all_lanes, word, distance); }));
     }
-    return by_words(value, [](unsigned word) { return __shfl_sync(all_lanes, word, 0, Width); });
+    return by_words(value, [](auto word) { return __shfl_sync(all_lanes, word, 0, Width); });
   }
 
   [[nodiscard]] VERLA_DEVICE unsigned greatest(unsigned value) const {
@@ -71,21 +71,18 @@ class Group {
  private:
   static constexpr unsigned all_lanes = ~0U;
 
+  /// Doubles go as integers of their own size: as pairs of words they would pass through local memory.
   template <class T, class Move>
   VERLA_DEVICE static T by_words(T value, Move move) {
     static_assert(sizeof(T) % 4 == 0);
-    if constexpr (sizeof(T) == 8) {  // as an array, it would often pass through local memory
-      const auto bits = same_bits<std::uint64_t>(value);
-      const std::uint64_t high = move(static_cast<unsigned>(bits >> 32U));
-      return same_bits<T>(high << 32U | move(static_cast<unsigned>(bits)));
-    } else {
-      unsigned words[sizeof(T) / 4];
-      memcpy(words, &value, sizeof(T));
-      VERLA_UNROLL
-      for (unsigned& word : words) word = move(word);
-      memcpy(&value, words, sizeof(T));
-      return value;
-    }
+    using Word = std::conditional_t<sizeof(T) % 8 == 0, unsigned long long, unsigned>;
+    struct Words {
+      Word at[sizeof(T) / sizeof(Word)];
+    };
+    auto words = same_bits<Words>(value);
+    VERLA_UNROLL
+    for (unsigned k = 0; k < sizeof(T) / sizeof(Word); ++k) words.at[k] = move(words.at[k]);
+    return same_bits<T>(words);
   }
 };
 
