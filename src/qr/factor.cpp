@@ -192,11 +192,12 @@ class ClaimChecker {
 /// Whether the job is small enough to be one job, which is then run.
 template <class T>
 bool try_fused(const Context& context, FactorSmall<T> job) {
-  if (job.input.empty() || greater(job.input.rows, job.input.cols) > context.tuning.of<QrTuning>().fused_order)
-    return false;
+  const auto table = context.tuning.of<QrTuning>();
+  const bool small = greater(job.input.rows, job.input.cols) <= table.fused_order;
+  if (job.input.empty() || (!small && !table.is_resident<T>(job.input.rows, job.input.cols))) return false;
   if (context.stream == nullptr) return true;
   context.stream->begin_stage("fused solve");
-  context.stream->run(job);
+  small ? context.stream->run(job) : context.stream->run(FactorResidentQr<T>{job});
   return true;
 }
 

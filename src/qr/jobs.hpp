@@ -1,4 +1,4 @@
-// The job that factors small matrices whole.
+// The jobs that factor small matrices whole.
 #pragma once
 
 #include "numerics/verdict.hpp"
@@ -24,6 +24,12 @@ struct FactorSmall {
   MatrixView<T> r;
   Report* reports;
   bool check;
+};
+
+/// The same on a GPU, for a shape that QrTuning::is_resident accepts.
+template <class T>
+struct FactorResidentQr {
+  FactorSmall<T> job;
 };
 
 }  // namespace verla::detail

@@ -9,6 +9,8 @@
 #include <random>
 #include <vector>
 
+#include "emulator/barriers.hpp"
+
 #ifdef __SANITIZE_ADDRESS__
 #include <sanitizer/asan_interface.h>
 #endif
@@ -101,6 +103,7 @@ class Launch {
       std::memset(shared.data(), 0xff, shared.size());  // NaN as a number, and −1 as an index
       for (const auto& fiber : std::span(fibers).first(warp_order_.size() * lanes_in_warp)) fiber->group = group;
       while (run_warps() != Pause::end) {
+        if (at_emulated_barrier) at_emulated_barrier(shared);
       }
     }
   }

@@ -1,7 +1,9 @@
 // The check of QR and least squares can fail, and on sound answers it has room to spare.
 #include <algorithm>
 #include <cmath>
+#include <ranges>
 
+#include "emulator/barriers.hpp"
 #include "qr/fixture.hpp"
 #include "support/sabotage.hpp"
 
@@ -271,6 +273,34 @@ TEST_P(BrokenQr, TheValueLevelRecoversByAnotherRoute) {
 }
 
 VERLA_INSTANTIATE(BrokenQr, targets());
+
+class BrokenResidentQr : public QrFixture {};
+
+TEST_P(BrokenResidentQr, AChangeInSharedMemoryIsCaughtOrHarmless) {
+  for (const char* routine : {"geqrf", "factor_qr"}) {
+    const Trial call = gaussian_call(routine, {40, 17});
+    int caught = 0;
+    // The first two barriers are the survey's, and then each publishes a reflector, and one R.
+    for (const int barrier : {2, 9, 19}) {
+      for (const int victim : {1, 30, 500}) {
+        at_emulated_barrier = [victim, left = barrier](std::span<std::byte> shared) mutable {
+          if (left-- != 0) return;
+          auto written = std::span(reinterpret_cast<double*>(shared.data()), shared.size() / sizeof(double)) |
+                         std::views::filter([](double x) { return std::isnormal(x); });
+          *std::ranges::next(written.begin(), victim % std::ranges::distance(written)) += 1e-9;
+        };
+        const Results answer = run(call);
+        at_emulated_barrier = {};
+        const bool failed = answer.reports[0].status == Status::check_failed;
+        caught += failed ? 1 : 0;
+        EXPECT_TRUE(failed ? is_told(answer, Status::check_failed) : is_right(call, answer));
+      }
+    }
+    EXPECT_GE(caught, 7) << routine;
+  }
+}
+
+VERLA_INSTANTIATE(BrokenResidentQr, targets({Dtype::float64}, {Backend::emulator}));
 
 }  // namespace
 }  // namespace verla::testing

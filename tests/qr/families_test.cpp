@@ -43,7 +43,7 @@ class QrFamilies : public QrFixture {
 };
 
 TEST_P(QrFamilies, PassAloneAndInAMixedBatch) {
-  expect_factored(effort<Sizes>({2, 3, 8, 32, 48, 200}, {3, 8, 32, 48}, {8, 34}));
+  expect_factored(effort<Sizes>({2, 3, 8, 32, 48, 90, 200}, {3, 8, 32, 48}, {8, 34}));
 }
 
 TEST_P(QrFamilies, PassWithTinyBlocks) {
@@ -116,6 +116,17 @@ TEST_P(QrSizes, ZeroOneAndTwoPassInEveryRoutine) {
       }
     }
   });
+}
+
+TEST_P(QrSizes, ShapesThatAGroupHoldsPassInEveryFormAndLayout) {
+  const Index most = type.bytes == 4 ? 128 : type.bytes == 8 ? 96 : 64;
+  std::vector<Shape> shapes{{most - 1, 34}, {17, 33}, {35, most}, {64, 64}, {most, most}, {most + 1, 40}, {65, 47}};
+  shapes.resize(effort(7, 3, 1));
+  for (const Shape shape : shapes) {
+    const Dense a = gaussian(shape.rows, shape.cols, effort(3, 1, 1));
+    EXPECT_TRUE(factors(a, {QrMode::complete, QrMode::r}));
+    EXPECT_TRUE(works(qr_call("geqrf", a).with({.input = Layout::row_major, .in_place = true})));
+  }
 }
 
 TEST_P(QrSizes, EverySmallShapePasses) {
