@@ -99,7 +99,7 @@ class Reduced {
     VectorView<double> work;
     const Memory memory = team_.carve([&](Arena& arena) {
       buffer = arena.mirror<T>(stored(0));
-      work = arena.device().vectors<double>(chase_work_size(team_.tuning(), n_), 1);
+      work = arena.device().vectors<double>(chase_work_size<T>(team_.tuning(), n_), 1);
     });
     for_each_block(which, n_, sizes_.sweeps, [&](Index first, Index /*sweeps*/) {
       const Index part = first / sizes_.sweeps;

@@ -81,7 +81,7 @@ template <class T>
 BidiagonalBases<T>::BidiagonalBases(Scratch& scratch, const Tuning& tuning, Index n, Index cols, Index count)
     : blocked_chase_(tuning.of<SvdTuning>().blocked_chase),
       panels_(scratch, tuning, n, n, cols, count),
-      chase_work_(scratch.vectors<double>(blocked_chase_ ? chase_work_size(tuning, n) : 0, count)) {}
+      chase_work_(scratch.vectors<double>(blocked_chase_ ? chase_work_size<T>(tuning, n) : 0, count)) {}
 
 template <class T>
 void BidiagonalBases<T>::apply_chase(Stream& stream, const Basis& basis, Apply which, MatrixView<T> c) const {

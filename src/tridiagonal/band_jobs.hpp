@@ -86,17 +86,25 @@ struct ApplyChase {
   VectorView<double> work;  ///< Of chase_work_size numbers.
 };
 
-/// What a GPU prepares for one step of a pass over c.
-inline constexpr Index chase_step_numbers = Index{16} * block_sweeps * (band_width + block_sweeps);
+/// A GPU applies so many sweeps in one pass over c. Half as many would leave it waiting for memory.
+template <class T>
+inline constexpr int chase_pass_sweeps = is_complex<T> ? 64 : 128;
 
-/// The steps that one GPU group applies in a row; none on the CPU.
+/// What it prepares for one step of a pass.
+inline constexpr Index chase_step_numbers = Index{2} * chase_pass_sweeps<double> * (band_width + block_sweeps);
+
+/// The steps that one GPU group applies in a row, an even number; none on the CPU. Long runs read less of c twice,
+/// and short ones give a small matrix more groups.
 inline Index chase_chunk_steps(const Tuning& tuning, Index n) {
-  return lesser(tuning.of<TridiagonalTuning>().chase_steps, divide_up(n, band_width));
+  const Index steps = n < 512 ? 2 : n < 1024 ? 4 : n < 8192 ? 8 : n < 12288 ? 16 : 32;
+  return lesser(steps, tuning.of<TridiagonalTuning>().chase_steps);
 }
 
-inline Index chase_work_size(const Tuning& tuning, Index n) {
+/// It serves any smaller order too.
+template <class T>
+Index chase_work_size(const Tuning& tuning, Index n) {
   const Index chunk = chase_chunk_steps(tuning, n);
-  return chunk == 0 ? 0 : divide_up(divide_up(n, band_width), chunk) * chunk * chase_step_numbers;
+  return divide_up(n, chunk * band_width + chase_pass_sweeps<T>) * chunk * chase_step_numbers;
 }
 
 }  // namespace verla::detail

@@ -86,7 +86,7 @@ ReductionBasis<T>::ReductionBasis(Scratch& scratch, const Tuning& tuning, const 
       unblocked_columns_(reduction.unblocked ? cols : tuning.of<TridiagonalTuning>().few_columns),
       work_(scratch, tuning, basis_block(tuning, reduction.matrix.rows, reduction.two_stages), reduction.matrix.rows,
             cols, cols <= unblocked_columns_ ? 0 : reduction.matrix.count),
-      chase_work_(scratch.vectors<double>(reduction.two_stages ? chase_work_size(tuning, reduction.matrix.rows) : 0,
+      chase_work_(scratch.vectors<double>(reduction.two_stages ? chase_work_size<T>(tuning, reduction.matrix.rows) : 0,
                                           reduction.matrix.count)) {}
 
 template <class T>

@@ -26,7 +26,7 @@ struct TridiagonalTuning {
   Index band_order = INT64_MAX;          ///< From this order on, the reduction has two stages,
   Index band_vectors_order = INT64_MAX;  ///< or from this, if more than a quarter of the vectors are wanted.
   Index band_delay;                      ///< Columns reduced to a band between updates; a multiple of its width.
-  Index chase_steps = 0;                 ///< Steps of the chase that one GPU group applies in a row.
+  Index chase_steps = 0;                 ///< The most steps of the chase that a GPU's group applies in a row.
 
   explicit TridiagonalTuning(const Tuning& device)
       : panel_width(device.size(32, 3)),
@@ -37,7 +37,7 @@ struct TridiagonalTuning {
       resident_order = tiny ? 2 : max_resident_order<float>;
       unblocked_order = tiny ? 0 : max_unblocked_order;
       spread_columns = device.blocks() == Blocks::fastest && device.together_groups > 0 ? 8 : 0;
-      chase_steps = 8;
+      chase_steps = 32;
     } else {
       few_columns = tiny ? 8 : 64;
     }

@@ -90,7 +90,7 @@ TEST_P(Orders, EverySmallOrderPassesWithTinyBlocks) {
 TEST_P(Orders, EachSideOfEveryBandPassesInTwoStages) {
   force_two_stages(queue);
   for (const Index n : effort<Sizes>({1, 2, 3, 31, 32, 33, 34, 63, 64, 65, 66, 96, 97, 129, 161, 600},
-                                     {1, 2, 32, 33, 65, 100}, {2, imitates_a_gpu(backend) ? 34 : 131}))
+                                     {1, 2, 32, 33, 65, 130}, {2, imitates_a_gpu(backend) ? 34 : 131}))
     EXPECT_TRUE(solves(generator.random(n)));
 }
 

@@ -4,6 +4,7 @@
 // the blocks of neighbouring sweeps down the matrix together, through a window of tiles in registers, which moves by
 // four tiles a step. Passes are cut into chunks of steps. A chunk follows the one before it and the same chunk of the
 // later pass, so the chunks on a diagonal form a wave that shares no rows. Qᴴ is the mirror image of all this.
+#include "backends/gpu/team_rows.hpp"
 #include "backends/gpu/tile_product.hpp"
 #include "tridiagonal/chase_parts.hpp"
 
@@ -13,12 +14,11 @@ namespace {
 constexpr int tile_rows = block_sweeps;
 constexpr int step_tiles = band_width / tile_rows;
 constexpr int block_tiles = step_tiles + 1;
-constexpr int tile_columns = 16;
 
 template <class T>
 constexpr int planes = is_complex<T> ? 2 : 1;
 template <class T>
-constexpr int pass_blocks = 8 / planes<T>;
+constexpr int pass_blocks = chase_pass_sweeps<T> / block_sweeps;
 
 /// A block is five factors that project, and five that subtract, each with a plane for each part.
 template <class T>
@@ -26,7 +26,7 @@ constexpr int block_factors = 2 * block_tiles * planes<T> * warp_size;
 
 /// The sweeps of pass p start at row p·pass_rows. The first sweep of all is an empty one before sweep 0.
 template <class T>
-constexpr int pass_rows = pass_blocks<T> * block_sweeps;
+constexpr int pass_rows = chase_pass_sweeps<T>;
 
 template <class T>
 struct Wave {
@@ -123,57 +123,102 @@ struct PrepareBlock {
   }
 };
 
-/// A warp takes 16 columns through one chunk. It holds them transposed, so that a tile is the left factor. Its group
-/// copies the factors of half a step while it works on the half before: one barrier publishes those and frees these.
+/// A warp takes 16 real columns through one chunk, or the two parts of 8 complex ones. It holds them transposed, so
+/// that a tile is the left factor. Its group copies the factors of a stage while it works on the one before: one
+/// barrier publishes those and frees these.
 template <class T>
 struct ApplyChunk {
   static constexpr int warps = 4;
   static constexpr int threads = warps * warp_size;
-  static constexpr int resident_groups = is_complex<T> ? 2 : 3;
+  static constexpr int resident_groups = 2;
+  static constexpr int warp_columns = 16 / planes<T>;
   static constexpr int window_tiles = pass_blocks<T> + step_tiles;
-  static constexpr int half_blocks = pass_blocks<T> / 2;
-  static constexpr int half_factors = half_blocks * block_factors<T>;
-  using Planes = WarpTile<double>[planes<T>];
+  static constexpr int stages = 4;
+  static constexpr int stage_blocks = pass_blocks<T> / stages;
+  static constexpr int stage_factors = stage_blocks * block_factors<T>;
+  using Window = WarpTile<double>[window_tiles];
 
   struct Shared {
-    TileFactor halves[2][half_factors];
+    TileFactor stages[2][stage_factors];
+  };
+
+  /// A lane's place in the columns of c, which moves on by a tile at a time.
+  struct Cursor {
+    T* at;
+    Index row_stride;
+    Index col_stride;
+    int row;
+    int direction;
+    int rows[2];  ///< Of the lane's two columns; none if there is no such column.
+
+    /// Calls visit(real part, imaginary part, whether it exists, its address) for the entries of the next tiles.
+    template <class Visit>
+    VERLA_DEVICE void pass(Window& window, int first, int end, Visit visit) {
+      VERLA_UNROLL
+      for (int tile = first; tile < end; ++tile, at += direction * row_stride, row += direction) {
+        for_each_from<4 / planes<T>>(0, [&](int k) {
+          visit(window[tile][k / 2][k % 2], window[tile][is_complex<T> ? 1 : k / 2][k % 2],
+                row + k % 2 * 4 < rows[k / 2], at + k % 2 * 4 * row_stride + k / 2 * 8 * col_stride);
+        });
+      }
+    }
+
+    VERLA_DEVICE void load(Window& window, int first, int end) {
+      pass(window, first, end, [](double& re, double& im, bool exists, const T* place) {
+        const T entry = exists ? *place : T{};
+        im = imaginary_part(entry);
+        re = real_part(entry);
+      });
+    }
+
+    VERLA_DEVICE void store(Window& window, int end) {
+      pass(window, 0, end, [](double re, double im, bool exists, T* place) {
+        if (exists) *place = make_scalar<T>(static_cast<Real<T>>(re), static_cast<Real<T>>(im));
+      });
+    }
   };
 
   Wave<T> wave;
   int strips;  ///< Of a group's columns.
   int chunks;
+  std::uint64_t zero = 0;
 
-  /// sum += x·factor
-  VERLA_DEVICE static void multiply(const Group& group, Planes& sum, const Planes& x, const TileFactor* factor) {
-    const TileFactor re = factor[0];
-    add_tile_product(group, sum[0], x[0], re);
-    if constexpr (is_complex<T>) {
-      const TileFactor im = factor[warp_size];
-      add_tile_product(group, sum[1], x[1], re);
-      add_tile_product(group, sum[0], x[1], TileFactor{{-im.at[0], -im.at[1]}});
-      add_tile_product(group, sum[1], x[0], im);
-    }
+  /// Tensor cores want the registers of a factor in another order than those of a sum. A copy that the compiler cannot
+  /// see through leaves the window in the order of sums; otherwise it moves each tile to and fro.
+  VERLA_DEVICE void copy_as_factor(WarpTile<double>& to, const WarpTile<double>& from) const {
+    for_each_from<4>(
+        0, [&](int k) { to[k / 2][k % 2] = same_bits<double>(same_bits<std::uint64_t>(from[k / 2][k % 2]) ^ zero); });
   }
 
-  VERLA_DEVICE static void take_half(const Group& group, int half, Planes (&window)[window_tiles],
-                                     const TileFactor* factors) {
-    VERLA_UNROLL
-    for (int block = 0; block < half_blocks; ++block, factors += block_factors<T>) {
-      const int top = pass_blocks<T> - 1 - half * half_blocks - block;
-      Planes projection = {};
-      VERLA_UNROLL
-      for (int k = 0; k < block_tiles; ++k)
-        multiply(group, projection, window[top + k], factors + k * planes<T> * warp_size);
-      VERLA_UNROLL
-      for (int k = 0; k < block_tiles; ++k)
-        multiply(group, window[top + k], projection, factors + (block_tiles + k) * planes<T> * warp_size);
+  /// A complex product is that with the factor's real part, plus i times that with its imaginary part.
+  VERLA_DEVICE void take_block(const Group& group, WarpTile<double>* tiles, const TileFactor* factors) const {
+    const auto factor = [&](int k, int plane) { return factors[(k * planes<T> + plane) * warp_size]; };
+    WarpTile<double> sums[planes<T>] = {};
+    for_each_from<block_tiles>(0, [&](int k) {
+      WarpTile<double> x;
+      copy_as_factor(x, tiles[k]);
+      for_each_from<planes<T>>(0, [&](int plane) { add_tile_product(group, sums[plane], x, factor(k, plane)); });
+    });
+    WarpTile<double> projection[planes<T>];  // and i times it
+    if constexpr (is_complex<T>) {
+      for_each_from<2>(0, [&](int e) {
+        projection[0][0][e] = projection[1][1][e] = sums[0][0][e] - sums[1][1][e];
+        projection[0][1][e] = sums[0][1][e] + sums[1][0][e];
+        projection[1][0][e] = -projection[0][1][e];
+      });
+    } else {
+      copy_as_factor(projection[0], sums[0]);
     }
+    for_each_from<block_tiles * planes<T>>(0, [&](int k) {
+      add_tile_product(group, tiles[k / planes<T>], projection[k % planes<T>],
+                       factor(block_tiles + k / planes<T>, k % planes<T>));
+    });
   }
 
   VERLA_DEVICE static void fetch(const Group& group, const TileFactor* from, TileFactor* to) {
-    static_assert(half_factors % threads == 0);
+    static_assert(stage_factors % threads == 0);
     VERLA_UNROLL
-    for (int k = 0; k < half_factors; k += threads)
+    for (int k = 0; k < stage_factors; k += threads)
       group.copy_ahead(to + k + group.thread(), from + k + group.thread());
   }
 
@@ -183,72 +228,60 @@ struct ApplyChunk {
     const Index b = static_cast<int>(group.index()) / strips / chunks;
     const auto chunk = wave.chunk(index);
     const MatrixView<T> c = wave.job.c.member(b);
-    const int left = (strip * warps + warp_of(group)) * tile_columns + lane_of(group) / 4;
-    const bool works = left - lane_of(group) / 4 < c.cols;
-    const int rows[2] = {left < c.cols ? static_cast<int>(c.rows) : 0,
-                         left + 8 < c.cols ? static_cast<int>(c.rows) : 0};
-    const int direction = wave.job.adjoint ? -tile_rows : tile_rows;
-    int origin = chunk.pass * pass_rows<T> + chunk.first_step * band_width + lane_of(group) % 4;
-    if (wave.job.adjoint) origin += (chunk.steps - 1) * band_width + (window_tiles - 1) * tile_rows;
+    const bool mirrored = wave.job.adjoint;
+    const int first_col = (strip * warps + warp_of(group)) * warp_columns;
+    const int col = first_col + lane_of(group) / 4;
+    const auto rows_of = [&](int j) { return j < c.cols ? static_cast<int>(c.rows) : 0; };
+    const int direction = mirrored ? -tile_rows : tile_rows;
+    int origin = chunk.pass * pass_rows<T> + chunk.first_step * band_width;
+    if (mirrored) origin += (chunk.steps - 1) * band_width + (window_tiles - 1) * tile_rows;
+    const int row = origin + lane_of(group) % 4;
+    Cursor from{c.data + row * c.row_stride + col * c.col_stride,
+                c.row_stride,
+                c.col_stride,
+                row,
+                direction,
+                {rows_of(col), rows_of(col + 8)}};
+    Cursor to = from;
 
-    Planes window[window_tiles];
-    const auto for_each_entry = [&](int first, int end, auto visit) {
-      T* at = c.data + (origin + first * direction) * c.row_stride + left * c.col_stride;
-      VERLA_UNROLL
-      for (int tile = first; tile < end; ++tile, at += direction * c.row_stride) {
-        VERLA_UNROLL
-        for (int k = 0; k < 4; ++k) {
-          const int i = origin + tile * direction + 4 * (k % 2);
-          visit(window[tile][0][k / 2][k % 2], window[tile][planes<T> - 1][k / 2][k % 2], i < rows[k / 2],
-                at + k % 2 * 4 * c.row_stride + k / 2 * 8 * c.col_stride);
-        }
-      }
-    };
-    const auto load = [&](double& re, double& im, bool exists, const T* at) {
-      const T entry = exists ? *at : T{};
-      im = imaginary_part(entry);
-      re = real_part(entry);
-    };
-    const auto store = [&](double re, double im, bool exists, T* at) {
-      if (exists) *at = make_scalar<T>(static_cast<Real<T>>(re), static_cast<Real<T>>(im));
-    };
-
+    Window window;
     const TileFactor* factors = wave.factors(b, index);
-    fetch(group, factors, shared.halves[0]);
-    for_each_entry(0, pass_blocks<T>, load);
+    fetch(group, factors, shared.stages[0]);
+    from.load(window, 0, pass_blocks<T>);
     VERLA_ROLLED
-    for (int turn = 0; turn < chunk.steps; ++turn) {
-      for_each_entry(pass_blocks<T>, window_tiles, load);
-      const int ahead = origin + (window_tiles + lane_of(group) % 4) * direction;
-      VERLA_UNROLL
-      for (int half = 0; half < 2; ++half) {
+    for (int turn = 0; turn < chunk.steps; ++turn, origin += step_tiles * direction) {
+      from.load(window, pass_blocks<T>, window_tiles);
+      for_each_from<stages>(0, [&](int stage) {
         group.await_copies();
         group.sync();
-        factors += half_factors;
-        if (half == 0 || turn + 1 < chunk.steps) fetch(group, factors, shared.halves[1 - half]);
-        if (turn + 1 < chunk.steps && ahead < rows[half]) prefetch(&c(ahead, left + 8 * half));
-        if (works) take_half(group, half, window, shared.halves[half] + lane_of(group));
-      }
-      for_each_entry(0, step_tiles, store);
-      VERLA_UNROLL
-      for (int tile = 0; tile < pass_blocks<T>; ++tile)
-        memcpy(&window[tile], &window[tile + step_tiles], sizeof(Planes));
-      origin += step_tiles * direction;
+        factors += stage_factors;
+        if (stage + 1 < stages || turn + 1 < chunk.steps) fetch(group, factors, shared.stages[1 - stage % 2]);
+        const int top = pass_blocks<T> - (stage + 1) * stage_blocks;
+        const int first_row = origin + (mirrored ? top + stage_blocks + step_tiles - 1 : top) * direction;
+        if (first_row >= rows_of(first_col)) return;
+        for_each_from<stage_blocks>(0, [&](int block) {
+          take_block(group, window + top + stage_blocks - 1 - block,
+                     shared.stages[stage % 2] + block * block_factors<T> + lane_of(group));
+        });
+      });
+      to.store(window, step_tiles);
+      for_each_from<pass_blocks<T>>(
+          0, [&](int tile) { memcpy(&window[tile], &window[tile + step_tiles], sizeof(window[tile])); });
     }
-    for_each_entry(0, pass_blocks<T>, store);
+    to.store(window, pass_blocks<T>);
   }
 };
 
 template <class T>
 void apply_chase(Stream& stream, const ApplyChasePart<T>& job) {
+  constexpr Index group_columns = Index{ApplyChunk<T>::warps} * ApplyChunk<T>::warp_columns;
   // A few columns leave the device idle, and short chunks let more of them run at once.
   const Index most_steps = chase_chunk_steps(stream.tuning, job.reflectors.chase.n);
-  const bool few = job.c.cols <= Index{ApplyChunk<T>::warps} * tile_columns && most_steps % 2 == 0;
-  const auto chunk_steps = static_cast<int>(few ? 2 : most_steps);
+  const auto chunk_steps = static_cast<int>(job.c.cols <= group_columns ? 2 : most_steps);
   const auto passes =
       static_cast<int>(divide_up(lesser(job.reflectors.chase.n, job.reflectors.count + 1), pass_rows<T>));
   const auto waves = passes - 1 + static_cast<int>(divide_up(job.reflectors.chase.n, Index{chunk_steps} * band_width));
-  const auto strips = static_cast<int>(divide_up(job.c.cols, ApplyChunk<T>::warps * tile_columns));
+  const auto strips = static_cast<int>(divide_up(job.c.cols, group_columns));
   for (int turn = 0; turn < waves; ++turn) {
     const int diagonal = passes - 1 - (job.adjoint ? waves - 1 - turn : turn);
     const Wave<T> wave{job, chunk_steps, greater(diagonal, 0), greater(-diagonal, 0)};
