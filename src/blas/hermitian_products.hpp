@@ -1,7 +1,4 @@
-// Products with a Hermitian result (herk) or operand (hemm), of which only the lower triangle counts.
-//
-// Both cut the Hermitian matrix until its diagonal blocks are small, so that nearly all the work is in plain products
-// with the blocks below them.
+// The jobs for products with a Hermitian result (herk) or operand (hemm), of which only the lower triangle counts.
 #pragma once
 
 #include "blas/jobs.hpp"
@@ -17,54 +14,14 @@ struct HermitianUpdate {
   MatrixView<const T> a;
   MatrixView<T> c;
   double alpha = 1;
+};
 
-  void run(Stream& stream, const Tuning& tuning) const {
-    if (c.empty()) return;
-    // The CPU's product skips the upper triangle by itself. A GPU is not kept busy by smaller blocks than this.
-    const Index whole_order = tuning.gpu ? tuning.size(1024, 8) : c.cols;
-    const Index batched =
-        tuning.gpu && c.count == 1 && c.cols >= 3 * whole_order ? c.cols / whole_order * whole_order : 0;
-    for (Index first = 0; first < c.cols; first += whole_order) {
-      const Index top = first < batched ? first + whole_order : first;
-      add_blocks(stream, tuning, {top, first, c.rows - top, lesser(whole_order, c.cols - first)});
-    }
-    if (batched == 0) return;
-    // The diagonal blocks of one matrix make a batch, which is busy enough to be halved twice.
-    const Index half = whole_order / 2;
-    const Index quarter = half / 2;
-    add_blocks(stream, tuning, {half, 0, half, half, batched / whole_order, whole_order});
-    add_blocks(stream, tuning, {quarter, 0, quarter, quarter, batched / half, half});
-    add_blocks(stream, tuning, {0, 0, quarter, quarter, batched / quarter, quarter});
-  }
-
- private:
-  /// A block of each member, or of one member several, which follow each other down the diagonal.
-  struct Blocks {
-    Index top;
-    Index left;
-    Index rows;
-    Index cols;
-    Index count = 1;
-    Index step = 0;
-  };
-
-  /// A GPU adds a product's terms in one chain, which would round away many small terms that follow a large one.
-  void add_blocks(Stream& stream, const Tuning& tuning, const Blocks& blocks) const {
-    const auto repeated = [&](auto view, Index stride) {
-      if (blocks.step == 0) return view;
-      view.count = blocks.count;
-      view.batch_stride = blocks.step * stride;
-      return view;
-    };
-    for (Index first = 0; first < a.cols && blocks.rows > 0; first += tuning.long_sum_rows) {
-      const Index terms = lesser(tuning.long_sum_rows, a.cols - first);
-      stream.run(
-          Multiply<T>{plain(repeated(a.block(blocks.top, first, blocks.rows, terms), a.row_stride)),
-                      adjoint(repeated(a.block(blocks.left, first, blocks.cols, terms), a.row_stride)),
-                      repeated(c.block(blocks.top, blocks.left, blocks.rows, blocks.cols), c.row_stride + c.col_stride),
-                      alpha, 1, blocks.top == blocks.left});
-    }
-  }
+/// c = a·b. Nothing above the diagonal of a is read, and the diagonal is taken as real.
+template <class T>
+struct HermitianMultiply {
+  MatrixView<const T> a;
+  MatrixView<const T> b;
+  MatrixView<T> c;
 };
 
 /// The product of b with the diagonal blocks of a, which have this order.
@@ -86,34 +43,24 @@ struct DiagonalBlocksProduct {
   }
 };
 
-/// c = a·b. Nothing above the diagonal of a is read, and the diagonal is taken as real.
+/// Every back end's HermitianMultiply. Small diagonal blocks join in pairs, so that nearly all the work is in plain
+/// products with the blocks between them.
 template <class T>
-struct HermitianMultiply {
-  MatrixView<const T> a;
-  MatrixView<const T> b;
-  MatrixView<T> c;
-
-  void run(Stream& stream, const Tuning& tuning) const {
-    if (c.empty()) return;
-    const Index order = tuning.size(64, 5);
-    stream.run(Tabulate<T, DiagonalBlocksProduct<T>>{c, {a, b, order}});
-    add_other_blocks(stream, order, 0, a.rows);
+void multiply_by_blocks(Stream& stream, const HermitianMultiply<T>& job) {
+  const auto& [a, b, c] = job;
+  if (c.empty()) return;
+  const Index order = stream.tuning.size(64, 5);
+  stream.run(Tabulate<T, DiagonalBlocksProduct<T>>{c, {a, b, order}});
+  for (Index half = order; half < a.rows; half *= 2) {
+    for (Index first = 0, middle = half; middle < a.rows; first += 2 * half, middle += 2 * half) {
+      const Index rest = lesser(half, a.rows - middle);
+      const auto below = a.block(middle, first, rest, half);
+      stream.run(
+          Multiply<T>{plain(below), plain(b.block(first, 0, half, b.cols)), c.block(middle, 0, rest, c.cols), 1, 1});
+      stream.run(
+          Multiply<T>{adjoint(below), plain(b.block(middle, 0, rest, b.cols)), c.block(first, 0, half, c.cols), 1, 1});
+    }
   }
-
- private:
-  void add_other_blocks(Stream& stream, Index order, Index first, Index size) const {
-    if (size <= order) return;
-    const Index half = divide_up(size, 2 * order) * order;
-    const Index middle = first + half;
-    const Index rest = size - half;
-    const auto below = a.block(middle, first, rest, half);
-    stream.run(
-        Multiply<T>{plain(below), plain(b.block(first, 0, half, b.cols)), c.block(middle, 0, rest, c.cols), 1, 1});
-    stream.run(
-        Multiply<T>{adjoint(below), plain(b.block(middle, 0, rest, b.cols)), c.block(first, 0, half, c.cols), 1, 1});
-    add_other_blocks(stream, order, first, half);
-    add_other_blocks(stream, order, middle, rest);
-  }
-};
+}
 
 }  // namespace verla::detail

@@ -44,8 +44,7 @@ class PivotedCholeskySolver {
   }
 
   PivotedCholeskySolver(Scratch& scratch, const Tuning& tuning, const Request& request)
-      : tuning_(tuning),
-        factor_(request.matrices<T>("factor")),
+      : factor_(request.matrices<T>("factor")),
         n_(factor_.rows),
         upper_(request.choice<bool>("upper")),
         scaled_(scratch, {request.matrices<const T>("a"), request.choice<Triangle>("triangle")},
@@ -91,7 +90,7 @@ class PivotedCholeskySolver {
       const Index end = lesser(n_, first + panel_.cols);
       const auto below = panel_.block(0, 0, n_ - end, end - first);
       stream.run(FactorPivotedPanel<T>{state_, first, below});
-      if (end < n_) HermitianUpdate<T>{below, state_.a.block(end, end, n_ - end, n_ - end), -1}.run(stream, tuning_);
+      if (end < n_) stream.run(HermitianUpdate<T>{below, state_.a.block(end, end, n_ - end, n_ - end), -1});
     }
   }
 
@@ -99,10 +98,9 @@ class PivotedCholeskySolver {
     stream.run(GatherRows<T>{ordered_probes_, {check_.z(), state_.pivots}});
     check_.probe_factor(stream, {factor_, upper_}, ordered_probes_);
     mark_unwritten(stream, probed_remainder_);
-    HermitianMultiply<T>{state_.a, ordered_probes_, probed_remainder_}.run(stream, tuning_);
+    stream.run(HermitianMultiply<T>{state_.a, ordered_probes_, probed_remainder_});
   }
 
-  const Tuning& tuning_;
   MatrixView<T> factor_;
   Index n_;
   bool upper_;

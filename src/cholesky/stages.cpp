@@ -10,7 +10,7 @@ namespace {
 
 /// `panel` is as for FactorLeaf, but of any width, and with all the rows below its square.
 template <class T>
-void factor_by_halves(Stream& stream, const Tuning& tuning, Index leaf_order, const FactorLeaf<T>& panel) {
+void factor_by_halves(Stream& stream, Index leaf_order, const FactorLeaf<T>& panel) {
   const auto& [a, first, breakdowns] = panel;
   const Index half = a.cols <= leaf_order ? a.cols : divide_up(a.cols, 2 * leaf_order) * leaf_order;
   const auto a11 = a.block(0, 0, half, half);
@@ -21,9 +21,9 @@ void factor_by_halves(Stream& stream, const Tuning& tuning, Index leaf_order, co
     return solve_triangular<T>(stream, Triangle::lower, {a11, is_complex<T>}, false, a21.transposed());
   }
   const auto a22 = a.block(half, half, a.rows - half, a.cols - half);
-  factor_by_halves<T>(stream, tuning, leaf_order, {a.columns(0, half), first, breakdowns});
-  HermitianUpdate<T>{a21, a22, -1}.run(stream, tuning);
-  factor_by_halves<T>(stream, tuning, leaf_order, {a22, first + half, breakdowns});
+  factor_by_halves<T>(stream, leaf_order, {a.columns(0, half), first, breakdowns});
+  stream.run(HermitianUpdate<T>{a21, a22, -1});
+  factor_by_halves<T>(stream, leaf_order, {a22, first + half, breakdowns});
 }
 
 template <class T>
@@ -31,7 +31,6 @@ class PanelCholesky {
  public:
   PanelCholesky(Stream& stream, const Tuning& tuning, MatrixView<T> a, const CholeskyWork& work)
       : stream_(stream),
-        tuning_(tuning),
         sizes_(tuning.of<CholeskyTuning>().gpu_panels(std::is_same_v<T, double>)),
         a_(a),
         work_(work) {}
@@ -63,8 +62,7 @@ class PanelCholesky {
 
   /// Takes the columns first..end − 1 of L out of the columns left..right − 1.
   void update(Index first, Index end, Index left, Index right) const {
-    HermitianUpdate<T>{a_.block(left, first, a_.rows - left, end - first), columns(left, right), -1}.run(stream_,
-                                                                                                         tuning_);
+    stream_.run(HermitianUpdate<T>{a_.block(left, first, a_.rows - left, end - first), columns(left, right), -1});
   }
 
   void factor(Index left, Index right) const {
@@ -79,7 +77,6 @@ class PanelCholesky {
   }
 
   Stream& stream_;
-  const Tuning& tuning_;
   CholeskyPanels sizes_;
   MatrixView<T> a_;
   const CholeskyWork& work_;
@@ -101,7 +98,7 @@ void factor_cholesky(Stream& stream, const Tuning& tuning, MatrixView<T> a, cons
   meanwhile.early();
   meanwhile.late();
   if (a.empty()) return;
-  factor_by_halves<T>(stream, tuning, tuning.of<CholeskyTuning>().leaf_order, {a, 0, work.breakdowns});
+  factor_by_halves<T>(stream, tuning.of<CholeskyTuning>().leaf_order, {a, 0, work.breakdowns});
 }
 
 template <class T>
