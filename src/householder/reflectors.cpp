@@ -20,18 +20,25 @@ void ReflectorWork<T>::apply(Stream& stream, Apply which, const BlockReflector<T
     const ApplyShortBlock job{q.v, q.t, which == Apply::q_adjoint, c};
     if (job.suits(stream.tuning)) return stream.run(job);
   }
+  stream.run(
+      Multiply<T>{.a = plain(q.v), .b = plain(coefficients(stream, which, q, c)), .c = c, .alpha = -1, .beta = 1});
+}
+
+template <class T>
+MatrixView<T> ReflectorWork<T>::coefficients(Stream& stream, Apply which, const BlockReflector<T>& q,
+                                             MatrixView<const T> c) const {
   const auto projection = projection_.block(0, 0, q.v.cols, c.cols);
   if (c.rows > longest_chain(q.v.cols) && is_wide(c.rows, c.cols) && c.rows <= coefficients_.cols) {
     // V·t has a norm near 1 however the reflectors lie, so its products may have the chains of a single one.
     const MatrixView<T> weighted{coefficients_.data, c.rows, q.v.cols, 1, c.rows, c.count, coefficients_.batch_stride};
     stream.run(Multiply<T>{plain(q.v), which == Apply::q ? adjoint(q.t) : plain(q.t), weighted});
     inner_.run(stream, weighted, c, projection, longest_chain(1));
-    return stream.run(Multiply<T>{.a = plain(q.v), .b = plain(projection), .c = c, .alpha = -1, .beta = 1});
+    return projection;
   }
-  const auto coefficients = coefficients_.block(0, 0, q.v.cols, c.cols);
+  const auto y = coefficients_.block(0, 0, q.v.cols, c.cols);
   inner_.run(stream, q.v, c, projection, longest_chain(q.v.cols));
-  stream.run(Multiply<T>{which == Apply::q ? plain(q.t) : adjoint(q.t), plain(projection), coefficients});
-  stream.run(Multiply<T>{.a = plain(q.v), .b = plain(coefficients), .c = c, .alpha = -1, .beta = 1});
+  stream.run(Multiply<T>{which == Apply::q ? plain(q.t) : adjoint(q.t), plain(projection), y});
+  return y;
 }
 
 template <class T>

@@ -73,7 +73,10 @@ class ReflectorWork {
   /// c = Q·c or c = Qᴴ·c, for one block.
   void apply(Stream& stream, Apply which, const BlockReflector<T>& q, MatrixView<T> c) const;
 
-  /// The same for all the reflectors.
+  /// The Y for which that is c − V·Y. It lasts until the next call.
+  MatrixView<T> coefficients(Stream& stream, Apply which, const BlockReflector<T>& q, MatrixView<const T> c) const;
+
+  /// As `apply`, for all the reflectors.
   void apply_all(Stream& stream, Apply which, const Reflectors<T>& q, MatrixView<T> c) const;
 
   /// As `apply`, for a block of probes, and through the check's own products.

@@ -1,8 +1,7 @@
 // QR with column pivoting: A·P = Q·R, where each step takes the column of which most remains.
 // See Businger and Golub, Linear least squares solutions by Householder transformations (1965).
 #include "check/column_scales.hpp"
-#include "householder/packed_reflectors.hpp"
-#include "householder/pivoted_qr.hpp"
+#include "householder/lazy_pivoting.hpp"
 #include "qr/check.hpp"
 #include "qr/drivers.hpp"
 
@@ -14,9 +13,13 @@ template <class T>
 struct PivotedStages {
   ColumnScales<T> scales;
   Pivoting<T> state;
+  LazyPivoting<T> steps;  ///< What is carved after the stages shares its memory.
 
-  PivotedStages(Scratch& scratch, MatrixView<T> packed, VectorView<T> tau, VectorView<Index> pivots)
-      : scales(scratch, packed.cols, packed.count), state(carve_pivoting<T>(scratch, packed.cols, packed.count)) {
+  PivotedStages(Scratch& scratch, const Tuning& tuning, MatrixView<T> packed, VectorView<T> tau,
+                VectorView<Index> pivots)
+      : scales(scratch, packed.cols, packed.count),
+        state(carve_pivoting<T>(scratch, packed.cols, packed.count)),
+        steps(scratch.transient<LazyPivoting<T>>(tuning, packed.rows, packed.cols, packed.count)) {
     state.a = packed;
     state.tau = tau;
     state.columns = pivots;
@@ -27,7 +30,7 @@ struct PivotedStages {
   void factor(const Piece& piece, MatrixView<const T> a, MatrixView<T> r) const {
     scales.scale(piece.stream, a, state.a);
     piece.stage("factor");
-    factor_with_pivoting(piece.stream, state);
+    steps.factor(piece.stream, state);
     scales.unscale_r(piece.stream, state.a.block(0, 0, state.tau.size, state.tau.size), state.a, r);
   }
 };
@@ -46,8 +49,8 @@ class PackedPivotedSolver {
         r_(request.matrices<T>(in_scratch_ ? "r" : "packed")),
         packed_(in_scratch_ ? scratch.matrices<T>(a_.rows, a_.cols, a_.count) : r_),
         tau_(in_scratch_ ? scratch.vectors<T>(r_.rows, a_.count) : request.vectors<T>("tau")),
-        stages_(scratch, packed_, tau_, request.vectors<Index>("pivots")),
         check_(scratch, a_.rows, a_.cols, a_.count),
+        stages_(scratch, tuning, packed_, tau_, request.vectors<Index>("pivots")),
         pivoted_probes_(scratch.matrices<T>(a_.cols, check_.product.x.number(), a_.count)),
         reflectors_(scratch, tuning, tau_.size, a_.rows, pivoted_probes_.cols, a_.count) {}
 
@@ -76,8 +79,8 @@ class PackedPivotedSolver {
   MatrixView<T> r_;
   MatrixView<T> packed_;
   VectorView<T> tau_;
-  PivotedStages<T> stages_;
   PackedQrCheck<T> check_;
+  PivotedStages<T> stages_;
   MatrixView<T> pivoted_probes_;
   PackedReflectors<T> reflectors_;
 };
@@ -96,7 +99,7 @@ class ExplicitPivotedSolver {
         r_(request.matrices<T>("r")),
         packed_(scratch.matrices<T>(a_.rows, a_.cols, a_.count)),
         tau_(scratch.vectors<T>(lesser(a_.rows, a_.cols), a_.count)),
-        stages_(scratch, packed_, tau_, request.vectors<Index>("pivots")),
+        stages_(scratch, tuning, packed_, tau_, request.vectors<Index>("pivots")),
         reflectors_(scratch.transient<PackedReflectors<T>>(tuning, tau_.size, q_.rows, q_.cols, a_.count)),
         check_(scratch, tuning, a_.rows, a_.cols, q_.cols, a_.count, true) {}
 

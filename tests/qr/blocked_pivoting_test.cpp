@@ -1,4 +1,4 @@
-// The CPU's pivoting in blocks, against its unblocked steps.
+// Pivoting in blocks, against the unblocked steps.
 #include "backends/cpu/module.hpp"
 #include "qr/least_squares_fixture.hpp"
 #include "runtime/queue_state.hpp"
@@ -94,6 +94,33 @@ TEST_P(BlockedPivoting, StartsAboveItsCrossoverAndIsCaughtIfItDoesNotRun) {
 }
 
 VERLA_INSTANTIATE(BlockedPivoting, targets({all_dtypes.begin(), all_dtypes.end()}, {Backend::cpu}));
+
+class GpuBlockedPivoting : public BlockedPivoting {};
+
+TEST_P(GpuBlockedPivoting, TakesThePivotsOfTheUnblockedStepsWhateverOldNormsTell) {
+  force_tuning_down(queue);
+  const Index n = effort(70, 22, 18);
+  const Dense falling =
+      scale_columns(orthonormal(n + 9, n), [](Index j) { return std::exp2(-static_cast<double>(j) / 4); });
+  for (const Dense& a : {gaussian(n, n + 5, 2), times_adjoint(falling, orthonormal(n, n))}) {
+    const Trial call = qr_call("geqp3", rounded(a, dtype));
+    const Results answer = run(call);
+    EXPECT_TRUE(is_right(call, answer));
+    if (type.single) continue;
+    EXPECT_EQ(answer["pivots"].entries, unblocked(call)["pivots"].entries) << call.describe();
+  }
+  for (const Dense& a : {orthonormal(n, n), Dense(n, n, 1, 1.0), Dense(n, n)})
+    EXPECT_TRUE(works(qr_call("pivoted_qr", rounded(a, dtype))));
+}
+
+TEST_P(GpuBlockedPivoting, AMatrixBeyondTheCachePasses) {
+  if (backend != Backend::cuda || is_light_run()) GTEST_SKIP() << "it is too large";
+  tuning_of(queue).cached_bytes /= 16;
+  EXPECT_TRUE(works(gaussian_call("geqp3", {1500, 500})));
+}
+
+VERLA_INSTANTIATE(GpuBlockedPivoting,
+                  targets({all_dtypes.begin(), all_dtypes.end()}, {Backend::emulator, Backend::cuda, Backend::sycl}));
 
 }  // namespace
 }  // namespace verla::testing
