@@ -1,4 +1,5 @@
-// The jobs for products with a Hermitian result (herk) or operand (hemm), of which only the lower triangle counts.
+// The jobs for products with a Hermitian result (herk, her2k) or operand (hemm), of which only the lower triangle
+// counts.
 #pragma once
 
 #include "blas/jobs.hpp"
@@ -7,11 +8,12 @@
 
 namespace verla::detail {
 
-/// c += alpha·a·aᴴ on and below the diagonal, in as many leading columns as c has. What lies above it must be
-/// initialised, and may be changed.
+/// c += alpha·a·bᴴ, which is Hermitian, on and below the diagonal, in as many leading columns as c has. What lies above
+/// it must be initialised, and may be changed.
 template <class T>
 struct HermitianUpdate {
   MatrixView<const T> a;
+  MatrixView<const T> b;
   MatrixView<T> c;
   double alpha = 1;
 };

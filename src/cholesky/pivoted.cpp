@@ -90,7 +90,7 @@ class PivotedCholeskySolver {
       const Index end = lesser(n_, first + panel_.cols);
       const auto below = panel_.block(0, 0, n_ - end, end - first);
       stream.run(FactorPivotedPanel<T>{state_, first, below});
-      if (end < n_) stream.run(HermitianUpdate<T>{below, state_.a.block(end, end, n_ - end, n_ - end), -1});
+      if (end < n_) stream.run(HermitianUpdate<T>{below, below, state_.a.block(end, end, n_ - end, n_ - end), -1});
     }
   }
 

@@ -22,7 +22,7 @@ void factor_by_halves(Stream& stream, Index leaf_order, const FactorLeaf<T>& pan
   }
   const auto a22 = a.block(half, half, a.rows - half, a.cols - half);
   factor_by_halves<T>(stream, leaf_order, {a.columns(0, half), first, breakdowns});
-  stream.run(HermitianUpdate<T>{a21, a22, -1});
+  stream.run(HermitianUpdate<T>{a21, a21, a22, -1});
   factor_by_halves<T>(stream, leaf_order, {a22, first + half, breakdowns});
 }
 
@@ -62,7 +62,8 @@ class PanelCholesky {
 
   /// Takes the columns first..end − 1 of L out of the columns left..right − 1.
   void update(Index first, Index end, Index left, Index right) const {
-    stream_.run(HermitianUpdate<T>{a_.block(left, first, a_.rows - left, end - first), columns(left, right), -1});
+    const MatrixView<T> l = a_.block(left, first, a_.rows - left, end - first);
+    stream_.run(HermitianUpdate<T>{l, l, columns(left, right), -1});
   }
 
   void factor(Index left, Index right) const {

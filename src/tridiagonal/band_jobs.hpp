@@ -14,8 +14,10 @@ inline constexpr int band_width = 32;
 /// Reflectors of this many sweeps are applied as one block.
 inline constexpr int block_sweeps = 8;
 
-/// A −= left·rightᴴ, and then y = A·x for band_width columns. A is Hermitian, and has as much stored as LoadHermitian
-/// writes. `left` and `right` may have no columns, and y may lie in `left`.
+inline constexpr int max_product_parts = 8;
+
+/// A −= left·rightᴴ, and then y = A·x for band_width columns. A is Hermitian, and only its lower triangle
+/// counts. `left` and `right` may have no columns, and y may lie in `left`.
 template <class T>
 struct UpdateAndMultiply {
   MatrixView<T> a;
@@ -24,6 +26,7 @@ struct UpdateAndMultiply {
   MatrixView<const T> x;
   MatrixView<T> y;
   std::function<void()> make_x;  ///< Called once, and may run beside the update: of these it writes only x.
+  MatrixView<T> parts;           ///< On a GPU, room for max_product_parts like y, side by side.
 };
 
 /// The lower triangle of a band matrix, with room for bulges below it and band_width columns of zeros after it.

@@ -17,6 +17,7 @@ BandReduction<T>::BandReduction(Scratch& scratch, const Tuning& tuning, Index n,
       triangles_(scratch.matrices<T>(band_width, n, count)),
       t_(scratch.matrices<T>(band_width, band_width, count)),
       x_(scratch.matrices<T>(n, band_width, count)),
+      parts_(scratch.matrices<T>(n, tuning.gpu ? max_product_parts * band_width : 0, count)),
       overlaps_(scratch.matrices<T>(left_.cols, band_width, count)),
       panel_(scratch, tuning, n, band_width, count),
       inner_(scratch, tuning, n, left_.cols, band_width) {}
@@ -56,7 +57,7 @@ Index BandReduction<T>::reduce_panel(Stream& stream, MatrixView<T> padded, Vecto
     stream.run(Multiply<T>{plain(v), plain(t_), x});
   };
   stream.run(UpdateAndMultiply<T>{a.block(top, top, rest, rest), left_.block(top, 0, rest, applied),
-                                  right_.block(top, 0, rest, applied), x, w, make_x});
+                                  right_.block(top, 0, rest, applied), x, w, make_x, parts_});
   if (pending > 0) {
     const auto overlaps = overlaps_.block(0, 0, pending, band_width);
     inner_.run(stream, right_.block(top, 0, rest, pending), x, overlaps);

@@ -30,6 +30,7 @@ class BandReduction {
   MatrixView<T> triangles_;
   MatrixView<T> t_;
   MatrixView<T> x_;
+  MatrixView<T> parts_;
   MatrixView<T> overlaps_;
   TallPanel<T> panel_;
   InnerProducts<T> inner_;

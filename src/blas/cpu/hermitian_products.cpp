@@ -10,7 +10,7 @@ void provide_hermitian_products(Stream& stream) {
     stream.provide<HermitianUpdate<T>>([](Stream& self, const HermitianUpdate<T>& job) {
       if (job.c.empty()) return;
       self.run(
-          Multiply<T>{plain(job.a), adjoint(job.a.block(0, 0, job.c.cols, job.a.cols)), job.c, job.alpha, 1, true});
+          Multiply<T>{plain(job.a), adjoint(job.b.block(0, 0, job.c.cols, job.b.cols)), job.c, job.alpha, 1, true});
     });
     stream.provide(multiply_by_blocks<T>);
     TaskRunner(stream).provide<Tabulate<T, DiagonalBlocksProduct<T>>>();

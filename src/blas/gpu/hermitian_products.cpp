@@ -19,7 +19,7 @@ struct UpdatedBlocks {
 /// A GPU adds a product's terms in one chain, which would round away many small terms that follow a large one.
 template <class T>
 void update_blocks(Stream& stream, const HermitianUpdate<T>& job, const UpdatedBlocks& blocks) {
-  const auto& [a, c, alpha] = job;
+  const auto& [a, b, c, alpha] = job;
   const auto repeated = [&](auto view, Index stride) {
     if (blocks.step == 0) return view;
     view.count = blocks.count;
@@ -31,7 +31,7 @@ void update_blocks(Stream& stream, const HermitianUpdate<T>& job, const UpdatedB
     const Index terms = lesser(most_terms, a.cols - first);
     stream.run(
         Multiply<T>{plain(repeated(a.block(blocks.top, first, blocks.rows, terms), a.row_stride)),
-                    adjoint(repeated(a.block(blocks.left, first, blocks.cols, terms), a.row_stride)),
+                    adjoint(repeated(b.block(blocks.left, first, blocks.cols, terms), b.row_stride)),
                     repeated(c.block(blocks.top, blocks.left, blocks.rows, blocks.cols), c.row_stride + c.col_stride),
                     alpha, 1, blocks.top == blocks.left});
   }
