@@ -194,7 +194,8 @@ template <class T>
 bool try_fused(const Context& context, FactorSmall<T> job) {
   const auto table = context.tuning.of<QrTuning>();
   const bool small = greater(job.input.rows, job.input.cols) <= table.fused_order;
-  if (job.input.empty() || (!small && !table.is_resident<T>(job.input.rows, job.input.cols))) return false;
+  if (job.input.empty() || (!small && !table.is_resident<T>(job.input.rows, job.input.cols, job.input.count)))
+    return false;
   if (context.stream == nullptr) return true;
   context.stream->begin_stage("fused solve");
   small ? context.stream->run(job) : context.stream->run(FactorResidentQr<T>{job});

@@ -24,17 +24,20 @@ constexpr Index resident_qr_bytes(Index order) {
 struct QrTuning {
   Index fused_order;  ///< QR with no more rows or columns than this is one job.
   Index group_bytes;
+  Index idle_count;  ///< So few matrices leave a GPU waiting for launches.
 
   explicit QrTuning(const Tuning& device)
-      : fused_order(device.blocks() == Blocks::fastest ? max_fused_qr_order : 0), group_bytes(device.group_bytes) {}
+      : fused_order(device.blocks() == Blocks::fastest ? max_fused_qr_order : 0),
+        group_bytes(device.group_bytes),
+        idle_count(device.busy_threads / 128) {}
 
-  /// A group takes the time of a whole square, which a thin matrix does not repay.
+  /// A group loads and checks a whole square. Many thin matrices do not repay the larger one.
   template <class T>
-  [[nodiscard]] bool is_resident(Index rows, Index cols) const {
-    const Index longer = greater(rows, cols);
-    const Index order = longer <= short_resident_qr_order ? short_resident_qr_order : max_resident_qr_order<T>;
-    return fused_order > 0 && longer <= order && 4 * lesser(rows, cols) > order &&
-           resident_qr_bytes<T>(order) <= group_bytes;
+  [[nodiscard]] bool is_resident(Index rows, Index cols, Index count) const {
+    const bool is_short = greater(rows, cols) <= short_resident_qr_order;
+    const Index order = is_short ? short_resident_qr_order : max_resident_qr_order<T>;
+    return fused_order > 0 && greater(rows, cols) <= order && resident_qr_bytes<T>(order) <= group_bytes &&
+           (is_short || 4 * lesser(rows, cols) > order || count <= idle_count);
   }
 };
 
