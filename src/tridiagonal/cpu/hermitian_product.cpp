@@ -26,7 +26,7 @@ class HermitianPass {
  public:
   HermitianPass(const Processor& cpu, const UpdateAndMultiply<T>& job, Index b)
       : cpu_(cpu),
-        job_{job.a.member(b), job.left.member(b), job.right.member(b), job.x.member(b), job.y.member(b), {}},
+        job_{job.a.member(b), job.left.member(b), job.right.member(b), job.x.member(b), job.y.member(b), {}, {}},
         n_(job.a.rows),
         depth_(job.left.cols),
         strips_(n_, static_cast<Index>(std::bit_floor<std::uint64_t>(lesser(most_strips, 2 + n_ / rows_per_strip)))),
