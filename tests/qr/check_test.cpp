@@ -267,7 +267,9 @@ TEST_P(BrokenQr, TheValueLevelRecoversByAnotherRoute) {
     EXPECT_TRUE(is_right(call, by_value(call), Status::recovered));
   };
   expect_recovered(gaussian_call("factor_qr", {8, 5}, 3), "FactorSmall");
-  expect_recovered(gaussian_call("factor_qr", shape, 2), "FactorPanel");
+  if (backend != Backend::cpu && type.bytes == 4)
+    expect_recovered(gaussian_call("factor_qr", shape, 2), "FactorResidentQr");
+  expect_recovered(gaussian_call("factor_qr", {130, shape.cols}, 2), "FactorPanel");
   expect_recovered(gaussian_call("geqp3", shape, 2), "ApplyPivot");
   expect_recovered(gaussian_call("gelsy", wide, 2), "EliminateColumn");
 }
