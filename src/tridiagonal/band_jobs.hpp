@@ -17,7 +17,8 @@ inline constexpr int block_sweeps = 8;
 inline constexpr int max_product_parts = 8;
 
 /// A −= left·rightᴴ, and then y = A·x for band_width columns. A is Hermitian, and only its lower triangle
-/// counts. `left` and `right` may have no columns, and y may lie in `left`.
+/// counts. `left` and `right` may have no columns, and y may lie in `left`. The columns of A and x start on
+/// multiples of 16 bytes.
 template <class T>
 struct UpdateAndMultiply {
   MatrixView<T> a;

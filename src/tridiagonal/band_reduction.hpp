@@ -13,7 +13,8 @@ class BandReduction {
  public:
   BandReduction(Scratch& scratch, const Tuning& tuning, Index n, Index count);
 
-  /// `padded` is the loaded matrix with band_width more rows. From row band_width on it receives the reflectors.
+  /// `padded` is the loaded matrix with at least band_width more rows, and columns on multiples of 16 bytes.
+  /// From row band_width on it receives the reflectors.
   void run(Stream& stream, MatrixView<T> padded, VectorView<T> tau) const;
 
   Band<T> band;

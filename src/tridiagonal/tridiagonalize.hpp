@@ -23,7 +23,7 @@ struct Reduction {
   Reduction(Scratch& scratch, const Tuning& tuning, Index n, Index count, Index vectors)
       : arrangement{scratch.array<Survey<Real<T>>>(count), scratch.vectors<Place>(n, count)},
         two_stages(tuning.of<TridiagonalTuning>().takes_two_stages(n, vectors)),
-        padded(scratch.matrices<T>(two_stages ? n + band_width : n, n, count)),
+        padded(scratch.matrices<T>(two_stages ? divide_up(n, 4) * 4 + band_width : n, n, count)),
         matrix(padded.block(0, 0, n, n)),
         tridiagonal{scratch.vectors<Real<T>>(n, count), scratch.vectors<Real<T>>(n, count)},
         tau(scratch.vectors<T>(n, count)),

@@ -11,120 +11,102 @@
 namespace verla::detail::gpu {
 namespace {
 
-/// A group takes one row of tiles through one part of the turns, and a warp 32 of those rows. The group copies a slice
-/// of a tile while it works on the one before: one barrier publishes that and frees this.
+/// A group takes one row of tiles through some turns, 32 columns at a time. A warp owns a square of those; two share a
+/// complex one. The group copies the next squares while it works: one barrier publishes those and frees these.
 template <class T>
 class TileRowProduct {
  public:
-  static constexpr int edge = 128;
-  static constexpr int threads = edge;
-  static constexpr int resident_groups = is_complex<T> ? 2 : 4;
-  static constexpr int depth = 128 / sizeof(T);  ///< The columns of a slice.
-
-  // Both strides keep a warp's reads in different banks.
-  static constexpr int row_stride = depth + 4;
-  static constexpr int column_stride = edge + 32 / sizeof(T);
+  static constexpr int side = band_width;
+  static constexpr int squares = sizeof(T) <= 8 ? 4 : 2;
+  static constexpr int edge = squares * side;
+  static constexpr int planes = is_complex<T> ? 2 : 1;
+  static constexpr int threads = squares * planes * warp_size;
+  static constexpr int stride = side + 4;  ///< It keeps a warp's reads in different banks.
 
   struct Slice {
-    alignas(
-        16) T a[edge * row_stride];  ///< It lies as the stored triangle has it: by rows if it is above the diagonal.
-    T x[band_width * row_stride];
+    alignas(16) T a[squares][side * stride];  ///< As they are stored, so one above the diagonal lies by rows.
+    T x[side * stride];
   };
-  static_assert(depth * column_stride <= edge * row_stride);
 
-  VERLA_DEVICE TileRowProduct(const Group& group, MatrixView<const T> a, MatrixView<const T> x, int top, bool aligned)
-      : group_(group), a_(a), x_(x), order_(static_cast<int>(a.rows)), top_(top), aligned_(aligned) {}
+  VERLA_DEVICE TileRowProduct(const Group& group, MatrixView<const T> a, MatrixView<const T> x, int tile_row)
+      : group_(group),
+        a_(a),
+        x_(x),
+        order_(static_cast<int>(a.rows)),
+        square_(warp_of(group) / planes),
+        top_(tile_row * edge + square_ * side),
+        first_col_(warp_of(group) % planes * x_tiles * 8) {}
 
-  VERLA_DEVICE void run(Slice* slices, int first_turn, int end_turn, const MatrixView<T>& y) {
-    constexpr int in_tile = edge / depth;
+  /// From column `left` on, and round to the first.
+  VERLA_DEVICE void run(Slice* slices, int left, int count, const MatrixView<T>& y) {
     const int padded = (order_ + edge - 1) / edge * edge;
-    int left = (first_turn * edge + padded - top_) % padded;
     fetch(slices[0], left);
     VERLA_ROLLED
-    for (int k = 0, count = (end_turn - first_turn) * in_tile; k < count; ++k) {
-      const int next = left + depth < padded ? left + depth : 0;
+    for (int k = 0; k < count; ++k) {
+      const int next = left + side < padded ? left + side : 0;
       group_.await_copies();
       group_.sync();
       if (k + 1 < count) fetch(slices[1 - k % 2], next);
-      if (left < order_ && top_ + warp_of(group_) * warp_size < order_)
-        comes_by_rows(left) ? multiply<true>(slices[k % 2]) : multiply<false>(slices[k % 2]);
+      if (greater(left, top_) < order_) multiply(slices[k % 2], left);
       left = next;
     }
     store(y);
   }
 
  private:
-  static constexpr int planes = is_complex<T> ? 2 : 1;
-  static constexpr int x_tiles = band_width / 8;
+  static constexpr int x_tiles = band_width / 8 / planes;
 
-  [[nodiscard]] VERLA_DEVICE bool is_plain(int left) const {
-    return aligned_ && left / edge != top_ / edge && left + depth <= order_;
-  }
-  [[nodiscard]] VERLA_DEVICE bool comes_by_rows(int left) const { return left > top_ && is_plain(left); }
-
-  template <int Length, int Lines>
-  VERLA_DEVICE void copy_lines(T* to, int to_stride, const T* from, Index from_stride) const {
+  /// So many threads copy a square, as far as it lies within the matrix.
+  template <int Threads>
+  VERLA_DEVICE void copy(T* to, const MatrixView<const T>& from, int top, int left) const {
     constexpr int run = 16 / sizeof(T);
-    constexpr int at_once = threads * run / Length;
-    const int line = group_.thread() * run / Length;
-    const int along = group_.thread() * run % Length;
-    from += line * from_stride + along;
+    constexpr int at_once = Threads * run / side;
+    const int line = group_.thread() % Threads * run / side;
+    const int along = group_.thread() * run % side;
+    const int lines = top + along < order_ ? static_cast<int>(from.cols) - left - line : 0;
+    const T* at = from.data + (top + along) + (left + line) * from.col_stride;
     VERLA_UNROLL
-    for (int k = 0; k < Lines; k += at_once, from += at_once * from_stride)
-      group_.copy_ahead(to + (line + k) * to_stride + along, from);
+    for (int k = 0; k < side; k += at_once, at += at_once * from.col_stride) {
+      if (k < lines) group_.copy_ahead(to + (line + k) * stride + along, at);
+    }
   }
 
   VERLA_DEVICE void fetch(Slice& to, int left) const {
-    if (left >= order_) return;
-    if (!is_plain(left)) return gather(to, left);
-    copy_lines<depth, band_width>(to.x, row_stride, &x_(left, 0), x_.col_stride);
-    if (left > top_) return copy_lines<depth, edge>(to.a, row_stride, &a_(left, top_), a_.col_stride);
-    // What a row beyond the matrix holds stays in its own sums.
-    if (top_ + group_.thread() * static_cast<int>(16 / sizeof(T)) % edge < order_)
-      copy_lines<edge, depth>(to.a, column_stride, &a_(top_, left), a_.col_stride);
+    copy<threads>(to.x, x_, left, 0);
+    copy<planes * warp_size>(to.a[square_], a_, greater(top_, left), lesser(top_, left));
   }
 
-  /// Entry by entry, for a slice on the diagonal or at the right edge.
-  VERLA_DEVICE void gather(Slice& to, int left) const {
-    constexpr int burst = 8;
-    const int i = top_ + group_.thread();
-    VERLA_ROLLED
-    for (int first = 0; first < depth; first += burst) {
-      T entries[burst];
-      for_each_from<burst>(0, [&](int k) {
-        const int j = left + first + k;
-        entries[k] = greater(i, j) < order_ ? a_(greater(i, j), lesser(i, j)) : T{};
-      });
-      for_each_from<burst>(0, [&](int k) {
-        const int j = left + first + k;
-        to.a[(first + k) * column_stride + group_.thread()] =
-            i == j ? make_scalar<T>(real_part(entries[k])) : conjugate_if(i < j, entries[k]);
-      });
-    }
-    const int along = group_.thread() % depth;
-    for_each_from<band_width * depth / threads>(0, [&](int k) {
-      const int j = (k * threads + group_.thread()) / depth;
-      to.x[j * row_stride + along] = left + along < order_ ? x_(left + along, j) : T{};
-    });
+  /// What a row beyond the matrix holds stays in its own sums.
+  VERLA_DEVICE void multiply(const Slice& slice, int left) {
+    const T* const a = slice.a[square_];
+    const auto x = [&](int k, int j) { return slice.x[j * stride + k]; };
+    const int depth = order_ - left;
+    if (left < top_) return add_products([&](int i, int k) { return a[k * stride + i]; }, x);
+    if (left > top_ && depth >= side)
+      return add_products([&](int i, int k) { return conjugate(a[i * stride + k]); }, x);
+    add_products(
+        [&](int i, int k) {
+          const int above = left + k - top_ - i;
+          const T entry = k < depth ? a[above > 0 ? i * stride + k : k * stride + i] : T{};
+          return above == 0 ? make_scalar<T>(real_part(entry)) : conjugate_if(above > 0, entry);
+        },
+        [&](int k, int j) { return k < depth ? x(k, j) : T{}; });
   }
 
   /// A lane has the factors of its own column of x, so that its sums are of columns 2·(l mod 4) and the next.
-  template <bool ByRows>
-  VERLA_DEVICE void multiply(const Slice& slice) {
-    constexpr int down = ByRows ? row_stride : 1;
-    constexpr int across = ByRows ? 1 : column_stride;
-    const int lane = lane_of(group_);
-    const T* const a = slice.a + (warp_of(group_) * warp_size + lane / 4) * down + lane % 4 * across;
-    const T* const x = slice.x + lane / 4 * row_stride + lane % 4;
-    for_each_from<depth / 8>(0, [&](int k) {
+  template <class Left, class Right>
+  VERLA_DEVICE void add_products(Left a, Right x) {
+    const int line = lane_of(group_) / 4;
+    for_each_from<side / 8>(0, [&](int step) {
+      const int k = 8 * step + lane_of(group_) % 4;
       WarpTile<double> tiles[2][planes];
       for_each_from<8>(0, [&](int e) {
-        const T entry = conjugate_if(ByRows, a[e / 2 * 8 * down + (8 * k + e % 2 * 4) * across]);
+        const T entry = a(line + e / 2 * 8, k + e % 2 * 4);
         tiles[e / 4][planes - 1][e / 2 % 2][e % 2] = imaginary_part(entry);
         tiles[e / 4][0][e / 2 % 2][e % 2] = real_part(entry);
       });
       for_each_from<x_tiles>(0, [&](int j) {
-        const T pair[2] = {x[8 * (j * row_stride + k)], x[8 * (j * row_stride + k) + 4]};
+        const T pair[2] = {x(k, first_col_ + 8 * j + line), x(k + 4, first_col_ + 8 * j + line)};
         const TileFactor re{{real_part(pair[0]), real_part(pair[1])}};
         const TileFactor im{{imaginary_part(pair[0]), imaginary_part(pair[1])}};
         for_each_from<2>(0, [&](int half) {
@@ -141,12 +123,13 @@ class TileRowProduct {
 
   VERLA_DEVICE void store(const MatrixView<T>& y) const {
     for_each_from<4>(0, [&](int down) {
-      const int i = top_ + warp_of(group_) * warp_size + 8 * down + lane_of(group_) / 4;
+      const int i = top_ + 8 * down + lane_of(group_) / 4;
       for_each_from<2 * x_tiles>(0, [&](int k) {
         const auto part = [&](int plane) {
           return static_cast<Real<T>>(sums_[down / 2][k / 2][plane][down % 2][k % 2]);
         };
-        if (i < order_) y(i, k / 2 * 8 + lane_of(group_) % 4 * 2 + k % 2) = make_scalar<T>(part(0), part(planes - 1));
+        const int j = first_col_ + k / 2 * 8 + lane_of(group_) % 4 * 2 + k % 2;
+        if (i < order_) y(i, j) = make_scalar<T>(part(0), part(planes - 1));
       });
     });
   }
@@ -155,8 +138,9 @@ class TileRowProduct {
   MatrixView<const T> a_;
   MatrixView<const T> x_;
   int order_;
+  int square_;
   int top_;
-  bool aligned_;
+  int first_col_;
   WarpTile<double> sums_[2][x_tiles][planes] = {};
 };
 
@@ -164,22 +148,24 @@ template <class T>
 struct HermitianProductKernel {
   using Product = TileRowProduct<T>;
   static constexpr int threads = Product::threads;
-  static constexpr int resident_groups = Product::resident_groups;
+  static constexpr int resident_groups = sizeof(T) == 4 ? 3 : 2;
 
   MatrixView<const T> a;
   MatrixView<const T> x;
   MatrixView<T> sums;  ///< Of each part, side by side.
   int tiles;
   int parts;
-  bool aligned;
 
   VERLA_DEVICE void operator()(const Group& group, std::byte* shared) const {
     const auto index = static_cast<int>(group.index());
     const int part = index / tiles % parts;
     const int b = index / tiles / parts;
-    Product(group, a.member(b), x.member(b), index % tiles * Product::edge, aligned)
-        .run(reinterpret_cast<typename Product::Slice*>(shared), part * tiles / parts, (part + 1) * tiles / parts,
-             sums.member(b).columns(Index{part} * band_width, band_width));
+    const int row = index % tiles;
+    const int first_turn = part * tiles / parts;
+    const int turns = (part + 1) * tiles / parts - first_turn;
+    Product(group, a.member(b), x.member(b), row)
+        .run(reinterpret_cast<typename Product::Slice*>(shared), (first_turn + tiles - row) % tiles * Product::edge,
+             turns * Product::squares, sums.member(b).columns(Index{part} * band_width, band_width));
   }
 };
 
@@ -201,33 +187,14 @@ struct AddParts {
 };
 
 template <class T>
-bool has_aligned_columns(const MatrixView<const T>& a) {
-  constexpr Index run = 16 / sizeof(T);
-  return reinterpret_cast<std::uintptr_t>(a.data) % 16 == 0 && a.row_stride == 1 && a.col_stride % run == 0 &&
-         a.batch_stride % run == 0;
-}
-
-/// The number that gives the busiest multiprocessor the least to do. A part costs about a third of a turn.
-inline int count_product_parts(const Tuning& tuning, Index tiles, Index count) {
-  const Index processors = greater(tuning.together_groups, Index{1});
-  const auto cost = [&](Index parts) {
-    const Index groups = divide_up(tiles * parts * count, processors);
-    return greater(groups, Index{2}) * (3 * divide_up(tiles, parts) + 1);
-  };
-  int best = 1;
-  for (int parts = 2; parts <= lesser<Index>(tiles, max_product_parts); ++parts)
-    best = cost(parts) < cost(best) ? parts : best;
-  return best;
-}
-
-template <class T>
 void multiply_lower(Stream& stream, const UpdateAndMultiply<T>& job) {
   using Product = TileRowProduct<T>;
+  constexpr int bytes = 2 * sizeof(typename Product::Slice);
+  if (bytes > stream.tuning.group_bytes) return stream.run(HermitianMultiply<T>{job.a, job.x, job.y});
   const auto tiles = static_cast<int>(divide_up(job.a.rows, Product::edge));
-  const int parts = count_product_parts(stream.tuning, tiles, job.a.count);
-  const bool aligned = has_aligned_columns<T>(job.a) && has_aligned_columns(job.x);
-  launch(stream, job.a.count * tiles * parts, {Product::threads, 2 * sizeof(typename Product::Slice)},
-         HermitianProductKernel<T>{job.a, job.x, parts > 1 ? job.parts : job.y, tiles, parts, aligned});
+  const int parts = lesser(tiles, max_product_parts);
+  launch(stream, job.a.count * tiles * parts, {Product::threads, bytes},
+         HermitianProductKernel<T>{job.a, job.x, parts > 1 ? job.parts : job.y, tiles, parts});
   if (parts > 1)
     launch_thread_per_item(stream, job.y.rows * band_width, job.y.count, AddParts<T>{job.parts, job.y, parts});
 }
