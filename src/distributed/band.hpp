@@ -2,7 +2,7 @@
 //
 // The owner factors a panel and broadcasts it. Each rank multiplies its own columns by X, and the products are summed.
 // The same strip of all ranks' columns makes a square on the diagonal. Those squares are kept whole, and of the rest
-// only the lower triangle, so each strip takes plain products.
+// only the lower triangle, so each tile takes plain products.
 #pragma once
 
 #include <algorithm>
@@ -146,7 +146,7 @@ class BandReducer {
   }
 
   /// Takes `applied` columns of left·rightᴴ from the rank's own columns, and sets y to their part of A·X. It goes
-  /// from the last strip to the first, so that a strip is the first to write its own rows of y.
+  /// from the last square to the first, so that a square's own columns are the first to write their rows of y.
   void update_and_multiply(Stream& stream, Index top, Index applied, const Message& message,
                            const Mirror<T>& sum) const {
     const MatrixView<T> y = sum.device.block(0, 0, n_ - top, band_width);
@@ -156,29 +156,37 @@ class BandReducer {
     stream.zero_bytes(y.data, sum.bytes());
 
     // The CPU multiplies by so few rows without packing the other factor.
-    const Index most_terms = team_.tuning().gpu ? sizes_.strip : 64;
+    const Index most_terms = team_.tuning().gpu ? sizes_.tile_cols : 64;
     const Index square = sizes_.strip * team_.size();
     for (Index k = divide_up(n_, square) - 1; k >= top / square; --k) {
       const Index from = greater(top, k * square);
       const Index below = lesser(n_, (k + 1) * square);
-      const Index first = own_.before(from);
-      const Index width = own_.before(below) - first;
-      if (width == 0) continue;
-      const MatrixView<T> strip = a_.local.block(from, first, n_ - from, width);
-      if (applied > 0) {
-        stream.run(Multiply<T>{plain(left_.block(from, 0, strip.rows, applied)),
-                               adjoint(own_right_.block(first, 0, width, applied)), strip, -1, 1});
-      }
-      stream.run(
-          Multiply<T>{adjoint(strip), plain(rows_from(turned_x_, from)), own_y_.block(first, 0, width, band_width)});
-      for_own_rows(y, top, own_y_, first, first + width,
+      // A tile is used for all that it is needed for while it is in the cache.
+      const auto take_tiles = [&](Index first, Index end, bool has_mirror) {
+        for (Index col = first; col < end; col += sizes_.tile_cols) {
+          for (Index row = from; row < below; row += sizes_.tile_rows) {
+            const MatrixView<T> tile =
+                a_.local.block(row, col, lesser(sizes_.tile_rows, below - row), lesser(sizes_.tile_cols, end - col));
+            if (applied > 0) {
+              stream.run(Multiply<T>{plain(left_.block(row, 0, tile.rows, applied)),
+                                     adjoint(own_right_.block(col, 0, tile.cols, applied)), tile, -1, 1});
+            }
+            stream.run(Multiply<T>{adjoint(tile), plain(turned_x_.block(row, 0, tile.rows, band_width)),
+                                   own_y_.block(col, 0, tile.cols, band_width), 1,
+                                   below == n_ && row == from ? 0.0 : 1.0});
+            for (Index done = 0; has_mirror && done < tile.cols; done += most_terms) {
+              const Index terms = lesser(most_terms, tile.cols - done);
+              stream.run(Multiply<T>{plain(tile.columns(done, terms)),
+                                     plain(own_x_.block(col + done, 0, terms, band_width)),
+                                     y.block(row - top, 0, tile.rows, band_width), 1, 1});
+            }
+          }
+        }
+      };
+      take_tiles(own_.before(from), own_.before(below), false);
+      for_own_rows(y, top, own_y_, own_.before(from), own_.before(below),
                    [&](MatrixView<T> to, MatrixView<T> found) { copy(stream, found, to); });
-      for (Index done = 0; done < width && below < n_; done += most_terms) {
-        const Index terms = lesser(most_terms, width - done);
-        stream.run(Multiply<T>{plain(strip.block(below - from, done, n_ - below, terms)),
-                               plain(own_x_.block(first + done, 0, terms, band_width)), rows_from(y, below - top), 1,
-                               1});
-      }
+      take_tiles(own_.before(top), own_.before(from), true);
     }
   }
 

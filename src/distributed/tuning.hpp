@@ -8,7 +8,9 @@ namespace verla::detail::distributed {
 
 struct Sizes {
   Index band_delay;      ///< Columns reduced to a band between updates.
-  Index strip;           ///< A rank updates so many of its columns at once.
+  Index strip;           ///< A rank has so many columns of each square on the diagonal.
+  Index tile_rows;       ///< It updates and multiplies
+  Index tile_cols;       ///< a tile of this size at once.
   Index reflectors;      ///< Of the first stage, applied at once.
   Index sweeps;          ///< In a part of the chase.
   Index mixing_cols;     ///< Eigenvectors of a merge that are made at once.
@@ -23,8 +25,10 @@ struct Sizes {
       return lesser(most, unit * greater(Index{1}, share / parts / unit));
     };
     band_delay = choose(band_width, 4 * Index{band_width}, 2 * Index{band_width});
-    strip = choose(part_of_share(8, 64, 256), part_of_share(2, 64, 4096), band_width);
-    reflectors = choose(96, 128, 64);
+    strip = choose(band_width * divide_up(6, team.size()), part_of_share(2, 64, 4096), band_width);
+    tile_rows = choose(192, n, 40);
+    tile_cols = choose(256, n, 50);
+    reflectors = choose(part_of_share(2, 96, 192), 128, 64);
     // The kernels go in passes of 128 sweeps or 64, and the first of those starts with an empty one.
     sweeps = choose(part_of_share(1, 128, 1024) - 1, part_of_share(1, 128, 4096) - 1, 21);
     mixing_cols = choose(part_of_share(4, 192, 384), part_of_share(4, 128, 4096), 7);
