@@ -6,6 +6,28 @@
 namespace verla::detail::gpu {
 namespace {
 
+/// As count_eigenvalues, by a factorization from both ends to the middle. Each pivot waits for the one before, so two
+/// such chains take no longer than one. `n` is at least 1.
+template <class R>
+VERLA_DEVICE int count_from_both_ends(const R* d, const R* e, int n, R x) {
+  int count = 0;
+  const auto counted = [&](R pivot) {
+    if (std::abs(pivot) < smallest_pivot<R>) pivot = -smallest_pivot<R>;
+    count += pivot < 0 ? 1 : 0;
+    return pivot;
+  };
+  R above = 0;  // what the rows beyond take from the next pivot
+  R below = 0;
+  const int middle = n / 2;
+  if (n % 2 == 0) above = over_pivot(e[0] * e[0], counted(d[0] - x));
+  for (int up = n - 1, down = 1 - n % 2; down < middle; ++down, --up) {
+    above = over_pivot(e[down] * e[down], counted((d[down] - x) - above));
+    below = over_pivot(e[up - 1] * e[up - 1], counted((d[up] - x) - below));
+  }
+  counted(((d[middle] - x) - above) - below);
+  return count;
+}
+
 /// A team owns an eigenvalue. Its lanes cut the interval into equal parts, which is several halvings at once.
 template <int Halvings, class R>
 struct BisectTeams {
@@ -31,7 +53,7 @@ struct BisectTeams {
 
     const auto [first, t] = job.part_of(b, lesser(wanted, n - 1));
     const auto count_to = [&, &own = t](R x) {
-      return count_eigenvalues(own.diagonal.data, own.off_diagonal.data, own.diagonal.size, x);
+      return count_from_both_ends(own.diagonal.data, own.off_diagonal.data, static_cast<int>(own.diagonal.size), x);
     };
     const bool graded = job.arrangement.of(b) != nullptr;
     const R finest = graded ? finest_interval(t.diagonal.data, t.off_diagonal.data, t.diagonal.size) : R{0};
