@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <barrier>
 #include <bit>
 #include <cstring>
 #include <future>
@@ -175,24 +176,63 @@ void launch(Stream& stream, Index groups, GroupSize size, const Kernel& kernel) 
                       [&](testing::Thread& thread) { kernel(Group(thread), shared.data()); });
 }
 
-/// Each group has a thread of the host.
+/// Groups that run at once, each on a thread of the host.
+struct Cluster {
+  std::barrier<> barrier;
+  std::vector<std::vector<std::byte>> shared;
+
+  static inline thread_local Cluster* own = nullptr;
+  static inline thread_local std::byte* own_shared = nullptr;
+
+  template <class Kernel>
+  static void run(Stream& stream, Index first, Index groups, GroupSize size, const Kernel& kernel) {
+    Cluster cluster{std::barrier<>(groups),
+                    {static_cast<std::size_t>(groups), std::vector<std::byte>(size.shared_bytes)}};
+    std::vector<std::future<void>> running;
+    running.reserve(static_cast<std::size_t>(groups));
+    for (Index rank = 0; rank < groups; ++rank) {
+      running.push_back(std::async(std::launch::async, [&, rank, seed = testing::next_launch_seed(stream)] {
+        own = &cluster;
+        own_shared = cluster.shared[rank].data();
+        testing::run_groups(seed, 1, size.threads, cluster.shared[rank], [&](testing::Thread& thread) {
+          thread.group = first + rank;
+          kernel(Group(thread), own_shared);
+        });
+      }));
+    }
+    for (std::future<void>& group : running) group.get();
+  }
+};
+
+inline void sync_cluster(const Group& group) {
+  group.sync();
+  if (group.thread() == 0) Cluster::own->barrier.arrive_and_wait();
+  group.sync();
+}
+
+inline void post_in_cluster(std::uint64_t* word, int rank, std::uint64_t value) {
+  const auto offset = reinterpret_cast<std::byte*>(word) - Cluster::own_shared;
+  post(reinterpret_cast<std::uint64_t*>(&Cluster::own->shared.at(rank).at(offset)), value);
+}
+
+inline std::uint64_t peek_in_cluster(const std::uint64_t* word) { return peek(word); }
+
 template <class Kernel>
 void launch_together(Stream& stream, Index groups, GroupSize size, const Kernel& kernel) {
   expect_fit<Kernel>(stream.tuning, size);
   if (groups > stream.tuning.together_groups * greater(1, resident_groups_of<Kernel>()))
     throw DeviceError("emulator: too many groups are to run at once");
-  std::vector<std::future<void>> running;
-  running.reserve(static_cast<std::size_t>(groups));
-  for (Index group = 0; group < groups; ++group) {
-    running.push_back(std::async(std::launch::async, [&, group, seed = testing::next_launch_seed(stream)] {
-      std::vector<std::byte> shared(static_cast<std::size_t>(size.shared_bytes));
-      testing::run_groups(seed, 1, size.threads, shared, [&](testing::Thread& thread) {
-        thread.group = group;
-        kernel(Group(thread), shared.data());
-      });
-    }));
-  }
-  for (std::future<void>& group : running) group.get();
+  Cluster::run(stream, 0, groups, size, kernel);
+}
+
+/// A cluster has fewer groups than the device, as on a GPU.
+template <class Kernel>
+bool try_clusters(Stream& stream, Index groups, int cluster_groups, GroupSize size, const Kernel& kernel) {
+  expect_fit<Kernel>(stream.tuning, size);
+  if (cluster_groups >= stream.tuning.together_groups) return false;
+  for (Index first = 0; first < groups; first += cluster_groups)
+    Cluster::run(stream, first, cluster_groups, size, kernel);
+  return true;
 }
 
 }  // namespace verla::detail::gpu

@@ -11,7 +11,8 @@
 namespace verla::detail::gpu {
 
 /// A box for one Content. Its words lie `stride` apart, so that neighbouring lanes' boxes can be neighbours.
-template <class Content>
+/// In a cluster each group has its own, in shared memory.
+template <class Content, bool InCluster = false>
 struct Mailbox {
   static constexpr int words = sizeof(Content) / sizeof(std::uint32_t);
   struct Words {
@@ -22,10 +23,13 @@ struct Mailbox {
   int stride;
   std::uint32_t stamp;
 
-  VERLA_DEVICE void send(const Content& content) const {
+  VERLA_DEVICE void send(const Content& content, int rank_in_cluster = 0) const {
     const auto parts = same_bits<Words>(content);
     VERLA_UNROLL
-    for (int k = 0; k < words; ++k) post(first + k * stride, std::uint64_t{stamp} << 32U | parts.at[k]);
+    for (int k = 0; k < words; ++k) {
+      const std::uint64_t word = std::uint64_t{stamp} << 32U | parts.at[k];
+      InCluster ? post_in_cluster(first + k * stride, rank_in_cluster, word) : post(first + k * stride, word);
+    }
   }
 
   /// Returns whether all of it had arrived.
@@ -34,7 +38,7 @@ struct Mailbox {
     bool arrived = true;
     VERLA_UNROLL
     for (int k = 0; k < words; ++k) {
-      const std::uint64_t word = peek(first + k * stride);
+      const std::uint64_t word = InCluster ? peek_in_cluster(first + k * stride) : peek(first + k * stride);
       arrived &= word >> 32U == stamp;
       parts.at[k] = static_cast<std::uint32_t>(word);
     }

@@ -21,6 +21,11 @@
 //   launch(stream, groups, k)    runs k(group, shared) on `groups` groups of K::threads, each with its own K::Shared
 //   launch(stream, groups, size, k)   the same for a GroupSize of at most K::threads; k gets the shared bytes
 //   launch_together(stream, groups, size, k)   the same, but all groups run at once, so any may wait for any other
+//   try_clusters(stream, groups, cluster_groups, size, k)   the same, but only so many neighbours run at once. It
+//                                returns false, and launches nothing, if the device has no such clusters
+//   sync_cluster(group)          a barrier of all in a cluster, which is slow
+//   post_in_cluster(word, rank, value), peek_in_cluster(word)   as post, to the same place in the shared memory of a
+//                                group of the cluster that has started; and as peek, in one's own
 //
 // K::resident_groups, if there is one, asks for so few registers that this many groups share a multiprocessor.
 // K::ignores_warps, if true, says that it uses no collective of a warp, and so runs on a device with other sizes.

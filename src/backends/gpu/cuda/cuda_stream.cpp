@@ -1,5 +1,6 @@
 #include "backends/gpu/cuda/cuda_stream.hpp"
 
+#include <array>
 #include <limits>
 #include <utility>
 
@@ -66,33 +67,62 @@ Tuning tuning_for(int device) {
   return tuning;
 }
 
+/// The sizes of a launch, for a kernel that is then ready for them.
+cudaLaunchConfig_t prepare_launch(CudaStream& stream, const void* function, Index groups, int threads,
+                                  int shared_bytes) {
+  if (groups > std::numeric_limits<int>::max()) throw DeviceError("a kernel needs more than 2^31 groups");
+  stream.poll_between_launches();
+  static const Index without_asking = default_tuning().group_bytes;
+  if (shared_bytes > without_asking) {  // always the most, since other threads launch it too
+    demand(cudaFuncSetAttribute(function, cudaFuncAttributeMaxDynamicSharedMemorySize, stream.most_shared_bytes),
+           "giving a kernel its shared memory");
+  }
+  return {dim3(static_cast<unsigned>(groups)),
+          dim3(static_cast<unsigned>(threads)),
+          static_cast<std::size_t>(shared_bytes),
+          stream.current(),
+          nullptr,
+          0};
+}
+
+/// `manner` has one more attribute, unless it is to be ignored.
+void start_kernel(CudaStream& stream, cudaLaunchConfig_t config, cudaLaunchAttribute manner, const void* function,
+                  void* argument) {
+  std::array<cudaLaunchAttribute, 2> attributes{manner};
+  config.attrs = attributes.data();
+  config.numAttrs = manner.id == cudaLaunchAttributeIgnore ? 0 : 1;
+  if (stream.launches_early(function) && manner.id != cudaLaunchAttributeCooperative) {
+    attributes[config.numAttrs].id = cudaLaunchAttributeProgrammaticStreamSerialization;
+    attributes[config.numAttrs++].val.programmaticStreamSerializationAllowed = 1;
+  }
+  demand(cudaLaunchKernelExC(&config, function, &argument), "launching a kernel");
+}
+
 }  // namespace
 
 void launch_kernel(Stream& stream, const void* function, Index groups, int threads, int shared_bytes, void* argument,
                    bool together) {
-  if (groups > std::numeric_limits<int>::max()) throw DeviceError("a kernel needs more than 2^31 groups");
   auto& own = static_cast<CudaStream&>(stream);
-  own.poll_between_launches();
-  static const Index without_asking = default_tuning().group_bytes;
-  if (shared_bytes > without_asking) {  // always the most, since other threads launch it too
-    demand(cudaFuncSetAttribute(function, cudaFuncAttributeMaxDynamicSharedMemorySize, own.most_shared_bytes),
-           "giving a kernel its shared memory");
-  }
   cudaLaunchAttribute manner{};
-  if (together) {
-    manner.id = cudaLaunchAttributeCooperative;
-    manner.val.cooperative = 1;
-  } else {
-    manner.id = cudaLaunchAttributeProgrammaticStreamSerialization;
-    manner.val.programmaticStreamSerializationAllowed = 1;
-  }
-  const cudaLaunchConfig_t config{dim3(static_cast<unsigned>(groups)),
-                                  dim3(static_cast<unsigned>(threads)),
-                                  static_cast<std::size_t>(shared_bytes),
-                                  own.current(),
-                                  &manner,
-                                  own.launches_early(function) || together ? 1U : 0U};
-  demand(cudaLaunchKernelExC(&config, function, &argument), "launching a kernel");
+  manner.id = together ? cudaLaunchAttributeCooperative : cudaLaunchAttributeIgnore;
+  manner.val.cooperative = 1;
+  start_kernel(own, prepare_launch(own, function, groups, threads, shared_bytes), manner, function, argument);
+}
+
+bool launch_in_clusters(Stream& stream, const void* function, Index groups, int cluster_groups, int threads,
+                        int shared_bytes, void* argument) {
+  auto& own = static_cast<CudaStream&>(stream);
+  if (!own.has_hopper_code(function)) return false;
+  const cudaLaunchConfig_t config = prepare_launch(own, function, groups, threads, shared_bytes);
+  int most = 0;
+  demand(cudaFuncSetAttribute(function, cudaFuncAttributeNonPortableClusterSizeAllowed, 1), "allowing large clusters");
+  demand(cudaOccupancyMaxPotentialClusterSize(&most, function, &config), "asking about clusters");
+  if (cluster_groups > most) return false;
+  cudaLaunchAttribute manner{};
+  manner.id = cudaLaunchAttributeClusterDimension;
+  manner.val.clusterDim = {static_cast<unsigned>(cluster_groups), 1, 1};
+  start_kernel(own, config, manner, function, argument);
+  return true;
 }
 
 void set_interruption_poll(void (*poll)()) { interruption_poll = poll; }
@@ -186,15 +216,15 @@ void CudaStream::poll_between_launches() {
   if (++launches_ % launches_per_poll == 0 && !capturing_ && current_ == stream_) interruption_poll();
 }
 
-bool CudaStream::launches_early(const void* kernel) {
-  if (!kernels_wait_) {  // all kernels are compiled for the same architectures, so one speaks for all
+bool CudaStream::has_hopper_code(const void* kernel) {
+  if (!hopper_code_) {  // all kernels are compiled for the same architectures, so one speaks for all
     constexpr int hopper = 90;
     cudaFuncAttributes attributes{};
     demand(cudaFuncGetAttributes(&attributes, kernel), "loading a kernel");
-    kernels_wait_ = attributes.ptxVersion >= hopper;
+    hopper_code_ = attributes.ptxVersion >= hopper;
     from_ptx_ = attributes.binaryVersion != attributes.ptxVersion;
   }
-  return *kernels_wait_ && !capturing_;
+  return *hopper_code_;
 }
 
 void* CudaStream::allocate(Index bytes, Lifetime lifetime) {

@@ -44,9 +44,12 @@ class CudaStream final : public Stream {
   /// Launches wait once the driver holds many, so a long call spends its time in them.
   void poll_between_launches();
 
+  /// Whether the kernels were compiled for compute capability 9.0 or later.
+  bool has_hopper_code(const void* kernel);
+
   /// Whether a kernel may start before the one ahead of it ends, which hides the cost of starting. That needs kernels
   /// that wait for themselves, as those compiled for Hopper do. A graph has no use for it.
-  bool launches_early(const void* kernel);
+  bool launches_early(const void* kernel) { return has_hopper_code(kernel) && !capturing_; }
 
   const int most_shared_bytes;  ///< The device's, whatever a test makes of the tuning.
 
@@ -65,7 +68,7 @@ class CudaStream final : public Stream {
   bool capturing_ = false;
   bool cublas_prepared_ = false;
   unsigned launches_ = 0;
-  std::optional<bool> kernels_wait_;
+  std::optional<bool> hopper_code_;
   std::atomic<bool> from_ptx_ = false;
 };
 

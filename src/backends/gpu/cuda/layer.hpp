@@ -141,6 +141,25 @@ VERLA_DEVICE void tile_product(R (&sum)[2][2], const R (&x)[2][2], const R (&m)[
 #endif
 }
 
+VERLA_DEVICE void sync_cluster(const Group& /*group*/) {
+#if __CUDA_ARCH__ >= 900
+  asm volatile("barrier.cluster.arrive; barrier.cluster.wait;" : : : "memory");
+#endif
+}
+
+VERLA_DEVICE void post_in_cluster([[maybe_unused]] std::uint64_t* word, [[maybe_unused]] int rank,
+                                  [[maybe_unused]] std::uint64_t value) {
+#if __CUDA_ARCH__ >= 900
+  auto place = static_cast<unsigned>(__cvta_generic_to_shared(word));
+  asm("mapa.shared::cluster.u32 %0, %0, %1;" : "+r"(place) : "r"(rank));
+  asm volatile("st.relaxed.cluster.shared::cluster.u64 [%0], %1;" : : "r"(place), "l"(value) : "memory");
+#endif
+}
+
+VERLA_DEVICE std::uint64_t peek_in_cluster(const std::uint64_t* word) {
+  return *static_cast<const volatile std::uint64_t*>(word);
+}
+
 template <class T>
 VERLA_DEVICE T load_once(const T* address) {
   if constexpr (sizeof(T) == sizeof(unsigned) && alignof(T) == sizeof(T)) {
@@ -210,6 +229,12 @@ template <class Kernel>
 void launch_together(Stream& stream, Index groups, GroupSize size, Kernel kernel) {
   launch_kernel(stream, reinterpret_cast<const void*>(run_sized_kernel<Kernel>), groups, size.threads,
                 size.shared_bytes, &kernel, true);
+}
+
+template <class Kernel>
+bool try_clusters(Stream& stream, Index groups, int cluster_groups, GroupSize size, Kernel kernel) {
+  return launch_in_clusters(stream, reinterpret_cast<const void*>(run_sized_kernel<Kernel>), groups, cluster_groups,
+                            size.threads, size.shared_bytes, &kernel);
 }
 
 }  // namespace verla::detail::gpu

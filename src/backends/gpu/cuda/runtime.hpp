@@ -20,4 +20,8 @@ inline void demand(cudaError_t result, const char* doing) {
 void launch_kernel(Stream& stream, const void* function, Index groups, int threads, int shared_bytes, void* argument,
                    bool together = false);
 
+/// The same, unless the device or the kernel's code has no clusters of this size.
+bool launch_in_clusters(Stream& stream, const void* function, Index groups, int cluster_groups, int threads,
+                        int shared_bytes, void* argument);
+
 }  // namespace verla::detail::gpu

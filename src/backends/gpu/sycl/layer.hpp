@@ -155,4 +155,16 @@ void launch_together(Stream& /*stream*/, Index /*groups*/, GroupSize /*size*/, c
   throw Unsupported("SYCL cannot run all the groups of a kernel at once");
 }
 
+/// Nor has it clusters.
+template <class Kernel>
+bool try_clusters(Stream& /*stream*/, Index /*groups*/, int /*cluster_groups*/, GroupSize /*size*/,
+                  const Kernel& /*kernel*/) {
+  return false;
+}
+
+VERLA_DEVICE void sync_cluster(const Group& /*group*/) {}
+
+VERLA_DEVICE void post_in_cluster(std::uint64_t* /*word*/, int /*rank*/, std::uint64_t /*value*/) {}
+VERLA_DEVICE std::uint64_t peek_in_cluster(const std::uint64_t* word) { return *word; }
+
 }  // namespace verla::detail::gpu
