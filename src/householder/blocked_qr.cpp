@@ -42,10 +42,7 @@ void TallPanel<T>::factor(Stream& stream, MatrixView<T> a, MatrixView<T> r, Vect
   // The stacks have more than enough room for the mail.
   const FactorJointly<T> joint{
       {a, r, tau, t}, FactorJointly<T>::rows_in_part(stream.tuning, a), reinterpret_cast<std::uint64_t*>(stacks_.data)};
-  if (used == 0 && joint.suits(stream.tuning)) {
-    stream.zero_bytes(joint.mail, joint.words_for_member() * a.count * Index{sizeof(std::uint64_t)});
-    return stream.run(joint);
-  }
+  if (used == 0 && joint.suits(stream.tuning)) return stream.run(joint);
   const Index tail = a.rows - a.cols;
   // A chunk takes whole triangles of a stack. Only then do the zeros below their diagonals stay exact in the stack's
   // reflectors, whose tails are mere rounding errors where the panel lacks rank.

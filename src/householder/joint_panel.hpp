@@ -7,14 +7,15 @@
 
 namespace verla::detail {
 
-/// As FactorPanel, by groups that each hold some of the rows, and add up their sums through `mail` for each column.
+/// As FactorPanel, by groups that each hold some of the rows, and add up their sums for each column: in
+/// their shared memory if they can be one cluster, and otherwise through `mail`.
 template <class T>
 struct FactorJointly {
   static constexpr int most_parts = 32;
 
   FactorPanel<T> panel;
   Index part_rows;
-  std::uint64_t* mail;  ///< It starts as zero.
+  std::uint64_t* mail;
 
   /// A group is sooner done with half of the rows that it could hold, but more groups wait longer for each other.
   static Index rows_in_part(const Tuning& device, const MatrixView<T>& a) {

@@ -179,7 +179,8 @@ TEST_P(QrSizes, AVeryTallMatrixPasses) {
 // On a GPU, groups that each hold half of the rows that they could, or all, then share the panel.
 TEST_P(QrSizes, APanelOfAFewGroupsPasses) {
   const Index longest = detail::max_gpu_qr_column_bytes / type.bytes;
-  for (const Index m : effort<Sizes>({longest + 1, 2 * longest + 1, 9 * longest + 3}, {longest + 1, 2 * longest}, {})) {
+  for (const Index m :
+       effort<Sizes>({longest + 1, 2 * longest + 1, 9 * longest + 3, 17 * longest}, {longest + 1, 2 * longest}, {})) {
     EXPECT_TRUE(factors(gaussian(m, 33), {QrMode::r})) << m;
     if (backend != Backend::cuda) continue;
     EXPECT_TRUE(factors(Dense(m, 33, 1, 1.0))) << m;

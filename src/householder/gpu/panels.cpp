@@ -12,6 +12,7 @@ constexpr int team_width = max_qr_panel_width / slots;
 static_assert(max_qr_panel_width == warp_size);
 
 constexpr int most_warps = 8;
+constexpr int most_in_cluster = 16;
 
 /// The most rows that a thread holds.
 template <class T>
@@ -19,16 +20,9 @@ constexpr int deepest = max_gpu_qr_column_bytes / sizeof(T) / warp_size;
 
 /// A group's place among those that factor one panel jointly. The first has the top rows.
 struct JointPart {
-  std::uint64_t* mail;
+  std::uint64_t* mail;  ///< Null in a cluster.
   int part;
   int parts;
-
-  /// This lane's for column j. Box number `parts` is for the top row.
-  template <class T>
-  [[nodiscard]] VERLA_DEVICE Mailbox<T> box(const Group& group, int j, int number) const {
-    return {mail + ((j % 2 * (parts + 1) + number) * Mailbox<T>::words * warp_size + lane_of(group)), warp_size,
-            static_cast<std::uint32_t>(j + 1)};
-  }
 };
 
 /// A team of eight lanes owns every `teams`-th row, and each lane four columns of those rows, eight apart. Teams
@@ -52,6 +46,7 @@ class PanelFactor {
     T steps[warp_size];
     T tail_factors[warp_size];
     T tau[warp_size];
+    std::uint64_t mail[Joint ? 2 * (most_in_cluster + 1) * Mailbox<T>::words * warp_size : 1];  ///< In a cluster.
   };
 
   VERLA_DEVICE PanelFactor(const Group& group, Memory& memory, const MatrixView<T>& a, const JointPart& joint)
@@ -67,6 +62,11 @@ class PanelFactor {
   VERLA_DEVICE void run(const MatrixView<T>& r, VectorView<T> tau, const MatrixView<T>& t) {
     for_each_entry<false>([&](T& entry, Index at, int i, int slot) { entry = holds(i, slot) ? a_.data[at] : T{}; });
     for (int j = warp_of(group_); j < warp_size; j += Warps) memory_.t[j][lane_] = T{};
+    if (is_in_cluster()) {
+      for (int k = group_.thread(); k < 2 * (joint_.parts + 1) * Mailbox<T>::words * warp_size; k += Warps * warp_size)
+        memory_.mail[k] = 0;
+      sync_cluster(group_);
+    }
     VERLA_UNROLL
     for (int slot = 0; slot < slots; ++slot) {  // unrolled, so that column j and row j are in known registers
       for (int j = slot * team_width; j < lesser(width_, (slot + 1) * team_width); ++j) step(slot, j);
@@ -84,6 +84,7 @@ class PanelFactor {
 
  private:
   [[nodiscard]] VERLA_DEVICE bool has_top() const { return !Joint || joint_.part == 0; }
+  [[nodiscard]] VERLA_DEVICE bool is_in_cluster() const { return Joint && joint_.mail == nullptr; }
   [[nodiscard]] VERLA_DEVICE int column_in(int slot) const { return slot * team_width + lane_ / slots; }
   [[nodiscard]] VERLA_DEVICE bool holds(int i, int slot) const { return i < rows_ && column_in(slot) < width_; }
   [[nodiscard]] VERLA_DEVICE T tail_factor_of(int j) const { return memory_.tail_factors[j]; }
@@ -126,7 +127,7 @@ class PanelFactor {
     });
     memory_.sums[warp_of(group_)][column_in(lane_ % slots)] = sum_over_teams(dots);
     group_.sync();
-    if constexpr (Joint) trade_sums(j);
+    if constexpr (Joint) is_in_cluster() ? trade_sums<true>(j) : trade_sums<false>(j);
     if (warp_of(group_) == 0) reflect(j);
     if (warp_of(group_) == 1 && j > 0) extend_t(j - 1, (active + 1) * team_width);
     group_.sync();
@@ -183,13 +184,27 @@ class PanelFactor {
 
   /// Replaces the warps' sums with as many shares of the sums of all groups, and gives every group the top row. All
   /// then make the same reflector. The barriers free the sums, and publish the new ones.
+  template <bool InCluster>
   VERLA_DEVICE void trade_sums(int j) {
-    constexpr int turns = FactorJointly<T>::most_parts / Warps;
+    constexpr int turns = (InCluster ? most_in_cluster : FactorJointly<T>::most_parts) / Warps;
     const int warp = warp_of(group_);
     const bool moves_top = warp == Warps - 1;
-    const auto box = [&](int number) { return joint_.box<T>(group_, j, number); };
-    if (warp == 0) box(joint_.part).send(sum_over_warps());
-    if (moves_top && has_top()) box(joint_.parts).send(memory_.top[j][lane_]);
+    // This lane's for column j. Box number `parts` is for the top row.
+    const auto box = [&](int number) {
+      const int place = (j % 2 * (joint_.parts + 1) + number) * Mailbox<T>::words * warp_size + lane_;
+      return Mailbox<T, InCluster>{(InCluster ? memory_.mail : joint_.mail) + place, warp_size,
+                                   static_cast<std::uint32_t>(j + 1)};
+    };
+    if constexpr (InCluster) {
+      const T sum = sum_over_warps();
+      for (int part = warp; part < joint_.parts; part += Warps) {
+        box(joint_.part).send(sum, part);
+        if (has_top()) box(joint_.parts).send(memory_.top[j][lane_], part);
+      }
+    } else {
+      if (warp == 0) box(joint_.part).send(sum_over_warps());
+      if (moves_top && has_top()) box(joint_.parts).send(memory_.top[j][lane_]);
+    }
     group_.sync();
     T shares[turns] = {};
     T top{};
@@ -298,10 +313,12 @@ struct JointKernel {
 
   FactorJointly<T> job;
   int parts;
+  bool in_clusters;
 
   VERLA_DEVICE void operator()(const Group& group, std::byte* shared) const {
     const int b = static_cast<int>(group.index()) / parts;
-    const JointPart joint{job.mail + b * job.words_for_member(), static_cast<int>(group.index()) % parts, parts};
+    const JointPart joint{in_clusters ? nullptr : job.mail + b * job.words_for_member(),
+                          static_cast<int>(group.index()) % parts, parts};
     const FactorPanel<T>& panel = job.panel;
     const Index top = joint.part * job.part_rows;
     const auto own = panel.a.member(b).block(top, 0, lesser(job.part_rows, panel.a.rows - top), panel.a.cols);
@@ -333,8 +350,12 @@ void factor_jointly(Stream& stream, const FactorJointly<T>& job) {
   if constexpr (Depth < deepest<T>) {
     if (job.part_rows > Index{Kernel::Factor::teams} * Depth) return factor_jointly<T, 2 * Depth>(stream, job);
   }
-  launch_together(stream, job.panel.a.count * job.parts(), {Kernel::threads, sizeof(typename Kernel::Factor::Memory)},
-                  Kernel{job, static_cast<int>(job.parts())});
+  const auto parts = static_cast<int>(job.parts());
+  const Index groups = job.panel.a.count * parts;
+  const GroupSize size{Kernel::threads, sizeof(typename Kernel::Factor::Memory)};
+  if (parts <= most_in_cluster && try_clusters(stream, groups, parts, size, Kernel{job, parts, true})) return;
+  stream.zero_bytes(job.mail, job.words_for_member() * job.panel.a.count * Index{sizeof(std::uint64_t)});
+  launch_together(stream, groups, size, Kernel{job, parts, false});
 }
 
 template <class T>
