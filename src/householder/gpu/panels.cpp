@@ -46,7 +46,8 @@ class PanelFactor {
     T steps[warp_size];
     T tail_factors[warp_size];
     T tau[warp_size];
-    std::uint64_t mail[Joint ? 2 * (most_in_cluster + 1) * Mailbox<T>::words * warp_size : 1];  ///< In a cluster.
+    std::uint64_t
+        mail[Joint ? 2 * (most_in_cluster + 1) * Mailbox<T>::words * warp_size : 1];  ///< Only a cluster has it.
   };
 
   VERLA_DEVICE PanelFactor(const Group& group, Memory& memory, const MatrixView<T>& a, const JointPart& joint)
@@ -352,10 +353,13 @@ void factor_jointly(Stream& stream, const FactorJointly<T>& job) {
   }
   const auto parts = static_cast<int>(job.parts());
   const Index groups = job.panel.a.count * parts;
-  const GroupSize size{Kernel::threads, sizeof(typename Kernel::Factor::Memory)};
-  if (parts <= most_in_cluster && try_clusters(stream, groups, parts, size, Kernel{job, parts, true})) return;
+  using Memory = typename Kernel::Factor::Memory;
+  if (parts <= most_in_cluster &&
+      try_clusters(stream, groups, parts, {Kernel::threads, sizeof(Memory)}, Kernel{job, parts, true}))
+    return;
   stream.zero_bytes(job.mail, job.words_for_member() * job.panel.a.count * Index{sizeof(std::uint64_t)});
-  launch_together(stream, groups, size, Kernel{job, parts, false});
+  static_assert(offsetof(Memory, mail) <= max_shared_bytes);
+  launch_together(stream, groups, {Kernel::threads, offsetof(Memory, mail)}, Kernel{job, parts, false});
 }
 
 template <class T>
