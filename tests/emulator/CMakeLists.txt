@@ -3,6 +3,7 @@ find_package(Boost CONFIG REQUIRED COMPONENTS context)
 verla_kernel_sources(kernel_sources gpu)
 
 add_library(verla_emulator STATIC emulator.cpp scheduler.cpp ${kernel_sources})
+set_target_properties(verla_emulator PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 12)
 target_compile_definitions(verla_emulator PUBLIC VERLA_WORK_GROUP_LAYER="emulator/layer.hpp")
 target_compile_options(verla_emulator PRIVATE $<$<CONFIG:Release>:-O2>)  # -O3 only doubles the time to compile
 target_include_directories(verla_emulator PUBLIC ${PROJECT_SOURCE_DIR}/tests)
