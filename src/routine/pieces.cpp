@@ -1,5 +1,7 @@
 #include "routine/pieces.hpp"
 
+#include "routine/teamwork.hpp"
+
 namespace verla::detail {
 
 Split Split::by(const Tuning& tuning, const AnyView& operand) {
@@ -26,14 +28,16 @@ void for_each_piece(Scratch& scratch, const Context& context, const Request& req
 
   Stream& stream = *context.stream;
   if (workers > 1) stream.begin_stage("batched solve");
-  stream.for_each_piece(divide_up(count, size), workers, [&](Index number, Index worker) {
+  const auto solve_piece = [&](Index number, Index worker) {
     const Index first = number * size;
     const Request members = request.members(first, lesser(size, count - first));
     const Piece piece{stream, context.reports + first, request.check, request.seed, {workers == 1 ? &stream : nullptr}};
     Scratch own(memory + worker * bytes);
     solve(own, members, &piece);
     poison_failures(stream, piece.reports, members);
-  });
+  };
+  const auto solve_all = [&] { stream.for_each_piece(divide_up(count, size), workers, solve_piece); };
+  workers > 1 ? solve_all() : solve_in_team(stream, request, solve_all);
 }
 
 void poison_failures(Stream& stream, const Report* reports, const Request& request) {

@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "routine/entry.hpp"
+#include "routine/teamwork.hpp"
 #include "runtime/host/ieee_mode.hpp"
 
 namespace verla::detail {
@@ -68,9 +69,12 @@ Event start(const Queue& queue, const Request& request, const Submission& submis
   Stream& stream = queue.state().stream();
   auto work = [request, &stream, tuning = stream.tuning](Report* reports, std::byte* memory) {
     if (has_no_entries(request)) return report_empty(stream, reports, request.count());
-    copy_sources(stream, request);
-    Scratch scratch(memory);
-    solver_of(request)(scratch, {&stream, tuning, reports}, request);
+    const auto solve = [&] {
+      copy_sources(stream, request);
+      Scratch scratch(memory);
+      solver_of(request)(scratch, {&stream, tuning, reports}, request);
+    };
+    request.count() == 1 && request.routine->kind != Kind::plain ? solve_in_team(stream, request, solve) : solve();
   };
   if (request.routine->kind == Kind::plain && submission.reports.data() == nullptr)
     return queue.state().submit(submission.after, 0, [work = std::move(work)](std::byte*) { work(nullptr, nullptr); });

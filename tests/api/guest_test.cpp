@@ -7,11 +7,14 @@
 #endif
 
 #include <future>
+#include <set>
+#include <thread>
 
 #ifdef __x86_64__
 #include <xmmintrin.h>
 #endif
 
+#include "blas/jobs.hpp"
 #include "support/events.hpp"
 #include "support/fixture.hpp"
 #include "verla/verla.h"
@@ -111,6 +114,33 @@ TEST_P(Guest, EachCallTakesThePresentLimitOfThreads) {
     EXPECT_EQ(team_of(fixed), 2);
     EXPECT_TRUE(mentions(describe(Device::cpu()).description, {std::to_string(limit) + " thread"}));
     EXPECT_TRUE(same_bits(solve(shared_out), expected));
+  }
+}
+
+TEST_P(Guest, OneTeamServesAllJobsOfALargeMatrixAndNoneASmallOne) {
+  const Queue threaded(Device::cpu(), {.threads = 3});
+  for (const auto& [order, expected] : {std::pair(128, 3), std::pair(127, 1)}) {
+    std::set<int> sizes;
+    threaded.state().stream().admits = [&](std::type_index job) {
+      if (job == typeid(detail::Multiply<double>)) sizes.insert(omp_get_num_threads());
+      return true;
+    };
+    EXPECT_EQ(testing::solve(threaded, dtype, generator.random(order), {}).reports[0].status, Status::ok);
+    EXPECT_EQ(sizes, std::set{expected});
+  }
+}
+
+TEST_P(Guest, ATeamThatFellAsleepGoesOnOrEndsWithAJobThatThrows) {
+  const Queue threaded(Device::cpu(), {.threads = 3});
+  const Answer expected = solve(shared_out);
+  for (const bool fails : {true, false}) {
+    threaded.state().stream().admits = [fails, products = 0](std::type_index job) mutable {
+      if (job != typeid(detail::Multiply<double>) || ++products != 2) return true;
+      std::this_thread::sleep_for(std::chrono::milliseconds(50));
+      return fails ? throw DeviceError("a broken job") : true;
+    };
+    const auto run = [&] { return testing::solve(threaded, dtype, shared_out, {}); };
+    EXPECT_TRUE(fails ? throws<DeviceError>(run, {"a broken job"}) : same_bits(run(), expected));
   }
 }
 

@@ -36,6 +36,21 @@ TEST_P(Processor, ThreadsChangeNoBitOfTwoStages) {
   }
 }
 
+// More threads than strips, and numbers that divide neither those nor the panels of the chase.
+TEST_P(Processor, ManyThreadsChangeNoBitOfTheVectors) {
+  const Dense a = generator.random(effort(271, 0, 131));
+  for (const bool two_stages : {false, true}) {
+    const auto solve_on = [&](int threads) {
+      const Queue threaded(Device::cpu(), {.threads = threads});
+      if (two_stages) force_two_stages(threaded);
+      return testing::solve(threaded, dtype, a, {});
+    };
+    const Answer serial = solve_on(1);
+    EXPECT_EQ(serial.reports[0].status, Status::ok);
+    for (const int threads : {5, 11}) EXPECT_TRUE(same_bits(solve_on(threads), serial)) << threads;
+  }
+}
+
 TEST_P(Processor, EveryInstructionSetThatItHasPasses) {
   const Dense small = stack(generator.families(8));
   const Dense medium = stack(generator.families(effort(67, 0, 33)));

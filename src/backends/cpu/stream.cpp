@@ -106,6 +106,7 @@ std::shared_ptr<Signal> CpuStream::submit(const Signals& after, std::function<vo
   const Threads threads(options_.threads > 0 ? options_.threads : default_thread_count());
   std::function<void()> task = [this, after, work = std::move(work), completion, threads, pool = pool_.get()] {
     processor_.threads = threads;
+    if (threads.count() > 1) keep_threads_within(threads.count());
     const StopScope scope(stop_.get());
     std::exception_ptr failure = attempt(after, work);
     pool->end_work();

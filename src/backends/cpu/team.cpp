@@ -1,65 +1,95 @@
 #include "backends/cpu/team.hpp"
 
-namespace verla::detail::cpu {
+#include <utility>
 
-void Team::assemble(int threads, Callback<Team&> lead) {
-  Team team;
+namespace verla::detail::cpu {
+namespace {
+
+/// A helper sleeps once it has seen no loop for so many spins, which take a few milliseconds.
+constexpr int patient_spins = 64;
+
+thread_local Team* led_team = nullptr;
+
+}  // namespace
+
+Team* Team::at_hand() { return led_team; }
+
+void Team::assemble(int threads, Callback<> lead) {
+  if (led_team != nullptr) return lead();
+  Team team(threads);
+  const auto dismiss = [&] {
+    led_team = nullptr;
+    team.dismissed_ = true;
+    team.wake_sleepers();
+  };
   run_in_parallel(threads, [&](int thread, int granted) {
-    if (thread > 0) {
-      team.stand_by(thread, granted);
-      return;
-    }
-    team.alone_ = granted == 1;
+    if (thread > 0) return team.stand_by(thread);
+    team.size_ = granted;
+    led_team = &team;
     try {
-      lead(team);
+      lead();
     } catch (...) {
-      team.dismissed_ = true;
+      dismiss();
       throw;
     }
-    team.dismissed_ = true;
+    dismiss();
   });
 }
 
-void Team::share(Index pieces, Callback<Index> work) {
-  if (alone_ || pieces <= 1) {
-    for (Index piece = 0; piece < pieces; ++piece) work(piece);
-    return;
-  }
-  work_ = &work;
-  done_.store(0, std::memory_order_relaxed);
-  pieces_.store(pieces, std::memory_order_relaxed);
-  for (Index piece = 0; piece < pieces; ++piece) slots_[piece].open.store(true, std::memory_order_release);
-  round_.fetch_add(1, std::memory_order_release);
-  take_pieces(0, 1);
-  // No checkpoint: the pieces refer to this thread's stack.
-  while (!spin_until([&] { return done_.load(std::memory_order_acquire) == pieces; })) {
-  }
-  work_ = nullptr;
+bool Team::Seat::take() {
+  State seen = state.load(std::memory_order_relaxed);
+  return seen == State::offered && state.compare_exchange_strong(seen, State::taken, std::memory_order_acquire);
 }
 
-void Team::stand_by(int thread, int threads) {
-  Index seen = 0;
-  while (true) {
-    wait_until([&] { return dismissed_ || round_.load(std::memory_order_acquire) != seen; });
-    if (dismissed_) return;
-    seen = round_.load(std::memory_order_acquire);
-    take_pieces(thread, threads);
+void Team::run(int shares, Callback<int, int> work) {
+  led_team = nullptr;
+  ++loops_;
+  for (int share = 1; share < shares; ++share) {
+    seats_[share].shares = shares;
+    seats_[share].work = &work;
+    seats_[share].state.store(State::offered, std::memory_order_release);
   }
-}
-
-void Team::take_pieces(int thread, int threads) {
-  const Index pieces = pieces_.load(std::memory_order_relaxed);
-  const Index own = thread * pieces / threads;
-  Index taken = 0;
-  for (Index step = 0; step < pieces; ++step) {
-    const Index piece = (own + step) % pieces;
-    std::atomic<bool>& open = slots_[piece].open;
-    if (open.load(std::memory_order_relaxed) && open.exchange(false, std::memory_order_acquire)) {
-      (*work_)(piece);
-      ++taken;
+  wake_sleepers();
+  work(0, shares);
+  for (int share = 1; share < shares; ++share) {
+    if (!seats_[share].take()) continue;
+    work(share, shares);
+    seats_[share].state.store(State::idle, std::memory_order_relaxed);
+  }
+  // No checkpoint: the shares refer to this thread's stack.
+  for (int share = 1; share < shares; ++share) {
+    while (!spin_until([&] { return seats_[share].state.load(std::memory_order_acquire) == State::idle; })) {
     }
   }
-  if (taken > 0) done_.fetch_add(taken, std::memory_order_release);
+  led_team = this;
+}
+
+void Team::stand_by(int thread) {
+  Seat& seat = seats_[thread];
+  Index seen = 0;
+  for (int spins = 0; !dismissed_;) {
+    if (spin_until([&] { return seat.state.load(std::memory_order_relaxed) == State::offered || dismissed_; })) {
+      if (!seat.take()) continue;
+      (*seat.work)(thread, seat.shares);
+      seat.state.store(State::idle, std::memory_order_release);
+    } else if (const Index loops = loops_; loops != std::exchange(seen, loops)) {
+      spins = 0;
+    } else if (++spins == patient_spins) {
+      std::unique_lock lock(mutex_);
+      has_sleepers_ = true;
+      if (loops_ == seen && !dismissed_) news_.wait(lock);
+      spins = 0;
+    }
+  }
+}
+
+/// A helper says that it will sleep before it looks for news, and the leader writes its news before it looks for
+/// sleepers.
+void Team::wake_sleepers() {
+  if (!has_sleepers_) return;
+  const std::lock_guard lock(mutex_);
+  has_sleepers_ = false;
+  news_.notify_all();
 }
 
 }  // namespace verla::detail::cpu

@@ -1,43 +1,58 @@
 // Threads that stand by to help one leader through many short loops.
 //
-// A barrier waits for every thread, so one that the system has put aside stalls all the others, thousands of times in
-// a reduction. Here the leader waits only for pieces that have been started, and does the rest itself.
+// An OpenMP region for each loop would cost too much. Its barriers wait for every thread, even one that the system has
+// put aside, and beside a second pool of threads GNU OpenMP sleeps at each. Here the leader waits only for shares that
+// have been started.
 #pragma once
 
-#include <array>
 #include <atomic>
+#include <condition_variable>
+#include <mutex>
+#include <vector>
 
+#include "backends/cpu/simd/operands.hpp"
 #include "backends/cpu/threads.hpp"
 
 namespace verla::detail::cpu {
 
 class Team {
  public:
-  static constexpr Index max_pieces = 64;
+  /// Calls lead() on this thread. Its parallel loops go to a team of at most `threads`, or to the one that it has.
+  static void assemble(int threads, Callback<> lead);
 
-  /// Calls lead(team) on this thread, with at most threads − 1 others standing by.
-  static void assemble(int threads, Callback<Team&> lead);
+  /// The team that this thread leads, unless it is in one of its loops; or null.
+  static Team* at_hand();
 
-  /// Calls work(piece) for every piece; it must not throw. A thread starts with the same share of the pieces each
-  /// time, so that it finds their data in its cache, and then helps with the others.
-  void share(Index pieces, Callback<Index> work);
+  [[nodiscard]] int size() const { return size_; }
+
+  /// As run_in_parallel, for at most size() shares that do not throw. A share goes to the same thread each time, which
+  /// so finds its data in the cache. The leader takes those that have not been started when it is done with its own.
+  void run(int shares, Callback<int, int> work);
 
  private:
-  static constexpr int cache_line_bytes = 64;
-  struct alignas(cache_line_bytes) Slot {
-    std::atomic<bool> open = false;
+  enum class State : std::uint8_t { idle, offered, taken };
+
+  /// All that a helper polls and reads. Whoever takes an offer may read the rest.
+  struct alignas(2 * cache_line_bytes) Seat {
+    std::atomic<State> state = State::idle;
+    int shares = 0;
+    const Callback<int, int>* work = nullptr;
+
+    bool take();
   };
 
-  void stand_by(int thread, int threads);
-  void take_pieces(int thread, int threads);
+  explicit Team(int threads) : seats_(threads > 1 ? threads : 0) {}
 
-  bool alone_ = true;
-  const Callback<Index>* work_ = nullptr;  // valid for whoever has closed a slot, until the piece is counted as done
-  std::atomic<Index> pieces_ = 0;
-  std::atomic<Index> round_ = 0;
-  std::atomic<bool> dismissed_ = false;
-  alignas(cache_line_bytes) std::atomic<Index> done_ = 0;
-  std::array<Slot, max_pieces> slots_;
+  void stand_by(int thread);
+  void wake_sleepers();
+
+  std::vector<Seat> seats_;
+  int size_ = 1;
+  alignas(cache_line_bytes) std::atomic<bool> dismissed_ = false;
+  alignas(cache_line_bytes) std::atomic<Index> loops_ = 0;
+  std::atomic<bool> has_sleepers_ = false;
+  std::mutex mutex_;
+  std::condition_variable news_;
 };
 
 }  // namespace verla::detail::cpu

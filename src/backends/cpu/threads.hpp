@@ -1,4 +1,4 @@
-// Loops on OpenMP threads. Callers cut their work into pieces by its size alone, and a piece's result never depends
+// Loops on OpenMP threads. Callers cut their sums into pieces by size alone, and a piece's result never depends
 // on the thread that takes it, so the number of threads changes no bit.
 #pragma once
 
@@ -25,15 +25,25 @@ class Callback {
   void (*call_)(const void*, Arguments...);
 };
 
+/// Leaves the core to its other hardware thread for some tens of nanoseconds.
+inline void relax() {
+#if defined(__x86_64__)
+  __builtin_ia32_pause();
+#elif defined(__aarch64__)
+  asm volatile("isb");
+#endif
+}
+
 /// Polls `ready` for some tens of microseconds, which is what sleeping and waking would cost, and returns whether it
 /// came true. It yields as it goes, because the thread that it waits for may need this core.
 template <class Ready>
 bool spin_until(Ready ready) {
-  constexpr int yields = 128;
-  constexpr int polls_per_yield = 256;
+  constexpr int yields = 24;
+  constexpr int polls_per_yield = 64;
   for (int round = 0; round < yields; ++round) {
     for (int poll = 0; poll < polls_per_yield; ++poll) {
       if (ready()) return true;
+      relax();
     }
     std::this_thread::yield();
   }
@@ -70,12 +80,20 @@ class Threads {
   int count_;
 };
 
-/// Calls work(thread, threads) on each of at most `wanted` threads, in IEEE mode, and throws what one of them threw.
+/// Calls work(share, shares) for each of at most `wanted` shares, in IEEE mode, and throws what one of them threw. They
+/// usually run at once, but one may wait only for work that another has started. Share 0 starts first on this thread.
 void run_in_parallel(int wanted, Callback<int, int> work);
 
 /// Calls work(piece, thread) for every piece, on at most `wanted` threads, which take pieces as they become free.
-/// There is a checkpoint before each piece.
+/// Each starts with the same pieces every time. There is a checkpoint before each piece.
 void deal_pieces(Index pieces, int wanted, Callback<Index, Index> work);
+
+/// Calls work(round, piece) for every piece in every round. The rounds of one piece follow one another, on any threads,
+/// so with more pieces than threads a slow thread holds up nobody.
+void deal_rounds(Index rounds, Index pieces, int wanted, Callback<Index, Index> work);
+
+/// This thread's later regions have idle threads, which an earlier one has started, only up to this number in all.
+void keep_threads_within(int limit);
 
 /// OpenMP's present limit for this thread.
 int default_thread_count();
