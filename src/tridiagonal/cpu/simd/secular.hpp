@@ -28,10 +28,10 @@ SecularSum<R> secular_sum(const R* poles, const R* weights, Index count, Secular
 template <class R>
 void exact_weights(const R* poles, const SecularRoot<R>* roots, Index count, Index first, Index end,
                    R* __restrict weights) {
-  for (Index i = first; i < end; ++i) weights[i] = exact_weight_factor(poles[i], poles[i], roots[i], true);
+  for (Index i = first; i < end; ++i) weights[i - first] = exact_weight_factor(poles[i], poles[i], roots[i], true);
   for (Index j = 0; j < count; ++j) {
     const auto multiply = [&](Index from, Index to) VERLA_INLINE_LAMBDA {
-      for (Index i = from; i < to; ++i) weights[i] *= exact_weight_factor(poles[i], poles[j], roots[j], false);
+      for (Index i = from; i < to; ++i) weights[i - first] *= exact_weight_factor(poles[i], poles[j], roots[j], false);
     };
     multiply(first, lesser(end, j));
     multiply(greater(first, j + 1), end);
