@@ -36,8 +36,11 @@ class InnerProducts {
     if (c.empty()) return;
     const Index run = greater(least_run_, run_per_col * c.cols);
     const Index runs = a.rows / run;
+    // A CPU's Multiply cuts a small result into a few parts by itself.
+    const bool splits_itself =
+        !stream.tuning.gpu && stream.tuning.blocks() == Blocks::fastest && runs < most_unsplit_runs / 2;
     // A large batch fills the device as it is, and one product for each of its members would cost more.
-    if (run <= chain && runs >= least_runs && (c.count <= runs || runs >= most_unsplit_runs)) {
+    if (!splits_itself && run <= chain && runs >= least_runs && (c.count <= runs || runs >= most_unsplit_runs)) {
       for (Index member = 0; member < c.count; ++member)
         in_runs<Job>(stream, a.member(member), b.member(member), c.member(member), run);
     } else if (a.rows <= chain) {

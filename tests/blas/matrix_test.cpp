@@ -87,6 +87,20 @@ TEST_P(MatrixRoutines, TheProductIsExactInEveryForm) {
   }
 }
 
+// A CPU cuts the terms of a small result into parts.
+TEST_P(MatrixRoutines, ADeepProductIsExact) {
+  for (const auto& [rows, cols, depth] : std::vector<std::array<Index, 3>>{{3, 2, 7683}, {34, 3, 961}, {2, 34, 1999}}) {
+    const Dense a = integers(rows, backend == Backend::cpu ? depth : 40, 1);
+    const Dense b = integers(a.cols, cols, 1);
+    const Dense c = integers(rows, cols, 1);
+    for (const Form form : all_forms) {
+      EXPECT_TRUE(agree(multiply(factor, in_form(a, form), b, -1, c, {.a = form}),
+                        scaled(product_of(a, b), factor) + scaled(c, -1)));
+    }
+    EXPECT_TRUE(agree(multiply(1, a, b, 0, Dense(rows, cols, 1, not_a_number)), product_of(a, b)));
+  }
+}
+
 TEST_P(MatrixRoutines, WhatIsMultipliedByZeroIsNotRead) {
   const Dense a = integers(6, 6, 2);
   const Dense bad(6, 6, 2, not_a_number);

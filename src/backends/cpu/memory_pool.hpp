@@ -28,7 +28,7 @@ AlignedArray<T> aligned_array(Index size) {
   return AlignedArray<T>(static_cast<T*>(allocate_aligned(size * static_cast<Index>(sizeof(T)))));
 }
 
-enum class Use : std::uint8_t { left, right, result, pass };
+enum class Use : std::uint8_t { left, right, result, parts, pass };
 
 /// Memory that a thread keeps from one product to the next, since fresh pages cost as much as filling them.
 template <Use Purpose>

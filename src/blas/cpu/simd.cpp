@@ -2,10 +2,10 @@
 #include "blas/cpu/simd.hpp"
 #include "backends/cpu/simd/slices.hpp"
 #include "backends/cpu/simd/tables.hpp"
+#include "backends/cpu/simd/transpose.hpp"
 #include "blas/cpu/simd/matrix_product.hpp"
 #include "blas/cpu/simd/panel_product.hpp"
 #include "blas/cpu/simd/substitution.hpp"
-#include "blas/cpu/simd/transpose.hpp"
 #include "blas/cpu/simd/vector_product.hpp"
 
 namespace verla::detail::cpu {

@@ -47,12 +47,21 @@ struct BlasKernels {
   void (*subtract_bundle_product)(const Operand<Bundle<T>>& a, const Bundle<T>* x, Bundle<T>* y);
 };
 
+/// What is wanted after a strip of a product, which fetches it bit by bit among its multiply-adds. Any may be null.
+template <class R>
+struct Upcoming {
+  const R* b = nullptr;  ///< The corners of the next strip, which has the same strides.
+  const R* c = nullptr;
+  Columns<const R> a = {};  ///< Some of what will be packed next.
+};
+
 template <class R>
 struct ProductKernels {
   ProductShape shape;
 
   /// c = packed·b, or c += packed·b, for at most shape.tile_cols columns. `packed` starts at a tile.
-  void (*multiply_strip)(const R* packed, const Columns<const R>& b, const Columns<R>& c, bool accumulate);
+  void (*multiply_strip)(const R* packed, const Columns<const R>& b, const Columns<R>& c, bool accumulate,
+                         const Upcoming<R>& next);
 };
 
 }  // namespace verla::detail::cpu

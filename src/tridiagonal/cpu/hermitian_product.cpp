@@ -2,8 +2,10 @@
 // updated, and then used for itself and its mirror image while it is in the cache.
 //
 // Each strip adds into rows of its own. Threads that would wait, for x or for the last strip, update squares ahead.
+#include <algorithm>
 #include <atomic>
 #include <bit>
+#include <cmath>
 
 #include "backends/cpu/memory_pool.hpp"
 #include "backends/cpu/processor.hpp"
@@ -17,9 +19,15 @@
 namespace verla::detail::cpu {
 namespace {
 
-/// Summing the strips' rows then costs a percent or two of the pass.
-constexpr Index rows_per_strip = 384;
-constexpr Index most_strips = 64;
+/// One thread makes x while the others update, if each of them has so many rows. Otherwise all make it first.
+constexpr Index rows_to_hide_x = 300;
+
+/// So many threads can multiply. Summing the strips' rows takes a few percent of the pass.
+Index most_strips(Index n) {
+  constexpr double strips_per_root = 0.45;
+  return static_cast<Index>(
+      std::bit_floor(static_cast<std::uint64_t>(std::clamp(strips_per_root * std::sqrt(n), 2.0, 64.0))));
+}
 
 template <class T>
 class HermitianPass {
@@ -29,16 +37,17 @@ class HermitianPass {
         job_{job.a.member(b), job.left.member(b), job.right.member(b), job.x.member(b), job.y.member(b), {}},
         n_(job.a.rows),
         depth_(job.left.cols),
-        strips_(n_, static_cast<Index>(std::bit_floor<std::uint64_t>(lesser(most_strips, 2 + n_ / rows_per_strip)))),
+        strips_(n_, most_strips(n_)),
         rows_(static_cast<T*>(
             thread_buffer<Use::pass>(checked_product({n_ + square_order, entries_per_row(), sizeof(T)})))),
         left_(reinterpret_cast<R*>(sums(strips_.count(), 0))) {}
 
   void run(Callback<> make_x) {
-    if (depth_ == 0) prepare_x(make_x);
-    const double cycles = cost(n_, n_, depth_ + 2 * Index{band_width}, sizeof(T)) / 128;
-    run_in_parallel(cpu_.threads.worthwhile(cycles), [&](int thread, int /*threads*/) {
-      if (thread == 0 && depth_ > 0) prepare_x(make_x);
+    const int threads = cpu_.threads.worthwhile(cost(n_, n_, depth_ + 2 * Index{band_width}, sizeof(T)) / 128);
+    const bool hides_x = depth_ > 0 && n_ >= (threads - 1) * rows_to_hide_x;
+    if (!hides_x) prepare_x(make_x);
+    run_in_parallel(threads, [&](int thread, int /*threads*/) {
+      if (thread == 0 && hides_x) prepare_x(make_x);
       share_work();
     });
     cpu_.threads.for_each_run(1, n_, square_order, cost(band_width, strips_.count(), cycles_per_entry),
@@ -67,7 +76,8 @@ class HermitianPass {
       has_x_ = true;  // so that no thread waits for it
       throw;
     }
-    for (Index top = 0; top < n_; top += square_order) pack_x(top, side(top));
+    cpu_.threads.for_each_run(1, n_, square_order, cost(band_width, cycles_per_entry),
+                              [&](Index /*member*/, Index top, Index rows) { pack_x(top, rows); });
     has_x_ = true;
   }
 
@@ -106,9 +116,13 @@ class HermitianPass {
     for (Index j = 0; j < square.cols && depth_ > 0; j += kernels.shape.tile_cols) {
       const Index width = lesser(kernels.shape.tile_cols, square.cols - j);
       const Index i = at.top == at.left ? j / tile_rows * tile_rows : 0;
-      kernels.multiply_strip(left_ + (at.top + i) * packed_per_row(),
-                             as_real(column_major<const T>(right(at.left + j), depth_, width)),
-                             as_real(square.block(i, j, square.rows - i, width)), true);
+      const auto b = as_real(column_major<const T>(right(at.left + j), depth_, width));
+      const auto c = as_real(square.block(i, j, square.rows - i, width));
+      // After its last strip, a thread most often takes the square below.
+      const Upcoming<R> next = j + width < square.cols
+                                   ? Upcoming<R>{b.data + width * b.stride, c.data + width * c.stride}
+                                   : Upcoming<R>{nullptr, as_real(square).data + square.rows * parts<T>};
+      kernels.multiply_strip(left_ + (at.top + i) * packed_per_row(), b, c, true, next);
     }
   }
 

@@ -278,5 +278,16 @@ struct InnerProduct {
   [[nodiscard]] VERLA_INLINE T value() const { return make_scalar<T>(sum_lanes(real), -sum_lanes(minus_imaginary)); }
 };
 
+/// The values of up to a vector's worth of inner products, and zeros after them.
+template <int Count, class T>
+VERLA_INLINE Lanes<T> values_of(const InnerProduct<T>* products) {
+  Lanes<T> vectors[lanes<Real<T>>] = {};
+  VERLA_UNROLL for (int k = 0; k < Count; ++k) {
+    vectors[k * parts<T>] = products[k].real;
+    if constexpr (is_complex<T>) vectors[2 * k + 1] = -products[k].minus_imaginary;
+  }
+  return sum_each(vectors);
+}
+
 }  // namespace
 }  // namespace verla::detail::cpu

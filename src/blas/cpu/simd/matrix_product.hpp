@@ -4,6 +4,7 @@
 #pragma once
 
 #include "backends/cpu/simd/lanes.hpp"
+#include "backends/cpu/simd/transpose.hpp"
 #include "blas/cpu/simd.hpp"
 
 namespace verla::detail::cpu {
@@ -18,6 +19,9 @@ inline constexpr Index strip_column_bytes = 2048;
 
 /// The packed block takes 384 KiB where there is AVX-512, which comes with an L2 cache of 1 MiB, and else 192 KiB.
 inline constexpr Index block_rows = vector_bytes == 64 ? 192 : 96;
+
+/// How far ahead the panel is fetched into the L1 cache. Intel's own prefetcher does not keep up with AVX-512.
+inline constexpr Index terms_ahead = 8;
 
 template <class R>
 inline constexpr Index tile_rows = tile_vectors * lanes<R>;
@@ -62,13 +66,13 @@ void pack_panel(const Columns<const T> a, const Packer<T> packer, Real<T>* panel
 template <class T>
 Columns<const T> gather_panel(const MatrixView<const T> a, Index first, Index rows, Real<T>* panel) {
   constexpr Index stride = parts<T> * tile_rows<T>;
-  constexpr Index run = cache_line_bytes / sizeof(T);
   T* to = reinterpret_cast<T*>(panel);
-  for (Index start = 0; start < a.cols; start += run) {
-    const Index end = lesser(a.cols, start + run);
-    for (Index i = 0; i < rows; ++i) {
-      const T* row = a.data + (first + i) * a.row_stride;
-      for (Index k = start; k < end; ++k) to[i + k * stride] = row[k * a.col_stride];
+  const T* from = a.data + first * a.row_stride;
+  if (a.col_stride == 1) {
+    transpose<T>({from, a.cols, rows, a.row_stride}, {to, rows, a.cols, stride});
+  } else {
+    for (Index k = 0; k < a.cols; ++k) {
+      for (Index i = 0; i < rows; ++i) to[i + k * stride] = from[i * a.row_stride + k * a.col_stride];
     }
   }
   return {to, rows, a.cols, stride};
@@ -83,23 +87,58 @@ void pack(const Operand<T>& a, T alpha, bool conjugate_b, Real<T>* packed) {
     const Columns<const T> source = view.row_stride == 1
                                         ? Columns<const T>{view.data + first, rows, view.cols, view.col_stride}
                                         : gather_panel(view, first, rows, panel);
+    if constexpr (!is_complex<T>) {
+      if (view.row_stride != 1 && alpha == 1 && rows % lanes<T> == 0) continue;
+    }
     pack_panel(source, Packer<T>{alpha, a.conjugated, conjugate_b}, panel);
   }
 }
+
+/// What one tile fetches into the L2 cache. A burst would take all the buffers through which the packed panel arrives,
+/// so each step over a cache line of b fetches a few lines.
+template <class R>
+struct Errands {
+  static constexpr int most_runs_of_a = 4;
+
+  const R* runs[tile_cols + most_runs_of_a];  ///< Each as long as a column of b.
+  int run_count;
+  const R* next_tile;
+  Index stride;
+  int cols_in_step;
+
+  VERLA_INLINE void run(Index k, int& cols_left) {
+    _Pragma("GCC unroll 1") for (int r = 0; r < run_count; ++r) __builtin_prefetch(runs[r] + k, 0, 2);
+    const int rest = greater(0, cols_left - cols_in_step);
+    _Pragma("GCC unroll 1") for (; cols_left > rest; --cols_left, next_tile += stride) {
+      VERLA_UNROLL for (Index i = 0; i < tile_rows<R>; i += line_entries<R>) __builtin_prefetch(next_tile + i, 0, 2);
+      __builtin_prefetch(next_tile + tile_rows<R> - 1, 0, 2);
+    }
+  }
+};
 
 template <class R, int Vectors>
 struct Tile {
   Lanes<R> sums[tile_cols][Vectors];
 
   /// Columns that b lacks repeat its last one, and are never written.
-  VERLA_INLINE void add_product(const R* panel, const Columns<const R>& b) {
+  VERLA_INLINE void add_product(const R* panel, const Columns<const R>& b, Errands<R>& errands) {
     const R* columns[tile_cols];
     VERLA_UNROLL for (int j = 0; j < tile_cols; ++j) columns[j] = b.data + lesser<Index>(j, b.cols - 1) * b.stride;
-    _Pragma("GCC unroll 4") for (Index k = 0; k < b.rows; ++k, panel += tile_rows<R>) {
-      Lanes<R> a[Vectors];
-      VERLA_UNROLL for (int v = 0; v < Vectors; ++v) a[v] = load(panel + v * lanes<R>);
-      VERLA_UNROLL for (int j = 0; j < tile_cols; ++j) {
-        VERLA_UNROLL for (int v = 0; v < Vectors; ++v) sums[j][v] += a[v] * columns[j][k];
+    const Index depth = b.rows;
+    int cols_left = errands.next_tile != nullptr ? tile_cols : 0;
+    for (Index k = 0; k < depth;) {
+      errands.run(k, cols_left);
+      const Index end = lesser(depth, k + line_entries<R>);
+      _Pragma("GCC unroll 4") for (; k < end; ++k, panel += tile_rows<R>) {
+        Lanes<R> a[Vectors];
+        VERLA_UNROLL for (int v = 0; v < Vectors; ++v) {
+          a[v] = load(panel + v * lanes<R>);
+          if constexpr (vector_bytes == cache_line_bytes)
+            __builtin_prefetch(panel + v * lanes<R> + terms_ahead * tile_rows<R>);
+        }
+        VERLA_UNROLL for (int j = 0; j < tile_cols; ++j) {
+          VERLA_UNROLL for (int v = 0; v < Vectors; ++v) sums[j][v] += a[v] * columns[j][k];
+        }
       }
     }
   }
@@ -117,24 +156,16 @@ struct Tile {
   }
 };
 
-template <class R>
-VERLA_INLINE void prefetch(const R* first, Index count) {
-  for (Index i = 0; i < count; i += cache_line_bytes / sizeof(R)) __builtin_prefetch(first + i, 0, 2);
-}
-
 /// One tile of c, with the fewest vectors that cover its rows.
 template <class R, int Vectors = tile_vectors>
-void multiply_tile(const R* panel, const Columns<const R>& b, const Columns<R>& c, bool accumulate) {
+void multiply_tile(const R* panel, const Columns<const R>& b, const Columns<R>& c, bool accumulate,
+                   Errands<R>& errands) {
   const Index last_rows = c.rows - (Vectors - 1) * lanes<R>;
   if constexpr (Vectors > 1) {
-    if (last_rows <= 0) {
-      multiply_tile<R, Vectors - 1>(panel, b, c, accumulate);
-      return;
-    }
+    if (last_rows <= 0) return multiply_tile<R, Vectors - 1>(panel, b, c, accumulate, errands);
   }
-  for (Index j = 0; j < c.cols; ++j) prefetch(c.data + j * c.stride, Vectors * lanes<R> + 1);
   Tile<R, Vectors> tile{};
-  tile.add_product(panel, b);
+  tile.add_product(panel, b, errands);
   if (last_rows == lanes<R>) {
     tile.write(c, accumulate, Whole{});
   } else {
@@ -142,17 +173,31 @@ void multiply_tile(const R* panel, const Columns<const R>& b, const Columns<R>& 
   }
 }
 
+/// The tiles share the work of fetching what is upcoming.
 template <class R>
-void multiply_strip(const R* packed, const Columns<const R>& b, const Columns<R>& c, bool accumulate) {
-  // The tiles share the work of fetching the next strip of b.
-  const Index share = divide_up(tile_cols, divide_up(c.rows, tile_rows<R>));
-  Index fetched = 0;
+void multiply_strip(const R* packed, const Columns<const R>& b, const Columns<R>& c, bool accumulate,
+                    const Upcoming<R>& next) {
+  const auto tiles = static_cast<int>(divide_up(c.rows, tile_rows<R>));
+  const int cols_of_b = divide_up(tile_cols, tiles);
+  const Index runs_of_a = next.a.cols == 0 ? 0 : divide_up(next.a.cols * divide_up(next.a.rows, b.rows), tiles);
+  Errands<R> errands;
+  errands.stride = c.stride;
+  errands.cols_in_step = divide_up(tile_cols, greater(1, static_cast<int>(b.rows / line_entries<R>)));
+  int b_col = next.b != nullptr ? 0 : tile_cols;
+  Index a_col = 0;
+  Index a_row = 0;
   for (Index first = 0; first < c.rows; first += tile_rows<R>) {
-    for (const Index end = lesser<Index>(tile_cols, fetched + share); fetched < end; ++fetched) {
-      prefetch(b.data + (tile_cols + fetched) * b.stride, b.rows);
+    int count = 0;
+    while (count < cols_of_b && b_col < tile_cols) errands.runs[count++] = next.b + b_col++ * b.stride;
+    for (Index r = 0; r < lesser<Index>(runs_of_a, errands.most_runs_of_a) && a_col < next.a.cols; ++r) {
+      errands.runs[count++] = next.a.data + a_col * next.a.stride + a_row;
+      a_row = a_row + b.rows < next.a.rows ? a_row + b.rows : 0;
+      a_col += a_row == 0 ? 1 : 0;
     }
+    errands.run_count = count;
+    errands.next_tile = first + tile_rows<R> < c.rows ? c.data + first + tile_rows<R> : next.c;
     const Columns<R> tile{c.data + first, lesser(tile_rows<R>, c.rows - first), c.cols, c.stride};
-    multiply_tile(packed + first * b.rows, b, tile, accumulate);
+    multiply_tile(packed + first * b.rows, b, tile, accumulate, errands);
   }
 }
 

@@ -17,27 +17,26 @@ inline constexpr int inner_tile_width = 2 * group_width<T> / inner_tile_height<T
 template <int Height, int Width, class T>
 VERLA_INLINE void inner_tile(const Columns<const T>& a, const Columns<const T>& b, const Columns<T>& c, Index top,
                              Index left) {
-  InnerProduct<T> sums[Width][Height] = {};
+  InnerProduct<T> sums[Width * Height] = {};
   for_each_vector<T>(0, a.rows, [&](Index row, auto access) VERLA_INLINE_LAMBDA {
     Lanes<T> xs[Width];
     VERLA_UNROLL for (int j = 0; j < Width; ++j) xs[j] =
         access.read(b.data + lesser(left + j, b.cols - 1) * b.stride + row);
     VERLA_UNROLL for (int i = 0; i < Height; ++i) {
       const Lanes<T> entries = in_register(access.read(a.data + lesser(top + i, a.cols - 1) * a.stride + row));
-      VERLA_UNROLL for (int j = 0; j < Width; ++j) sums[j][i].add(entries, xs[j]);
+      VERLA_UNROLL for (int j = 0; j < Width; ++j) sums[j * Height + i].add(entries, xs[j]);
     }
   });
+  T totals[greater<Index>(Width * Height, lanes<T>)];
+  VERLA_UNROLL for (int at = 0; at < Width * Height; at += lanes<T>)
+      store(totals + at, values_of<lesser<Index>(Width * Height, lanes<T>)>(sums + at));
   VERLA_UNROLL for (int j = 0; j < Width; ++j) {
-    if constexpr (Height == lanes<T> && !is_complex<T>) {
-      if (top + Height <= c.rows && left + j < c.cols) {
-        Lanes<T> s[Height];
-        VERLA_UNROLL for (int i = 0; i < Height; ++i) s[i] = sums[j][i].real;
-        store(c.data + top + (left + j) * c.stride, sum_each(s));
-        continue;
-      }
-    }
-    VERLA_UNROLL for (int i = 0; i < Height; ++i) {
-      if (top + i < c.rows && left + j < c.cols) c.data[top + i + (left + j) * c.stride] = sums[j][i].value();
+    T* const to = c.data + top + (left + j) * c.stride;
+    if (left + j >= c.cols) break;
+    if (top + Height <= c.rows) {
+      __builtin_memcpy(to, totals + j * Height, Height * sizeof(T));
+    } else {
+      for (Index i = 0; i < c.rows - top; ++i) to[i] = totals[j * Height + i];
     }
   }
 }

@@ -26,7 +26,11 @@ void transpose(const Columns<const T>& from, const Columns<T>& to) {
   for (Index left = 0; left < cols; left += lanes<T>) {
     for (Index top = 0; top < rows; top += lanes<T>) {
       Lanes<T> square[lanes<T>];
-      VERLA_UNROLL for (int j = 0; j < lanes<T>; ++j) square[j] = load(a.data + top + (left + j) * a.stride);
+      VERLA_UNROLL for (int j = 0; j < lanes<T>; ++j) {
+        const T* const entries = a.data + top + (left + j) * a.stride;
+        __builtin_prefetch(entries + lanes<T> * a.stride, 0, 2);
+        square[j] = load(entries);
+      }
       transpose_square<T>(square);
       VERLA_UNROLL for (int i = 0; i < lanes<T>; ++i) store(b.data + left + (top + i) * b.stride, square[i]);
     }
