@@ -1,4 +1,4 @@
-// Applies the reflectors of the bulge chase. The same step of eight sweeps is a block I − U·Vᴴ. A thread holds its
+// Applies the reflectors of the bulge chase. The same step of eight sweeps is a block. A thread holds its
 // columns transposed, in narrow panels, so that vectors run across columns and a block's rows are contiguous.
 #include <algorithm>
 #include <array>
@@ -14,104 +14,94 @@
 namespace verla::detail::cpu {
 namespace {
 
-constexpr Index block_height = band_width + block_sweeps;
-
-/// Blocks that go down the rows together, while those stay in the L2 cache.
+/// Blocks that go down the rows together, while those stay in the L1 cache.
 constexpr Index blocks_in_pass = 16;
+constexpr Index pass_sweeps = blocks_in_pass * block_sweeps;
 
 /// A thread makes every block for itself, and so needs many columns to use it on.
-constexpr Index most_panels = 8;
+constexpr Index least_piece_bytes = 256;
+constexpr Index most_piece_bytes = 2304;
 
 /// So few do not repay making the blocks at all.
 constexpr Index few_columns = 64;
 
 template <class T>
-constexpr Index panel_columns = 256 / sizeof(T);
-
-template <class T>
-class ChaseBlock {
- public:
-  ChaseBlock(const BlasKernels<T>& kernels, const ApplyChasePart<T>& job, Index b, Index first_sweep, Index step)
-      : kernels_(kernels) {
-    Tall v{};
-    Tall u;
-    std::array<T, block_sweeps> tau{};
-    for (Index j = 0; j < block_sweeps; ++j) {
-      const T* const stored = job.reflectors.find(b, first_sweep + j, step);
-      if (stored == nullptr) continue;
-      std::copy_n(stored, band_width, &v[j * block_height + j]);
-      tau[j] = std::exchange(v[j * block_height + j], make_scalar<T>(1));
+void make_chase_block(const Processor& cpu, const ApplyChasePart<T>& job, Index b, Index first_sweep, Index step,
+                      ChaseBlock<T>& block) {
+  constexpr Index height = ChaseBlock<T>::height;
+  std::array<T, block_sweeps> factors{};
+  for (Index j = 0; j < block_sweeps; ++j) {
+    T* const v = block.v[j];
+    const T* const stored = job.reflectors.find(b, first_sweep + j, step);
+    if (stored == nullptr) {
+      std::fill_n(v, height, T{});
+      continue;
     }
-    for (Index j = 0; j < block_sweeps; ++j) {
-      std::array<T, block_sweeps> overlaps;
-      kernels.adjoint_product({v.data(), block_height, j, block_height}, &v[j * block_height], overlaps.data());
-      for (Index k = 0; k < j; ++k) overlaps[k] = -(tau[j] * overlaps[k]);
-      for (Index i = j * block_height; i < (j + 1) * block_height; ++i) u[i] = tau[j] * v[i];
-      kernels.add_product({u.data(), block_height, j, block_height}, overlaps.data(), &u[j * block_height]);
-    }
-    const Tall& projects = job.adjoint ? u : v;
-    const Tall& subtracts = job.adjoint ? v : u;
-    std::ranges::transform(projects, projection_.begin(), [](T x) { return conjugate(x); });
-    for_each_entry(0, block_sweeps, 0, block_height,
-                   [&](Index j, Index i) { update_[i * block_sweeps + j] = subtracts[j * block_height + i]; });
+    std::copy_n(stored, band_width, v + j);
+    factors[j] = -conjugate_if(job.adjoint, std::exchange(v[j], make_scalar<T>(1)));
   }
-
-  /// To the first `width` columns of the block's rows of a panel.
-  void apply(T* rows, Index width) const {
-    constexpr Index stride = panel_columns<T>;
-    alignas(64) std::array<T, stride * block_sweeps> products;
-    kernels_.combine_columns({rows, width, block_height, stride},
-                             {projection_.data(), block_height, block_sweeps, block_height},
-                             {products.data(), width, block_sweeps, stride}, Update::assign);
-    kernels_.combine_columns({products.data(), width, block_sweeps, stride},
-                             {update_.data(), block_sweeps, block_height, block_sweeps},
-                             {rows, width, block_height, stride}, Update::subtract);
+  const Columns<const T> v{block.v[0], height, block_sweeps, height};
+  cpu.kernels<BlasKernels<T>>().inner_products(v, v, {block.weights[0], block_sweeps, block_sweeps, block_sweeps});
+  for (Index j = 0; j < block_sweeps; ++j) {
+    for (T& weight : block.weights[j]) weight = factors[j] * conjugate(weight);
+    block.weights[j][j] = factors[j];
   }
+}
 
- private:
-  using Tall = std::array<T, block_height * block_sweeps>;
-
-  const BlasKernels<T>& kernels_;
-  Tall projection_;
-  Tall update_;
-};
+/// Calls take(k) for k below `count`.
+template <class Take>
+void count_off(Index count, bool upwards, Take take) {
+  for (Index k = 0; k < count; ++k) take(upwards ? k : count - 1 - k);
+}
 
 /// Q takes later sweeps first and goes down; Qᴴ does the opposite. The first sweep of all is an empty one before sweep
 /// 0.
-template <class Visit>
-void for_each_chase_block(Index n, Index sweeps, bool adjoint, Visit visit) {
-  const auto count_off = [](Index count, bool upwards, auto take) {
-    for (Index k = 0; k < count; ++k) take(upwards ? k : count - 1 - k);
-  };
-  constexpr Index pass_rows = blocks_in_pass * block_sweeps;
-  count_off(divide_up(lesser(n, sweeps + 1), pass_rows), adjoint, [&](Index pass) {
-    count_off(divide_up(n - pass * pass_rows, band_width), !adjoint, [&](Index step) {
-      count_off(blocks_in_pass, adjoint, [&](Index block) {
-        const Index sweep = pass * pass_rows + block * block_sweeps - 1;
-        if (const Index top = sweep + 1 + step * band_width; top < n && sweep < sweeps) visit(sweep, step, top);
-      });
+template <class T>
+void apply_to_panels(const Processor& cpu, const ApplyChasePart<T>& job, Index b, T* panels, Index count, Index size) {
+  const auto& kernels = cpu.kernels<ReductionKernels<T>>();
+  const Index n = job.c.rows;
+  const Index sweeps = lesser(n, job.reflectors.count + 1);
+  const AlignedArray<ChaseBlock<T>> memory = aligned_array<ChaseBlock<T>>(blocks_in_pass);
+  ChaseBlock<T>* const blocks = memory.get();
+  std::fill_n(blocks, blocks_in_pass, ChaseBlock<T>{});
+  count_off(divide_up(sweeps, pass_sweeps), job.adjoint, [&](Index pass) {
+    const Index first = pass * pass_sweeps;
+    count_off(divide_up(n - first, band_width), !job.adjoint, [&](Index step) {
+      checkpoint();
+      const Index top = first + step * band_width;
+      const Index used = lesser(blocks_in_pass, divide_up(lesser(n - top, sweeps - first), block_sweeps));
+      for (Index k = 0; k < used; ++k) make_chase_block(cpu, job, b, first + k * block_sweeps - 1, step, blocks[k]);
+      for (T* panel = panels; panel < panels + count * size; panel += size) {
+        count_off(used, job.adjoint, [&](Index k) {
+          kernels.apply_chase_block(blocks[k], job.adjoint, panel + (top + k * block_sweeps) * kernels.block_cols);
+        });
+      }
     });
   });
 }
 
 template <class T>
+void copy_across(const Processor& cpu, MatrixView<T> from, MatrixView<T> to) {
+  if (from.row_stride != 1 || to.col_stride != 1) return copy_matrix(from, to);
+  cpu.kernels<BlasKernels<T>>().transpose(columns_of<const T>(from), columns_of(to.transposed()));
+}
+
+template <class T>
 void apply_to_columns(const Processor& cpu, const ApplyChasePart<T>& job, Index b, MatrixView<T> c) {
-  const auto& kernels = cpu.kernels<BlasKernels<T>>();
-  constexpr Index width = panel_columns<T>;
+  const Index width = cpu.kernels<ReductionKernels<T>>().block_cols;
   const Index panels = divide_up(c.cols, width);
-  const Index panel_size = (c.rows + block_height) * width;
+  const Index panel_size = (c.rows + ChaseBlock<T>::height) * width;
   // Parts come one after another, and each would pay for fresh pages.
   const AlignedArray<T> own = job.reflectors.count < c.rows ? nullptr : aligned_array<T>(panels * panel_size);
   T* const memory = own ? own.get() : static_cast<T*>(thread_buffer<Use::pass>(panels * panel_size * Index{sizeof(T)}));
-  const auto held = [&](Index i, Index j) -> T& { return memory[j / width * panel_size + i * width + j % width]; };
-  for_each_entry(0, c.rows + block_height, 0, c.cols,
-                 [&](Index i, Index j) { held(i, j) = i < c.rows ? c(i, j) : T{}; });
-  for_each_chase_block(c.rows, job.reflectors.count, job.adjoint, [&](Index sweep, Index step, Index top) {
-    checkpoint();
-    const ChaseBlock<T> block(kernels, job, b, sweep, step);
-    for (Index left = 0; left < c.cols; left += width) block.apply(&held(top, left), lesser(width, c.cols - left));
-  });
-  for_each_entry(0, c.rows, 0, c.cols, [&](Index i, Index j) { c(i, j) = held(i, j); });
+  const auto given = [&](Index k) { return c.columns(k * width, lesser(width, c.cols - k * width)); };
+  const auto held = [&](Index k) { return MatrixView<T>{memory + k * panel_size, c.rows, given(k).cols, width, 1}; };
+  for (Index k = 0; k < panels; ++k) {
+    std::fill(held(k).data + (given(k).cols < width ? 0 : c.rows * width), held(k).data + panel_size, T{});
+    copy_across(cpu, given(k), held(k));
+  }
+  apply_to_panels(cpu, job, b, memory, panels, panel_size);
+  for (Index k = 0; k < panels; ++k) copy_across(cpu, held(k).transposed(), given(k).transposed());
 }
 
 /// The same step of all sweeps lies together in memory, and Q takes the steps from the first on.
@@ -133,14 +123,23 @@ void apply_one_by_one(const Processor& cpu, const ApplyChasePart<T>& job, Index 
   copy_matrix(held, c);
 }
 
+/// Whole panels, in pieces of which all threads get the same number. The bits of a column do not depend on that.
+template <class T>
+Index columns_in_piece(const Processor& cpu, MatrixView<T> c, double cycles) {
+  const Index width = cpu.kernels<ReductionKernels<T>>().block_cols;
+  const Index threads = divide_up(cpu.threads.worthwhile(cost(c.count, c.cols, cycles)), c.count);
+  const Index pieces = threads * divide_up(c.cols * Index{sizeof(T)}, threads * most_piece_bytes);
+  return width * divide_up(greater(least_piece_bytes / Index{sizeof(T)}, divide_up(c.cols, pieces)), width);
+}
+
 template <class T>
 void apply_chase(const Processor& cpu, const ApplyChasePart<T>& job) {
   const bool few = job.c.cols <= few_columns;
-  const Index run = few ? lesser(line_entries<T>, divide_up(job.c.cols, 2)) : most_panels * panel_columns<T>;
-  cpu.threads.for_each_run(
-      job.c.count, job.c.cols, run, cost(job.c.rows, job.c.rows) / 4, [&](Index b, Index first, Index cols) {
-        (few ? apply_one_by_one<T> : apply_to_columns<T>)(cpu, job, b, job.c.member(b).columns(first, cols));
-      });
+  const double cycles = cost(job.c.rows, job.c.rows) / 4;
+  const Index run = few ? lesser(line_entries<T>, divide_up(job.c.cols, 2)) : columns_in_piece(cpu, job.c, cycles);
+  cpu.threads.for_each_run(job.c.count, job.c.cols, run, cycles, [&](Index b, Index first, Index cols) {
+    (few ? apply_one_by_one<T> : apply_to_columns<T>)(cpu, job, b, job.c.member(b).columns(first, cols));
+  });
 }
 
 }  // namespace

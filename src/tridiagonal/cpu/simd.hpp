@@ -9,6 +9,18 @@ namespace verla::detail::cpu {
 /// About two sweeps for each eigenvalue, of n/2 rotations that take some 100 cycles for eight lanes, and a fixed part.
 inline double ql_cycles(Index n) { return 15 * static_cast<double>((n + 2) * (n + 2)); }
 
+/// The same step of block_sweeps sweeps.
+template <class T>
+struct ChaseBlock {
+  static constexpr int height = band_width + block_sweeps;
+
+  T v[block_sweeps][height];  ///< Each in full, and a row lower than the one before.
+
+  /// Reflector j adds v[j] times Σ weights[j][k]·xₖ, where xⱼ is its own projection, and the others are the multiples
+  /// of those that came before it.
+  T weights[block_sweeps][block_sweeps];
+};
+
 template <class T>
 struct ReductionKernels {
   /// y += a·x, where x and y have band_width columns. y is stored row after row, and so is each panel of `row_part`
@@ -32,13 +44,17 @@ struct ReductionKernels {
 
   /// a = Hᴴ·a·H in each lane, on the lower triangle of a Hermitian a of order ≤ max_bundled_order. v₀ is stored.
   void (*reflect_hermitian_bundles)(const Bundle<T>* v, const Bundle<T>& tau, const Columns<Bundle<T>>& a);
+
+  /// Applies the reflectors of a block, the first one first if `adjoint`, to rows of `block_cols` entries with no gap.
+  void (*apply_chase_block)(const ChaseBlock<T>& block, bool adjoint, T* rows);
+  Index block_cols;
 };
 
 template <class R>
 struct TridiagonalKernels {
   SecularSum<R> (*secular_sum)(const R* poles, const R* weights, Index count, SecularRoot<R> root);
 
-  /// Entries first..end − 1 of the `count` weights for which the roots are exact.
+  /// Of the `count` weights for which the roots are exact, those from `first` to end − 1 go to the start of `weights`.
   void (*exact_weights)(const R* poles, const SecularRoot<R>* roots, Index count, Index first, Index end, R* weights);
 
   /// The unit vector along couplings[i] / (poles[i] − root).
