@@ -1,5 +1,7 @@
 #include "tridiagonal/divide_and_conquer.hpp"
 
+#include "tridiagonal/undeflated.hpp"
+
 namespace verla::detail {
 namespace {
 
@@ -32,6 +34,12 @@ MergeWork<R> borrow(MergeWork<R> work, R* memory, Index rows) {
   work.deflated.couplings = memory + 2 * rows;
   work.sorted = reinterpret_cast<Pole<R>*>(memory + 3 * rows);
   return work;
+}
+
+template <class R>
+void mix(Stream& stream, const MergeBlocks<R>& merge, MatrixView<R> joined) {
+  if (const MixUndeflated<R> job{merge, joined}; job.suits(stream.tuning)) return stream.run(job);
+  mix_halves<R>(stream, merge.half_vectors, merge.mixing, joined);
 }
 
 }  // namespace
@@ -73,7 +81,7 @@ MergeBlocks<R> DivideAndConquer<R>::find_values(Stream& stream, const Tridiagona
   stream.run(SolveLeaves<R>{t, level_at(depth_), vectors_at(depth_), arrangement});
   for (int height = depth_ - 1; height > 0; --height) {
     const MergeBlocks<R> joined = join(height, blocks_at(mixing_, height));
-    mix_halves<R>(stream, joined.half_vectors, joined.mixing, vectors_at(height));
+    mix(stream, joined, vectors_at(height));
   }
   return join(0, column_major(mixing_, values.size, 0, values.count));
 }
@@ -86,7 +94,7 @@ void DivideAndConquer<R>::form_vectors(Stream& stream, MergeBlocks<R> last_merge
     last_merge.first_vector = first + done;
     last_merge.mixing = column_major(mixing_, z.rows, lesser(most, z.cols - done), z.count);
     stream.run(last_merge);
-    mix_halves<R>(stream, last_merge.half_vectors, last_merge.mixing, z.columns(done, last_merge.mixing.cols));
+    mix(stream, last_merge, z.columns(done, last_merge.mixing.cols));
   }
 }
 

@@ -1,7 +1,7 @@
 // Cuppen's divide and conquer for real symmetric tridiagonal matrices: T = Z·diag(w)·Zᵀ.
 //
 // T is torn into 2^depth blocks of one order, and neighbours are merged level by level. Deflation goes into the
-// mixing matrix of a merge, so every product has a size that is known before any number is seen.
+// mixing matrix of a merge, so on a GPU every product has a size that is known before any number is seen.
 // Gu and Eisenstat (1995) keep the vectors orthogonal, by finding the coupling for which the computed roots are exact.
 #pragma once
 
