@@ -2,6 +2,7 @@
 
 #include "check/jobs.hpp"
 #include "householder/short_block.hpp"
+#include "householder/strips.hpp"
 
 namespace verla::detail {
 
@@ -20,6 +21,8 @@ void ReflectorWork<T>::apply(Stream& stream, Apply which, const BlockReflector<T
     const ApplyShortBlock job{q.v, q.t, which == Apply::q_adjoint, c};
     if (job.suits(stream.tuning)) return stream.run(job);
   }
+  if (const ReflectStrips<T> job{q.v, q.t, which == Apply::q_adjoint, c}; job.suits(stream.tuning))
+    return stream.run(job);
   const auto projection = projection_.block(0, 0, q.v.cols, c.cols);
   if (c.rows > longest_chain(q.v.cols) && is_wide(c.rows, c.cols) && c.rows <= coefficients_.cols) {
     // V·t has a norm near 1 however the reflectors lie, so its products may have the chains of a single one.

@@ -274,6 +274,15 @@ TEST_P(BrokenQr, TheValueLevelRecoversByAnotherRoute) {
 
 VERLA_INSTANTIATE(BrokenQr, targets());
 
+class StripsOfQr : public BrokenQr {};
+
+TEST_P(StripsOfQr, PassOnEachSideOfTheirLimitAndAreCaughtIfTheyDoNotRun) {
+  for (const Index cols : {64, 65, 75}) EXPECT_TRUE(works(gaussian_call("factor_qr", {effort(301, 0, 80), cols})));
+  for (const char* routine : {"geqrf", "factor_qr"}) expect_caught(gaussian_call(routine, {80, 65}), {"ReflectStrips"});
+}
+
+VERLA_INSTANTIATE(StripsOfQr, targets({all_dtypes.begin(), all_dtypes.end()}, {Backend::cpu}));
+
 class BrokenResidentQr : public QrFixture {};
 
 TEST_P(BrokenResidentQr, AChangeInSharedMemoryIsCaughtOrHarmless) {
