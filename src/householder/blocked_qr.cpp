@@ -20,6 +20,12 @@ bool may_look_ahead(const Tuning& tuning, Index reflectors, Index block) {
   return tuning.gpu && reflectors > block * (block > tuning.of<HouseholderTuning>().panel_width ? 2 : 8);
 }
 
+/// A CPU's thread could take longer chunks, but then a panel would have too few for all threads.
+template <class T>
+Index chunk_limit(Index most_rows) {
+  return lesser(most_rows, max_gpu_qr_column_bytes / Index{sizeof(T)});
+}
+
 }  // namespace
 
 template <class T>
@@ -28,7 +34,7 @@ TallPanel<T>::TallPanel(Scratch& scratch, const Tuning& tuning, Index rows, Inde
                          3 * width)) {  // so that a stack is shorter
   Index all_levels = 0;
   while (rows > most_rows_ && width > 0) {
-    rows = 2 * width + rows / (most_rows_ / width);  // bounds the stack of a narrower panel too
+    rows = 2 * width + rows / (chunk_limit<T>(most_rows_) / width);  // bounds the stack of a narrower panel too
     all_levels += rows;
   }
   stacks_ = scratch.matrices<T>(all_levels, width, count);
@@ -50,7 +56,7 @@ void TallPanel<T>::factor(Stream& stream, MatrixView<T> a, MatrixView<T> r, Vect
   // A chunk takes whole triangles of a stack. Only then do the zeros below their diagonals stay exact in the stack's
   // reflectors, whose tails are mere rounding errors where the panel lacks rank.
   const Index squares = divide_up(tail, a.cols);
-  const Index chunk_rows = a.cols * divide_up(squares, divide_up(squares, most_rows_ / a.cols));
+  const Index chunk_rows = a.cols * divide_up(squares, divide_up(squares, chunk_limit<T>(most_rows_) / a.cols));
   const Index height = a.cols * (1 + divide_up(tail, chunk_rows));
   const ChunkedPanel<T> chunks{a, chunk_rows, stacks_.block(used, 0, height, a.cols),
                                factors_.block(used, 0, height, a.cols)};

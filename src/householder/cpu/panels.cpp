@@ -133,11 +133,9 @@ class Panel {
 template <class T, class Work>
 void for_each_panel(const Processor& cpu, Index count, Index rows, Index cols, Work work) {
   const double cycles = cost(rows, cols, cycles_per_entry + cost(cols, parts<T>, parts<T>) / panel_products_per_cycle);
-  const Index threads = lesser<Index>(count, cpu.threads.worthwhile(cost(count, cycles)));
-  const Index size = spread_stride<T>(greater(rows, cols)) * (cols + strip_width);
-  const AlignedArray<T> memory = aligned_array<T>(threads * size);
-  deal_pieces(count, static_cast<int>(threads),
-              [&](Index index, Index thread) { work(index, memory.get() + thread * size); });
+  const Index bytes = spread_stride<T>(greater(rows, cols)) * (cols + strip_width) * Index{sizeof(T)};
+  cpu.threads.for_each(count, cycles,
+                       [&](Index index) { work(index, static_cast<T*>(thread_buffer<Use::left>(bytes))); });
 }
 
 /// Calls top(rows, square of the stack) for each top, and Panel::chunk(square of the stack, t) for each chunk.

@@ -3,27 +3,32 @@
 #include <array>
 
 #include "backends/cpu/processor.hpp"
+#include "blas/cpu/simd.hpp"
 #include "householder/jobs.hpp"
 
 namespace verla::detail::cpu {
 namespace {
 
+/// Columns of t that are multiplied at once, without the zeros below them.
+constexpr Index step_width = 16;
+
+/// t has a row stride of 1.
 template <class T>
 void form_triangular_factor(const Processor& cpu, const FormTriangularFactor<T>& job) {
   const Index order = job.t.rows;
-  cpu.threads.for_each(job.t.count, cost(order, order, order) / 4, [&](Index b) {
+  cpu.threads.for_each(job.t.count, cost(order, order, order) / 32, [&](Index b) {
     const auto gram = job.gram.member(b);
     const auto t = job.t.member(b);
-    std::array<T, max_reflector_block> column;
+    std::array<T, max_reflector_block> factors;
     for (Index j = 0; j < order; ++j) {
       const T tau = job.tau.member(b)[j];
-      std::fill_n(column.begin(), order, T{});
-      for (Index k = 0; k < j; ++k) {
-        const T factor = -tau * gram(k, j);
-        for (Index i = 0; i <= k; ++i) column[i] = add_product(column[i], t(i, k), factor);
+      for (Index k = 0; k < j; ++k) factors[k] = -tau * gram(k, j);
+      std::fill_n(&t(0, j), order, T{});
+      for (Index k = 0; k < j; k += step_width) {
+        const Index end = lesser(j, k + step_width);
+        cpu.kernels<BlasKernels<T>>().add_product({&t(0, k), end, end - k, t.col_stride}, &factors[k], &t(0, j));
       }
-      column[j] = tau;
-      for (Index i = 0; i < order; ++i) t(i, j) = column[i];
+      t(j, j) = tau;
     }
   });
 }
