@@ -17,7 +17,7 @@ function(verla_find_sources result)
 endfunction()
 
 # The kernels of the cpu or the gpu. Each file hands its own to a stream in a function named provide_*, and one more
-# source is written, whose provide_kernels calls them all.
+# source is written, whose provide_kernels calls them all. Tasks come first, so a side's own kernel takes the place of one.
 function(verla_kernel_sources result side)
   verla_find_sources(sources ${side}/*.cpp *_tasks.cpp)
   list(FILTER sources EXCLUDE REGEX "/simd.cpp$")
@@ -26,10 +26,11 @@ function(verla_kernel_sources result side)
     if(openings MATCHES "(provide_[a-z_]+)\\((TaskRunner)?")
       if(CMAKE_MATCH_2)
         string(APPEND tasks "void ${CMAKE_MATCH_1}(TaskRunner runner);\n")
+        string(PREPEND calls "  ${CMAKE_MATCH_1}(stream);\n")
       else()
         string(APPEND kernels "void ${CMAKE_MATCH_1}(Stream& stream);\n")
+        string(APPEND calls "  ${CMAKE_MATCH_1}(stream);\n")
       endif()
-      string(APPEND calls "  ${CMAKE_MATCH_1}(stream);\n")
     endif()
   endforeach()
   set(list ${CMAKE_CURRENT_BINARY_DIR}/${side}_kernels.cpp)

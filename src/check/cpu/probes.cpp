@@ -107,8 +107,11 @@ void probe_matrix_band(const Processor& cpu, const ProbeMatrix<T>& job, Index b,
 
 template <class T>
 void probe_matrix(const Processor& cpu, const ProbeMatrix<T>& job) {
-  // A few very long rows go in thinner bands, so that there are enough for several threads.
-  const Index band = job.a.view.cols > band_rows * job.y.rows ? thin_band_rows : band_rows;
+  // A few rows go in thinner bands, so that each thread has several. Only a triangle's sums depend on the bands.
+  constexpr Index bands_per_thread = 4;
+  const Index threads = job.upper || job.lower ? 1 : cpu.threads.worthwhile(cost(job.y.count, job.y.rows, job.x.rows));
+  const Index share = threads == 1 ? band_rows : job.y.count * job.y.rows / (bands_per_thread * threads);
+  const Index band = std::clamp(share / thin_band_rows * thin_band_rows, thin_band_rows, band_rows);
   cpu.threads.for_each_run(job.y.count, job.y.rows, band, cost(job.a.view.cols + probe_count, cycles_per_entry),
                            [&](Index b, Index top, Index rows) { probe_matrix_band(cpu, job, b, top, rows); });
 }

@@ -2,6 +2,7 @@
 // entry at a time, so it may have any strides.
 #include "check/cpu/simd.hpp"
 #include "backends/cpu/simd/tables.hpp"
+#include "backends/cpu/simd/transpose.hpp"
 #include "check/cpu/simd/runs.hpp"
 #include "numerics/verdict.hpp"
 #include "numerics/wide_sum.hpp"
@@ -29,7 +30,9 @@ void add_probe_rows(const Operand<T>& a, Index first, const T* x, ProbeSums<T> y
   Combination<T, V> sums[Rows][Row::vectors] = {};
   for (Index k = 0; k < a.view.cols; ++k) {
     const T* column = a.view.data + first * a.view.row_stride + k * a.view.col_stride;
-    if (a.view.row_stride == 1) __builtin_prefetch(column + probe_band_rows, 0, 2);
+    // The same rows of the next tile: a line of each column, or the lines of each row in turn.
+    const Index along = a.view.row_stride == 1 ? 0 : k % Rows * (a.view.row_stride - a.view.col_stride);
+    __builtin_prefetch(column + short_sum_length * a.view.col_stride + along, 0, 2);
     VERLA_UNROLL for (int i = 0; i < Rows; ++i) {
       VERLA_UNROLL for (int v = 0; v < Row::vectors; ++v) {
         sums[i][v].add(load_as<V>(x + k * probe_count + v * Row::step), column[i * a.view.row_stride]);
@@ -59,7 +62,7 @@ template <class T>
 constexpr ProbeKernels<T> table_of<ProbeKernels<T>>{add_probe_product<T>};
 
 template <class T>
-constexpr RunKernels<T> table_of<RunKernels<T>>{largest_in_run<T>, scale_run<T>, squares_of_run<T>};
+constexpr RunKernels<T> table_of<RunKernels<T>>{largest_in_run<T>, scale_run<T>, squares_of_run<T>, transpose<T>};
 
 }  // namespace
 

@@ -35,6 +35,9 @@ struct RunKernels {
 
   /// The sum of the squares of the scaled x, less y in its first `paired` entries.
   R (*squares)(const T* x, Index size, const Scaling<R>& scaling, const T* y, Index paired);
+
+  /// Gathers the runs of a matrix that lies by rows.
+  void (*transpose)(const Columns<const T>& from, const Columns<T>& to);
 };
 
 }  // namespace verla::detail::cpu
