@@ -23,7 +23,8 @@ namespace verla::detail::cpu {
 ///
 ///   candidates, unit          the leading columns that may be pivots, and about their largest entry
 ///   swaps_rows                whether the largest entry of each pivot column goes to the top
-///   score(l)                  the first column with the highest is the pivot
+///   keeps_reflectors          whether the tails below the diagonal are of use, and so follow those exchanges
+///   score(l)                  never negative; the first column with the highest is the pivot
 ///   is_settled(l)             no reflector changes it any more
 ///   start(l, norm)            hears the norm of a candidate
 ///   measured(l, from, to, norm)   hears that it has met those reflectors, and what remains of it
@@ -42,10 +43,16 @@ class LazyColumns {
         stride_(spread_stride<T>(a_.rows)),
         block_(lesser(greater<Index>(4, steps / 4), most_pending_reflectors)),
         v_(aligned_array<T>(stride_ * lesser(block_, steps))),
-        met_(a_.cols) {}
+        met_(a_.cols),
+        scores_(rules.candidates),
+        found_(a_.cols),
+        listed_(a_.cols) {}
 
   void factor() {
-    for (Index l = 0; l < rules_.candidates; ++l) rules_.start(l, remainder_of(l));
+    for (Index l = 0; l < rules_.candidates; ++l) {
+      rules_.start(l, remainder_of(l));
+      scores_[l] = rules_.score(l);
+    }
     while (made_ < steps_ && take_step()) {
       if (made_ - first_ == block_) update_all();
     }
@@ -66,6 +73,7 @@ class LazyColumns {
 
   [[nodiscard]] R squares_of(const T* x, Index size, const Scaling<R>& scaling) const {
     constexpr Index run = 256;
+    if (size <= run) return runs_.squares(x, size, scaling, nullptr, 0);
     WideSum<R> sum;
     for (Index i = 0; i < size; i += run) {
       sum.add(runs_.squares(x + i, lesser(run, size - i), scaling, nullptr, 0));
@@ -90,11 +98,13 @@ class LazyColumns {
     T* const x = &a_(0, j);
     if (pivot != j) std::swap_ranges(x, x + a_.rows, &a_(0, pivot));
     met_[pivot] = met_[j];
+    scores_[pivot] = scores_[j];
 
     const R largest = runs_.largest(x + j, a_.rows - j);
     Index row = j;
     while (rules_.swaps_rows && row + 1 < a_.rows && magnitude(x[row]) < largest) ++row;
-    for (Index l = 0; l < a_.cols && row != j; ++l) exchange(a_(j, l), a_(row, l));
+    raised_rows_[j - first_] = row;
+    exchange(x[j], x[row]);
     for (Index k = first_; k < j; ++k) exchange(reflector(k)[j], reflector(k)[row]);
 
     const T tau = reflect(j, Scaling<R>(largest));
@@ -119,51 +129,61 @@ class LazyColumns {
     const Reflector<T> made = make_reflector(scaling.apply(x[j]), faint ? smallest_safe_square<R> : squares);
     std::fill(v + top_of(first_), v + j, T{});
     v[j] = make_scalar<T>(1);
-    for (Index i = j + 1, end = a_.rows; i < end; ++i) v[i] = made.tail_factor * scaling.apply(x[i]);
+    runs_.scale(x + j + 1, v + j + 1, tail, scaling, false);
+    for (Index i = j + 1, end = a_.rows; i < end; ++i) v[i] = made.tail_factor * v[i];
     x[j] = make_scalar<T>(scaling.undo(made.beta));
     return made.tau;
   }
 
   /// The columns that have met most reflectors cost least, and are the likeliest to raise the bar for the others.
   Index find_pivot() {
-    Index best = made_;
-    R highest = rules_.score(best);
-    for (Index l = made_ + 1; l < rules_.candidates; ++l) {
-      if (rules_.score(l) > highest) highest = rules_.score(best = l);
-    }
+    const R* const scores = scores_.data();
+    R highest = cpu_.kernels<RunKernels<R>>().largest(scores + made_, rules_.candidates - made_);
+    Index best = std::find(scores + made_, scores + rules_.candidates - 1, highest) - scores;
     if (met_[best] == made_) return best;
     update(&best, 1);
-    highest = rules_.score(best);
-    const auto wins = [&](Index l) { return rules_.score(l) >= highest && (rules_.score(l) > highest || l < best); };
-    list_columns(rules_.candidates, wins);
-    for (std::size_t next = 0; next < listed_.size();) {
+    highest = scores[best];
+    const auto wins = [&](Index l) { return l < best ? scores[l] >= highest : scores[l] > highest; };
+    const Index listed = list_columns(rules_.candidates, wins);
+    for (Index next = 0; next < listed;) {
       std::array<Index, most_reflected_columns> alike;
       Index count = 0;
       for (const Index met = met_[listed_[next]];
-           next < listed_.size() && met_[listed_[next]] == met && count < most_reflected_columns; ++next) {
-        if (wins(listed_[next])) alike[count++] = listed_[next];
+           next < listed && met_[listed_[next]] == met && count < most_reflected_columns; ++next) {
+        alike[count] = listed_[next];
+        count += wins(listed_[next]) ? 1 : 0;
       }
       update(alike.data(), count);
       for (Index c = 0; c < count; ++c) {
-        if (wins(alike[c])) highest = rules_.score(best = alike[c]);
+        if (wins(alike[c])) highest = scores[best = alike[c]];
       }
     }
     return best;
   }
 
-  /// Lists those up to `end` that are wanted and not settled, the most advanced first.
+  /// Lists those up to `end` that are wanted and not settled, the most advanced first, and returns their number. The
+  /// first loop has no branch, which would be taken at random.
   template <class Wanted>
-  void list_columns(Index end, Wanted is_wanted) {
-    std::array<Index, most_pending_reflectors + 2> starts{};
-    found_.clear();
+  Index list_columns(Index end, Wanted is_wanted) {
+    Index* const found = found_.data();
+    Index* last = found;
     for (Index l = made_; l < end; ++l) {
-      if (!is_wanted(l) || rules_.is_settled(l)) continue;
-      found_.push_back(l);
-      ++starts[made_ - met_[l] + 1];
+      *last = l;
+      last += is_wanted(l) ? 1 : 0;
     }
+    last = std::remove_if(found, last, [&](Index l) { return rules_.is_settled(l); });
+    std::array<Index, most_pending_reflectors + 2> starts{};
+    const auto lag = [made = made_, met = met_.data()](Index l) { return made - met[l]; };
+    for (const Index* l = found; l < last; ++l) ++starts[lag(*l) + 1];
     std::partial_sum(starts.begin(), starts.end(), starts.begin());
-    listed_.resize(found_.size());
-    for (const Index l : found_) listed_[starts[made_ - met_[l]]++] = l;
+    for (const Index* l = found; l < last; ++l) listed_[starts[lag(*l)]++] = *l;
+    return last - found;
+  }
+
+  /// A column meets the exchanges of rows when it is in the cache anyway.
+  void exchange_rows(Index l, Index from) const {
+    T* const x = &a_(0, l);
+    for (Index j = from; j < made_ && rules_.swaps_rows; ++j) exchange(x[j], x[raised_rows_[j - first_]]);
   }
 
   /// For columns that have met the same reflectors.
@@ -172,18 +192,23 @@ class LazyColumns {
     if (from == made_ || rules_.is_settled(columns[0])) return;
     SomeColumns<T> x;
     x.count = count;
-    for (Index c = 0; c < count; ++c) x.data[c] = &a_(top_of(from), columns[c]);
+    for (Index c = 0; c < count; ++c) {
+      exchange_rows(columns[c], from);
+      x.data[c] = &a_(top_of(from), columns[c]);
+    }
     const Index done = from - first_;
     cpu_.kernels<PivotKernels<T>>().reflect(
         {reflectors(from, made_), &factors_[done], &gram_[done * (most_pending_reflectors + 1)]}, x);
     for (Index c = 0; c < count; ++c) {
       met_[columns[c]] = made_;
-      if (columns[c] < rules_.candidates) rules_.measured(columns[c], from, made_, remainder_of(columns[c]));
+      if (columns[c] >= rules_.candidates) continue;
+      rules_.measured(columns[c], from, made_, remainder_of(columns[c]));
+      scores_[columns[c]] = rules_.score(columns[c]);
     }
   }
 
   void update_all() {
-    list_columns(a_.cols, [](Index /*l*/) { return true; });
+    const Index listed = list_columns(a_.cols, [](Index /*l*/) { return true; });
     const auto update_run = [&](Index /*member*/, Index first, Index count) {
       const Index* const end = listed_.data() + first + count;
       for (const Index* run = end - count; run < end;) {
@@ -193,7 +218,8 @@ class LazyColumns {
       }
     };
     const double cycles = cost(a_.rows - first_, made_ - first_, parts<T>, sizeof(T)) / 32;
-    cpu_.threads.for_each_run(1, std::ssize(listed_), most_reflected_columns, cycles, update_run);
+    cpu_.threads.for_each_run(1, listed, most_reflected_columns, cycles, update_run);
+    for (Index l = 0; l < made_ && Rules::keeps_reflectors; ++l) exchange_rows(l, greater(first_, l + 1));
     first_ = made_;
   }
 
@@ -208,7 +234,9 @@ class LazyColumns {
   AlignedArray<T> v_;  // reflectors first_..made_ − 1
   std::array<T, most_pending_reflectors> factors_;
   std::array<T, most_pending_reflectors * most_pending_reflectors> gram_;
+  std::array<Index, most_pending_reflectors> raised_rows_;
   std::vector<Index> met_;  // how many reflectors each column has met
+  std::vector<R> scores_;
   std::vector<Index> found_;
   std::vector<Index> listed_;
   Index first_ = 0;

@@ -9,6 +9,7 @@ namespace {
 template <class T>
 struct PivotingRules {
   using R = Real<T>;
+  static constexpr bool keeps_reflectors = true;
 
   const Pivoting<T>& state;
   MatrixView<T> a = state.a;

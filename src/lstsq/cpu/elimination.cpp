@@ -15,6 +15,7 @@ template <class T>
 struct EliminationRules {
   using R = Real<T>;
   static constexpr bool swaps_rows = true;
+  static constexpr bool keeps_reflectors = false;
 
   const Elimination<T>& state;
   std::atomic<Index>& allowance;  ///< Of multiply-adds for combinations. Once it is negative, the attempt is void.
@@ -85,7 +86,13 @@ bool load_plain_columns(const Processor& cpu, const Fit<T>& fit) {
   std::atomic<bool> plain = true;
   cpu.threads.for_each_run(1, fit.cols(), tile_order, cost(fit.ab.rows),
                            [&](Index /*member*/, Index first, Index cols) {
-                             copy_matrix(fit.given_a.columns(first, cols), fit.ab.columns(first, cols));
+                             const MatrixView<const T> given = fit.given_a.columns(first, cols);
+                             if (given.col_stride == 1) {
+                               cpu.kernels<RunKernels<T>>().transpose(columns_of(given.transposed()),
+                                                                      columns_of(fit.ab.columns(first, cols)));
+                             } else {
+                               copy_matrix(given, fit.ab.columns(first, cols));
+                             }
                              for (Index l = first; l < first + cols; ++l) {
                                const Scaling<R> scaling(fit.column_largest[l]);
                                T* const x = &fit.ab(0, l);

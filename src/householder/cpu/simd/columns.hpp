@@ -21,9 +21,10 @@ VERLA_INLINE void project_tile(const Columns<const T> v, Index first, T* const* 
   const T* x[Width];
   VERLA_UNROLL for (int k = 0; k < Height; ++k) own[k] = v.data + lesser(first + k, v.cols - 1) * v.stride;
   VERLA_UNROLL for (int c = 0; c < Width; ++c) x[c] = columns[c];
-  InnerProduct<T> terms[tile];
-  const auto add_chain = [&](Index top) VERLA_INLINE_LAMBDA {
-    VERLA_UNROLL for (int at = 0; at < tile; ++at) terms[at] = InnerProduct<T>{};
+  constexpr int groups = divide_up(tile, lanes<T>);
+  WideSum<Lanes<T>> sums[groups] = {};
+  for (Index top = 0; top < v.rows; top += chain) {
+    InnerProduct<T> terms[tile] = {};
     for_each_vector<T>(0, lesser(chain, v.rows - top), [&](Index i, auto access) VERLA_INLINE_LAMBDA {
       Lanes<T> entries[Width];
       VERLA_UNROLL for (int c = 0; c < Width; ++c) entries[c] = in_register(access.read(x[c] + top + i));
@@ -32,27 +33,16 @@ VERLA_INLINE void project_tile(const Columns<const T> v, Index first, T* const* 
         VERLA_UNROLL for (int c = 0; c < Width; ++c) terms[k * Width + c].add(w, entries[c]);
       }
     });
-  };
-  if (v.rows <= chain) {
-    add_chain(0);
-  } else {
-    WideSum<Lanes<T>> sums[parts<T>][tile] = {};
-    for (Index top = 0; top < v.rows; top += chain) {
-      add_chain(top);
-      VERLA_UNROLL for (int at = 0; at < tile; ++at) {
-        sums[0][at].add(terms[at].real);
-        if constexpr (is_complex<T>) sums[1][at].add(terms[at].minus_imaginary);
-      }
-      for (int at = 0; top / chain % 1024 == 1023 && at < parts<T> * tile; ++at) sums[at / tile][at % tile].settle();
+    VERLA_UNROLL for (int g = 0; g < groups; ++g) {
+      sums[g].add(values_of<lesser<Index>(tile, lanes<T>)>(terms + g * lanes<T>));
+      if (top / chain % 1024 == 1023) sums[g].settle();
     }
-    VERLA_UNROLL for (int at = 0; at < tile; ++at) terms[at] =
-        InnerProduct<T>{sums[0][at].value(), sums[parts<T> - 1][at].value()};
   }
-  VERLA_UNROLL for (int at = 0; at < tile; ++at) {
-    if (first + at / Width < v.cols) {
-      products[at % Width + (first + at / Width) * most_reflected_columns] =
-          is_complex<T> ? terms[at].value() : make_scalar<T>(sum_lanes(terms[at].real));
-    }
+  T totals[groups * lanes<T>];
+  VERLA_UNROLL for (int g = 0; g < groups; ++g) store(totals + g * lanes<T>, sums[g].value());
+  VERLA_UNROLL for (int k = 0; k < Height; ++k) {
+    if (first + k < v.cols)
+      __builtin_memcpy(products + (first + k) * most_reflected_columns, totals + k * Width, Width * sizeof(T));
   }
 }
 
