@@ -74,6 +74,7 @@ class BlockedAttempt {
       sides.scale(stream, fit.given_b, b);
       stream.run(SumDrowned<T>{a, drowned_, census_, drowned_squares_});
       householder_->factor(stream, {a, system.triangle, tau_, b});
+      if (!stream.tuning.gpu && all_lack_rank(system.triangle)) return stream.run(ChooseRoute<T>{fit, census_, {}});
       const auto targets = system.work.columns(0, a.cols + system.solutions.cols);
       stream.run(WriteTargets<T>{targets, {b, a.cols}});
       invert(stream, system.triangle, targets);
@@ -83,11 +84,25 @@ class BlockedAttempt {
   }
 
  private:
-  /// The leading columns of the identity end early, and so do those of R⁻¹.
+  /// A CPU can look, and spare itself R⁻¹. No column's share exceeds its pivot, since its norm is at least 1.
+  static bool all_lack_rank(MatrixView<const T> r) {
+    for (Index b = 0; b < r.count; ++b) {
+      Index j = 0;
+      while (j < r.cols && magnitude(r.member(b)(j, j)) > RankRule<Real<T>>::plain_share / 2) ++j;
+      if (j == r.cols) return false;
+    }
+    return true;
+  }
+
+  /// The leading columns of the identity end early, and so do those of R⁻¹. A CPU's threads take blocks of them, the
+  /// longest first.
   static void invert(Stream& stream, MatrixView<const T> r, MatrixView<T> targets) {
-    const Index block = stream.tuning.of<LstsqTuning>().inverted_cols;
-    for_each_block(Apply::q_adjoint, r.cols, lesser(block, r.cols), [&](Index first, Index width) {
-      const Index end = first + width;
+    constexpr Index least_shared_blocks = 4;
+    const Index block = lesser(stream.tuning.of<LstsqTuning>().inverted_cols, r.cols);
+    const Index blocks = divide_up(r.cols, block);
+    stream.for_each_piece(blocks, blocks < least_shared_blocks ? 1 : blocks, [&](Index number, Index /*worker*/) {
+      const Index first = (blocks - 1 - number) * block;
+      const Index end = lesser(first + block, r.cols);
       solve_triangular(stream, Triangle::upper, plain(r.block(0, 0, end, end)), false,
                        targets.block(0, first, end, (end < r.cols ? end : targets.cols) - first));
     });

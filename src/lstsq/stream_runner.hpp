@@ -3,6 +3,7 @@
 
 #include "blas/triangular_solve.hpp"
 #include "check/probes.hpp"
+#include "householder/few_columns.hpp"
 #include "householder/packed_reflectors.hpp"
 #include "householder/pivoted_qr.hpp"
 #include "lstsq/evidence_tasks.hpp"
@@ -46,6 +47,7 @@ struct StreamRunner {
   void substitute(Triangle triangle, Operand<T> a, MatrixView<T> b) { solve_triangular(stream, triangle, a, false, b); }
 
   void apply_q(MatrixView<const T> packed, VectorView<const T> tau, MatrixView<T> c) {
+    if (const ReflectFew<T> job{packed, tau, c}; job.suits(stream.tuning)) return stream.run(job);
     reflectors.apply(stream, Apply::q, packed, tau, c);
   }
 

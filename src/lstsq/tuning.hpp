@@ -33,7 +33,7 @@ struct LstsqTuning {
         least_batch(device.gpu ? 2 : 4),
         lone_entries(device.gpu ? 0 : fused_entries / 4),
         launched_steps(device.blocks() == Blocks::fastest ? 2 : INT64_MAX),
-        inverted_cols(device.gpu ? INT64_MAX : device.size(96, 5)) {}
+        inverted_cols(device.gpu ? INT64_MAX : device.size(48, 5)) {}
 };
 
 }  // namespace verla::detail

@@ -2,6 +2,7 @@
 #include "backends/cpu/module.hpp"
 #include "qr/least_squares_fixture.hpp"
 #include "runtime/queue_state.hpp"
+#include "support/sabotage.hpp"
 
 namespace verla::testing {
 namespace {
@@ -91,6 +92,13 @@ TEST_P(BlockedPivoting, StartsAboveItsCrossoverAndIsCaughtIfItDoesNotRun) {
     EXPECT_TRUE(asked) << call.describe();
     EXPECT_FALSE(succeeded(answer.reports[0].status)) << call.describe();
   }
+}
+
+TEST_P(BlockedPivoting, FewSidesTakeTheReflectorsOneByOne) {
+  const Dense a = gaussian(20, 41);
+  for (const Index sides : {8, 9}) EXPECT_TRUE(all_finite(solution(a, gaussian(a.rows, sides), 20)));
+  const Sabotage sabotage(queue, dtype, "ReflectFew");
+  EXPECT_FALSE(succeeded(run(gaussian_call("gelsy", {20, 41})).reports[0].status));
 }
 
 VERLA_INSTANTIATE(BlockedPivoting, targets({all_dtypes.begin(), all_dtypes.end()}, {Backend::cpu}));
