@@ -53,7 +53,8 @@ struct ThinState {
   }
 };
 
-/// Factors the scaled `a` in `work`, with one pass for each column. Below R it leaves the tails before their factors.
+/// Factors the scaled `a` in `work`, with a pass for every one or two columns. Below R it leaves the tails before their
+/// factors.
 template <class T>
 struct FactorThin {
   MatrixView<const T> a;

@@ -1,4 +1,5 @@
 // The CPU's jobs for a few very long reflectors.
+#include "backends/cpu/module.hpp"
 #include "qr/fixture.hpp"
 #include "qr/thin_jobs.hpp"
 #include "support/after_each.hpp"
@@ -29,6 +30,28 @@ TEST_P(ThinQr, PassesOnEachSideOfItsLimitsInAnyLayout) {
   }
   for (const Index cols : {16, 17}) EXPECT_TRUE(works(product(2, cols)));
   EXPECT_TRUE(works(gaussian_call("geqrf", {rows, 2}, 3)));
+}
+
+TEST_P(ThinQr, EveryInstructionSetTakesRaggedGroupsOfColumns) {
+  using detail::cpu::InstructionSet;
+  for (const InstructionSet set : {InstructionSet::baseline, InstructionSet::avx2, InstructionSet::avx512}) {
+    if (set > detail::cpu::best_instruction_set()) break;
+    queue = Queue(detail::cpu::open_stream({}, set));
+    EXPECT_TRUE(works(product(effort(15, 0, 7), 1 + static_cast<Index>(set))));
+    EXPECT_TRUE(works(gaussian_call("geqrf", {rows, 7})));
+  }
+}
+
+// A pass makes two reflectors only if the cosine between their columns is below a half.
+TEST_P(ThinQr, NeighboursAtAnyAngleLoseNoOrthogonality) {
+  const Dense g = gaussian(rows, 4);
+  for (const double own : {2.0, 1.7, 0.1, 1e-3, 1e-6, 0.0}) {
+    const Dense a = tabulate(rows, 4, [&](Index i, Index j) { return j == 1 ? g(i, 0) + own * g(i, 1) : g(i, j); });
+    const Trial call = qr_call("geqrf", rounded(a, dtype));
+    const Results answer = run(call);
+    EXPECT_TRUE(is_right(call, answer));
+    EXPECT_LE(answer.reports[0].orthogonality, 16 * type.epsilon) << own;
+  }
 }
 
 TEST_P(ThinQr, AppliesEveryFormFromBothSides) {
@@ -100,6 +123,7 @@ TEST_P(ThinQrFaults, OneChangedNumberIsCaught) {
   expect_caught<Factor>(call, [](Stream& on, const Factor& job) { nudge_entry(on, job.work, 1000, 1); });
   expect_caught<Factor>(call, [](Stream& on, const Factor& job) { nudge_entry(on, job.work, 0, 2); });
   expect_caught<Factor>(call, [](Stream& on, const Factor& job) { nudge_entry(on, as_columns(job.tau), 2, 0); });
+  expect_caught<Factor>(call, [](Stream& on, const Factor& job) { nudge_entry(on, job.state.steps, 1, 2); });
   expect_caught<Project>(product(3, 1), [](Stream& on, const Project& job) { nudge_entry(on, job.state.steps, 1, 0); });
 }
 

@@ -8,6 +8,7 @@
 #include "backends/cpu/tasks.hpp"
 #include "blas/cpu/simd.hpp"
 #include "check/cpu/simd.hpp"
+#include "qr/cpu/simd.hpp"
 #include "qr/thin_jobs.hpp"
 
 namespace verla::detail::cpu {
@@ -16,7 +17,26 @@ namespace {
 constexpr Index top_rows = max_thin_cols;
 
 template <class T>
-constexpr Index chunk_rows = 8192 / sizeof(T);
+constexpr Index chunk_rows = thin_chunk_bytes / sizeof(T);
+
+/// The order of a pass. One that goes against the last starts with what that has left in the cache.
+enum class Walk : std::uint8_t { down, up };
+
+/// The tops of some columns.
+template <class T>
+struct ColumnList {
+  std::array<const T*, 2 * max_thin_cols> tops;
+  Index rows = 0;
+  Index count = 0;
+
+  ColumnList& add(MatrixInput<T> a) {
+    for (Index j = 0; j < a.cols; ++j) tops[count++] = a.data + j * a.col_stride;
+    rows = a.rows;
+    return *this;
+  }
+
+  [[nodiscard]] ChunkColumns<T> from(Index first) const { return {tops.data() + first, rows, count - first}; }
+};
 
 /// A matrix of at most max_thin_cols rows and columns, which starts as zeros.
 template <class T>
@@ -43,6 +63,7 @@ class ThinRows {
   ThinRows(const Processor& cpu, const ThinState<T>& state, Index b, Index rows)
       : blas(cpu.kernels<BlasKernels<T>>()),
         runs(cpu.kernels<RunKernels<T>>()),
+        own(cpu.kernels<ThinKernels<T>>()),
         cpu_(cpu),
         state_(state),
         b_(b),
@@ -51,20 +72,21 @@ class ThinRows {
   /// The sums over all chunks of the `size` numbers that visit(top, rows, numbers, spare chunks) writes. They start as
   /// zeros, and it writes the same ones each time.
   template <class Visit>
-  [[nodiscard]] std::vector<T> sum(Index first_row, Index size, Index cols, Visit visit) const {
-    constexpr Index stretch = 8 * chunk_rows<T>;
+  [[nodiscard]] std::vector<T> sum(Walk walk, Index first_row, Index chunk, Index size, Index cols, Visit visit) const {
+    constexpr Index stretch = 16 * chunk_rows<T>;
     const Index stretches = divide_up(rows_ - top_rows, stretch);
     std::vector<T> sums((stretches + 1) * size);
-    cpu_.threads.for_each(stretches + 1, cost(stretch, cols), [&](Index number) {
+    cpu_.threads.for_each(stretches + 1, cost(stretch, cols), [&](Index turn) {
+      const Index number = walk == Walk::down ? turn : stretches - turn;
       auto* const spare = static_cast<ThinChunk<T>*>(thread_buffer<Use::pass>(3 * sizeof(ThinChunk<T>)));
-      T* const own = sums.data() + number * size;
-      if (number == 0) return visit(first_row, top_rows - first_row, own, spare);
+      T* const total = sums.data() + number * size;
+      if (number == 0) return visit(first_row, top_rows - first_row, total, spare);
       std::array<T, 2 * max_thin_cols*(max_thin_cols + 1)> numbers;
       std::fill_n(numbers.data(), size, T{});
       const Index end = lesser(rows_, top_rows + number * stretch);
-      for (Index top = top_rows + (number - 1) * stretch; top < end; top += chunk_rows<T>) {
-        visit(top, lesser(chunk_rows<T>, end - top), numbers.data(), spare);
-        for (Index at = 0; at < size; ++at) own[at] += numbers[at];
+      for (Index top = top_rows + (number - 1) * stretch; top < end; top += chunk) {
+        visit(top, lesser(chunk, end - top), numbers.data(), spare);
+        for (Index at = 0; at < size; ++at) total[at] += numbers[at];
       }
     });
     for (Index at = 0; at < size; ++at)
@@ -101,28 +123,15 @@ class ThinRows {
     for_each_entry(0, to.rows, 0, to.cols, [&](Index i, Index j) { to(i, j) = conjugate(adjoint(j, i)); });
   }
 
-  /// At least the upper triangle of Vᴴ·V.
-  void project_on_itself(MatrixView<const T> v, T* to) const {
-    const MatrixView<T> gram = column_major(to, v.cols, v.cols);
-    for (Index j = 0; j < v.cols; j += 4) {
-      const Index end = lesser(j + 4, v.cols);
-      project(v.columns(0, end), v.columns(j, end - j), gram.block(0, j, end, end - j));
-    }
-  }
-
-  /// Writes the squares of each column of `before`, and then those of before + V·S − after. It changes `before`.
-  void compare(MatrixView<T> before, MatrixView<const T> v, MatrixView<const T> after, T* squares) const {
+  /// Writes the squares of column j of `before`, and a row of S further on those of before + V·S − after, where `after`
+  /// may be shorter. It changes `before`. With `back`, it also finds Vᴴ·after.
+  void compare(Index j, T* before, MatrixView<const T> v, VectorView<const T> after, T* squares, T* back,
+               const ChunkColumns<T>& ahead) const {
     const Scaling<R> none(1);
-    for (Index j = 0; j < before.cols; ++j) {
-      T* const x = &before(0, j);
-      const T* const steps = &state_.steps.member(b_)(0, j);
-      Index used = v.cols;
-      while (used > 0 && magnitude(steps[used - 1]) == 0) --used;
-      squares[j] = make_scalar<T>(runs.squares(x, before.rows, none, nullptr, 0));
-      blas.add_product(columns_of(v.columns(0, used)), steps, x);
-      squares[before.cols + j] =
-          make_scalar<T>(runs.squares(x, before.rows, none, after.rows > 0 ? &after(0, j) : nullptr, after.rows));
-    }
+    squares[j] = make_scalar<T>(runs.squares(before, v.rows, none, nullptr, 0));
+    own.step(columns_of(v), &state_.steps.member(b_)(0, j), before, before, back != nullptr ? after.data : nullptr,
+             back, ahead);
+    squares[state_.steps.cols + j] = make_scalar<T>(runs.squares(before, v.rows, none, after.data, after.size));
   }
 
   /// Replaces Vᴴ·x by the steps that Q or Qᴴ takes from x.
@@ -171,6 +180,7 @@ class ThinRows {
 
   const BlasKernels<T>& blas;
   const RunKernels<T>& runs;
+  const ThinKernels<T>& own;
 
  private:
   const Processor& cpu_;
@@ -179,40 +189,103 @@ class ThinRows {
   Index rows_;
 };
 
-/// Each pass applies one reflector, and multiplies the tail of the next column by itself and by those after it.
+/// Each pass applies the last reflectors, and multiplies the tails of the next two columns by those from there on. That
+/// gives one reflector, and a second if the first changes its column so little that nothing cancels.
 template <class T>
-void factor_thin_member(const Processor& cpu, const FactorThin<T>& job, Index b) {
-  const MatrixView<T> w = job.work.member(b);
-  const MatrixView<T> steps = job.state.steps.member(b);
-  const Index n = w.cols;
-  const ThinRows<T> thin(cpu, job.state, b, w.rows);
-  std::array<T, max_thin_cols> losses;  // the multiples of the last tail that the columns lose
-  fill(steps, T{});
-  thin.load(job.a.member(b).block(0, 0, top_rows, n), w.block(0, 0, top_rows, n));
-  for (Index k = 0; k < n; ++k) {
-    const auto update = [&](Index top, Index rows) {
-      const MatrixView<T> rest = w.block(top, k, rows, n - k);
-      if (k == 0) return top < top_rows ? rest : thin.load(job.a.member(b).block(top, 0, rows, n), rest);
-      thin.blas.combine_columns(columns_of<const T>(w.block(top, k - 1, rows, 1)), {&losses[k], 1, n - k, 1},
-                                columns_of(rest), Update::subtract);
-      return rest;
-    };
-    update(k, 1);
-    const std::vector<T> products = thin.sum(k + 1, n - k, n - k, [&](Index top, Index rows, T* to, ThinChunk<T>*) {
-      const MatrixView<T> rest = update(top, rows);
-      thin.project(rest, rest.columns(0, 1), column_major(to, n - k, 1));
-    });
-    const Reflector<T> reflector = make_reflector(w(k, k), real_part(products[0]));
-    job.tau.member(b)[k] = reflector.tau;
-    job.tail_factors.member(b)[k] = reflector.tail_factor;
-    steps(k, k) = make_scalar<T>(reflector.beta) - w(k, k);
-    w(k, k) = make_scalar<T>(reflector.beta);
-    for (Index l = k + 1; l < n; ++l) {
-      steps(k, l) = -(conjugate(reflector.tau) * (w(k, l) + conjugate(reflector.tail_factor * products[l - k])));
-      losses[l] = -(steps(k, l) * reflector.tail_factor);
-      w(k, l) += steps(k, l);
+class ThinFactorization {
+ public:
+  ThinFactorization(const Processor& cpu, const FactorThin<T>& job, Index b)
+      : a_(job.a.member(b)),
+        w_(job.work.member(b)),
+        steps_(job.state.steps.member(b)),
+        tau_(job.tau.member(b)),
+        tail_factors_(job.tail_factors.member(b)),
+        n_(w_.cols),
+        thin_(cpu, job.state, b, w_.rows) {}
+
+  void run() {
+    fill(steps_, T{});
+    thin_.load(a_.block(0, 0, top_rows, n_), w_.block(0, 0, top_rows, n_));
+    Walk walk = Walk::up;
+    for (Index k = 0; k < n_; k += pending_, walk = walk == Walk::up ? Walk::down : Walk::up) {
+      const Index width = k + 2 < n_ ? 2 : 1;  // no pass would follow to update the second of the last two
+      const Index cols = n_ - k;
+      update(k, k, width);
+      std::vector<T> sums = thin_.sum(walk, k + width, 4 * chunk_rows<T>, cols * width, cols,
+                                      [&](Index top, Index rows, T* to, ThinChunk<T>* /*spare*/) {
+                                        const MatrixView<T> rest = update(k, top, rows);
+                                        thin_.project(rest, rest.columns(0, width), column_major(to, cols, width));
+                                      });
+      make_reflectors(k, column_major(sums.data(), cols, width));
     }
   }
+
+ private:
+  using Row = std::array<T, max_thin_cols>;
+
+  /// Returns these rows of the columns from k on.
+  MatrixView<T> update(Index k, Index top, Index rows) const {
+    const MatrixView<T> rest = w_.block(top, k, rows, n_ - k);
+    if (k == 0) return top < top_rows ? rest : thin_.load(a_.block(top, 0, rows, n_), rest);
+    const auto subtract = [&](Index tails, Index first, Index cols) {
+      thin_.blas.combine_columns(columns_of<const T>(w_.block(top, k - pending_, rows, tails)),
+                                 {losses_[first].data(), tails, cols, 2}, columns_of(w_.block(top, first, rows, cols)),
+                                 Update::subtract);
+    };
+    if (pending_ == 2) subtract(1, k - 1, 1);
+    subtract(pending_, k, n_ - k);
+    return rest;
+  }
+
+  /// products(l, j) is that of columns k + l and k + j, in the rows from k + products.cols on.
+  void make_reflectors(Index k, MatrixView<const T> products) {
+    const bool has_second = products.cols == 2;
+    Row tails;
+    for (Index l = k; l < n_; ++l)
+      tails[l] = products(l - k, 0) + (has_second ? conjugate(w_(k + 1, l)) * w_(k + 1, k) : T{});
+    pending_ = 0;
+    reflect(k, tails);
+    if (!has_second) return;
+
+    const T loss = losses_[k + 1][0];
+    for (Index l = k; l < n_; ++l) tails[l] = products(l - k, 1) - loss * products(l - k, 0);
+    for (Index l = k + 1; l < n_; ++l) tails[l] -= conjugate(losses_[l][0]) * tails[k];
+    const Real<T> quarter = real_part(products(1, 1)) / 4;
+    if (!(squared_modulus(loss) * real_part(products(0, 0)) <= quarter && real_part(tails[k + 1]) >= 3 * quarter))
+      return;
+    for (Index l = k + 1; l < n_; ++l) w_(k + 1, l) -= losses_[l][0] * w_(k + 1, k);
+    reflect(k + 1, tails);
+  }
+
+  /// tails[l] is the product of columns l and k below row k.
+  void reflect(Index k, const Row& tails) {
+    const Reflector<T> reflector = make_reflector(w_(k, k), real_part(tails[k]));
+    tau_[k] = reflector.tau;
+    tail_factors_[k] = reflector.tail_factor;
+    steps_(k, k) = make_scalar<T>(reflector.beta) - w_(k, k);
+    w_(k, k) = make_scalar<T>(reflector.beta);
+    for (Index l = k + 1; l < n_; ++l) {
+      steps_(k, l) = -(conjugate(reflector.tau) * (w_(k, l) + conjugate(reflector.tail_factor * tails[l])));
+      losses_[l][pending_] = -(steps_(k, l) * reflector.tail_factor);
+      w_(k, l) += steps_(k, l);
+    }
+    ++pending_;
+  }
+
+  MatrixView<const T> a_;
+  MatrixView<T> w_;
+  MatrixView<T> steps_;
+  VectorView<T> tau_;
+  VectorView<T> tail_factors_;
+  Index n_;
+  ThinRows<T> thin_;
+  Index pending_ = 0;                                   // reflectors that the next pass applies
+  std::array<std::array<T, 2>, max_thin_cols> losses_;  // the multiples of their tails that each column loses
+};
+
+template <class T>
+void factor_thin_member(const Processor& cpu, const FactorThin<T>& job, Index b) {
+  ThinFactorization<T>(cpu, job, b).run();
 }
 
 template <class T>
@@ -240,10 +313,13 @@ void deliver_thin_member(const Processor& cpu, const DeliverThin<T>& job, Index 
     for_each_entry(0, r.rows, 0, n,
                    [&](Index i, Index j) { r(i, j) = i <= j ? thin.scaling(j).apply(chunk(i, j)) : T{}; });
     if (top == 0) thin.project(v.block(0, 0, n, n), r, back.view(n, n));
-    thin.project_on_itself(v, sums);
-    thin.compare(before, v, r, sums + n * n);
+    thin.own.gram(ColumnList<T>().add(v).from(0), ColumnList<T>().add(chunk).from(0), {sums, n, n, n});
+    for (Index j = 0; j < n; ++j) {
+      thin.compare(j, &before(0, j), v.columns(0, j + 1), r.column(j), sums + n * n, nullptr,
+                   ColumnList<T>().add(w.block(top, j, rows, 1)).from(0));
+    }
   };
-  std::vector<T> sums = thin.sum(0, n * (n + 2), n * n / 2, deliver);
+  std::vector<T> sums = thin.sum(Walk::down, 0, chunk_rows<T>, n * (n + 2), n * n / 2, deliver);
   if (job.check)
     thin.conclude(Apply::q_adjoint, column_major(sums.data(), n, n), job.factored.tau.member(b), back.view(n, n),
                   &sums[n * n]);
@@ -255,13 +331,16 @@ void project_thin_member(const Processor& cpu, const ProjectThin<T>& job, Index 
   const Index n = job.c.cols;
   const MatrixView<const T> packed = job.packed.member(b).columns(0, k);
   const ThinRows<T> thin(cpu, job.state, b, packed.rows);
-  std::vector<T> sums =
-      thin.sum(0, k * (k + n), k * (k + n) / 4, [&](Index top, Index rows, T* to, ThinChunk<T>* spare) {
-        const MatrixView<const T> v = thin.reflectors(packed, top, rows, spare[0]);
-        thin.project_on_itself(v, to);
-        thin.project(v, thin.load(job.c.member(b).block(top, 0, rows, n), spare[1].view(rows, n), job.conjugated),
-                     column_major(to + k * k, k, n));
-      });
+  const auto project = [&](Index top, Index rows, T* to, ThinChunk<T>* spare) {
+    const MatrixView<const T> v = thin.reflectors(packed, top, rows, spare[0]);
+    const MatrixView<T> chunk = job.c.member(b).block(top, 0, rows, n);
+    const MatrixView<T> x = thin.load(chunk, spare[1].view(rows, n), job.conjugated);
+    const Index joined = n <= 2 ? n : 0;  // more would spend too much on their products with each other
+    thin.own.gram(ColumnList<T>().add(v).add(x.columns(0, joined)).from(0), ColumnList<T>().add(v).add(chunk).from(0),
+                  {to, k, k + joined, k});
+    if (joined < n) thin.project(v, x, column_major(to + k * k, k, n));
+  };
+  std::vector<T> sums = thin.sum(Walk::up, 0, chunk_rows<T>, k * (k + n), k * (k + n) / 4, project);
   copy_matrix(column_major(sums.data(), k, k), job.gram.member(b));
   copy_matrix(column_major(&sums[k * k], k, n), job.state.steps.member(b));
   thin.find_steps(job.which, job.gram.member(b), job.tau.member(b), job.state.steps.member(b));
@@ -279,21 +358,25 @@ void update_thin_member(const Processor& cpu, const UpdateThin<T>& update, Index
   const Index n = job.c.cols;
   const MatrixView<const T> packed = job.packed.member(b).columns(0, k);
   const ThinRows<T> thin(cpu, job.state, b, packed.rows);
-  ThinSquare<T> square;
-  const MatrixView<T> losses = square.view(k, n);
-  for_each_entry(0, k, 0, n, [&](Index i, Index j) { losses(i, j) = -job.state.steps.member(b)(i, j); });
-  std::vector<T> sums = thin.sum(0, (k + 2) * n, k * n, [&](Index top, Index rows, T* to, ThinChunk<T>* spare) {
+  const auto take_steps = [&](Index top, Index rows, T* to, ThinChunk<T>* spare) {
     const MatrixView<const T> v = thin.reflectors(packed, top, rows, spare[0]);
     const MatrixView<T> chunk = job.c.member(b).block(top, 0, rows, n);
     const MatrixView<T> before = thin.load(chunk, spare[1].view(rows, n), job.conjugated);
     const MatrixView<T> after = spare[2].view(rows, n);
-    copy_matrix(before, after);
-    thin.blas.combine_columns(columns_of(v), columns_of<const T>(losses), columns_of(after), Update::subtract);
-    for (Index j = 0; j < n; ++j) thin.store(&after(0, j), j, chunk.column(j), job.conjugated);
+    ColumnList<T> ahead;
+    ahead.add(v).add(chunk.columns(0, 1));
+    for (Index j = 0; j < n; ++j) {
+      thin.own.step(columns_of(v), &job.state.steps.member(b)(0, j), &before(0, j), &after(0, j), nullptr, nullptr,
+                    ahead.from(0));
+      thin.store(&after(0, j), j, chunk.column(j), job.conjugated);
+    }
     if (!update.check) return;
-    thin.project(v, thin.load(chunk, after, job.conjugated), column_major(to, k, n));
-    thin.compare(before, v, after, to + k * n);
-  });
+    thin.load(chunk, after, job.conjugated);
+    for (Index j = 0; j < n; ++j)
+      thin.compare(j, &before(0, j), v, after.column(j), to + k * n, to + j * k,
+                   ahead.from(ahead.count - divide_up(k, 2)));
+  };
+  std::vector<T> sums = thin.sum(Walk::down, 0, chunk_rows<T>, (k + 2) * n, k * n, take_steps);
   if (update.check)
     thin.conclude(job.which, job.gram.member(b), job.tau.member(b), column_major(sums.data(), k, n), &sums[k * n]);
 }
