@@ -11,6 +11,9 @@ LEGACY_STREAM, PER_THREAD_STREAM = 1, 2  # CUDA's handles of its default streams
 SMALL_ENTRIES = 4096
 """Up to here a change of thread would cost more than further threads could save."""
 
+LONE_ENTRIES = 128 * 128 - 1
+"""The library leaves one matrix of this size to one thread in any case."""
+
 
 class Device(NamedTuple):
     name: str

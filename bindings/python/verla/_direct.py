@@ -10,7 +10,7 @@ import numpy as np
 from . import _algebra as xp
 from . import _core
 from ._call import ENTRIES, MATRICES, Call
-from ._devices import SMALL_ENTRIES, queues
+from ._devices import LONE_ENTRIES, SMALL_ENTRIES, queues
 from ._errors import MOST_NAMED, demand_success, error_class
 from ._frameworks import NUMPY, common_framework, framework_of
 from ._frameworks.base import Framework
@@ -45,7 +45,7 @@ class Prepared:
         self.is_small = (
             len(plan.batch) <= 1
             and given == [(part.shape, part.dtype) for part in plan.inputs]
-            and sum(math.prod(part.shape) for part in plan.inputs) <= SMALL_ENTRIES
+            and sum(math.prod(part.shape) for part in plan.inputs) <= (LONE_ENTRIES if self.count == 1 else SMALL_ENTRIES)
             and not request.reports
         )
         self.axes = [part.axes for part in (*plan.inputs, *plan.outputs)]
