@@ -57,8 +57,11 @@ void* OpenBlas::symbol(const std::string& name) const {
   throw InvalidArgument("the library lacks " + name + "; the benchmark needs an OpenBLAS with 32-bit integers");
 }
 
+/// The queue works on this thread, and so shares OpenMP's threads with the peer. With a pool for each, GNU OpenMP would
+/// stop spinning at barriers, which slows MKL.
 CpuRig::CpuRig(int threads, const std::string& openblas_path)
-    : Rig(Queue(Device::cpu(), {.threads = threads})), threads_(threads > 0 ? threads : omp_get_max_threads()) {
+    : Rig(Queue(Device::cpu(), {.threads = threads, .blocking = true})),
+      threads_(threads > 0 ? threads : omp_get_max_threads()) {
   if (!openblas_path.empty()) openblas_.emplace(openblas_path, threads_);
 }
 

@@ -14,7 +14,7 @@ class Geqrf {
  public:
   Geqrf(const OpenBlas& library, const QrJob<T>& job)
       : factor_(library.routine<Factor>(type_letter<T> + std::string("geqrf"))),
-        pivot_(library.routine<Pivot>(type_letter<T> + std::string("geqp3"))),
+        pivot_(job.pivots ? library.routine<Pivot>(type_letter<T> + std::string("geqp3")) : nullptr),
         form_(library.routine<Form>(type_letter<T> + std::string(forming_name<T>))),
         job_(job),
         m_(blas_int(job.a.rows)),
