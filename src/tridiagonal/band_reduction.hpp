@@ -13,7 +13,8 @@ class BandReduction {
  public:
   BandReduction(Scratch& scratch, const Tuning& tuning, Index n, Index count);
 
-  /// `padded` is the loaded matrix with band_width more rows. From row band_width on it receives the reflectors.
+  /// `padded` is the loaded matrix with at least band_width more rows, and columns on multiples of 16 bytes.
+  /// From row band_width on it receives the reflectors.
   void run(Stream& stream, MatrixView<T> padded, VectorView<T> tau) const;
 
   Band<T> band;
@@ -30,6 +31,7 @@ class BandReduction {
   MatrixView<T> triangles_;
   MatrixView<T> t_;
   MatrixView<T> x_;
+  MatrixView<T> parts_;
   MatrixView<T> overlaps_;
   TallPanel<T> panel_;
   InnerProducts<T> inner_;

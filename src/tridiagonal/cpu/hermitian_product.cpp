@@ -34,7 +34,7 @@ class HermitianPass {
  public:
   HermitianPass(const Processor& cpu, const UpdateAndMultiply<T>& job, Index b)
       : cpu_(cpu),
-        job_{job.a.member(b), job.left.member(b), job.right.member(b), job.x.member(b), job.y.member(b), {}},
+        job_{job.a.member(b), job.left.member(b), job.right.member(b), job.x.member(b), job.y.member(b), {}, {}},
         n_(job.a.rows),
         depth_(job.left.cols),
         strips_(n_, most_strips(n_)),
