@@ -2,6 +2,7 @@
 
 #include "check/jobs.hpp"
 #include "householder/short_block.hpp"
+#include "householder/strips.hpp"
 
 namespace verla::detail {
 
@@ -20,6 +21,8 @@ void ReflectorWork<T>::apply(Stream& stream, Apply which, const BlockReflector<T
     const ApplyShortBlock job{q.v, q.t, which == Apply::q_adjoint, c};
     if (job.suits(stream.tuning)) return stream.run(job);
   }
+  if (const ReflectStrips<T> job{q.v, q.t, which == Apply::q_adjoint, c}; job.suits(stream.tuning))
+    return stream.run(job);
   stream.run(
       Multiply<T>{.a = plain(q.v), .b = plain(coefficients(stream, which, q, c)), .c = c, .alpha = -1, .beta = 1});
 }
