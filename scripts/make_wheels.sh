@@ -11,15 +11,16 @@ CXX=$(scripts/from_conda.sh "$folder/tools" x86_64-conda-linux-gnu-g++ "0.9 GB" 
 # It would put its own folder on the search path of all that it links.
 sed -i -E 's#-rpath [^ }]+##' "$("$CXX" -print-file-name=specs)"
 export CXX CUDAHOSTCXX=$CXX PATH=$folder/tools/bin:$PATH:/usr/local/cuda/bin
-# Machine code for Turing, Ampere and Ada, Hopper and both kinds of Blackwell, and PTX for what comes after.
-export CUDAARCHS=${CUDAARCHS:-75-real;80-real;90-real;100-real;120} CUDAFLAGS="--compress-mode=size ${CUDAFLAGS:-}"
+# Machine code for Turing, Ampere and Ada, Hopper and both kinds of Blackwell, and Hopper's PTX for what comes after.
+export CUDAARCHS=${CUDAARCHS:-75-real;80-real;90;100-real;120-real} CUDAFLAGS="--compress-mode=size ${CUDAFLAGS:-}"
+export VERLA_CUDA_BATCH=${VERLA_CUDA_BATCH:-5}
 [[ $* == *-DVERLA_CUDA=OFF* ]] || command -v "${CUDACXX:-nvcc}" >/dev/null ||
   { echo "There is no nvcc. Install CUDA 12.8 or later, or pass -DVERLA_CUDA=OFF for wheels without the module." >&2 && exit 1; }
 options=(-DVERLA_SYCL=OFF -DVERLA_OWN_RUNTIMES=ON "$@")
 
 # One build folder serves all, so the library is compiled once. The stable ABI has what nanobind needs from 3.12 on.
 rm -rf "$folder"/{dist,plain}
-for version in 3.10 3.11 3.12; do
+for version in 3.12 3.11 3.10; do
   python=$(scripts/from_conda.sh "$folder/python$version" python "0.2 GB" "python=$version" pip)
   "$python" -m pip install --quiet -r requirements/package.txt
   "$python" -m pip wheel --quiet --no-build-isolation --no-deps --wheel-dir "$folder/plain/$version" \

@@ -36,6 +36,17 @@ target_link_libraries(verla_cuda PRIVATE verla_internal CUDA::cudart_static CUDA
 target_link_options(verla_cuda PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/../exports.map LINKER:--no-undefined)
 add_dependencies(verla_cuda verla)
 
+# No kernel's source differs after Hopper. So later machine code is made from Hopper's PTX, which saves most of its time.
+set(later ${CMAKE_CUDA_ARCHITECTURES})
+list(FILTER later INCLUDE REGEX "^1[0-9][0-9]-real$")
+set(others ${CMAKE_CUDA_ARCHITECTURES})
+list(REMOVE_ITEM others ${later})
+if(later AND "90" IN_LIST others)
+  set_target_properties(verla_cuda PROPERTIES CUDA_ARCHITECTURES "${others}")
+  list(TRANSFORM later REPLACE "([0-9]+)-real" "-gencode=arch=compute_90,code=sm_\\1")
+  target_compile_options(verla_cuda PRIVATE "$<$<COMPILE_LANGUAGE:CUDA>:${later}>")
+endif()
+
 # The split product needs the target sm_90a, whose code runs on compute capability 9.0 alone. CMake 3.22 has no name for it.
 if(CMAKE_CUDA_ARCHITECTURES MATCHES "(^|;)(90|all|native)")
   verla_find_sources(hopper_sources gpu/cuda/hopper/*.cpp)
