@@ -253,7 +253,7 @@ UNIQUE = frozenset(
     each.__name__
     for each in (
         *(eigvalsh, cholesky, cholesky_ex, cholesky_solve, svdvals, solve, solve_ex, inv, inv_ex, lu_solve),
-        *(det, slogdet, logdet, pinv, pinverse, matrix_rank, cond, tensorinv, tensorsolve),
+        *(det, slogdet, logdet, pinv, pinverse, matrix_rank, cond, matrix_exp, tensorinv, tensorsolve),
     )
 )
 """Those with no sign, order or pivot to choose, whose results are PyTorch's to rounding."""
