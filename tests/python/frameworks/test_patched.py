@@ -86,6 +86,7 @@ CALLS = {
 }
 
 
+@pytest.mark.filterwarnings("ignore:PyTorch may be repeating")
 @pytest.mark.parametrize("dtype", ["float64", "complex128"])
 @pytest.mark.parametrize("name", CALLS)
 def test_results_and_gradients_are_pytorchs(name, dtype, device):

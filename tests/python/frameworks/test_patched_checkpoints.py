@@ -2,6 +2,7 @@
 
 import contextlib
 import functools
+import warnings
 
 import pytest
 import torch
@@ -10,8 +11,11 @@ from support import hermitian
 from torch.autograd.graph import get_gradient_edge, save_on_cpu, saved_tensors_hooks
 from torch.utils.checkpoint import checkpoint
 from torch_support import compiled, leaf
+from verla._torch import sentry
+from verla._torch.stand_ins import STAND_INS, UNIQUE
 
-pytestmark = pytest.mark.filterwarnings("ignore:.* is left to PyTorch")
+REPEATING = "PyTorch may be repeating a call that Verla took"
+pytestmark = pytest.mark.filterwarnings("ignore:.* is left to PyTorch", f"ignore:{REPEATING}")
 
 
 def weighted_vectors(a):
@@ -180,7 +184,110 @@ def test_what_cannot_differ_in_a_second_run_stays_verlas():
     a = leaf(hermitian((9, 9)))
     with verla.patched() as calls:
         Rerun.apply(torch.linalg.inv, a)
+        Rerun.apply(torch.linalg.matrix_exp, a)
         for mode in (save_on_cpu, torch.no_grad, torch.inference_mode):
             with mode():
                 weighted_vectors(a)
-    assert calls == {"inv": 1, "eigh": 3}
+    assert calls == {"inv": 1, "matrix_exp": 1, "eigh": 3}
+
+
+def forget_first_runs():
+    for runs in sentry.first_runs.values():
+        runs.clear()
+
+
+@pytest.fixture
+def watchful():
+    """As in a new process, in which a warning that no test expects is an error."""
+    forget_first_runs()
+    with warnings.catch_warnings():
+        warnings.filterwarnings("error", REPEATING)
+        yield
+    forget_first_runs()
+
+
+def first_run(function, a, mode):
+    with verla.patched(), mode():
+        result = function(a.detach())
+    return result.clone().requires_grad_()
+
+
+def repeat_in_a_hook(function, a, result):
+    def repeat(gradient):
+        with torch.enable_grad():
+            function(a).backward(gradient)
+
+    result.register_hook(repeat)
+    result.square().sum().backward()
+
+
+def repeat_afterwards(function, a, result):
+    result.square().sum().backward()
+    function(a).backward(result.grad)
+
+
+every_repeat = pytest.mark.parametrize("repeat", [repeat_in_a_hook, repeat_afterwards])
+
+
+@every_repeat
+@pytest.mark.parametrize("mode", [torch.no_grad, torch.inference_mode, torch.enable_grad])
+def test_a_bare_checkpoint_is_told_and_the_advice_mends_it(mode, repeat, watchful):
+    a, plain = leaf(hermitian((9, 9))), leaf(hermitian((9, 9)))
+    weighted_vectors(plain).square().sum().backward()
+    with pytest.warns(RuntimeWarning, match=REPEATING) as told:
+        repeat(weighted_vectors, a, first_run(weighted_vectors, a, mode))
+    assert told[0].filename == __file__
+    assert not torch.allclose(a.grad, plain.grad)
+
+    a.grad = None
+    repeat(in_block(weighted_vectors), a, first_run(weighted_vectors, a, mode))
+    torch.testing.assert_close(a.grad, plain.grad)
+
+
+@every_repeat
+def test_a_bare_checkpoint_is_told_though_its_matrix_is_constant(repeat, watchful):
+    def function(x):
+        return x * weighted_vectors(torch.tensor(hermitian((9, 9))))
+
+    x = leaf(hermitian((9, 9)))
+    with pytest.warns(RuntimeWarning, match=REPEATING):
+        repeat(function, x, first_run(function, x, torch.no_grad))
+
+
+@every_repeat
+def test_a_bare_checkpoint_of_a_compiled_function_is_told(repeat, watchful):
+    function, a = compiled(lambda a: weighted_vectors(a) * 2, "cpu"), leaf(hermitian((9, 9)))
+    with pytest.warns(RuntimeWarning, match=REPEATING):
+        repeat(function, a, first_run(function, a, torch.no_grad))
+
+
+CHOOSERS = [function for function, stand_in in STAND_INS.items() if stand_in.__name__ not in UNIQUE]
+
+
+@pytest.mark.parametrize("differentiated", [True, False])
+@pytest.mark.parametrize("function", CHOOSERS, ids=lambda function: function.__name__)
+def test_every_call_that_chooses_is_watched_and_stays_pytorchs(function, differentiated, watchful):
+    a = torch.tensor(hermitian((2, 9, 9)), requires_grad=differentiated)
+    operands = (a, a) if function is torch.linalg.lstsq else (a,)
+    options = {"driver": "gels"} if function is torch.linalg.lstsq else {}
+    before = function(*operands, **options)
+    with verla.patched(), torch.no_grad():
+        function(*(x[0] for x in operands))
+    with pytest.warns(RuntimeWarning, match=REPEATING):
+        torch.testing.assert_close(function(*operands, **options), before, rtol=0, atol=0)
+
+
+def test_what_repeats_nothing_is_not_told(watchful):
+    a, smaller = leaf(hermitian((9, 9))), leaf(hermitian((5, 5)))
+    with verla.patched() as calls:
+        torch.linalg.qr(a)
+        torch.linalg.svd(a.detach())
+        with torch.no_grad():
+            torch.linalg.eigh(a)
+    assert calls == {"qr": 1, "svd": 1, "eigh": 1}
+    torch.linalg.qr(a).R.sum().backward()
+    torch.linalg.svd(a.detach())
+    torch.linalg.eigh(smaller).eigenvalues.sum().backward()
+    torch.linalg.eigvalsh(a.detach())
+    with torch.no_grad():
+        torch.linalg.eigh(a)

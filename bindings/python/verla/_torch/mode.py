@@ -1,4 +1,4 @@
-"""The mode through which PyTorch hands over its calls, however they were imported. Nothing in PyTorch is changed."""
+"""The mode through which PyTorch hands over its calls, however they were imported."""
 
 import collections
 import contextlib
@@ -9,7 +9,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from . import reruns
+from . import reruns, sentry
 from .stand_ins import STAND_INS, UNIQUE
 
 SCALARS = (torch.float32, torch.float64, torch.complex64, torch.complex128)
@@ -70,4 +70,5 @@ class Patched(torch.overrides.TorchFunctionMode):  # type: ignore[misc]
         if not torch.compiler.is_compiling():
             self.calls[stand_in.__name__] += 1
         result = stand_in(*operands, **options)
+        sentry.note(stand_in.__name__, operands[0])
         return result if out is None else written(out, result)

@@ -63,6 +63,11 @@ def has_hooks_since(start: Start) -> bool:
         torch._C._autograd._push_saved_tensors_default_hooks(*hooks)
 
 
+def is_forward_mode_off() -> bool:
+    """A Function's forward is the one place, beside inference, where PyTorch turns it off."""
+    return not torch._C._is_fwd_grad_enabled() and not torch.is_inference_mode_enabled()
+
+
 def __getattr__(name: str) -> int:
     """`state`. As an attribute of a module it is read anew, by a guard, before each run of a compiled function."""
     if name != "state":
@@ -74,9 +79,7 @@ def __getattr__(name: str) -> int:
         return IN_BACKWARD
     if has_hooks_since(start):
         return UNDER_HOOKS
-    # A Function's forward is the one place, beside inference, where PyTorch turns forward mode off.
-    is_off = not torch._C._is_fwd_grad_enabled() and not torch.is_inference_mode_enabled()
-    return IN_FUNCTION if start.sees_functions and is_off else ONCE
+    return IN_FUNCTION if start.sees_functions and is_forward_mode_off() else ONCE
 
 
 class Watch(torch.overrides.TorchFunctionMode):  # type: ignore[misc]

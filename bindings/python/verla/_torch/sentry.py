@@ -1,0 +1,88 @@
+"""Warns when PyTorch may be repeating a call that Verla took without a graph, as under a bare `torch.no_grad()`.
+
+Such a first run of a checkpoint looks like an optimizer's step, and leaves no node or hook. The second may come from
+any thread at any time, so only the dispatcher sees it. It cannot be given to Verla there: its first run may as well
+have been PyTorch's, on the same matrix. Nor can the entries tell, since a second run need not repeat their bits.
+"""
+
+import functools
+import threading
+import warnings
+from typing import Any, NamedTuple
+
+import torch
+from torch import Tensor
+
+from .reruns import is_forward_mode_off
+
+OPERATORS = {
+    "eig": ("linalg_eig",),
+    "eigh": ("_linalg_eigh",),
+    "eigvals": ("linalg_eig", "_linalg_eigvals"),
+    "lstsq": ("linalg_lstsq",),
+    "lu": ("linalg_lu",),
+    "lu_factor": ("linalg_lu_factor_ex",),
+    "old_svd": ("_linalg_svd",),
+    "qr": ("linalg_qr",),
+    "svd": ("_linalg_svd",),
+}
+"""For each stand-in that chooses signs, an order or pivots, the operators that PyTorch would reach."""
+
+# The last key before a device's kernel. Every call has it, and only PyTorch's factories use it.
+KEY = torch.DispatchKey.BackendSelect
+LATER_KEYS = torch._C._dispatch_keyset_full_after(KEY)
+
+
+class FirstRun(NamedTuple):
+    shape: tuple[int, ...] | None
+    """Of one matrix, since a batch may be repeated in pieces. A compiled function may have any."""
+    in_grad_mode: bool
+    """If so, it had no graph because its matrix required no gradient."""
+
+
+first_runs: dict[str, set[FirstRun]] = {}
+library = torch.library.Library("aten", "IMPL")
+noting = threading.Lock()
+
+
+def may_repeat(operator: str, a: Tensor) -> bool:
+    """Two calls in grad mode on a matrix that needs no gradient are how a user compares the libraries."""
+    if type(a) not in (Tensor, torch.nn.Parameter) or a.is_meta:  # a compiler's trace
+        return False
+    in_backward = torch._C._current_graph_task_id() >= 0
+    if not (in_backward or torch.is_grad_enabled() or is_forward_mode_off()):
+        return False
+    modes = (False, True) if in_backward or a.requires_grad else (False,)
+    return any((shape, mode) in first_runs[operator] for shape in (tuple(a.shape[-2:]), None) for mode in modes)
+
+
+def watched(operator: str, overload: Any, keys: Any, a: Tensor, *args: Any, **kwargs: Any) -> Any:
+    result = overload.redispatch(keys & LATER_KEYS, a, *args, **kwargs)
+    has_values_alone = operator in ("_linalg_eigh", "_linalg_svd") and result[-1].numel() == 0
+    if not has_values_alone and may_repeat(operator, a):
+        warnings.warn(
+            f"PyTorch may be repeating a call that Verla took without gradients ({operator.lstrip('_')}). Their "
+            "results differ in signs or order, so if this is the second run of a checkpoint, its gradient is wrong: "
+            "enter verla.patched() inside the function that is repeated",
+            RuntimeWarning,
+            stacklevel=2,
+        )
+    return result
+
+
+@torch.compiler.assume_constant_result  # type: ignore[untyped-decorator]
+def remember(name: str, shape: tuple[int, ...] | None, in_grad_mode: bool) -> None:
+    with noting:
+        for operator in OPERATORS[name]:
+            if operator not in first_runs:
+                first_runs[operator] = set()
+                overloads = getattr(torch.ops.aten, operator)
+                for overload in (getattr(overloads, each) for each in overloads.overloads()):
+                    library.impl(overload, functools.partial(watched, operator, overload), KEY.name, with_keyset=True)
+            first_runs[operator].add(FirstRun(shape, in_grad_mode))
+
+
+def note(name: str, a: Tensor) -> None:
+    """For each call that Verla has taken."""
+    if name in OPERATORS and not (torch.is_grad_enabled() and a.requires_grad):
+        remember(name, None if torch.compiler.is_compiling() else tuple(a.shape[-2:]), torch.is_grad_enabled())
