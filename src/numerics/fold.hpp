@@ -6,14 +6,31 @@
 #include "numerics/storage.hpp"
 #include "verla/sparse.hpp"
 
+#ifdef __SYCL_DEVICE_ONLY__
+#include "numerics/soft_functions.hpp"
+#endif
+
 namespace verla::detail::sparse {
 
 using namespace verla::sparse;
+using std::cos, std::exp, std::fabs, std::hypot, std::isnan, std::sin, std::sqrt;
+
+/// A double. A SYCL device may lack them, and then refuses any kernel that names one, whatever types it is run with.
+#ifdef __SYCL_DEVICE_ONLY__
+using Wide = soft::Double;
+#else
+using Wide = double;
+#endif
+
+/// The stored T, with Wide in place of double.
+template <class T>
+using Held = std::conditional_t<std::same_as<T, double>, Wide,
+                                std::conditional_t<std::same_as<T, Complex<double>>, Complex<Wide>, T>>;
 
 /// A number, or a partial result. Integers are in `n`; a fold that needs a power of two keeps its exponent there.
 struct Partial {
-  double re;
-  double im;
+  Wide re;
+  Wide im;
   Index n;
 };
 
@@ -39,17 +56,17 @@ VERLA_INLINE auto with_stored(Type type, Visitor visit) {
 template <class T>
 VERLA_INLINE Partial to_partial(T x) {
   if constexpr (std::is_integral_v<T>) {
-    return {static_cast<double>(static_cast<Index>(x)), 0, static_cast<Index>(x)};
+    return {static_cast<Wide>(static_cast<Index>(x)), 0, static_cast<Index>(x)};
   } else {
     return {real_part(widen(x)), imaginary_part(widen(x)), 0};
   }
 }
 
 /// x cut to a float whose last bit says whether anything was cut. Rounding that to 16 bits equals rounding x.
-VERLA_INLINE float round_to_odd(double x) {
+VERLA_INLINE float round_to_odd(Wide x) {
   const auto nearest = static_cast<float>(x);
   if (nearest == x || !is_finite(nearest)) return nearest;
-  const std::uint32_t overshot = std::fabs(nearest) > std::fabs(x) ? 1 : 0;
+  const std::uint32_t overshot = fabs(nearest) > fabs(x) ? 1 : 0;
   return same_bits<float>((same_bits<std::uint32_t>(nearest) - overshot) | 1U);
 }
 
@@ -71,7 +88,7 @@ struct LoadPartial {
 
   template <class T>
   VERLA_INLINE Partial operator()() const {
-    return to_partial(static_cast<const T*>(data)[at]);
+    return to_partial(static_cast<const Held<T>*>(data)[at]);
   }
 };
 
@@ -82,7 +99,7 @@ struct StorePartial {
 
   template <class T>
   VERLA_INLINE void operator()() const {
-    static_cast<T*>(data)[at] = from_partial<T>(value);
+    static_cast<Held<T>*>(data)[at] = from_partial<Held<T>>(value);
   }
 };
 
@@ -102,9 +119,9 @@ VERLA_INLINE Partial product_of(const Partial& a, const Partial& b, bool complex
 }
 
 /// |x|. Unlike hypot, it is NaN if either part is.
-VERLA_INLINE double modulus_of(const Partial& x) {
-  if (x.im == 0) return std::fabs(x.re);
-  return std::isnan(x.re) || std::isnan(x.im) ? x.re + x.im : std::hypot(x.re, x.im);
+VERLA_INLINE Wide modulus_of(const Partial& x) {
+  if (x.im == 0) return fabs(x.re);
+  return isnan(x.re) || isnan(x.im) ? x.re + x.im : hypot(x.re, x.im);
 }
 
 VERLA_INLINE Partial apply_map(Map map, const Partial& x) {
@@ -114,9 +131,9 @@ VERLA_INLINE Partial apply_map(Map map, const Partial& x) {
   if (map == Map::real) return {x.re, 0, x.n};
   if (map == Map::imag) return {x.im, 0, 0};
   if (map == Map::conj) return {x.re, -x.im, x.n};
-  const double size = std::exp(x.re);
+  const Wide size = exp(x.re);
   if (x.im == 0) return {size, 0, 0};
-  return {size * std::cos(x.im), size * std::sin(x.im), 0};
+  return {size * cos(x.im), size * sin(x.im), 0};
 }
 
 /// An operation on numbers of one kind. The value of a partial product is (re + i·im)·2ⁿ, and that of a partial sum
@@ -128,8 +145,10 @@ struct Fold {
 
   /// Numbers between 2^−window and 2^window can be squared, multiplied and added without leaving the range.
   static constexpr int window = 300;
-  static constexpr double window_top = 0x1p300;
-  static constexpr double shift_down = 0x1p-600;  // 2^(−2·window)
+  static constexpr Wide window_top = 0x1p300;
+  static constexpr Wide window_bottom = 0x1p-300;
+  static constexpr Wide shift_up = 0x1p600;
+  static constexpr Wide shift_down = 0x1p-600;  // 2^(−2·window)
 
   [[nodiscard]] VERLA_INLINE Partial identity() const {
     if (operation == Operation::prod) return {1, 0, integers ? 1 : 0};
@@ -148,9 +167,9 @@ struct Fold {
   }
 
   [[nodiscard]] VERLA_INLINE Partial combine(const Partial& a, const Partial& b) const {
-    if (operation == Operation::min) return {b.re < a.re || std::isnan(b.re) ? b.re : a.re, 0, lesser(a.n, b.n)};
+    if (operation == Operation::min) return {b.re < a.re || isnan(b.re) ? b.re : a.re, 0, lesser(a.n, b.n)};
     if (operation == Operation::max || operation == Operation::norminf) {
-      return {b.re > a.re || std::isnan(b.re) ? b.re : a.re, 0, greater(a.n, b.n)};
+      return {b.re > a.re || isnan(b.re) ? b.re : a.re, 0, greater(a.n, b.n)};
     }
     if (operation == Operation::norm2) {
       const Index n = greater(a.n, b.n);
@@ -164,7 +183,7 @@ struct Fold {
   }
 
   /// The partial result of `count` > 0 copies of 0 or 1, from that of one.
-  [[nodiscard]] VERLA_INLINE Partial repeated(const Partial& one, double count) const {
+  [[nodiscard]] VERLA_INLINE Partial repeated(const Partial& one, Wide count) const {
     if (operation == Operation::count_nonzero) return {0, 0, one.n == 0 ? 0 : static_cast<Index>(count)};
     const bool adds = operation == Operation::sum || operation == Operation::mean || operation == Operation::norm1 ||
                       operation == Operation::norm2;
@@ -172,15 +191,15 @@ struct Fold {
   }
 
   /// The result of a line of `length` elements, from their partial result.
-  [[nodiscard]] VERLA_INLINE Partial result(const Partial& total, double length) const {
+  [[nodiscard]] VERLA_INLINE Partial result(const Partial& total, Wide length) const {
     if (operation == Operation::mean) return {total.re / length, total.im / length, 0};
-    if (operation == Operation::norm2) return scaled({std::sqrt(total.re), 0, 0}, total.n);
+    if (operation == Operation::norm2) return scaled({sqrt(total.re), 0, 0}, total.n);
     if (operation == Operation::prod && !integers) return scaled(total, total.n);
     return total;
   }
 
  private:
-  VERLA_INLINE static double size_of_parts(const Partial& x) { return magnitude(Complex<double>{x.re, x.im}); }
+  VERLA_INLINE static Wide size_of_parts(const Partial& x) { return magnitude(Complex<Wide>{x.re, x.im}); }
 
   VERLA_INLINE static Partial scaled(const Partial& x, Index exponent) {
     constexpr Index beyond_range = 4096;
@@ -190,21 +209,21 @@ struct Fold {
 
   /// The same product, with its parts inside the window.
   VERLA_INLINE static Partial normalized(const Partial& x) {
-    const double size = size_of_parts(x);
-    if (size == 0 || !is_finite(size) || (size < window_top && size > 1 / window_top)) return x;
+    const Wide size = size_of_parts(x);
+    if (size == 0 || !is_finite(size) || (size < window_top && size > window_bottom)) return x;
     return scaled(x, -exponent_of(size));
   }
 
   /// Blue's method: large, middling and small numbers each have their own scale.
   VERLA_INLINE static Partial square_of(const Partial& x) {
-    const double size = size_of_parts(x);
-    const Index n = size > window_top ? 2 * window : size < 1 / window_top ? -2 * window : 0;
-    const double scale = n > 0 ? shift_down : n < 0 ? 1 / shift_down : 1;
-    return {squared_modulus(Complex<double>{x.re * scale, x.im * scale}), 0, n};
+    const Wide size = size_of_parts(x);
+    const Index n = size > window_top ? 2 * window : size < window_bottom ? -2 * window : 0;
+    const Wide scale = n > 0 ? shift_down : n < 0 ? shift_up : 1;
+    return {squared_modulus(Complex<Wide>{x.re * scale, x.im * scale}), 0, n};
   }
 
   /// A sum of squares in units of 4ⁿ. Two scales down it is negligible, whether or not it is shifted twice.
-  VERLA_INLINE static double squares_at(const Partial& x, Index n) {
+  VERLA_INLINE static Wide squares_at(const Partial& x, Index n) {
     if (x.n == n) return x.re;
     return x.re * shift_down * (n - x.n == 2 * window ? shift_down : 0);
   }

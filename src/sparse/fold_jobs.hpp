@@ -45,8 +45,8 @@ struct Terms {
 struct Results {
   DenseOutput output;
   Fold fold;
-  double length = 0;  ///< The elements of a line, stored or not; 0 if only the stored ones count.
-  Partial zero{};     ///< The partial result of one that is not stored.
+  Wide length{};   ///< The elements of a line, stored or not; 0 if only the stored ones count.
+  Partial zero{};  ///< The partial result of one that is not stored.
 
   [[nodiscard]] VERLA_INLINE Index position(Index line, Index column) const {
     return line * output.layout.row_stride + column * output.layout.col_stride;
@@ -58,7 +58,7 @@ struct Results {
 
   /// Stores the result of a line whose `stored` entries fold to `total`.
   VERLA_INLINE void finish(Index line, Index column, Partial total, Index stored) const {
-    const double missing = length - static_cast<double>(stored);
+    const Wide missing = length - static_cast<Wide>(stored);
     if (missing > 0) total = fold.combine(total, fold.repeated(zero, missing));
     store(line, column, fold.result(total, length));
   }

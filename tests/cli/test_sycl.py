@@ -50,7 +50,8 @@ def test_what_a_device_lacks_is_named(verla, monkeypatch, lack, words):
     status = {(each["routine"], each["dtype"]): each["status"] for each in device["results"]}
     assert set(status.values()) == {"ok", "unable"}
     assert (status["rot", "complex64"], status["heevd", "float64"]) == ("ok", "unable")
-    assert status["heevd", "float32"] == ("ok" if lack == "float64" else "unable")
+    narrow = {status["heevd", "float32"], status["sparse sum", "complex32"], status["sparse norm2", "float32"]}
+    assert narrow == {"ok" if lack == "float64" else "unable"}
 
 
 def test_the_port_of_a_onemath_program_forms_q(verla):

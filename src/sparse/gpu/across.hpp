@@ -35,7 +35,7 @@ class Accumulator {
 
   VERLA_DEVICE void add(double term) const {
     if (!is_finite(term) || term == 0) return;
-    double rest = times_power_of_two(term, -top_exponent());
+    double rest = times_power_of_two(term, -top_exponent<double>());
     for (int digit = 0; digit < job_.digits(); ++digit) {
       rest *= power_of_two<double>(job_.digit_width());
       const auto whole = static_cast<Index>(rest);
@@ -46,16 +46,17 @@ class Accumulator {
 
   /// The sum of terms of the floating-point type R.
   template <class R>
-  [[nodiscard]] VERLA_DEVICE double total() const {
+  [[nodiscard]] VERLA_DEVICE sparse::Wide total() const {
     const std::uint64_t notes = *first_;
-    double sum = 0;
+    using sparse::Wide;
+    Wide sum = 0;
     if constexpr (std::same_as<R, float>) {
-      for (int bin = job_.bins(); bin > 0; --bin) sum = sum * power_of_two<double>(job_.bin_width()) + number(bin);
+      for (int bin = job_.bins(); bin > 0; --bin) sum = sum * power_of_two<Wide>(job_.bin_width()) + number(bin);
       sum = times_power_of_two(sum, FLT_MIN_EXP - FLT_MANT_DIG - job_.bin_offset());
     } else if (*word(1) != 0) {
       for (int digit = 0; digit < job_.digits(); ++digit)
-        sum = sum * power_of_two<double>(job_.digit_width()) + number(2 + digit);
-      sum = times_power_of_two(sum, top_exponent() - job_.digits() * job_.digit_width());
+        sum = sum * power_of_two<Wide>(job_.digit_width()) + number(2 + digit);
+      sum = times_power_of_two(sum, top_exponent<Wide>() - job_.digits() * job_.digit_width());
     }
     if (notes == 0) return sum;
     return notes < negative_note ? INFINITY : notes % negative_note == 0 ? -INFINITY : NAN;
@@ -65,13 +66,19 @@ class Accumulator {
   static constexpr std::uint64_t negative_note = std::uint64_t{1} << 32U;
 
   /// The low half counts +Inf and the high half −Inf. NaN counts as both, whose sum it is.
-  VERLA_DEVICE void note(double term) const { atomic_add(first_, (term < 0 ? 0 : 1) + (term > 0 ? 0 : negative_note)); }
+  template <class R>
+  VERLA_DEVICE void note(R term) const {
+    atomic_add(first_, (term < 0 ? 0 : 1) + (term > 0 ? 0 : negative_note));
+  }
 
   [[nodiscard]] VERLA_DEVICE std::uint64_t* word(Index plane) const { return first_ + plane * job_.plane_size(); }
-  [[nodiscard]] VERLA_DEVICE double number(int plane) const {
-    return static_cast<double>(static_cast<Index>(*word(plane)));
+  [[nodiscard]] VERLA_DEVICE sparse::Wide number(int plane) const {
+    return static_cast<sparse::Wide>(static_cast<Index>(*word(plane)));
   }
-  [[nodiscard]] VERLA_DEVICE int top_exponent() const { return exponent_of(same_bits<double>(*word(1))) + 1; }
+  template <class R>
+  [[nodiscard]] VERLA_DEVICE int top_exponent() const {
+    return exponent_of(same_bits<R>(*word(1))) + 1;
+  }
 
   const sparse::SumAcross& job_;
   std::uint64_t* first_;

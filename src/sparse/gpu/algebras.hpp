@@ -129,8 +129,8 @@ struct PlainSum {
 /// 2-norms of floats and of the 16-bit types. A double holds the square of any float, and any sum of such squares, so
 /// nothing has to be scaled.
 struct NarrowNorm {
-  using Value = double;
-  using Stage = StagedTile<double>;
+  using Value = Wide;
+  using Stage = StagedTile<Value>;
 
   TileTask task;
   Stage* stage = nullptr;
@@ -148,15 +148,15 @@ struct NarrowNorm {
     group.sync_warp();  // publishes the stage
   }
 
-  [[nodiscard]] VERLA_DEVICE double item(int lane, int i) const { return stage->item(lane, i); }
-  VERLA_DEVICE static double identity() { return 0; }
-  VERLA_DEVICE static double combine(double a, double b) { return a + b; }
-  VERLA_DEVICE static double shuffle(const Group& group, double x, int lane) { return group.shuffle(x, lane); }
+  [[nodiscard]] VERLA_DEVICE Value item(int lane, int i) const { return stage->item(lane, i); }
+  VERLA_DEVICE static Value identity() { return 0; }
+  VERLA_DEVICE static Value combine(Value a, Value b) { return a + b; }
+  VERLA_DEVICE static Value shuffle(const Group& group, Value x, int lane) { return group.shuffle(x, lane); }
 
-  VERLA_DEVICE void finish(Index segment, double total) const {
+  VERLA_DEVICE void finish(Index segment, Value total) const {
     const Results& results = task.job.results;
     const Index at = results.position(task.job.segments.line(segment), task.column);
-    const Partial norm{std::sqrt(total), 0, 0};
+    const Partial norm{sqrt(total), 0, 0};
     const StorePartial store{results.output.layout.data, at, norm};
     if (results.output.type == Type::float32) return store.operator()<float>();
     if (results.output.type == Type::float16) return store.operator()<Float16>();

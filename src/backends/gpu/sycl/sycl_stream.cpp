@@ -78,9 +78,8 @@ void SyclStream::launch(const KernelNeeds& needs, const Command& kernel) {
     append(kernel);
   } catch (const sycl::exception& error) {
     if (error.code() != sycl::errc::kernel_not_supported) throw;
-    refuse(queue_.get_device().has(sycl::aspect::fp64)
-               ? std::string("a feature: ") + error.what()
-               : "float64 arithmetic, which float64, complex128 and the sparse routines need");
+    refuse(queue_.get_device().has(sycl::aspect::fp64) ? std::string("a feature: ") + error.what()
+                                                       : "float64 arithmetic, which float64 and complex128 need");
   }
 }
 
