@@ -5,6 +5,9 @@
 
 namespace verla::detail::gpu {
 
+template <class Job>
+concept MayBeDone = requires(const Job& job) { job.is_done(0); };
+
 /// A warp goes through `span` members, and looks at all of them first, since most may be done. The warps of a group
 /// share nothing, and never wait for each other.
 template <class Job>
@@ -27,7 +30,7 @@ struct WarpPerSquare {
     for (int round = 0; round < rounds; ++round) {
       const int place = round * warp_size + lane_of(group);
       bool is_left = place < span && first + place < count;
-      if constexpr (requires { job.is_done(0); }) is_left = is_left && !job.is_done(first + place);
+      if constexpr (MayBeDone<Job>) is_left = is_left && !job.is_done(first + place);
       own |= static_cast<unsigned>(is_left) << round;
     }
     VERLA_ROLLED
@@ -46,7 +49,7 @@ void run_in_shared_memory(Stream& stream, const Job& job) {
   const Index count = job.grid().count;
   const Index span =
       lesser<Index>(divide_up(count * warp_size, stream.tuning.busy_threads), Kernel::rounds * warp_size);
-  const int taken = requires { job.is_done(0); } ? static_cast<int>(span) : 1;
+  const int taken = MayBeDone<Job> ? static_cast<int>(span) : 1;
   launch(stream, divide_up(count, Index{Kernel::warps} * taken), Kernel{job, count, taken});
 }
 

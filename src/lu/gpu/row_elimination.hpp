@@ -26,7 +26,7 @@ struct PivotBid {
   template <int Width>
   [[nodiscard]] VERLA_DEVICE PivotBid best_of(const Team<Width>& team) const {
     Bits<R> best = 0;
-    if constexpr (sizeof(R) == 8) best = Bits<R>{team.greatest(static_cast<unsigned>(size >> 32U))} << 32U;
+    if constexpr (sizeof(R) == 8) best = static_cast<Bits<R>>(team.greatest(static_cast<unsigned>(size >> 32U))) << 32U;
     best |= team.greatest(size >= best ? static_cast<unsigned>(size) : 0);
     return {best, ~team.greatest(size == best ? ~tag : 0)};
   }

@@ -30,7 +30,7 @@ struct SearchRun {
   }
 
   VERLA_DEVICE void operator()(const Group& group, Index /*member*/, Index run) const {
-    if constexpr (requires { job.test.indices; }) {
+    if constexpr (requires(Test test) { test.indices; }) {
       const Index first = run * length + lane_of(group);
       if ((run + 1) * length <= job.items &&
           group.ballot(job.test.indices.wide ? finds_any<true>(first) : finds_any<false>(first)) == 0) {
