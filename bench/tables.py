@@ -134,12 +134,14 @@ BLOCKS: dict[str, Callable[[], str]] = {
     "gpu expm": lambda: machine("gpu_expm") + "\n" + timings("gpu_expm"),
     "gpu sparse": lambda: timings("gpu", r".*:(equal|power)$"),
     "cpu": lambda: machine("cpu") + "\n" + timings("cpu", r"(?!.*:(equal|power)$)"),
+    "mkl": lambda: machine("mkl") + "\n" + timings("mkl"),
     "scipy fits": lambda: machine("scipy_fits") + "\n" + timings("scipy_fits"),
     "numpy": lambda: machine("numpy") + "\n" + timings("numpy"),
     "numpy svd": lambda: machine("numpy_svd") + "\n" + timings("numpy_svd"),
     "numpy general": lambda: timings("numpy_general"),
     "numpy systems": lambda: machine("numpy_systems") + "\n" + timings("numpy_systems"),
     "latency": lambda: f"Peers: {published('latency').peers}.\n\n" + timings("latency", unit=1e-6),
+    "gpu latency": lambda: f"Peers: {published('gpu_latency').peers}.\n\n" + timings("gpu_latency", unit=1e-6),
 }
 
 

@@ -42,10 +42,11 @@ class Prepared:
         self.plan = plan = request.plan([shape for shape, _ in kinds], dtype)
         self.settings, self.waits, self.count = request.settings(plan), request.waits, math.prod(plan.batch)
 
+        most_entries = LONE_ENTRIES if self.count == 1 else SMALL_ENTRIES
         self.is_small = (
             len(plan.batch) <= 1
             and given == [(part.shape, part.dtype) for part in plan.inputs]
-            and sum(math.prod(part.shape) for part in plan.inputs) <= (LONE_ENTRIES if self.count == 1 else SMALL_ENTRIES)
+            and sum(math.prod(part.shape) for part in plan.inputs) <= most_entries
             and not request.reports
         )
         self.axes = [part.axes for part in (*plan.inputs, *plan.outputs)]
