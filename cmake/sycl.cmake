@@ -7,6 +7,28 @@ if(VERLA_SYCL)
   endif()
 endif()
 
+set(VERLA_SYCL_CUDA "" CACHE PATH "A toolkit of CUDA 12, with which the SYCL module is built for NVIDIA's GPUs too")
+
+# Adds those GPUs to the caller's `flags`. Machine code for Turing comes with PTX, which later ones compile.
+function(verla_add_nvidia_target root)
+  list(APPEND flags -fsycl-targets=spir64,nvptx64-nvidia-cuda --cuda-path=${VERLA_SYCL_CUDA}
+    -Xsycl-target-backend=nvptx64-nvidia-cuda --cuda-gpu-arch=sm_75)
+  set(flags ${flags} PARENT_SCOPE)
+
+  # Otherwise a lack would show only when the module is linked, after everything has been compiled.
+  if(NOT verla_tried_toolkit STREQUAL "${VERLA_SYCL_COMPILER} ${VERLA_SYCL_CUDA}")
+    set(trial ${PROJECT_BINARY_DIR}/CMakeFiles/nvidia_target)
+    file(WRITE ${trial}.cpp "#include <sycl/sycl.hpp>\nint main() { sycl::queue().single_task([] {}); }\n")
+    execute_process(COMMAND ${VERLA_SYCL_COMPILER} ${flags} -isystem ${root}/include ${trial}.cpp -o ${trial}
+      RESULT_VARIABLE failed OUTPUT_QUIET ERROR_VARIABLE errors)
+    if(failed)
+      message(FATAL_ERROR "VERLA_SYCL_CUDA is set, but this DPC++ cannot build for NVIDIA's GPUs with ${VERLA_SYCL_CUDA}. "
+        "DPC++ 2025.3 needs CUDA 12, not 13.\n${errors}")
+    endif()
+    set(verla_tried_toolkit "${VERLA_SYCL_COMPILER} ${VERLA_SYCL_CUDA}" CACHE INTERNAL "")
+  endif()
+endfunction()
+
 function(verla_build_with_sycl target)
   cmake_path(GET VERLA_SYCL_COMPILER PARENT_PATH programs)
   cmake_path(GET programs PARENT_PATH root)
@@ -23,6 +45,9 @@ function(verla_build_with_sycl target)
     -fp-model=precise -foffload-fp32-prec-div -foffload-fp32-prec-sqrt
     # The driver then compiles only what runs, and a device without float64 loads the other kernels.
     -fsycl-device-code-split=per_kernel)
+  if(VERLA_SYCL_CUDA)
+    verla_add_nvidia_target(${root})
+  endif()
   target_compile_options(${target} PRIVATE ${flags} -fno-sycl-id-queries-fit-in-int -Wno-pass-failed
     # As on CUDA, a kernel is one function. Intel's CPU device, unoptimised, miscompiles some of the calls that would remain.
     "SHELL:-mllvm -inline-threshold=100000")
