@@ -29,9 +29,10 @@ foreach(module verla_cuda verla_sycl)
   endif()
 endforeach()
 
-# Where NVIDIA's wheels put cuBLAS 13 and 12. The toolkit's own folder comes after these.
+# Where NVIDIA's wheels put cuBLAS 13 and 12, and where a toolkit usually lies. That of the build comes after these.
 if(TARGET verla_cuda)
-  set_target_properties(verla_cuda PROPERTIES INSTALL_RPATH "$ORIGIN/../nvidia/cu13/lib;$ORIGIN/../nvidia/cublas/lib")
+  set_target_properties(verla_cuda PROPERTIES
+    INSTALL_RPATH "$ORIGIN/../nvidia/cu13/lib;$ORIGIN/../nvidia/cublas/lib;/usr/local/cuda/lib64")
 endif()
 
 # OpenMP's runtime keeps its name, so that a process has one, whose limit of threads PyTorch shares.
