@@ -38,10 +38,11 @@ test test-gpu test-mpi test-sycl test-sycl-suite package: export CMAKE_CUDA_COMP
 
 PYTEST = OMP_WAIT_POLICY=passive $(VENV)/bin/pytest -q -n $(JOBS)
 DPCPP := $(abspath $(BUILD))/dpcpp/bin/icpx
+CUDA12 := $(abspath $(BUILD))/cuda12
 ON_SYCL := scripts/on_sycl_cpu.sh $(BUILD)
 
 .PHONY: demo test test-all package test-frameworks test-gpu test-julia test-r test-sycl test-sycl-suite lint lint-python format sanitize bench tools clean
-.PHONY: test-scipy test-mpi bench-mpi docs wheel
+.PHONY: test-scipy test-mpi bench-mpi docs wheel test-cuda12 test-sycl-nvidia
 .NOTPARALLEL:
 
 demo:
@@ -143,6 +144,24 @@ test-sycl: $(VENV)/test.txt package test-sycl-suite
 	cp -r $(VENV)/lib/python*/site-packages/verla $(BUILD)/python && cp $(BUILD)/lib/libverla-sycl.so $(BUILD)/python/verla
 	PYTHONPATH=$(BUILD)/python $(ON_SYCL) env $(PYTEST) tests/python --ignore tests/python/frameworks -k on-sycl
 
+$(CUDA12)/bin/nvcc:
+	@scripts/from_conda.sh $(CUDA12) nvcc "0.9 GB, under NVIDIA's licence" cuda-version=12.0 cuda-nvcc-impl cuda-cudart-static libcublas-dev
+
+# The oldest release, and the architecture that has the most code. Nothing runs, so ptxas need not optimise.
+test-cuda12: $(CUDA12)/bin/nvcc
+	@scripts/install_packages.sh $(BUILD_PACKAGES)
+	cmake --preset release -B build-cuda12 -DVERLA_SYCL=OFF -DCMAKE_CUDA_COMPILER=$< -DCMAKE_CUDA_ARCHITECTURES=90-real \
+	  -DCMAKE_CUDA_FLAGS=-Xptxas=-O0 -DVERLA_CUDA_BATCH=5 $(CMAKE_OPTIONS)
+	cmake --build build-cuda12 -j $(JOBS) --target verla_cuda
+
+# conda-forge keeps the toolkit's programs apart from its other files.
+test-sycl-nvidia: export PATH := $(CUDA12)/bin:$(PATH)
+test-sycl-nvidia: $(DPCPP) $(CUDA12)/bin/nvcc
+	@scripts/install_packages.sh $(BUILD_PACKAGES)
+	cmake --preset release -B build-sycl-nvidia -DVERLA_CUDA=OFF -DVERLA_SYCL_COMPILER=$(DPCPP) \
+	  -DVERLA_SYCL_CUDA=$(CUDA12)/targets/x86_64-linux $(CMAKE_OPTIONS)
+	cmake --build build-sycl-nvidia -j $(JOBS) --target verla_sycl
+
 lint-python: $(VENV)/lint.txt
 	$(VENV)/bin/ruff check
 	$(VENV)/bin/ruff format --check
@@ -189,7 +208,7 @@ tools:
 include cmake/cross/targets.mk
 
 clean:
-	rm -rf $(BUILD) build-debug build-lint build-sanitize build-arm build-windows
+	rm -rf $(BUILD) build-debug build-lint build-sanitize build-arm build-windows build-cuda12 build-sycl-nvidia
 
 $(VENV)/bin/pip:
 	@scripts/install_packages.sh python3-venv

@@ -34,7 +34,6 @@ target_compile_definitions(verla_cuda PRIVATE VERLA_WORK_GROUP_LAYER="backends/g
 target_compile_options(verla_cuda PRIVATE $<$<COMPILE_LANGUAGE:CUDA>:--expt-relaxed-constexpr>)
 target_link_libraries(verla_cuda PRIVATE verla_internal CUDA::cudart_static CUDA::cublas ${CMAKE_DL_LIBS})
 target_link_options(verla_cuda PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/../exports.map LINKER:--no-undefined)
-add_dependencies(verla_cuda verla)
 
 # No kernel's source differs after Hopper. So later machine code is made from Hopper's PTX, which saves most of its time.
 set(later ${CMAKE_CUDA_ARCHITECTURES})
