@@ -45,7 +45,8 @@ class Prepared:
         self.is_small = (
             len(plan.batch) <= 1
             and given == [(part.shape, part.dtype) for part in plan.inputs]
-            and sum(math.prod(part.shape) for part in plan.inputs) <= (LONE_ENTRIES if self.count == 1 else SMALL_ENTRIES)
+            and sum(math.prod(part.shape) for part in plan.inputs)
+            <= (LONE_ENTRIES if self.count == 1 else SMALL_ENTRIES)
             and not request.reports
         )
         self.axes = [part.axes for part in (*plan.inputs, *plan.outputs)]
