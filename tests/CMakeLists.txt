@@ -46,7 +46,7 @@ if(NOT TARGET verla_cuda)
   list(FILTER sources EXCLUDE REGEX "/cuda_[^/]*$")
 endif()
 if(WIN32)
-  list(REMOVE_ITEM sources eigh/link_order_test.cpp)
+  list(REMOVE_ITEM sources eigh/link_order_test.cpp sparse/soft_double_test.cpp)  # MinGW's sinl is no reference
 endif()
 foreach(source ${sources})
   cmake_path(GET source PARENT_PATH folder)

@@ -149,13 +149,11 @@ struct Double {
 
   Double() = default;
 
-  // NOLINTBEGIN(google-explicit-constructor): it stands in for a double
   consteval Double(double constant) : bits(std::bit_cast<Word>(constant)) {}
   VERLA_INLINE Double(float x) : bits(converted<double, float>(same_bits<std::uint32_t>(x))) {}
   VERLA_INLINE Double(int x) : Double(Index{x}) {}
   VERLA_INLINE Double(Index x)
       : bits(nearest<double>({x < 0, x < 0 ? 0 - static_cast<Word>(x) : static_cast<Word>(x), 0})) {}
-  // NOLINTEND(google-explicit-constructor)
 
   VERLA_INLINE static Double of(Word bits) { return same_bits<Double>(bits); }
 
