@@ -102,6 +102,8 @@ class LazyPivoting {
   void factor(Stream& stream, const Pivoting<T>& state) const {
     if (blocked_ == 0) return factor_with_pivoting(stream, state);
     stream.run(StartPivoting<T>{state});
+    // Were no column enrolled, these bounds would make all follow after the first step.
+    stream.zero_bytes(bounds_.data, checked_product({bounds_.size, bounds_.count, sizeof(Real<T>)}));
     stream.zero_bytes(best_.data, checked_product({best_.size, best_.count, sizeof(Real<T>)}));
     for (Index first = 0; first <= blocked_; first += width_) {
       const PivotBlock<T> block{state, bounds_, best_, first, first + width_};
