@@ -75,13 +75,14 @@ class Group {
   template <class T, class Move>
   VERLA_DEVICE static T by_words(T value, Move move) {
     static_assert(sizeof(T) % 4 == 0);
-    using Word = std::conditional_t<sizeof(T) % 8 == 0, unsigned long long, unsigned>;
+    constexpr bool wide = sizeof(T) % 8 == 0;
+    constexpr int count = static_cast<int>(sizeof(T)) / (wide ? 8 : 4);
     struct Words {
-      Word at[sizeof(T) / sizeof(Word)];
+      std::conditional_t<wide, unsigned long long, unsigned> at[count];
     };
     auto words = same_bits<Words>(value);
     VERLA_UNROLL
-    for (unsigned k = 0; k < sizeof(T) / sizeof(Word); ++k) words.at[k] = move(words.at[k]);
+    for (int k = 0; k < count; ++k) words.at[k] = move(words.at[k]);
     return same_bits<T>(words);
   }
 };
