@@ -161,23 +161,22 @@ MatrixState::MatrixState(const char* routine, const Queue& queue, const View& ar
   pattern.by_rows = view.format != Format::csc;
   pattern.lines = pattern.by_rows ? view.rows : view.cols;
   pattern.width = pattern.by_rows ? view.cols : view.rows;
+  pattern.walk.minor = indices_of(view.inner, view.base);
+  pattern.walk.values = view.values;
+  const Indices outer = indices_of(view.outer, view.base);
+  const Indices minor = pattern.walk.minor;
   if (compressed) {
     expect_offsets(routine, queue, view);
+    if (entries > 0) plan_lines(queue, {pattern.lines, outer}, entries);
+    const IsBadPairInLine is_bad{pattern.walk.segments.levels[0].ends, minor, pattern.width};
+    if (entries > 1 && !find_first(queue, entries - 1, is_bad)) return;  // one pass clears the usual matrix
   } else {
     expect_in_range(routine, queue, outer_name(view.format), view.outer, view.base, view.rows);
   }
   expect_in_range(routine, queue, inner_name(view.format), view.inner, view.base, pattern.width);
-
-  const Indices outer = indices_of(view.outer, view.base);
-  pattern.walk.minor = indices_of(view.inner, view.base);
-  pattern.walk.values = view.values;
-  if (entries == 0) return;
-  if (compressed) plan_lines(queue, {pattern.lines, outer}, entries);
-  const Indices minor = pattern.walk.minor;
-  if (compressed ? find_first(queue, entries - 1, IsOutOfOrderInLine{pattern.walk.segments.levels[0].ends, minor})
-                 : find_first(queue, entries - 1, IsOutOfOrder{outer, minor})) {
+  if (compressed ? entries > 1 : find_first(queue, entries - 1, IsOutOfOrder{outer, minor}).has_value()) {
     plan_merging(queue);
-  } else if (!compressed) {
+  } else if (!compressed && entries > 0) {
     plan_lines(queue, {entries, {}, outer}, entries);
   }
 }

@@ -139,16 +139,20 @@ struct IsOutOfOrder {
   }
 };
 
-/// The same for compressed lines, which `ends` tells apart.
-struct IsOutOfOrderInLine {
+/// The same for compressed lines, which `ends` tells apart; or either of the two is out of range.
+struct IsBadPairInLine {
   const std::uint16_t* ends;
   Indices indices;
+  Index extent;
 
   VERLA_INLINE bool operator()(Index k) const {
     const auto at = static_cast<std::uint64_t>(k);
     const bool goes_on = (ends[at / strip_length] >> at % strip_length & 1) == 0;
     const bool rises = indices.stored(k) < indices.stored(k + 1);
-    return goes_on && !rises;
+    const IsOutOfRange is_outside{indices, extent};
+    const bool outside = is_outside(k);
+    const bool next_outside = is_outside(k + 1);
+    return (goes_on && !rises) || outside || next_outside;
   }
 };
 
@@ -332,7 +336,7 @@ struct RuleList {
   }
 };
 
-using StructureTests = RuleList<IsOutOfRange, IsBadOffset, IsOutOfOrder, IsOutOfOrderInLine>;
+using StructureTests = RuleList<IsOutOfRange, IsBadOffset, IsOutOfOrder, IsBadPairInLine>;
 using StructureRules = RuleList<MarkBoundary, ListSegment, ListTileEnd, DescribeStrip, CompressLine, FindOffset,
                                 GatherIndex, GatherValue, PlaceEntry, ExtractEntry, FlagBeyondInt32>;
 

@@ -56,6 +56,18 @@ TEST_P(SparseStructure, OneEntryOutOfPlaceIsFoundAnywhereInALongMatrix) {
   }
 }
 
+TEST_P(SparseStructure, AnIndexOutOfRangeIsFoundThoughItsLineAscends) {
+  EXPECT_TRUE(refuses(sparse::csr(1, 3, Ints{0, 1}, Ints{3}, Ints{1}), {"3 at position 0"}));
+  Triplets sorted{25, 100};
+  for (Index k = 0; k < 2500; ++k) sorted.entries.push_back({k / 100, k % 100, 1});
+  for (const Index k : {0, 99, 1100, 1199, 2400, 2499}) {
+    Triplets changed = sorted;
+    changed.entries[k].col = k % 100 == 0 ? -1 : 100;
+    const std::string place = std::to_string(changed.entries[k].col) + " at position " + std::to_string(k);
+    EXPECT_TRUE(throws<InvalidArgument>([&] { std::ignore = make(changed, {Format::csr, Type::int32}); }, {place}));
+  }
+}
+
 TEST_P(SparseStructure, MisuseThrowsAtOnce) {
   const auto a = sparse::Matrix::copy(queue, sparse::csr(2, 3, offsets, columns, values));
   const Vector<float> three(queue, 3);
