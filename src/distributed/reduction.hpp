@@ -1,13 +1,12 @@
 // A = Q·T·Qᴴ in two stages, and products with Q.
 //
-// The band is small, but the reflectors of its chase are not. So the ranks take parts of the chase one after another,
-// each on its CPU, and keep their own reflectors. To multiply whole columns by Q, all reflectors are broadcast in turn.
+// Each rank keeps a share of the reflectors. To multiply whole columns by Q, all ranks get them all, a block at a time.
 #pragma once
 
 #include <utility>
 
 #include "distributed/band.hpp"
-#include "tridiagonal/chase_parts.hpp"
+#include "distributed/chase.hpp"
 
 namespace verla::detail::distributed {
 
@@ -17,21 +16,22 @@ class Reduced {
   using R = Real<T>;
 
   /// `a` is scaled, and dealt in blocks of band_width.
-  Reduced(Team& team, DeviceMatrix<T> a) : team_(team), a_(std::move(a)), n_(a_.rows.size), sizes_(team, n_) {
+  Reduced(Team& team, DeviceMatrix<T> a)
+      : team_(team), a_(std::move(a)), n_(a_.rows.size), sizes_(team, n_), chase_(team, n_) {
     Band<T> band;
     memory_ = team.carve([&](Arena& arena) {
       tau_ = arena.device().vectors<T>(n_, 1);
       // One array, since they travel together.
       const auto both = arena.host().vectors<R>(n_, 2);
       tridiagonal = {both.member(0), both.member(1)};
-      chase_reflectors_ = arena.host().array<T>(stored_before(parts()));
     });
     const Memory for_band =
         team.carve([&](Arena& arena) { band.columns = arena.host().matrices<T>(Band<T>::height, n_ + band_width, 1); });
     team.stage("reduce to band");
     BandReducer<T>(team, a_, tau_).run(band);
     team.stage("chase bulges");
-    chase(band);
+    chase_.run(band, tridiagonal);
+    team.broadcast(0, tridiagonal.diagonal.data, 2 * n_ * Index{sizeof(R)});
   }
 
   /// c = Q·c or c = Qᴴ·c, for whole columns on the device. A rank may have none.
@@ -44,76 +44,9 @@ class Reduced {
   Tridiagonal<R> tridiagonal;  ///< On the host of every rank.
 
  private:
-  [[nodiscard]] Index parts() const { return divide_up(n_, sizes_.sweeps); }
-  [[nodiscard]] Index stored(Index part) const {
-    return LeadingSweeps<T>::stored(n_ - part * sizes_.sweeps, sizes_.sweeps);
-  }
-
-  /// Back and forth, since the parts shrink.
-  [[nodiscard]] int owner(Index part) const {
-    const Index turn = part % (Index{2} * team_.size());
-    return static_cast<int>(lesser(turn, 2 * team_.size() - 1 - turn));
-  }
-
-  /// By this rank.
-  [[nodiscard]] Index stored_before(Index end) const {
-    Index total = 0;
-    for (Index part = 0; part < end; ++part) total += owner(part) == team_.rank() ? stored(part) : 0;
-    return total;
-  }
-
-  [[nodiscard]] LeadingSweeps<T> sweeps_of(Index part, T* memory) const {
-    return {{n_ - part * sizes_.sweeps, contiguous(memory, stored(part))}, sizes_.sweeps};
-  }
-
-  void chase(const Band<T>& band) {
-    T* state = nullptr;
-    VectorView<std::uint32_t> progress;
-    const Memory memory = team_.carve([&](Arena& arena) {
-      state = arena.host().array<T>(chase_state_size(n_));
-      progress = arena.host().vectors<std::uint32_t>(sizes_.sweeps, 1);
-    });
-    const Index tridiagonal_bytes = 2 * n_ * Index{sizeof(R)};
-    const auto hand_over = [&](int from, int to, void* data, Index bytes) {
-      if (from != to && team_.rank() == from) team_.trade(to, data, bytes, Team::nobody, nullptr, 0);
-      if (from != to && team_.rank() == to) team_.trade(Team::nobody, nullptr, 0, from, data, bytes);
-    };
-    for (Index part = 0; part < parts(); ++part) {
-      if (part > 0) {
-        hand_over(owner(part - 1), owner(part), state, chase_state_size(n_) * Index{sizeof(T)});
-        hand_over(owner(part - 1), owner(part), tridiagonal.diagonal.data, tridiagonal_bytes);
-      }
-      if (owner(part) != team_.rank()) continue;
-      std::fill_n(progress.data, progress.size, 0);
-      team_.on_host([&](Stream& stream) {
-        stream.run(ChasePart<T>{band, part * sizes_.sweeps, sweeps_of(part, chase_reflectors_ + stored_before(part)),
-                                tridiagonal, progress, state});
-      });
-    }
-    team_.broadcast(owner(parts() - 1), tridiagonal.diagonal.data, tridiagonal_bytes);
-  }
-
   void apply_chase(Apply which, MatrixView<T> c) const {
     team_.stage("undo the chase");
-    Mirror<T> buffer;
-    VectorView<double> work;
-    const Memory memory = team_.carve([&](Arena& arena) {
-      buffer = arena.mirror<T>(stored(0));
-      work = arena.device().vectors<double>(chase_work_size<T>(team_.tuning(), n_), 1);
-    });
-    for_each_block(which, n_, sizes_.sweeps, [&](Index first, Index /*sweeps*/) {
-      const Index part = first / sizes_.sweeps;
-      Mirror<T> reflectors = buffer.packed(stored(part), 1);
-      if (owner(part) == team_.rank()) reflectors.host.data = chase_reflectors_ + stored_before(part);
-      if (!team_.tuning().gpu) reflectors.device = reflectors.host;
-      team_.broadcast(owner(part), reflectors.host.data, reflectors.bytes());
-      if (c.empty()) return;
-      team_.on_device([&](Stream& stream) {
-        reflectors.upload(stream);
-        stream.run(ApplyChasePart<T>{sweeps_of(part, reflectors.device.data), rows_from(c, first),
-                                     which == Apply::q_adjoint, work});
-      });
-    });
+    chase_.apply(which, c);
   }
 
   void apply_panels(Apply which, MatrixView<T> c) const {
@@ -158,9 +91,9 @@ class Reduced {
   DeviceMatrix<T> a_;
   Index n_;
   Sizes sizes_;
+  Chase<T> chase_;
   Memory memory_;
   VectorView<T> tau_;
-  T* chase_reflectors_ = nullptr;  // of this rank's parts, on the host
 };
 
 }  // namespace verla::detail::distributed

@@ -10,6 +10,7 @@
 #include <functional>
 #include <initializer_list>
 #include <span>
+#include <utility>
 #include <vector>
 
 #include "runtime/queue_state.hpp"
@@ -150,6 +151,10 @@ class Team {
   /// Gives all ranks all of `data`, of which rank r has the bytes from start(r) to start(r + 1).
   template <class Start>
   void gather(void* data, const Start& start) {
+    if (!std::in_range<int>(start(size_))) {  // MPI counts in int
+      for (int r = 0; r < size_; ++r) broadcast(r, static_cast<std::byte*>(data) + start(r), start(r + 1) - start(r));
+      return;
+    }
     for (int r = 0; r < size_; ++r) {
       starts_[r] = static_cast<int>(start(r));
       lengths_[r] = static_cast<int>(start(r + 1) - start(r));

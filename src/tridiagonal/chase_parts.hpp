@@ -1,4 +1,4 @@
-// The bulge chase, some sweeps at a time, for a caller who has no room for all of its reflectors.
+// The bulge chase, some sweeps and steps at a time, for callers who share its work and its reflectors.
 //
 // The sweeps from number s on are those of a chase of order n − s on the rows from s on, so a part is always the
 // leading sweeps of some chase. The whole chase is the part that has them all.
@@ -14,10 +14,12 @@ struct LeadingSweeps {
   ChaseReflectors<T> chase;
   Index count;
 
-  [[nodiscard]] static Index stored(Index n, Index count) {
-    const Index steps = ChaseReflectors<T>::steps(n, 0);
-    return count >= n ? ChaseReflectors<T>::stored_before(n, steps) : band_width * count * steps;
+  /// The numbers that lie before those of a step. Any step past the last gives them all.
+  [[nodiscard]] Index stored_before(Index step) const {
+    const Index steps = lesser(step, ChaseReflectors<T>::steps(chase.n, 0));
+    return count >= chase.n ? ChaseReflectors<T>::stored_before(chase.n, steps) : band_width * count * steps;
   }
+  [[nodiscard]] Index stored() const { return stored_before(chase.n); }
 
   /// Null if there is no such step.
   [[nodiscard]] VERLA_INLINE T* find(Index b, Index sweep, Index step) const {
@@ -27,18 +29,37 @@ struct LeadingSweeps {
   }
 };
 
-/// What a chase of order n carries from one part to the next: two squares for each step, and for one more.
-inline Index chase_state_size(Index n) { return (divide_up(n, band_width) + 1) * 2 * band_width * band_width; }
+/// What a chase of order n carries from one sweep to the next: two squares for each step, and for one more. Later steps
+/// come first, since that is the order in which a thread visits them.
+template <class T>
+struct ChaseState {
+  static constexpr Index step_size = Index{2} * band_width * band_width;
 
-/// As ChaseBulges for one matrix, from sweep `first` on. Only the first part reads the band. The CPU alone has it.
+  Index n;
+  T* data = nullptr;
+
+  [[nodiscard]] Index last() const { return divide_up(n, band_width); }
+  [[nodiscard]] Index size() const { return (last() + 1) * step_size; }
+  [[nodiscard]] T* squares(Index step) const { return data + (last() - step) * step_size; }
+};
+
+/// A slanted range of steps: sweep j takes those from first − j to end − j − 1, and so needs nothing that lies beyond.
+struct Leads {
+  Index first = 0;
+  Index end = INT64_MAX;
+};
+
+/// As ChaseBulges for one matrix, from sweep `first` on. A step changes its own squares and those of the next, and
+/// reads the reflector of the step before. The CPU alone has it.
 template <class T>
 struct ChasePart {
-  Band<T> band;
+  Band<T> band;  ///< The state starts from it, unless it is empty.
   Index first;
   LeadingSweeps<T> reflectors;
-  Tridiagonal<Real<T>> tridiagonal;    ///< A sweep writes its own entry of each.
+  Leads leads;
+  Tridiagonal<Real<T>> tridiagonal;    ///< The first step of a sweep writes its own entry of each.
   VectorView<std::uint32_t> progress;  ///< A word for each sweep, which starts as zero.
-  T* state;
+  ChaseState<T> state;
 };
 
 /// As ApplyChase, for the product of these reflectors.

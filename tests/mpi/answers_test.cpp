@@ -1,4 +1,6 @@
 // The mathematics of verla::mpi, on the hard families.
+#include <numbers>
+
 #include "fixture.hpp"
 
 namespace verla::testing {
@@ -30,6 +32,19 @@ TEST(MpiEigh, OrdersFromZeroAndAroundTheBandPass) {
 TEST(MpiEigh, SeveralStripsAndPartsOfTheChasePassWithTheUsualBlocks) {
   const Setting setting(is_on("emulator") ? 0 : 1 + world_size() % 2);
   expect_solved(setting, Generator(setting.dtype).random(effort(is_on("cuda") ? 1100 : 421, 140)));
+}
+
+/// Its tiles of sweeps are then wide enough for two threads, and a panel has several chunks.
+TEST(MpiEigh, LongRunsOfTheChasePassOnTwoThreads) {
+  if (!is_on("cpu") || world_size() != 2) return;
+  Setting setting(0);
+  setting.grid = mpi::Grid(MPI_COMM_WORLD, 1, 2, {.threads = 2});
+  const Index n = 2500;
+  const Answer answer = solve(setting, {.a = tabulate(n, n, [](Index i, Index j) { return std::min(i, j) + 1.0; }),
+                                        .subset = IndexRange{n - 4, n - 1}});
+  EXPECT_EQ(answer.report.status, Status::ok);
+  const auto exact = [&](Index k) { return 0.25 / std::pow(std::sin((k + 0.5) * std::numbers::pi / (2 * n + 1)), 2); };
+  for (Index j = 0; j < answer.values.rows; ++j) EXPECT_NEAR(answer.values(j, 0).real(), exact(3 - j), 1e-5 * exact(0));
 }
 
 TEST(MpiEigh, OneRankCallsThePlainSolver) {

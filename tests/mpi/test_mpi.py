@@ -29,7 +29,8 @@ def run(*command: object, folder: Path | None = None) -> str:
 
 
 def mpirun(ranks: int, *command: object, folder: Path | None = None, **variables: object) -> str:
-    variables |= {"OMP_NUM_THREADS": 1, "VERLA_MPI_LIBRARY": BUILD / "lib/libverla-mpi.so"}
+    variables |= {"OMP_NUM_THREADS": 1, "OMP_WAIT_POLICY": "passive"}
+    variables |= {"VERLA_MPI_LIBRARY": BUILD / "lib/libverla-mpi.so"}
     exports = [word for name, value in variables.items() for word in ("-x", f"{name}={value}")]
     return run(*MPIRUN.split(), *exports, "-n", ranks, *command, folder=folder)
 

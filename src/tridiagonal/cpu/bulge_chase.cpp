@@ -58,21 +58,21 @@ struct Window {
   }
 };
 
-/// Later steps come first, since that is the order in which a thread visits them.
 template <class T>
 class Windows {
  public:
-  explicit Windows(const ChasePart<T>& job)
-      : last_(divide_up(job.tridiagonal.diagonal.size, band_width)), memory_(reinterpret_cast<Window<T>*>(job.state)) {
-    for (Index step = 0; step <= last_ && job.first == 0; ++step)
-      (*this)[step].load(job.band, step * band_width, job.tridiagonal.diagonal.size);
+  static_assert(sizeof(Window<T>) == ChaseState<T>::step_size * sizeof(T));
+
+  /// The last lies below the matrix, and stays zero.
+  explicit Windows(const ChasePart<T>& job) : state_(job.state) {
+    for (Index step = 0; step <= state_.last() && !job.band.columns.empty(); ++step)
+      (*this)[step].load(job.band, step * band_width, state_.n);
   }
 
-  Window<T>& operator[](Index step) const { return memory_[last_ - step]; }
+  Window<T>& operator[](Index step) const { return *reinterpret_cast<Window<T>*>(state_.squares(step)); }
 
  private:
-  Index last_;  // lies below the matrix, and stays zero
-  Window<T>* memory_;
+  ChaseState<T> state_;
 };
 
 template <class T>
@@ -84,6 +84,7 @@ class Sweep {
     for (Index i = 0; stored != nullptr && i < band_width; i += line_entries<T>) __builtin_prefetch(stored + i, 1);
     const Index edge = sweep % band_width;
     const Index head = (sweep + 1) % band_width;
+    if (!std::exchange(begun_, true) && step > 0) resume(job.reflectors.find(0, sweep - job.first, step - 1), head);
     if (step == 0) job.tridiagonal.diagonal[sweep] = real_part(window.diagonal[edge][edge]);
     window.slide_bulge(edge, windows[step + 1]);
     if (step == 0) {
@@ -101,6 +102,11 @@ class Sweep {
   }
 
  private:
+  void resume(const T* stored, Index head) {
+    std::rotate_copy(stored, stored + band_width - head, stored + band_width, v_.begin());
+    tau_ = std::exchange(v_[head], make_scalar<T>(1));
+  }
+
   /// Turns the column in v into its reflector, and returns β.
   Real<T> reflect(const Processor& cpu, Index head) {
     const T first = std::exchange(v_[head], T{});
@@ -127,11 +133,12 @@ class Sweep {
 
   alignas(64) BandVector<T> v_;
   T tau_;
+  bool begun_ = false;
 };
 
 template <class T>
-double chase_cycles(Index n, Index sweeps) {
-  return cost(sweeps, ChaseReflectors<T>::steps(n, sweeps / 2), cycles_per_step);
+double chase_cycles(Index n, Index sweeps, Leads leads = {}) {
+  return cost(sweeps, lesser(leads.end - leads.first, ChaseReflectors<T>::steps(n, sweeps / 2)), cycles_per_step);
 }
 
 template <class T>
@@ -139,8 +146,8 @@ void chase_part(const Processor& cpu, const ChasePart<T>& job) {
   const Index n = job.reflectors.chase.n;
   const Index sweeps = lesser(n, job.reflectors.count);
   const Windows<T> windows(job);
-  const SweepPipeline<T, Sweep<T>, sweeps_together> pipeline{n, sweeps, job.progress};
-  pipeline.run(cpu, chase_cycles<T>(n, sweeps), [&](Sweep<T>& own, Index sweep, Index step) {
+  const SweepPipeline<T, Sweep<T>, sweeps_together> pipeline{n, sweeps, job.progress, job.leads};
+  pipeline.run(cpu, chase_cycles<T>(n, sweeps, job.leads), [&](Sweep<T>& own, Index sweep, Index step) {
     own.take_step(cpu, job, job.first + sweep, step, windows);
   });
 }
@@ -149,10 +156,15 @@ template <class T>
 void chase_bulges(const Processor& cpu, const ChaseBulges<T>& job) {
   const Index n = job.reflectors.n;
   cpu.threads.for_each_problem(job.progress.count, chase_cycles<T>(n, n), [&](Index b) {
-    const AlignedArray<T> state = aligned_array<T>(chase_state_size(n));
+    const AlignedArray<T> state = aligned_array<T>(ChaseState<T>{n}.size());
     const LeadingSweeps<T> all{{n, job.reflectors.packed.member(b)}, n};
-    chase_part<T>(
-        cpu, {{job.band.columns.member(b)}, 0, all, job.tridiagonal.member(b), job.progress.member(b), state.get()});
+    chase_part<T>(cpu, {{job.band.columns.member(b)},
+                        0,
+                        all,
+                        {},
+                        job.tridiagonal.member(b),
+                        job.progress.member(b),
+                        {n, state.get()}});
   });
 }
 

@@ -6,7 +6,7 @@
 #include <atomic>
 
 #include "backends/cpu/processor.hpp"
-#include "tridiagonal/band_jobs.hpp"
+#include "tridiagonal/chase_parts.hpp"
 
 namespace verla::detail::cpu {
 
@@ -16,9 +16,10 @@ struct SweepPipeline {
   Index n;
   Index sweeps;
   VectorView<std::uint32_t> progress;  ///< A word for each piece, which starts as zero.
+  Leads leads = {};
 
-  /// Calls take_step(state, sweep, step) for every step. All of them take one thread about `cycles`. Pieces are taken
-  /// singly and in order, so the one that a thread waits for has been started.
+  /// Calls take_step(state, sweep, step) for every step of the leads. All of them take one thread about `cycles`.
+  /// Pieces are taken singly and in order, so the one that a thread waits for has been started.
   template <class TakeStep>
   void run(const Processor& cpu, double cycles, const TakeStep& take_step) const {
     const Index threads = lesser<Index>(cpu.threads.worthwhile(cycles), 1 + ChaseReflectors<T>::steps(n, 0) / Together);
@@ -37,7 +38,8 @@ struct SweepPipeline {
     const auto steps = [&](Index k) { return greater(Index{1}, ChaseReflectors<T>::steps(n, first + k)); };
     const auto progress_of = [&](Index which) { return std::atomic_ref(progress[which]); };
     std::array<State, Together> states;
-    for (Index lead = 0; lead - (count - 1) < steps(count - 1); ++lead) {
+    const Index end = lesser(leads.end - first, steps(count - 1) + count - 1);
+    for (Index lead = greater(Index{0}, leads.first - first); lead < end; ++lead) {
       if (piece > 0) wait_until([&] { return progress_of(piece - 1).load(std::memory_order_acquire) >= lead + 2; });
       for (Index k = 0; k < count && k <= lead; ++k) {
         if (lead - k < steps(k)) take_step(states[k], first + k, lead - k);
