@@ -1,25 +1,32 @@
-// The reduction to band form of tridiagonal/band_reduction.hpp, with the panels dealt in turn to the ranks.
+// The reduction to band form of tridiagonal/band_reduction.hpp, with blocks of columns dealt in turn to the ranks.
 //
-// The owner factors a panel and broadcasts it. Each rank multiplies its own columns by X, and the products are summed.
-// The same strip of all ranks' columns makes a square on the diagonal. Those squares are kept whole, and of the rest
-// only the lower triangle, so each tile takes plain products.
+// The upper triangle is kept, so a panel is the adjoint of a block of rows, and every rank has a share of it. Each
+// multiplies its own columns by V, and the products are summed to Z = A·V. With U = V·tᴴ, the matrix then loses
+// [V, Z]·[(Z − U·Vᴴ·Z)·t, U]ᴴ, and a rank needs only its own rows of the right factor.
+// The same strip of all ranks' columns makes a square on the diagonal. Those are kept whole, so that each tile takes
+// plain products.
 #pragma once
 
 #include <algorithm>
-#include <optional>
 
-#include "distributed/distribution.hpp"
+#include "distributed/dealt_rows.hpp"
+#include "distributed/panel.hpp"
 #include "distributed/tuning.hpp"
-#include "householder/blocked_qr.hpp"
 
 namespace verla::detail::distributed {
 
 template <class T>
 class BandReducer {
  public:
-  /// `a` receives the reflectors, with zeros above them.
+  /// Each row of `a` receives a reflector, with zeros before it.
   BandReducer(Team& team, const DeviceMatrix<T>& a, VectorView<T> tau)
-      : team_(team), a_(a), tau_(tau), n_(a.rows.size), sizes_(team, n_), own_(a.cols.of(team.rank())) {
+      : team_(team),
+        a_(a),
+        tau_(tau),
+        n_(a.rows.size),
+        sizes_(team, n_),
+        own_(a.cols.of(team.rank())),
+        panel_(team, a.cols) {
     const Tuning& tuning = team.tuning();
     const Index height = n_ + band_width;
     memory_ = team.carve([&](Arena& arena) {
@@ -27,19 +34,20 @@ class BandReducer {
       const auto narrow = [&](Index rows, Index cols) {
         return tuning.gpu ? scratch.matrices<T>(rows, cols, 1) : scratch.matrices<T>(cols, rows, 1).transposed();
       };
-      message_ = arena.mirror<T>(Message::head + height, band_width);
-      y_ = arena.mirror<T>(height, band_width);
+      square_ = arena.mirror<T>(band_width, band_width);
+      z_ = arena.mirror<T>(height, band_width);
       spare_ = arena.host().array<T>(team.spare_for(height * band_width));
+      gatherer_ = RowGatherer<T>(arena, a.cols, band_width);
+      identity_ = scratch.matrices<T>(band_width, band_width, 1);
       left_ = scratch.matrices<T>(n_, 2 * sizes_.band_delay, 1);
-      x_ = scratch.matrices<T>(n_, band_width, 1);
-      turned_x_ = tuning.gpu ? x_ : narrow(n_, band_width);
+      v_ = scratch.matrices<T>(n_, band_width, 1);
+      turned_v_ = tuning.gpu ? v_ : narrow(n_, band_width);
       own_right_ = narrow(a.local.cols, left_.cols);
-      own_x_ = scratch.matrices<T>(a.local.cols, band_width, 1);
-      own_y_ = narrow(a.local.cols, band_width);
-      overlaps_ = scratch.matrices<T>(2 * left_.cols, band_width, 1);
-      panel_.emplace(scratch, tuning, height, band_width, 1);
-      inner_ = InnerProducts<T>(scratch, tuning, n_, left_.cols, band_width);
+      own_z_ = narrow(a.local.cols, band_width);
+      overlaps_ = scratch.matrices<T>(left_.cols, band_width, 1);
+      inner_ = InnerProducts<T>(scratch, tuning, a.local.cols, left_.cols, band_width);
     });
+    team.on_device([&](Stream& stream) { stream.run(FillDiagonal<T>{identity_, {1}}); });
   }
 
   /// Every rank gets the band, in host memory.
@@ -47,169 +55,158 @@ class BandReducer {
     std::fill_n(band.columns.data, band.columns.col_stride * band.columns.cols, T{});
     for (Index first = 0, pending = 0; first < n_; first += band_width) {
       const Index top = lesser(n_, first + band_width);
-      const Mirror<T> message = message_.packed(Message::head + padded(n_ - top), band_width);
-      const bool owns = a_.owner(first) == team_.rank();
-      if (owns) {
-        team_.on_device([&](Stream& stream) {
-          factor_panel(stream, first, pending, {message.device});
-          message.download(stream);
-        });
-      }
-      team_.broadcast(a_.owner(first), message.host.data, message.bytes());
-      keep({message.host}, first, band);
+      team_.on_device([&](Stream& stream) { take_panel(stream, first, top, pending); });
+      team_.broadcast(a_.owner(first), square_.host.data, square_.bytes());
+      if (top < n_) panel_.factor(top);
+      keep(first, band);
       if (top == n_) break;
+      gatherer_.run(team_, top, panel_.own_rows(top), rows_from(v_, top));
 
       const Index applied = pending == left_.cols ? pending : 0;
-      const Mirror<T> y = y_.packed(padded(n_ - top), band_width);
-      team_.on_device([&](Stream& stream) {
-        if (!owns) message.upload(stream);
-        update_and_multiply(stream, top, applied, {message.device}, y);
-        y.download(stream);
-      });
-      team_.sum(y.host.data, y.host.rows * band_width, spare_);
       pending -= applied;
+      const Mirror<T> z = z_.packed(divide_up(n_ - top, 16) * 16, band_width);  // whole cache lines
       team_.on_device([&](Stream& stream) {
-        y.upload(stream);
-        finish_panel(stream, top, pending, {message.device}, y.device);
+        stream.zero_bytes(z.device.data, z.bytes());
+        update_and_multiply(stream, top, applied, z.device);
+        subtract_pending(stream, top, pending, z.device);
+        z.download(stream);
       });
+      team_.sum(z.host.data, z.host.rows * band_width, spare_);
+      finish_panel(top, pending, z);
       pending += 2 * Index{band_width};
     }
   }
 
  private:
-  /// What the owner of a panel tells the others.
-  struct Message {
-    static constexpr Index head = Index{4} * band_width;
-
-    MatrixView<T> all;
-
-    [[nodiscard]] MatrixView<T> square(Index k) const { return all.block(k * band_width, 0, band_width, band_width); }
-    [[nodiscard]] MatrixView<T> diagonal() const { return square(0); }
-    [[nodiscard]] MatrixView<T> r() const { return square(1); }
-    [[nodiscard]] MatrixView<T> t() const { return square(2); }
-    [[nodiscard]] VectorView<T> tau() const { return all.column(0).slice(Index{3} * band_width, band_width); }
-    [[nodiscard]] MatrixView<T> v(Index rows) const { return all.block(head, 0, rows, band_width); }
-  };
-
-  /// Whole cache lines, and no fewer rows than a panel has columns.
-  static Index padded(Index rows) { return greater<Index>(band_width, divide_up(rows, 16) * 16); }
-
-  static void copy(Stream& stream, MatrixView<const T> from, MatrixView<T> to) {
-    if (!to.empty()) stream.run(CopyStrided{raw(from), raw(to)});
-  }
-
-  /// Calls visit(rows of `whole`, rows of `own`) for the local columns first..end − 1, where `whole` starts at row
-  /// `top`. The full blocks come as one batch.
-  template <class Visit>
-  void for_own_rows(MatrixView<T> whole, Index top, MatrixView<T> own, Index first, Index end, Visit visit) const {
-    const Index blocks = (end - first) / band_width;
-    const auto pair = [&](Index local, Index rows, Index count) {
-      if (rows == 0 || count == 0) return;
-      visit(
-          MatrixView<T>{&whole(own_.global(local) - top, 0), rows, whole.cols, 1, whole.col_stride, count, own_.period},
-          MatrixView<T>{&own(local, 0), rows, whole.cols, own.row_stride, own.col_stride, count,
-                        band_width * own.row_stride});
-    };
-    pair(first, band_width, blocks);
-    pair(first + blocks * band_width, (end - first) % band_width, 1);
-  }
-
-  void take_own_rows(Stream& stream, MatrixView<T> whole, Index top, MatrixView<T> own) const {
-    for_own_rows(whole, top, own, own_.before(top), own.rows,
-                 [&](MatrixView<T> from, MatrixView<T> to) { copy(stream, from, to); });
-  }
-
-  void factor_panel(Stream& stream, Index first, Index pending, const Message& message) const {
-    const MatrixView<T> panel = a_.panel(first, first);
-    const Index rest = panel.rows - panel.cols;
+  /// Updates the rows from `first` to `top`. Their owner's block of the diagonal goes to square_.
+  void take_panel(Stream& stream, Index first, Index top, Index pending) const {
+    const Index col = own_.before(first);
+    const MatrixView<T> rows = a_.local.block(first, col, top - first, a_.local.cols - col);
+    if (rows.empty()) return;
     if (pending > 0) {
-      stream.run(Multiply<T>{plain(left_.block(first, 0, panel.rows, pending)),
-                             adjoint(own_right_.block(own_.before(first), 0, panel.cols, pending)), panel, -1, 1});
+      stream.run(Multiply<T>{plain(left_.block(first, 0, rows.rows, pending)),
+                             adjoint(own_right_.block(col, 0, rows.cols, pending)), rows, -1, 1});
     }
-    copy(stream, panel.block(0, 0, panel.cols, panel.cols), message.diagonal().block(0, 0, panel.cols, panel.cols));
-    if (rest == 0) return;
-    if (rest < band_width) stream.run(FillDiagonal<T>{message.v(band_width), {0}});
-    copy(stream, rows_from(panel, band_width), message.v(rest));
-    panel_->factor(stream, message.v(greater<Index>(rest, band_width)), message.r(), message.tau(), message.t());
-    copy(stream, message.v(rest), rows_from(panel, band_width));
-    const Index above = first / sizes_.reflectors * sizes_.reflectors;
-    stream.run(FillDiagonal<T>{a_.panel(above, first).block(0, 0, first + band_width - above, band_width), {0}});
+    if (own_.has(first)) {
+      copy(stream, rows.columns(0, rows.rows), square_.device.block(0, 0, rows.rows, rows.rows));
+      square_.download(stream);
+    }
+    if (const MatrixView<T> panel = panel_.own_rows(top); !panel.empty())
+      stream.run(Multiply<T>{adjoint(rows.columns(rows.cols - panel.rows, panel.rows)), plain(identity_), panel});
   }
 
-  void keep(const Message& message, Index first, const Band<T>& band) const {
+  void keep(Index first, const Band<T>& band) const {
+    const MatrixView<T> r = panel_.r().host;
     for (Index j = 0; j < band_width && first + j < n_; ++j) {
-      for (Index i = j; i <= j + band_width && first + i < n_; ++i) {
-        band.columns(Band<T>::slack + i - j, first + j) =
-            i < band_width ? message.diagonal()(i, j) : message.r()(i - band_width, j);
-      }
+      for (Index i = j; i <= j + band_width && first + i < n_; ++i)
+        band.columns(Band<T>::slack + i - j, first + j) = i < band_width ? square_.host(i, j) : r(i - band_width, j);
     }
   }
 
-  /// Takes `applied` columns of left·rightᴴ from the rank's own columns, and sets y to their part of A·X. It goes
-  /// from the last square to the first, so that a square's own columns are the first to write their rows of y.
-  void update_and_multiply(Stream& stream, Index top, Index applied, const Message& message,
-                           const Mirror<T>& sum) const {
-    const MatrixView<T> y = sum.device.block(0, 0, n_ - top, band_width);
-    stream.run(Multiply<T>{plain(message.v(y.rows)), plain(message.t()), rows_from(x_, top)});
-    if (turned_x_.data != x_.data) copy(stream, rows_from(x_, top), rows_from(turned_x_, top));
-    take_own_rows(stream, rows_from(x_, top), top, own_x_);
-    stream.zero_bytes(y.data, sum.bytes());
-
-    // The CPU multiplies by so few rows without packing the other factor.
-    const Index most_terms = team_.tuning().gpu ? sizes_.tile_cols : 64;
+  /// Takes `applied` columns of left·rightᴴ from the rank's own columns, and adds their part of A·V to z, which is
+  /// zero.
+  void update_and_multiply(Stream& stream, Index top, Index applied, MatrixView<T> z) const {
+    if (turned_v_.data != v_.data) copy(stream, rows_from(v_, top), rows_from(turned_v_, top));
     const Index square = sizes_.strip * team_.size();
-    for (Index k = divide_up(n_, square) - 1; k >= top / square; --k) {
-      const Index from = greater(top, k * square);
-      const Index below = lesser(n_, (k + 1) * square);
-      // A tile is used for all that it is needed for while it is in the cache.
-      const auto take_tiles = [&](Index first, Index end, bool has_mirror) {
+    for (Index from = top, below = 0; from < n_; from = below) {
+      below = lesser(n_, (from / square + 1) * square);
+      const auto for_each_tile = [&](Index first, Index end, auto visit) {
         for (Index col = first; col < end; col += sizes_.tile_cols) {
-          for (Index row = from; row < below; row += sizes_.tile_rows) {
-            const MatrixView<T> tile =
-                a_.local.block(row, col, lesser(sizes_.tile_rows, below - row), lesser(sizes_.tile_cols, end - col));
-            if (applied > 0) {
-              stream.run(Multiply<T>{plain(left_.block(row, 0, tile.rows, applied)),
-                                     adjoint(own_right_.block(col, 0, tile.cols, applied)), tile, -1, 1});
-            }
-            stream.run(Multiply<T>{adjoint(tile), plain(turned_x_.block(row, 0, tile.rows, band_width)),
-                                   own_y_.block(col, 0, tile.cols, band_width), 1,
-                                   below == n_ && row == from ? 0.0 : 1.0});
-            for (Index done = 0; has_mirror && done < tile.cols; done += most_terms) {
-              const Index terms = lesser(most_terms, tile.cols - done);
-              stream.run(Multiply<T>{plain(tile.columns(done, terms)),
-                                     plain(own_x_.block(col + done, 0, terms, band_width)),
-                                     y.block(row - top, 0, tile.rows, band_width), 1, 1});
-            }
-          }
+          for (Index row = from; row < below; row += sizes_.tile_rows)
+            visit(Tile{row, col, lesser(sizes_.tile_rows, below - row), lesser(sizes_.tile_cols, end - col)});
         }
       };
-      take_tiles(own_.before(from), own_.before(below), false);
-      for_own_rows(y, top, own_y_, own_.before(from), own_.before(below),
-                   [&](MatrixView<T> to, MatrixView<T> found) { copy(stream, found, to); });
-      take_tiles(own_.before(top), own_.before(from), true);
+      for_each_tile(own_.before(from), own_.before(below), [&](Tile tile) { take_tile(stream, top, applied, tile); });
+      const MatrixView<T> found =
+          own_z_.block(own_.before(from), 0, own_.before(below) - own_.before(from), band_width);
+      copy_rows(stream, own_, from, rows_from(z, from - top), found, Towards::whole);
+      for_each_tile(own_.before(below), a_.local.cols, [&](Tile tile) {
+        take_tile(stream, top, applied, tile);
+        take_mirror_image(stream, top, tile, z);
+      });
     }
   }
 
-  /// W = A·X − ½·V·(Xᴴ·A·X), where A is what is stored less what is pending.
-  void finish_panel(Stream& stream, Index top, Index pending, const Message& message, MatrixView<T> y) const {
-    const MatrixView<T> v = message.v(n_ - top);
-    const MatrixView<T> w = y.block(0, 0, v.rows, band_width);
-    const MatrixView<T> x = rows_from(x_, top);
-    const auto square = [&](Index row) { return overlaps_.block(row, 0, band_width, band_width); };
-    if (pending > 0) {  // right is left with each V and its W exchanged
-      const MatrixView<T> left = left_.block(top, 0, v.rows, pending);
-      inner_.run(stream, left, x, overlaps_.block(pending, 0, pending, band_width));
-      for (Index row = 0; row < pending; row += band_width)
-        copy(stream, square(pending + (row ^ band_width)), square(row));
-      stream.run(Multiply<T>{plain(left), plain(overlaps_.block(0, 0, pending, band_width)), w, -1, 1});
+  /// Of the rank's part. It is used for all that it is needed for while it is in the cache.
+  struct Tile {
+    Index row;
+    Index col;
+    Index rows;
+    Index cols;
+  };
+
+  void take_tile(Stream& stream, Index top, Index applied, Tile at) const {
+    const MatrixView<T> tile = a_.local.block(at.row, at.col, at.rows, at.cols);
+    if (applied > 0) {
+      stream.run(Multiply<T>{plain(left_.block(at.row, 0, at.rows, applied)),
+                             adjoint(own_right_.block(at.col, 0, at.cols, applied)), tile, -1, 1});
     }
-    inner_.run(stream, x, w, square(0));
-    stream.run(Multiply<T>{plain(v), plain(square(0)), w, -0.5, 1});
-    copy(stream, as_columns(message.tau()), as_columns(tau_.slice(top - band_width, band_width)));
-    copy(stream, v, left_.block(top, pending, v.rows, band_width));
-    copy(stream, w, left_.block(top, pending + band_width, v.rows, band_width));
-    take_own_rows(stream, w, top, own_right_.columns(pending, band_width));
-    take_own_rows(stream, v, top, own_right_.columns(pending + band_width, band_width));
+    stream.run(Multiply<T>{adjoint(tile), plain(turned_v_.block(at.row, 0, at.rows, band_width)),
+                           own_z_.block(at.col, 0, at.cols, band_width), 1, at.row == top ? 0.0 : 1.0});
+  }
+
+  void take_mirror_image(Stream& stream, Index top, Tile at, MatrixView<T> z) const {
+    // The CPU multiplies by so few rows without packing the other factor.
+    const Index most_terms = team_.tuning().gpu ? sizes_.tile_cols : 64;
+    for (Index col = at.col; col < at.col + at.cols; col += most_terms) {
+      const Index terms = lesser(most_terms, at.col + at.cols - col);
+      stream.run(Multiply<T>{plain(a_.local.block(at.row, col, at.rows, terms)),
+                             plain(panel_.own_rows(0).block(col, 0, terms, band_width)),
+                             z.block(at.row - top, 0, at.rows, band_width), 1, 1});
+    }
+  }
+
+  void subtract_pending(Stream& stream, Index top, Index pending, MatrixView<T> z) const {
+    const MatrixView<T> v = panel_.own_rows(top);
+    if (pending == 0 || v.empty()) return;
+    const MatrixView<T> overlaps = overlaps_.block(0, 0, pending, band_width);
+    inner_.run(stream, own_right_.block(own_.before(top), 0, v.rows, pending), v, overlaps);
+    stream.run(Multiply<T>{plain(left_.block(top, 0, n_ - top, pending)), plain(overlaps),
+                           z.block(0, 0, n_ - top, band_width), -1, 1});
+  }
+
+  /// Appends the panel's columns to both factors, and stores its reflectors.
+  void finish_panel(Index top, Index pending, const Mirror<T>& z) const {
+    const MatrixView<T> v = rows_from(v_, top);
+    const MatrixView<T> own_v = panel_.own_rows(top);
+    const MatrixView<T> own_z = rows_from(own_z_, own_.before(top));
+    team_.on_device([&](Stream& stream) {
+      z.upload(stream);
+      copy_rows(stream, own_, top, z.device, own_z, Towards::own);
+      inner_.run(stream, own_v, own_z, square_.device);
+      square_.download(stream);
+    });
+    team_.sum(square_.host.data, Index{band_width} * band_width, spare_);
+    // Whatever is not Hermitian in Vᴴ·Z would go back into the squares, and grow from panel to panel.
+    for (Index j = 0; j < band_width; ++j) {
+      for (Index i = j; i < band_width; ++i) {
+        square_.host(i, j) = (square_.host(i, j) + conjugate(square_.host(j, i))) * Real<T>{0.5};
+        square_.host(j, i) = conjugate(square_.host(i, j));
+      }
+    }
+    team_.on_device([&](Stream& stream) {
+      copy(stream, v, left_.block(top, pending, v.rows, band_width));
+      copy(stream, z.device.block(0, 0, v.rows, band_width),
+           left_.block(top, pending + band_width, v.rows, band_width));
+      store_reflectors(stream, top - band_width);
+      if (own_v.empty()) return;
+      const auto right = [&](Index k) {
+        return own_right_.block(own_.before(top), pending + k * band_width, own_v.rows, band_width);
+      };
+      square_.upload(stream);
+      stream.run(Multiply<T>{plain(own_v), adjoint(panel_.t()), right(1)});
+      stream.run(Multiply<T>{plain(right(1)), plain(square_.device), own_z, -1, 1});
+      stream.run(Multiply<T>{plain(own_z), plain(panel_.t()), right(0)});
+    });
+  }
+
+  void store_reflectors(Stream& stream, Index first) const {
+    copy(stream, as_columns(panel_.tau()), as_columns(tau_.slice(first, band_width)));
+    const MatrixView<T> stored = a_.local.block(first, 0, band_width, a_.local.cols).transposed();
+    const Index start = own_.before(first + band_width);
+    const Index above = own_.before(first / sizes_.reflectors * sizes_.reflectors + band_width);
+    if (above < start) stream.run(FillDiagonal<T>{stored.block(above, 0, start - above, band_width), {0}});
+    copy(stream, panel_.own_rows(first + band_width), rows_from(stored, start));
   }
 
   Team& team_;
@@ -218,19 +215,20 @@ class BandReducer {
   Index n_;
   Sizes sizes_;
   Share own_;
+  SharedPanel<T> panel_;
   Memory memory_;
-  Mirror<T> message_;
-  Mirror<T> y_;
+  Mirror<T> square_;  // a block of the diagonal, and later Vᴴ·Z
+  Mirror<T> z_;
   T* spare_ = nullptr;
+  RowGatherer<T> gatherer_;
+  MatrixView<T> identity_;
   // The true matrix is the stored one less left·rightᴴ. Those called `own` have a row for each of the rank's columns.
   MatrixView<T> left_;
   MatrixView<T> own_right_;
-  MatrixView<T> x_;
-  MatrixView<T> turned_x_;  // by rows on the CPU, which then packs it in place of the strip
-  MatrixView<T> own_x_;
-  MatrixView<T> own_y_;
+  MatrixView<T> v_;
+  MatrixView<T> turned_v_;  // by rows on the CPU, which then packs it in place of the strip
+  MatrixView<T> own_z_;
   MatrixView<T> overlaps_;
-  std::optional<TallPanel<T>> panel_;
   InnerProducts<T> inner_;
 };
 

@@ -152,25 +152,9 @@ class HostImage : public Scattered<T> {
   Memory memory_;
 };
 
-/// Gives all ranks `to`, which is packed, with the rows from `top` on of the columns from `first` on.
 template <class T>
-void broadcast_columns(Team& team, const DeviceMatrix<T>& a, Index top, Index first, const Mirror<T>& to) {
-  const auto for_each_panel = [&](auto visit) {
-    for (Index done = 0; done < to.host.cols; done += a.cols.block) {
-      const Index width = lesser(a.cols.block, to.host.cols - done);
-      visit(first + done, Mirror<T>{to.host.columns(done, width), to.device.columns(done, width)});
-    }
-  };
-  team.on_device([&](Stream& stream) {
-    for_each_panel([&](Index column, const Mirror<T>& panel) {
-      if (a.owner(column) != team.rank()) return;
-      stream.run(CopyStrided{raw(a.panel(top, column).columns(0, panel.host.cols)), raw(panel.device)});
-      panel.download(stream);
-    });
-  });
-  for_each_panel(
-      [&](Index column, const Mirror<T>& panel) { team.broadcast(a.owner(column), panel.host.data, panel.bytes()); });
-  if (team.tuning().gpu) team.on_device([&](Stream& stream) { to.upload(stream); });
+void copy(Stream& stream, MatrixView<T> from, MatrixView<T> to) {
+  if (!to.empty()) stream.run(CopyStrided{raw(from), raw(to)});
 }
 
 }  // namespace verla::detail::distributed

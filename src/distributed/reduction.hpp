@@ -51,7 +51,10 @@ class Reduced {
 
   void apply_panels(Apply which, MatrixView<T> c) const {
     team_.stage("back-transform");
-    Mirror<T> buffer;
+    const Share own = a_.cols.of(team_.rank());
+    RowGatherer<T> gatherer;
+    MatrixView<T> own_buffer;
+    MatrixView<T> buffer;
     Mirror<T> gram;
     T* spare = nullptr;
     InnerProducts<T> inner;
@@ -59,30 +62,32 @@ class Reduced {
     const Index gram_chain =
         team_.tuning().gpu ? divide_up(team_.tuning().long_sum_rows, 4) : InnerProducts<T>::any_chain;
     const Memory memory = team_.carve([&](Arena& arena) {
-      buffer = arena.mirror<T>(n_, sizes_.reflectors);
+      gatherer = RowGatherer<T>(arena, a_.cols, sizes_.reflectors);
+      own_buffer = arena.device().matrices<T>(own.count(), sizes_.reflectors, 1);
+      buffer = arena.device().matrices<T>(n_, sizes_.reflectors, 1);
       gram = arena.mirror<T>(sizes_.reflectors, sizes_.reflectors);
       spare = arena.host().array<T>(team_.spare_for(sizes_.reflectors * sizes_.reflectors));
-      inner = InnerProducts<T>(arena.device(), team_.tuning(), n_, sizes_.reflectors, sizes_.reflectors, gram_chain);
+      inner = InnerProducts<T>(arena.device(), team_.tuning(), own.count(), sizes_.reflectors, sizes_.reflectors,
+                               gram_chain);
       work.emplace(arena.device(), team_.tuning(), sizes_.reflectors, n_, c.cols, 1);
     });
     for_each_block(which, greater(Index{0}, n_ - band_width), sizes_.reflectors, [&](Index first, Index width) {
       const Index top = first + band_width;
-      const Mirror<T> v = buffer.packed(n_ - top, width);
-      broadcast_columns(team_, a_, top, first, v);
-      // Each rank adds its share of the rows to Vᴴ·V.
+      const MatrixView<T> v = buffer.block(0, 0, n_ - top, width);
+      const MatrixView<T> own_v = own_buffer.block(0, 0, own.count() - own.before(top), width);
       const Mirror<T> overlaps = gram.packed(width, width);
-      const auto start = [&](int rank) { return v.host.rows * rank / team_.size(); };
-      const auto share = v.device.block(start(team_.rank()), 0, start(team_.rank() + 1) - start(team_.rank()), width);
       team_.on_device([&](Stream& stream) {
-        inner.run(stream, share, share, overlaps.device, gram_chain);
+        copy(stream, a_.local.block(first, own.before(top), width, own_v.rows).transposed(), own_v);
+        inner.run(stream, own_v, own_v, overlaps.device, gram_chain);
         overlaps.download(stream);
       });
+      gatherer.run(team_, top, own_v, v);
       team_.sum(overlaps.host.data, width * width, spare);
       if (c.empty()) return;
       team_.on_device([&](Stream& stream) {
         overlaps.upload(stream);
         stream.run(FormTriangularFactor<T>{overlaps.device, tau_.slice(first, width), work->factor(width)});
-        work->apply(stream, which, {v.device, work->factor(width)}, rows_from(c, top));
+        work->apply(stream, which, {v, work->factor(width)}, rows_from(c, top));
       });
     });
   }

@@ -182,7 +182,7 @@ void Team::broadcast(int root, void* data, Index bytes) {
 
 void Team::gather_parts(void* data) {
   ++cost.messages;
-  cost.bytes += starts_.back() + lengths_.back() - lengths_[rank_];
+  cost.bytes += starts_.back() + lengths_.back() - starts_.front() - lengths_[rank_];
   MPI_Allgatherv(MPI_IN_PLACE, 0, MPI_BYTE, data, lengths_.data(), starts_.data(), MPI_BYTE, communicator_.handle);
 }
 

@@ -11,6 +11,19 @@
 
 namespace verla::detail::distributed {
 
+/// Gives all ranks `to`, which is packed, with the rows from `top` on of the block of columns that starts at `first`.
+template <class T>
+void broadcast_panel(Team& team, const DeviceMatrix<T>& a, Index top, Index first, const Mirror<T>& to) {
+  const bool owns = a.owner(first) == team.rank();
+  team.on_device([&](Stream& stream) {
+    if (!owns) return;
+    copy(stream, a.panel(top, first), to.device);
+    to.download(stream);
+  });
+  team.broadcast(a.owner(first), to.host.data, to.bytes());
+  if (!owns) team.on_device([&](Stream& stream) { to.upload(stream); });
+}
+
 /// Replaces the lower triangle with L, and may change the upper. Returns the first pivot that is not positive, or −1.
 template <class T>
 Index factor_in_place(Team& team, const DeviceMatrix<T>& a) {
@@ -42,7 +55,7 @@ Index factor_in_place(Team& team, const DeviceMatrix<T>& a) {
     }
     if (next == n) break;
     const Mirror<T> below = buffer.packed(n - next, block);
-    broadcast_columns(team, a, next, first, below);
+    broadcast_panel(team, a, next, first, below);
     team.on_device([&](Stream& stream) {
       for (Index column = next; column < n; column += block) {
         if (a.owner(column) != team.rank()) continue;
@@ -65,7 +78,7 @@ void divide_by(Team& team, const DeviceMatrix<T>& l, bool by_adjoint, MatrixView
   const Memory memory = team.carve([&](Arena& arena) { buffer = arena.mirror<T>(n, l.cols.block); });
   for_each_block(by_adjoint ? Apply::q : Apply::q_adjoint, n, l.cols.block, [&](Index first, Index width) {
     const Mirror<T> panel = buffer.packed(n - first, width);
-    broadcast_columns(team, l, first, first, panel);
+    broadcast_panel(team, l, first, first, panel);
     if (c.empty()) return;
     team.on_device([&](Stream& stream) {
       const MatrixView<T> square = panel.device.block(0, 0, width, width);
