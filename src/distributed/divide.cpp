@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "tridiagonal/divide_and_conquer.hpp"
+#include "tridiagonal/merge_parts.hpp"
 
 namespace verla::detail::distributed {
 namespace {
@@ -48,6 +49,7 @@ struct Divider<R>::Record {
 template <class R>
 Divider<R>::Divider(Team& team, const Tridiagonal<R>& t)
     : team_(team),
+      off_diagonal_(t.off_diagonal),
       n_(t.diagonal.size),
       rows_{n_, divide_up(n_, count_pieces(team.size())), team.size(), 1, 0, 0, count_pieces(team.size())},
       own_(rows_.of(team.rank())) {
@@ -58,25 +60,20 @@ Divider<R>::Divider(Team& team, const Tridiagonal<R>& t)
     record_bytes = greater(record_bytes, blocks(span) * Record::bytes(order(span)));
   memory_ = team.carve([&](Arena& arena) {
     records_ = arena.mirror<std::byte>(record_bytes);
-    off_diagonal_ = arena.mirror<R>(n_);
     values_ = arena.mirror<R>(n_);
     joints_ = arena.mirror<R>(order(pieces));
     survey_ = arena.mirror<std::byte>(sizeof(Survey<R>));
-    sorting_ = arena.device().array<R>(sorting_per_row, n_);
+    sorting_ = arena.host().array<R>(sorting_per_row, n_);
+    spare_ = arena.host().array<R>(team.spare_for(2 * n_));
   });
-  std::copy_n(t.off_diagonal.data, n_, off_diagonal_.host.data);
-  team.on_device([&](Stream& stream) {
-    off_diagonal_.upload(stream);
-    stream.zero_bytes(survey_.device.data, survey_.bytes());
-  });
-
+  team.on_device([&](Stream& stream) { stream.zero_bytes(survey_.device.data, survey_.bytes()); });
   solve_pieces(t);
+  team.on_device([&](Stream& stream) { survey_.download(stream); });
   for (Index span = 2; span <= pieces; span *= 2) {
     share_joints(span);
     solve_merges(span);
     if (span < pieces) vectors_ = mix(span, 0, order(span));
   }
-  team.on_device([&](Stream& stream) { survey_.download(stream); });
   team.agree();
   converged_ = team.most(reinterpret_cast<const Survey<R>*>(survey_.host.data)->unconverged) == 0;
 }
@@ -134,56 +131,51 @@ void Divider<R>::share_joints(Index span) {
       const Index row = k % 2 == 0 ? (k + 1) * half - 1 : k * half;
       if (row >= n_) continue;
       const Index width = lesser(half, n_ - k * half);
-      stream.run(CopyStrided{raw(vectors_.local.block(own_.before(row), 0, 1, width).transposed()),
-                             raw(joints_.device.block(k * half, 0, width, 1))});
+      copy(stream, vectors_.local.block(own_.before(row), 0, 1, width).transposed(),
+           joints_.device.block(k * half, 0, width, 1));
     }
     joints_.download(stream);
   });
   team_.gather(joints_.host.data, [&](int rank) { return first_half(rank) * half * Index{sizeof(R)}; });
 }
 
-/// The job for one block, as if it were a whole matrix.
+/// The job for one block, as if it were a whole matrix. On a GPU it can only write vectors.
 template <class R>
-auto Divider<R>::merge(Index span, Index block) const {
+auto Divider<R>::merge(Index span, Index block, Place place) const {
+  const auto at = [&](const auto& mirror) { return (place == Place::host ? mirror.host : mirror.device).data; };
   const Index top = block * order(span);
   const Index size = lesser(order(span), n_ - top);
   const Index half = order(span / 2);
-  Record record = Record::at(records_.device.data, order(span), block);
+  Record record = Record::at(at(records_), order(span), block);
   record.work.deflated.values = sorting_;
   record.work.deflated.weights = sorting_ + size;
   record.work.deflated.couplings = sorting_ + 2 * size;
   record.work.sorted = reinterpret_cast<Pole<R>*>(sorting_ + 3 * size);
-  return MergeBlocks<R>{{{}, off_diagonal_.device.column(0).slice(top, size)},
-                        {half, 2, values_.device.column(0).slice(top, size)},
-                        {joints_.device.data + top, half, half, 0, 1, 2, half},  // every row is the one that is read
+  return MergeBlocks<R>{{{}, off_diagonal_.slice(top, size)},
+                        {half, 2, contiguous(at(values_) + top, size)},
+                        {at(joints_) + top, half, half, 0, 1, 2, half},  // every row is the one that is read
                         {order(span), 1, contiguous(record.values, size)},
                         column_major(sorting_, size, 0),
                         record.work,
-                        {reinterpret_cast<Survey<R>*>(survey_.device.data), {}}};
+                        {reinterpret_cast<Survey<R>*>(at(survey_)), {}}};
 }
 
+/// Every rank deflates alike, and so ends with the same records.
 template <class R>
 void Divider<R>::solve_merges(Index span) {
-  const Index record_bytes = Record::bytes(order(span));
-  const Mirror<std::byte> records = records_.packed(blocks(span) * record_bytes, 1);
-  team_.on_device([&](Stream& stream) {
-    values_.upload(stream);
-    joints_.upload(stream);
-    for (Index block = first_block(team_.rank(), span); block < first_block(team_.rank() + 1, span); ++block)
-      stream.run(merge(span, block));
-    records.download(stream);
-  });
-  team_.agree();  // the records hold indices
-  team_.gather(records.host.data, [&](int rank) { return first_block(rank, span) * record_bytes; });
   for (Index block = 0; block < blocks(span); ++block) {
-    const Record record = Record::at(records.host.data, order(span), block);
-    for (Index i = 0; i < lesser(order(span), n_ - block * order(span)); ++i) {
-      values_.host(block * order(span) + i, 0) = record.values[i];
-      // A GPU leaves a deflated row its pole, by whose distance from a root a CPU would divide.
-      if (record.work.row_couplings[i] == 0) record.work.row_poles[i] = 1 / (epsilon<R> * epsilon<R>);
-    }
+    const MergeBlocks<R> job = merge(span, block, Place::host);
+    const Index size = job.level.values.size;
+    const auto share = [&](MergeStep step, R* found, Index count) {
+      team_.on_host([&](Stream& stream) { stream.run(MergePart<R>{job, step, team_.rank(), team_.size()}); });
+      team_.sum(found, count, spare_);
+    };
+    share(MergeStep::roots, reinterpret_cast<R*>(job.work.roots), 2 * size);
+    share(MergeStep::couplings, job.work.row_couplings, size);
+    std::copy_n(job.level.values.data, size, &values_.host(block * order(span), 0));
   }
-  team_.on_device([&](Stream& stream) { records.upload(stream); });
+  team_.on_device(
+      [&](Stream& stream) { records_.packed(blocks(span) * Record::bytes(order(span)), 1).upload(stream); });
 }
 
 /// The rank's rows of the vectors first..first + count − 1 of each block.
@@ -199,7 +191,7 @@ DeviceMatrix<R> Divider<R>::mix(Index span, Index first, Index count) {
       const Index top = block * order(span);
       const Index end = lesser(n_, top + order(span));
       if (own_.before(top) == own_.before(end)) continue;
-      MergeBlocks<R> job = merge(span, block);
+      MergeBlocks<R> job = merge(span, block, Place::device);
       job.solved = true;
       for (Index done = 0; done < lesser(count, end - top); done += most) {
         job.first_vector = first + done;

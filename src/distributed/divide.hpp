@@ -1,7 +1,7 @@
 // The top levels of tridiagonal/divide_and_conquer.hpp, with the rows of the vectors dealt to the ranks.
 //
 // T is torn into pieces, and each rank solves a run of them alone. A merge needs only the two rows that meet at its
-// joint. One rank solves its secular equation and tells the others, who multiply their rows by its eigenvectors.
+// joint. The ranks' CPUs share its secular equation, and each rank multiplies its rows by the eigenvectors.
 #pragma once
 
 #include "distributed/distribution.hpp"
@@ -35,21 +35,22 @@ class Divider {
   void solve_pieces(const Tridiagonal<R>& t);
   void share_joints(Index span);
   void solve_merges(Index span);
-  [[nodiscard]] auto merge(Index span, Index block) const;
+  [[nodiscard]] auto merge(Index span, Index block, Place place) const;
   DeviceMatrix<R> mix(Index span, Index first, Index count);
 
   Team& team_;
+  VectorView<R> off_diagonal_;
   Index n_;
   Axis rows_;  // a block of it is a piece
   Share own_;
   bool converged_ = true;
   Memory memory_;
-  Mirror<R> off_diagonal_;
   Mirror<R> values_;           // of each block, in its own rows
   Mirror<R> joints_;           // the last row of each first half's vectors, and the first row of each second half's
   Mirror<std::byte> records_;  // of the latest merges
   Mirror<std::byte> survey_;
-  R* sorting_ = nullptr;
+  R* sorting_ = nullptr;  // on the host
+  R* spare_ = nullptr;
   DeviceMatrix<R> vectors_;  // each row has only the columns of its own block
 };
 

@@ -9,7 +9,7 @@
 #include "backends/cpu/processor.hpp"
 #include "backends/cpu/tiles.hpp"
 #include "tridiagonal/cpu/simd.hpp"
-#include "tridiagonal/jobs.hpp"
+#include "tridiagonal/merge_parts.hpp"
 
 namespace verla::detail::cpu {
 namespace {
@@ -48,6 +48,8 @@ class Merge {
     deflation_ = deflate(work_.sorted, size_, job_.rho(b_, block_), problem_);
     std::fill_n(work_.row_poles, size_, distant_pole<R>);
     std::fill_n(work_.row_couplings, size_, R{0});
+    std::fill_n(work_.roots, size_, SecularRoot<R>{});
+    for (int i = 0; i < deflation_.active; ++i) work_.row_poles[problem_.rows[i]] = problem_.values[i];
   }
 
   void find_roots(Index first) const {
@@ -68,9 +70,8 @@ class Merge {
     std::array<R, merge_run> weights;
     kernels_.exact_weights(problem_.values, work_.roots, deflation_.active, first, end, weights.data());
     for (Index i = first; i < end; ++i) {
-      const int row = problem_.rows[i];
-      work_.row_poles[row] = problem_.values[i];
-      work_.row_couplings[row] = std::copysign(std::sqrt(std::abs(weights[i - first])), problem_.couplings[i]);
+      work_.row_couplings[problem_.rows[i]] =
+          std::copysign(std::sqrt(std::abs(weights[i - first])), problem_.couplings[i]);
     }
   }
 
@@ -114,7 +115,8 @@ class Merge {
 
 /// Each step goes through all blocks, so that a few large ones occupy the threads as well as many small ones.
 template <class R>
-void merge_blocks(const Processor& cpu, const MergeBlocks<R>& job) {
+void merge_part(const Processor& cpu, const MergePart<R>& share) {
+  const MergeBlocks<R>& job = share.merge;
   const Index order = job.mixing.rows;
   const Index blocks = job.level.blocks;
   const auto for_each_run = [&](Index items, double cycles, auto step) {
@@ -124,14 +126,28 @@ void merge_blocks(const Processor& cpu, const MergeBlocks<R>& job) {
                                  step(Merge<R>(cpu, job, member / blocks, member % blocks), first);
                              });
   };
-  const double pass = cost(order, cycles_per_pole);
-  if (!job.solved) {
+  const auto is_own = [&](Index first) { return first / merge_run % share.parts == share.part; };
+  const double pass = cost(order, cycles_per_pole) / static_cast<double>(share.parts);
+  if (share.step == MergeStep::roots) {
     for_each_run(1, cost(order, cycles_to_sort), [](const Merge<R>& merge, Index) { merge.deflate_poles(); });
-    for_each_run(order, passes_per_root * pass, [](const Merge<R>& merge, Index first) { merge.find_roots(first); });
-    for_each_run(order, pass, [](const Merge<R>& merge, Index first) {
-      merge.recompute_couplings(first);
+    for_each_run(order, passes_per_root * pass, [&](const Merge<R>& merge, Index first) {
+      if (is_own(first)) merge.find_roots(first);
+    });
+  } else {
+    for_each_run(order, pass, [&](const Merge<R>& merge, Index first) {
+      if (is_own(first)) merge.recompute_couplings(first);
       if (first == 0) merge.sort_eigenvalues();
     });
+  }
+}
+
+template <class R>
+void merge_blocks(const Processor& cpu, const MergeBlocks<R>& job) {
+  const Index order = job.mixing.rows;
+  const Index blocks = job.level.blocks;
+  if (!job.solved) {
+    merge_part<R>(cpu, {job, MergeStep::roots});
+    merge_part<R>(cpu, {job, MergeStep::couplings});
   }
   const auto write_vectors = [&](Index member, Index first, Index length) {
     const MatrixView<R> vectors = job.mixing.member(member);
@@ -142,13 +158,17 @@ void merge_blocks(const Processor& cpu, const MergeBlocks<R>& job) {
       fill(vectors.block(rows, j, order - rows, 1), R{0});
     }
   };
-  cpu.threads.for_each_run(job.level.values.count * blocks, job.mixing.cols, merge_run / 2, pass, write_vectors);
+  cpu.threads.for_each_run(job.level.values.count * blocks, job.mixing.cols, merge_run / 2,
+                           cost(order, cycles_per_pole), write_vectors);
 }
 
 }  // namespace
 
 void provide_merge_blocks(Stream& stream) {
-  for_each_real([&]<class R>() { provide<MergeBlocks<R>, merge_blocks<R>>(stream); });
+  for_each_real([&]<class R>() {
+    provide<MergeBlocks<R>, merge_blocks<R>>(stream);
+    provide<MergePart<R>, merge_part<R>>(stream);
+  });
 }
 
 }  // namespace verla::detail::cpu
