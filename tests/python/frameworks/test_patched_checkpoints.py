@@ -194,6 +194,8 @@ def test_what_cannot_differ_in_a_second_run_stays_verlas():
 def forget_first_runs():
     for runs in sentry.first_runs.values():
         runs.clear()
+    for sketches in sentry.pytorchs_runs.values():
+        sketches.calls.clear()
 
 
 @pytest.fixture
@@ -229,18 +231,25 @@ def repeat_afterwards(function, a, result):
 every_repeat = pytest.mark.parametrize("repeat", [repeat_in_a_hook, repeat_afterwards])
 
 
+def told_of(repeat):
+    """A call that the program itself makes outside the block is its own choice."""
+    if repeat is repeat_afterwards:
+        return pytest.warns(RuntimeWarning, match=REPEATING)
+    return pytest.raises(RuntimeError, match=REPEATING)
+
+
 @every_repeat
 @pytest.mark.parametrize("mode", [torch.no_grad, torch.inference_mode, torch.enable_grad])
 def test_a_bare_checkpoint_is_told_and_the_advice_mends_it(mode, repeat, watchful):
     a, plain = leaf(hermitian((9, 9))), leaf(hermitian((9, 9)))
-    weighted_vectors(plain).square().sum().backward()
-    with pytest.warns(RuntimeWarning, match=REPEATING) as told:
+    with told_of(repeat):
         repeat(weighted_vectors, a, first_run(weighted_vectors, a, mode))
-    assert told[0].filename == __file__
-    assert not torch.allclose(a.grad, plain.grad)
+    assert a.grad is None or repeat is repeat_afterwards
 
     a.grad = None
     repeat(in_block(weighted_vectors), a, first_run(weighted_vectors, a, mode))
+    forget_first_runs()
+    weighted_vectors(plain).square().sum().backward()
     torch.testing.assert_close(a.grad, plain.grad)
 
 
@@ -250,15 +259,33 @@ def test_a_bare_checkpoint_is_told_though_its_matrix_is_constant(repeat, watchfu
         return x * weighted_vectors(torch.tensor(hermitian((9, 9))))
 
     x = leaf(hermitian((9, 9)))
-    with pytest.warns(RuntimeWarning, match=REPEATING):
+    with told_of(repeat):
         repeat(function, x, first_run(function, x, torch.no_grad))
 
 
 @every_repeat
 def test_a_bare_checkpoint_of_a_compiled_function_is_told(repeat, watchful):
     function, a = compiled(lambda a: weighted_vectors(a) * 2, "cpu"), leaf(hermitian((9, 9)))
-    with pytest.warns(RuntimeWarning, match=REPEATING):
+    with told_of(repeat):
         repeat(function, a, first_run(function, a, torch.no_grad))
+
+
+@every_checkpoint
+def test_only_the_bare_one_of_two_checkpoints_is_refused(checkpointed, watchful):
+    a, other = leaf(hermitian((9, 9))), leaf(hermitian((2, 9, 9))[1])
+    runs = iter(range(1000))
+
+    def rounded_otherwise(a):
+        return weighted_vectors(a * (1 + 0.004 * next(runs)))
+
+    with verla.patched():
+        loss = checkpointed(rounded_otherwise, a).sum()
+    result = first_run(weighted_vectors, other, torch.no_grad)
+    with pytest.warns(RuntimeWarning, match=REPEATING) as told:
+        loss.backward()
+    assert told[0].filename == __file__
+    with told_of(repeat_in_a_hook):
+        repeat_in_a_hook(weighted_vectors, other, result)
 
 
 CHOOSERS = [function for function, stand_in in STAND_INS.items() if stand_in.__name__ not in UNIQUE]

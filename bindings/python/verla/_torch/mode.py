@@ -23,6 +23,7 @@ def tell_left(name: str) -> None:
     advice = "enter verla.patched() inside the innermost function that is checkpointed"
     if name not in UNIQUE and reruns.is_second_run():
         raise RuntimeError(f"{name} may not repeat its results in a block between two checkpoints: {advice}")
+    sentry.watch(name)
     warnings.warn(f"{name} is left to PyTorch, as it may be repeated: {advice}", RuntimeWarning, stacklevel=3)
 
 

@@ -1,8 +1,8 @@
-"""Warns when PyTorch may be repeating a call that Verla took without a graph, as under a bare `torch.no_grad()`.
+"""Stops a backward pass from repeating with PyTorch a call that Verla took without a graph, as under a bare no_grad.
 
 Such a first run of a checkpoint looks like an optimizer's step, and leaves no node or hook. The second may come from
 any thread at any time, so only the dispatcher sees it. It cannot be given to Verla there: its first run may as well
-have been PyTorch's, on the same matrix. Nor can the entries tell, since a second run need not repeat their bits.
+have been PyTorch's, on the same matrix. It is refused if PyTorch has not had that matrix before.
 """
 
 import functools
@@ -14,6 +14,7 @@ import torch
 from torch import Tensor
 
 from .reruns import is_forward_mode_off
+from .sketches import Sketches
 
 OPERATORS = {
     "eig": ("linalg_eig",),
@@ -41,15 +42,13 @@ class FirstRun(NamedTuple):
 
 
 first_runs: dict[str, set[FirstRun]] = {}
+pytorchs_runs: dict[str, Sketches] = {}
 library = torch.library.Library("aten", "IMPL")
 noting = threading.Lock()
 
 
-def may_repeat(operator: str, a: Tensor) -> bool:
+def may_repeat(operator: str, a: Tensor, in_backward: bool) -> bool:
     """Two calls in grad mode on a matrix that needs no gradient are how a user compares the libraries."""
-    if type(a) not in (Tensor, torch.nn.Parameter) or a.is_meta:  # a compiler's trace
-        return False
-    in_backward = torch._C._current_graph_task_id() >= 0
     if not (in_backward or torch.is_grad_enabled() or is_forward_mode_off()):
         return False
     modes = (False, True) if in_backward or a.requires_grad else (False,)
@@ -58,28 +57,41 @@ def may_repeat(operator: str, a: Tensor) -> bool:
 
 def watched(operator: str, overload: Any, keys: Any, a: Tensor, *args: Any, **kwargs: Any) -> Any:
     result = overload.redispatch(keys & LATER_KEYS, a, *args, **kwargs)
+    is_traced = type(a) not in (Tensor, torch.nn.Parameter) or a.is_meta
     has_values_alone = operator in ("_linalg_eigh", "_linalg_svd") and result[-1].numel() == 0
-    if not has_values_alone and may_repeat(operator, a):
-        warnings.warn(
+    if is_traced or has_values_alone or a.numel() == 0:
+        return result
+    in_backward = torch._C._current_graph_task_id() >= 0
+    if not in_backward:
+        pytorchs_runs[operator].add(a)
+    if may_repeat(operator, a, in_backward):
+        message = (
             f"PyTorch may be repeating a call that Verla took without gradients ({operator.lstrip('_')}). Their "
             "results differ in signs or order, so if this is the second run of a checkpoint, its gradient is wrong: "
-            "enter verla.patched() inside the function that is repeated",
-            RuntimeWarning,
-            stacklevel=2,
+            "enter verla.patched() inside the function that is repeated"
         )
+        if in_backward and torch.is_grad_enabled() and a not in pytorchs_runs[operator]:
+            raise RuntimeError(message)
+        warnings.warn(message, RuntimeWarning, stacklevel=2)
     return result
+
+
+def watch(name: str) -> None:
+    """Before the first call of a routine that a block takes, or leaves to PyTorch."""
+    with noting:
+        for operator in OPERATORS.get(name, ()):
+            if operator not in first_runs:
+                first_runs[operator], pytorchs_runs[operator] = set(), Sketches()
+                overloads = getattr(torch.ops.aten, operator)
+                for overload in (getattr(overloads, each) for each in overloads.overloads()):
+                    library.impl(overload, functools.partial(watched, operator, overload), KEY.name, with_keyset=True)
 
 
 @torch.compiler.assume_constant_result  # type: ignore[untyped-decorator]
 def remember(name: str, shape: tuple[int, ...] | None, in_grad_mode: bool) -> None:
-    with noting:
-        for operator in OPERATORS[name]:
-            if operator not in first_runs:
-                first_runs[operator] = set()
-                overloads = getattr(torch.ops.aten, operator)
-                for overload in (getattr(overloads, each) for each in overloads.overloads()):
-                    library.impl(overload, functools.partial(watched, operator, overload), KEY.name, with_keyset=True)
-            first_runs[operator].add(FirstRun(shape, in_grad_mode))
+    watch(name)
+    for operator in OPERATORS[name]:
+        first_runs[operator].add(FirstRun(shape, in_grad_mode))
 
 
 def note(name: str, a: Tensor) -> None:
