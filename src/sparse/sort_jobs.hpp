@@ -51,6 +51,8 @@ struct Cargo {
   int to_step = 1;  ///< The same where they are written.
   int rebase = 0;   ///< Added to each word.
 
+  [[nodiscard]] VERLA_INLINE bool is_plain() const { return from != nullptr && from_bytes == to_bytes && step == 1; }
+
   template <class Word>
   VERLA_INLINE void store(Index k, Word word) const {
     using Other = std::conditional_t<sizeof(Word) == sizeof(std::uint32_t), std::uint64_t, std::uint32_t>;

@@ -158,20 +158,6 @@ TEST_P(SparseProperties, TranspositionKeepsEachColumnInOrder) {
   EXPECT_EQ(read(got.view().values), read(expected.view().values));
 }
 
-// A group holds all words of its run at once, or some at a time.
-TEST_P(SparseProperties, AWholeRunIsTransposedInAnySharedMemory) {
-  Triplets source{60, 70};
-  for (Index k = 0; k < source.rows * source.cols; ++k) source.entries.push_back({k / 70, k % 70, random_number()});
-  const sparse::Matrix expected = make(sorted_for(Format::csc, source), {Format::csc, Type::int32});
-  Index& bytes = tuning_of(queue).group_bytes;
-  for (const Index offered : {bytes, std::min<Index>(bytes, 48 << 10)}) {
-    bytes = offered;
-    const sparse::Matrix got = convert(queue, make(source, random_storage(Format::csr)), {Format::csc, Type::int32});
-    EXPECT_EQ(read(got.view().inner), read(expected.view().inner));
-    EXPECT_EQ(read(got.view().values), read(expected.view().values));
-  }
-}
-
 TEST_P(SparseProperties, DenseMatricesGoThereAndBack) {
   for (const Format format : {Format::csr, Format::csc, Format::coo, Format::vector}) {
     const Triplets source = random_matrix(47, format == Format::vector ? 1 : 23, 40);

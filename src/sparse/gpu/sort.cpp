@@ -14,16 +14,16 @@ constexpr int sort_rounds = Digits::run / sort_threads;
 
 /// A thread's items: that of round i is at first + 32·i, if the run is long enough.
 struct SortShare {
-  int at;      ///< Of the first, in the run.
-  int length;  ///< Of the run.
   Index first;
+  int left;  ///< Items from the first to the end of the run.
 
-  VERLA_DEVICE SortShare(const Group& group, const Digits& digits)
-      : at(warp_of(group) * warp_size * sort_rounds + lane_of(group)),
-        length(digits.length_of(group.index())),
-        first(group.index() * Digits::run + at) {}
+  VERLA_DEVICE SortShare(const Group& group, const Digits& digits) {
+    const int at = warp_of(group) * warp_size * sort_rounds + lane_of(group);
+    first = group.index() * Digits::run + at;
+    left = digits.length_of(group.index()) - at;
+  }
 
-  [[nodiscard]] VERLA_DEVICE bool has(int round) const { return round * warp_size < length - at; }
+  [[nodiscard]] VERLA_DEVICE bool has(int round) const { return round * warp_size < left; }
 
   /// All loads are in flight at once. Items are `step` words apart.
   template <class Word>
@@ -77,29 +77,21 @@ struct CountRun {
   }
 };
 
-/// Copies the words of its run to shared memory while it ranks their digits. Then each thread fetches those that go to
-/// its places in the sorted run, so that neighbouring threads write neighbours.
+/// Sorts its run in shared memory, one word of the items at a time, so that neighbouring threads write neighbours.
 struct MoveRun {
   static constexpr int threads = sort_threads;
-  static constexpr int resident_groups = 3;
-  static constexpr int copy_bytes = 16;
+  static constexpr int resident_groups = 3;  // with four, a pass takes a fifth longer on an H200
 
-  /// The room follows it. That ends with the Order, until the threads have read it.
-  struct alignas(copy_bytes) Tables {
+  /// A slot for each item follows it.
+  struct Tables {
     Index shifts[Digits::most];                      ///< From a place in the sorted run to the item's target.
     std::uint16_t counts[sort_warps][Digits::most];  ///< Later, each warp's first place for each digit.
     int totals[sort_warps];
+    std::uint8_t digit_at[Digits::run];
   };
 
-  /// For each place, the number of its item above its digit.
-  using Order = std::uint32_t[Digits::run];
-  static constexpr int order_bytes = sizeof(Order);
-
-  /// A thread's entries of the Order, for the places thread + 256·i. Their targets would not fit in its registers.
-  using Routes = unsigned[sort_rounds];
-
   MoveByDigit job;
-  int room_bytes;  ///< Enough for the Order, and for any one word of all items.
+  int slot_bytes;  ///< Those of the widest word. With one size for all, a thread keeps one address for each item.
 
   /// The lanes whose digit is this lane's. For each half of the bits, lane l finds the lanes where they spell l % 16.
   VERLA_DEVICE static unsigned peers_of(const Group& group, unsigned digit) {
@@ -124,7 +116,7 @@ struct MoveRun {
     for (int digit = lane; digit < Digits::most; digit += warp_size) counts[digit] = 0;
     VERLA_UNROLL
     for (int i = 0; i < sort_rounds; ++i) {
-      if (i * warp_size >= share.length - share.at + lane) break;
+      if (i * warp_size >= share.left + lane) break;
       const unsigned digit = share.has(i) ? items[i] : Digits::most - 1;
       const unsigned peers = peers_of(group, digit);
       group.sync_warp();  // publishes the counts
@@ -156,121 +148,96 @@ struct MoveRun {
   }
 
   template <class Word>
-  VERLA_DEVICE static void load_words(const SortShare& share, const Cargo& cargo, Word* room) {
-    Word words[sort_rounds]{};
-    if (cargo.from != nullptr) share.fetch(cargo.from, cargo.step, words);
-    VERLA_UNROLL
-    for (int i = 0; i < sort_rounds; ++i) {
-      const auto counted = static_cast<Word>((share.first + i * warp_size) * cargo.step);
-      room[share.at + i * warp_size] = cargo.from != nullptr ? words[i] : counted;
-    }
+  VERLA_DEVICE static Word& slot(Tables& tables, unsigned offset) {
+    return *reinterpret_cast<Word*>(reinterpret_cast<std::byte*>(&tables + 1) + offset);
   }
 
-  /// Starts to bring as many words as fit, from number `word` on. Returns the first that it leaves.
-  VERLA_DEVICE int bring(const Group& group, const SortShare& share, int word, std::byte* room, int left) const {
-    VERLA_ROLLED
-    for (; word < job.words && job.cargo[word].from_bytes * Digits::run <= left; ++word) {
-      const Cargo& cargo = job.cargo[word];
-      const int bytes = cargo.from_bytes * Digits::run;
-      const bool aligned = reinterpret_cast<std::uintptr_t>(cargo.from) % copy_bytes == 0;
-      if (cargo.from != nullptr && cargo.step == 1 && aligned && share.length == Digits::run) {
-        const std::byte* const from = static_cast<const std::byte*>(cargo.from) + group.index() * bytes;
-        for (int at = group.thread() * copy_bytes; at < bytes; at += threads * copy_bytes)
-          group.copy_ahead(room + at, from + at);
-      } else {
-        cargo.with_word([&]<class Word>() { load_words(share, cargo, reinterpret_cast<Word*>(room)); });
-      }
-      room += bytes;
-      left -= bytes;
-    }
-    return word;
+  VERLA_DEVICE static Index target_of(const Tables& tables, int place) {
+    return tables.shifts[tables.digit_at[place]] + place;
   }
 
-  /// The barriers publish the counts, the first places, and the Order with the words that were brought.
-  VERLA_DEVICE void find_routes(const Group& group, const SortShare& share, Tables& tables, Order& order,
-                                Routes& routes) const {
-    const Digits& digits = job.digits;
-    std::uint16_t* const counts = tables.counts[warp_of(group)];
-    const Index target = group.thread() < digits.radix() ? digits.count(group.thread(), group.index()) : 0;
-    unsigned ranks[sort_rounds];
-    share.fetch_digits(digits, ranks);
-    rank_in_warp(group, share, counts, ranks);
-    group.sync();
-    place_digits(group, tables, target);
-    group.sync();
-    VERLA_UNROLL
-    for (int i = 0; i < sort_rounds; ++i) {
-      const unsigned digit = ranks[i] % Digits::most;
-      const unsigned item = share.at + i * warp_size;
-      if (share.has(i)) order[ranks[i] / Digits::most + counts[digit]] = item * Digits::most + digit;
-    }
-    group.await_copies();
-    group.sync();
-    VERLA_UNROLL
-    for (int i = 0; i < sort_rounds; ++i) {
-      const int place = i * threads + group.thread();
-      routes[i] = place < share.length ? order[place] : 0;
-    }
-  }
-
+  /// The barriers free the slots from the word before, and publish this one.
   template <class Word>
-  VERLA_DEVICE static void deliver(const Group& group, int length, const Tables& tables, const Routes& routes,
-                                   const Cargo& cargo, const Word* room) {
-    const auto shift = [&](int i) { return tables.shifts[routes[i] % Digits::most]; };
-    if (length == Digits::run && cargo.to_bytes == sizeof(Word) && cargo.to_step == 1) {  // a third of the instructions
-      Word* const to = static_cast<Word*>(cargo.to) + group.thread();
+  VERLA_DEVICE void move(const Group& group, const SortShare& share, const unsigned (&offsets)[sort_rounds],
+                         const Cargo& cargo, Tables& tables) const {
+    Word words[sort_rounds];
+    if (cargo.from == nullptr) {
       VERLA_UNROLL
       for (int i = 0; i < sort_rounds; ++i)
-        to[shift(i) + i * threads] = room[routes[i] / Digits::most] + static_cast<Word>(cargo.rebase);
-      return;
+        words[i] = static_cast<Word>(share.first * cargo.step + i * warp_size * cargo.step);
+    } else {
+      share.fetch(cargo.from, cargo.step, words);
     }
+    group.sync();
+    VERLA_UNROLL
+    for (int i = 0; i < sort_rounds; ++i) {
+      if (share.has(i)) slot<Word>(tables, offsets[i]) = words[i];
+    }
+    group.sync();
+    const int length = job.digits.length_of(group.index());
+    for (int place = group.thread(); place < length; place += threads)
+      cargo.store(target_of(tables, place), slot<Word>(tables, place * slot_bytes));
+  }
+
+  /// The same for a whole run of a plain cargo, in a third of the instructions.
+  template <class Word>
+  VERLA_DEVICE void move_plain(const Group& group, const SortShare& share, const unsigned (&offsets)[sort_rounds],
+                               const Cargo& cargo, Tables& tables) const {
+    const Word* const from = static_cast<const Word*>(cargo.from) + share.first;
+    auto* const to = static_cast<Word*>(cargo.to);
+    const auto rebase = static_cast<Word>(cargo.rebase);
+    Word words[sort_rounds];
+    VERLA_UNROLL
+    for (int i = 0; i < sort_rounds; ++i) words[i] = from[i * warp_size];
+    group.sync();
+    VERLA_UNROLL
+    for (int i = 0; i < sort_rounds; ++i) slot<Word>(tables, offsets[i]) = words[i] + rebase;
+    group.sync();
     VERLA_UNROLL
     for (int i = 0; i < sort_rounds; ++i) {
       const int place = i * threads + group.thread();
-      if (place < length) cargo.store(shift(i) + place, room[routes[i] / Digits::most]);
+      to[target_of(tables, place)] = slot<Word>(tables, place * slot_bytes);
     }
   }
 
   VERLA_DEVICE void operator()(const Group& group, std::byte* shared) const {
     Tables& tables = *reinterpret_cast<Tables*>(shared);
-    std::byte* const room = shared + sizeof(Tables);
-    const SortShare share(group, job.digits);
-    int brought = bring(group, share, 0, room, room_bytes - order_bytes);
-    Routes routes;
-    find_routes(group, share, tables, *reinterpret_cast<Order*>(room + room_bytes - order_bytes), routes);
-    const std::byte* words = room;
+    std::uint16_t* const counts = tables.counts[warp_of(group)];
+    const Digits& digits = job.digits;
+    const SortShare share(group, digits);
+    const Index target = group.thread() < digits.radix() ? digits.count(group.thread(), group.index()) : 0;
+    unsigned items[sort_rounds];  // digits, then ranks too, then the offsets of slots
+    share.fetch_digits(digits, items);
+    rank_in_warp(group, share, counts, items);
+    group.sync();  // publishes the counts
+    place_digits(group, tables, target);
+    group.sync();  // publishes the first places
+    VERLA_UNROLL
+    for (int i = 0; i < sort_rounds; ++i) {
+      const auto digit = static_cast<std::uint8_t>(items[i] % Digits::most);
+      const unsigned place = items[i] / Digits::most + counts[digit];
+      if (share.has(i)) tables.digit_at[place] = digit;
+      items[i] = place * slot_bytes;
+    }
     VERLA_ROLLED
     for (int word = 0; word < job.words; ++word) {
-      if (word == brought) {
-        group.sync();  // frees the room
-        brought = bring(group, share, word, room, room_bytes);
-        words = room;
-        group.await_copies();
-        group.sync();  // publishes the words
-      }
       const Cargo& cargo = job.cargo[word];
+      const bool plain = cargo.is_plain() && digits.length_of(group.index()) == Digits::run;
       cargo.with_word([&]<class Word>() {
-        deliver(group, share.length, tables, routes, cargo, reinterpret_cast<const Word*>(words));
+        if (plain) return move_plain<Word>(group, share, items, cargo, tables);
+        move<Word>(group, share, items, cargo, tables);
       });
-      words += cargo.from_bytes * Digits::run;
     }
   }
 };
 
 void count_digits(Stream& stream, const CountDigits& job) { launch(stream, job.digits.runs(), CountRun{job.digits}); }
 
-/// There is room for all words at once, unless fewer groups would then share a multiprocessor.
 void move_by_digit(Stream& stream, const MoveByDigit& job) {
-  constexpr int tables = sizeof(MoveRun::Tables);
-  int least = MoveRun::order_bytes;
-  int wanted = MoveRun::order_bytes;
-  for (const Cargo& cargo : job.cargo) {
-    least = greater(least, cargo.from_bytes * Digits::run);
-    wanted += cargo.from_bytes * Digits::run;
-  }
-  const auto offered = static_cast<int>(stream.tuning.group_bytes / MoveRun::resident_groups - tables);
-  const int room = greater(least, lesser(wanted, offered / Digits::run * Digits::run));
-  launch(stream, job.digits.runs(), {MoveRun::threads, tables + room}, MoveRun{job, room});
+  int widest = 0;
+  for (const Cargo& cargo : job.cargo) widest = greater(widest, cargo.from_bytes);
+  const int bytes = static_cast<int>(sizeof(MoveRun::Tables)) + Digits::run * widest;
+  launch(stream, job.digits.runs(), {MoveRun::threads, bytes}, MoveRun{job, widest});
 }
 
 }  // namespace
