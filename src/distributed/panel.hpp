@@ -42,7 +42,7 @@ class SharedPanel {
 
   /// As FactorPanel. All ranks get r, t and τ.
   void factor(Index top) {
-    const int root = static_cast<int>(top / width % team_.size());
+    const int root = owner(top);
     const Index below = lesser(rows_.size, top + width);
     count_chunks(below);
     const Index own = starts_[team_.rank() + 1] - starts_[team_.rank()];
@@ -81,7 +81,9 @@ class SharedPanel {
   static constexpr Index width = band_width;
   static constexpr Index head = 3;  // squares for r, t and τ
 
-  /// The message has them side by side, so that a run of them is contiguous.
+  [[nodiscard]] int owner(Index row) const { return static_cast<int>(row / width % team_.size()); }
+
+  /// The message has its squares side by side, so that a run of them is contiguous.
   [[nodiscard]] Mirror<T> squares(Index first, Index count) const {
     return {message_.host.columns(first * width, count * width), message_.device.columns(first * width, count * width)};
   }
@@ -100,13 +102,20 @@ class SharedPanel {
     }
   }
 
+  /// A chunk with fewer rows than columns must come last. At the head of one of the stack's own chunks, the rows that
+  /// pad it would be pivots, and would keep a part of the reflectors.
   void factor_stack(Stream& stream, MatrixView<T> top_rows, const Mirror<T>& all) const {
-    const MatrixView<T> triangles = wide_squares(squares(head, all.host.cols / width - head).device);
+    const Index end = starts_[team_.size()];
+    const Index cut = starts_[owner(rows_.size - 1) + 1];
+    const auto for_each_run = [&](auto visit) {
+      visit(wide_squares(squares(cut, end - cut).device), tall_squares(stack_, 1, end - cut));
+      visit(wide_squares(squares(head, cut - head).device), tall_squares(stack_, 1 + end - cut, cut - head));
+    };
     all.upload(stream);
     copy(stream, top_rows, stack_.block(0, 0, width, width));
-    copy(stream, triangles, tall_squares(stack_, 1, triangles.count));
-    stacked_->factor(stream, stack_.block(0, 0, (1 + triangles.count) * width, width), r().device, tau(), t());
-    copy(stream, tall_squares(stack_, 1, triangles.count), triangles);
+    for_each_run([&](MatrixView<T> sent, MatrixView<T> stacked) { copy(stream, sent, stacked); });
+    stacked_->factor(stream, stack_.block(0, 0, (1 + end - head) * width, width), r().device, tau(), t());
+    for_each_run([&](MatrixView<T> sent, MatrixView<T> stacked) { copy(stream, stacked, sent); });
     all.download(stream);
   }
 

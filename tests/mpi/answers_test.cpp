@@ -29,6 +29,17 @@ TEST(MpiEigh, OrdersFromZeroAndAroundTheBandPass) {
   }
 }
 
+/// Their later reflectors are made of rounding errors, which must not stray into the rows that pad a short chunk.
+TEST(MpiEigh, ConstantMatricesPassWhenTheFirstRankHasTheLastRows) {
+  const Index whole = 32 * world_size() * ((world_size() + 3) / world_size());
+  for (Index k = 0; k < effort(16, 4); ++k) {
+    const Setting setting(4 + static_cast<int>(k % 4));
+    const Index n = whole + 1 + k / 4;
+    EXPECT_EQ(solve(setting, {Dense(n, n, 1, 0.1 * static_cast<double>(k + 1))}).report.status, Status::ok)
+        << setting << ", n = " << n;
+  }
+}
+
 TEST(MpiEigh, SeveralStripsAndPartsOfTheChasePassWithTheUsualBlocks) {
   const Setting setting(is_on("emulator") ? 0 : 1 + world_size() % 2);
   expect_solved(setting, Generator(setting.dtype).random(effort(is_on("cuda") ? 1100 : 421, 140)));
