@@ -31,7 +31,7 @@ struct Sizes {
     reflectors = choose(part_of_share(2, 96, 192), 128, 64);
     // The kernels go in passes of 128 sweeps or 64, and the first of those starts with an empty one.
     sweeps = choose(part_of_share(1, 128, 1024) - 1, part_of_share(1, 128, 4096) - 1, 21);
-    mixing_cols = choose(part_of_share(4, 192, 384), part_of_share(4, 128, 4096), 7);
+    mixing_cols = choose(part_of_share(1, 192, 384), part_of_share(4, 128, 4096), 7);
     cholesky_block = choose(part_of_share(8, 96, 192), part_of_share(8, 128, 512), 5);
   }
 };
