@@ -47,9 +47,14 @@ library = torch.library.Library("aten", "IMPL")
 noting = threading.Lock()
 
 
+def makes_a_graph() -> bool:
+    """A compiled function makes its graph as a Function, in which grad mode is off."""
+    return bool(torch.is_grad_enabled()) or is_forward_mode_off()
+
+
 def may_repeat(operator: str, a: Tensor, in_backward: bool) -> bool:
     """Two calls in grad mode on a matrix that needs no gradient are how a user compares the libraries."""
-    if not (in_backward or torch.is_grad_enabled() or is_forward_mode_off()):
+    if not (in_backward or makes_a_graph()):
         return False
     modes = (False, True) if in_backward or a.requires_grad else (False,)
     return any((shape, mode) in first_runs[operator] for shape in (tuple(a.shape[-2:]), None) for mode in modes)
@@ -70,7 +75,7 @@ def watched(operator: str, overload: Any, keys: Any, a: Tensor, *args: Any, **kw
             "results differ in signs or order, so if this is the second run of a checkpoint, its gradient is wrong: "
             "enter verla.patched() inside the function that is repeated"
         )
-        if in_backward and torch.is_grad_enabled() and a not in pytorchs_runs[operator]:
+        if in_backward and makes_a_graph() and a not in pytorchs_runs[operator]:
             raise RuntimeError(message)
         warnings.warn(message, RuntimeWarning, stacklevel=2)
     return result
