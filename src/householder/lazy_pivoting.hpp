@@ -22,8 +22,10 @@ struct PivotBlock {
   Index first;
   Index end;
 
+  /// After a fault, the first place may be any number.
   [[nodiscard]] VERLA_INLINE R& bound(Index b, Index col) const {
-    return bounds.member(b)[state.columns.member(b)[col]];
+    const Index place = state.columns.member(b)[col];
+    return bounds.member(b)[0 <= place && place < bounds.size ? place : col];
   }
 
   [[nodiscard]] VERLA_INLINE R score(Index b, Index col) const {
