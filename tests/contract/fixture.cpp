@@ -88,7 +88,9 @@ Operands::Operands(const Queue& queue, Dtype dtype, const Trial& trial) : reques
         return sizes[parameter.shape[axis]] = axis == 0 ? trial.given.inputs[i].rows : trial.given.inputs[i].cols;
       return parameter.shape[axis] == 'k' ? std::min(sizes['m'], sizes['n']) : sizes.at(parameter.shape[axis]);
     };
-    const Dense stale(extent(0), extent(1), trial.count(), stale_output);
+    // An index that is used before it was written must lead far out of bounds.
+    const bool is_wild = parameter.entries == Entries::indices && trial.request.scratch == ScratchFill::junk;
+    const Dense stale(extent(0), extent(1), trial.count(), is_wild ? 0x1p50 : stale_output);
     const std::size_t source =
         parameter.source != nullptr && trial.request.in_place ? request.position(parameter.source) : i;
     if (source != i && request.rows(parameter.source) == stale.rows && request.cols(parameter.source) == stale.cols) {
