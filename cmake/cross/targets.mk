@@ -20,7 +20,8 @@ MINGW := x86_64-w64-mingw32
 WINDOWS := $(abspath build-windows)
 test-windows: export WINEPREFIX := $(WINDOWS)/wine
 test-windows: export WINEDEBUG := -all
-test-windows: export WINEPATH = /usr/$(MINGW)/lib;$(firstword $(wildcard /usr/lib/gcc/$(MINGW)/*-posix))
+# Not by `wildcard`, which remembers the folder as it was before the compiler was installed.
+test-windows: export WINEPATH = /usr/$(MINGW)/lib;$(firstword $(shell echo /usr/lib/gcc/$(MINGW)/*-posix))
 test-windows: $(WINDOWS)/root/lib/libgtest.a
 	wine wineboot
 	$(call cross,windows,-DVERLA_CLI_ARCHIVES=OFF -Dfmt_DIR=$(WINDOWS)/root/usr/lib/x86_64-linux-gnu/cmake/fmt \
