@@ -56,7 +56,7 @@ class BandReducer {
     for (Index first = 0, pending = 0; first < n_; first += band_width) {
       const Index top = lesser(n_, first + band_width);
       team_.on_device([&](Stream& stream) { take_panel(stream, first, top, pending); });
-      team_.broadcast(a_.owner(first), square_.host.data, square_.bytes());
+      team_.broadcast(a_.cols.owner(first), square_.host.data, square_.bytes());
       if (top < n_) panel_.factor(top);
       keep(first, band);
       if (top == n_) break;

@@ -43,6 +43,9 @@ struct Axis {
   [[nodiscard]] int part_of(int rank) const { return rank / step % parts; }
   [[nodiscard]] Index first_block_of_run(int part) const { return blocks_in_runs * part / parts; }
 
+  /// Where blocks go to all ranks in turn, from the first.
+  [[nodiscard]] int owner(Index index) const { return static_cast<int>(index / block % parts); }
+
   [[nodiscard]] Share of(int rank) const {
     const int part = part_of(rank);
     if (blocks_in_runs == 0) return {size, (part + parts - first) % parts * block - offset, block, block * parts};
@@ -116,8 +119,6 @@ struct DeviceMatrix : Scattered<T> {
   /// With whole columns on a rank.
   DeviceMatrix(Team& team, Index height, Index width, Index block)
       : DeviceMatrix(team, Axis::whole(height), Axis{width, block, team.size()}) {}
-
-  [[nodiscard]] int owner(Index column) const { return static_cast<int>(column / this->cols.block % this->cols.parts); }
 
   /// For the owner of the block that starts at `column`: its rows from `top` on.
   [[nodiscard]] MatrixView<T> panel(Index top, Index column) const {

@@ -79,8 +79,8 @@ Divider<R>::Divider(Team& team, const Tridiagonal<R>& t)
 }
 
 template <class R>
-Index Divider<R>::first_block(int rank, Index span) const {
-  return lesser(blocks(span), divide_up(rows_.first_block_of_run(rank), span));
+Index Divider<R>::first_piece(int rank) const {
+  return lesser(blocks(1), rows_.first_block_of_run(rank));
 }
 
 template <class R>
@@ -96,7 +96,7 @@ void Divider<R>::solve_pieces(const Tridiagonal<R>& t) {
     whole.emplace(arena.device(), team_.tuning(), length, 1);
   });
   const Arrangement<R> plain{reinterpret_cast<Survey<R>*>(survey_.device.data), {}};
-  for (Index piece = first_block(team_.rank(), 1); piece < first_block(team_.rank() + 1, 1); ++piece) {
+  for (Index piece = first_piece(team_.rank()); piece < first_piece(team_.rank() + 1); ++piece) {
     const Index top = piece * length;
     const Index size = lesser(length, n_ - top);
     for (Index i = 0; i < size; ++i) {
@@ -113,8 +113,7 @@ void Divider<R>::solve_pieces(const Tridiagonal<R>& t) {
       found.download(stream);
     });
   }
-  team_.gather(values_.host.data,
-               [&](int rank) { return lesser(n_, first_block(rank, 1) * length) * Index{sizeof(R)}; });
+  team_.gather(values_.host.data, [&](int rank) { return lesser(n_, first_piece(rank) * length) * Index{sizeof(R)}; });
 }
 
 /// The two halves of a block meet between its middle pieces, so the ranks have their rows in the order of the halves.

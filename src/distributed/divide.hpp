@@ -29,8 +29,8 @@ class Divider {
   [[nodiscard]] Index order(Index span) const { return span * rows_.block; }
   [[nodiscard]] Index blocks(Index span) const { return divide_up(n_, order(span)); }
 
-  /// The first block whose first piece this rank or a later one has.
-  [[nodiscard]] Index first_block(int rank, Index span) const;
+  /// The first that this rank or a later one has.
+  [[nodiscard]] Index first_piece(int rank) const;
 
   void solve_pieces(const Tridiagonal<R>& t);
   void share_joints(Index span);

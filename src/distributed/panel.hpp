@@ -42,7 +42,7 @@ class SharedPanel {
 
   /// As FactorPanel. All ranks get r, t and τ.
   void factor(Index top) {
-    const int root = owner(top);
+    const int root = rows_.owner(top);
     const Index below = lesser(rows_.size, top + width);
     count_chunks(below);
     const Index own = starts_[team_.rank() + 1] - starts_[team_.rank()];
@@ -81,8 +81,6 @@ class SharedPanel {
   static constexpr Index width = band_width;
   static constexpr Index head = 3;  // squares for r, t and τ
 
-  [[nodiscard]] int owner(Index row) const { return static_cast<int>(row / width % team_.size()); }
-
   /// The message has its squares side by side, so that a run of them is contiguous.
   [[nodiscard]] Mirror<T> squares(Index first, Index count) const {
     return {message_.host.columns(first * width, count * width), message_.device.columns(first * width, count * width)};
@@ -106,7 +104,7 @@ class SharedPanel {
   /// pad it would be pivots, and would keep a part of the reflectors.
   void factor_stack(Stream& stream, MatrixView<T> top_rows, const Mirror<T>& all) const {
     const Index end = starts_[team_.size()];
-    const Index cut = starts_[owner(rows_.size - 1) + 1];
+    const Index cut = starts_[rows_.owner(rows_.size - 1) + 1];
     const auto for_each_run = [&](auto visit) {
       visit(wide_squares(squares(cut, end - cut).device), tall_squares(stack_, 1, end - cut));
       visit(wide_squares(squares(head, cut - head).device), tall_squares(stack_, 1 + end - cut, cut - head));

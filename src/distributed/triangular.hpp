@@ -14,13 +14,13 @@ namespace verla::detail::distributed {
 /// Gives all ranks `to`, which is packed, with the rows from `top` on of the block of columns that starts at `first`.
 template <class T>
 void broadcast_panel(Team& team, const DeviceMatrix<T>& a, Index top, Index first, const Mirror<T>& to) {
-  const bool owns = a.owner(first) == team.rank();
+  const bool owns = a.cols.owner(first) == team.rank();
   team.on_device([&](Stream& stream) {
     if (!owns) return;
     copy(stream, a.panel(top, first), to.device);
     to.download(stream);
   });
-  team.broadcast(a.owner(first), to.host.data, to.bytes());
+  team.broadcast(a.cols.owner(first), to.host.data, to.bytes());
   if (!owns) team.on_device([&](Stream& stream) { to.upload(stream); });
 }
 
@@ -40,7 +40,7 @@ Index factor_in_place(Team& team, const DeviceMatrix<T>& a) {
   Index failed = n;
   for (Index first = 0; first < n; first += block) {
     const Index next = lesser(n, first + block);
-    if (a.owner(first) == team.rank()) {
+    if (a.cols.owner(first) == team.rank()) {
       breakdown.host(0, 0) = 0;
       team.on_device([&](Stream& stream) {
         const MatrixView<T> panel = a.panel(first, first);
@@ -58,7 +58,7 @@ Index factor_in_place(Team& team, const DeviceMatrix<T>& a) {
     broadcast_panel(team, a, next, first, below);
     team.on_device([&](Stream& stream) {
       for (Index column = next; column < n; column += block) {
-        if (a.owner(column) != team.rank()) continue;
+        if (a.cols.owner(column) != team.rank()) continue;
         const MatrixView<T> own = a.panel(column, column);
         const MatrixView<T> l = rows_from(below.device, column - next);
         stream.run(Multiply<T>{plain(l), adjoint(l.block(0, 0, own.cols, block)), own, -1, 1});
