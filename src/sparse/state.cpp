@@ -156,29 +156,38 @@ MatrixState::MatrixState(const char* routine, const Queue& queue, const View& ar
   Arguments arguments(routine, queue);
   validate_arrays(arguments, view);
 
-  const bool compressed = is_compressed(view.format);
-  const Index entries = view.values.size;
   pattern.by_rows = view.format != Format::csc;
   pattern.lines = pattern.by_rows ? view.rows : view.cols;
   pattern.width = pattern.by_rows ? view.cols : view.rows;
   pattern.walk.minor = indices_of(view.inner, view.base);
   pattern.walk.values = view.values;
+  plan(routine, queue);
+}
+
+/// Checks the indices on the way.
+void MatrixState::plan(const char* routine, const Queue& queue) {
+  const Index entries = view.values.size;
   const Indices outer = indices_of(view.outer, view.base);
   const Indices minor = pattern.walk.minor;
-  if (compressed) {
+  const auto expect_minor_in_range = [&] {
+    expect_in_range(routine, queue, inner_name(view.format), view.inner, view.base, pattern.width);
+  };
+  if (is_compressed(view.format)) {
     expect_offsets(routine, queue, view);
-    if (entries > 0) plan_lines(queue, {pattern.lines, outer}, entries);
+    if (entries == 0) return;
+    plan_lines(queue, {pattern.lines, outer}, entries);
+    if (entries == 1) return expect_minor_in_range();
     const IsBadPairInLine is_bad{pattern.walk.segments.levels[0].ends, minor, pattern.width};
-    if (entries > 1 && !find_first(queue, entries - 1, is_bad)) return;  // one pass clears the usual matrix
+    if (!find_first(queue, entries - 1, is_bad)) return;  // one pass clears the usual matrix
+    expect_minor_in_range();
   } else {
     expect_in_range(routine, queue, outer_name(view.format), view.outer, view.base, view.rows);
+    expect_minor_in_range();
+    if (entries == 0) return;
+    if (!find_first(queue, entries - 1, IsOutOfOrder{outer, minor}))
+      return plan_lines(queue, {entries, {}, outer}, entries);
   }
-  expect_in_range(routine, queue, inner_name(view.format), view.inner, view.base, pattern.width);
-  if (compressed ? entries > 1 : find_first(queue, entries - 1, IsOutOfOrder{outer, minor}).has_value()) {
-    plan_merging(queue);
-  } else if (!compressed && entries > 0) {
-    plan_lines(queue, {entries, {}, outer}, entries);
-  }
+  plan_merging(queue);
 }
 
 void MatrixState::plan_lines(const Queue& queue, const Boundaries& boundaries, Index entries) {

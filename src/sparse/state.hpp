@@ -21,6 +21,7 @@ class MatrixState {
   Pattern pattern;
 
  private:
+  void plan(const char* routine, const Queue& queue);
   void plan_lines(const Queue& queue, const Boundaries& boundaries, Index entries);
   void plan_merging(const Queue& queue);
 
