@@ -242,14 +242,18 @@ def told_of(repeat):
 @pytest.mark.parametrize("mode", [torch.no_grad, torch.inference_mode, torch.enable_grad])
 def test_a_bare_checkpoint_is_told_and_the_advice_mends_it(mode, repeat, watchful):
     a, plain = leaf(hermitian((9, 9))), leaf(hermitian((9, 9)))
-    with told_of(repeat):
+    weighted_vectors(plain).square().sum().backward()
+    forget_first_runs()
+    with told_of(repeat) as told:
         repeat(weighted_vectors, a, first_run(weighted_vectors, a, mode))
-    assert a.grad is None or repeat is repeat_afterwards
+    if repeat is repeat_afterwards:
+        assert told[0].filename == __file__
+        assert not torch.allclose(a.grad, plain.grad)
+    else:
+        assert a.grad is None
 
     a.grad = None
     repeat(in_block(weighted_vectors), a, first_run(weighted_vectors, a, mode))
-    forget_first_runs()
-    weighted_vectors(plain).square().sum().backward()
     torch.testing.assert_close(a.grad, plain.grad)
 
 
