@@ -27,6 +27,14 @@ def dtype(request):
     return request.param
 
 
+@pytest.fixture(autouse=True)
+def forget_patched_calls():
+    """Tests share matrices, so PyTorch's call in one would pass for the second run of Verla's in another."""
+    yield
+    if sentry := sys.modules.get("verla._torch.sentry"):
+        sentry.runs.clear()
+
+
 FAMILY_TESTS = {"support.py": "*/test_*_python.py", "derivative_support.py": "*/test_*_frameworks.py"}
 
 

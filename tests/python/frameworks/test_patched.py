@@ -98,10 +98,10 @@ def test_results_and_gradients_are_pytorchs(name, dtype, device):
         loss = sum((x + 0.3).abs().square().sum() for x in results if x.requires_grad)
         return results, torch.autograd.grad(loss, leaves, materialize_grads=True) if torch.is_tensor(loss) else None
 
+    results, gradients = run()
     with verla.patched() as calls:
         ours = run()
     assert calls[name]
-    results, gradients = run()
     if name.startswith("cholesky"):  # PyTorch's has a part along which no Hermitian matrix can move
         gradients = (gradients[0] + gradients[0].mH) / 2, *gradients[1:]
     torch.testing.assert_close(ours, (results, gradients), rtol=1e-10, atol=1e-10, equal_nan=True)

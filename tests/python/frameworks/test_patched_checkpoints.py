@@ -2,7 +2,6 @@
 
 import contextlib
 import functools
-import warnings
 
 import pytest
 import torch
@@ -15,7 +14,7 @@ from verla._torch import sentry
 from verla._torch.stand_ins import STAND_INS, UNIQUE
 
 REPEATING = "PyTorch may be repeating a call that Verla took"
-pytestmark = pytest.mark.filterwarnings("ignore:.* is left to PyTorch", f"ignore:{REPEATING}")
+pytestmark = pytest.mark.filterwarnings("ignore:.* is left to PyTorch", f"error:{REPEATING}")
 
 
 def weighted_vectors(a):
@@ -105,6 +104,7 @@ def in_block(function):
 def assert_right_gradient(function, block=contextlib.nullcontext, backward=torch.Tensor.backward):
     """The loss depends on no sign."""
     plain, a = leaf(hermitian((9, 9))), leaf(hermitian((9, 9)))
+    sentry.runs.clear()
     weighted_vectors(plain).square().sum().backward()
     with block():
         backward(function(a).square().sum())
@@ -191,23 +191,6 @@ def test_what_cannot_differ_in_a_second_run_stays_verlas():
     assert calls == {"inv": 1, "matrix_exp": 1, "eigh": 3}
 
 
-def forget_first_runs():
-    for runs in sentry.first_runs.values():
-        runs.clear()
-    for sketches in sentry.pytorchs_runs.values():
-        sketches.calls.clear()
-
-
-@pytest.fixture
-def watchful():
-    """As in a new process, in which a warning that no test expects is an error."""
-    forget_first_runs()
-    with warnings.catch_warnings():
-        warnings.filterwarnings("error", REPEATING)
-        yield
-    forget_first_runs()
-
-
 def first_run(function, a, mode):
     with verla.patched(), mode():
         result = function(a.detach())
@@ -231,51 +214,84 @@ def repeat_afterwards(function, a, result):
 every_repeat = pytest.mark.parametrize("repeat", [repeat_in_a_hook, repeat_afterwards])
 
 
-def told_of(repeat):
-    """A call that the program itself makes outside the block is its own choice."""
-    if repeat is repeat_afterwards:
-        return pytest.warns(RuntimeWarning, match=REPEATING)
+def repeat_under_no_grad(function, a, result):
+    """As a checkpoint does whose derivative is written by hand."""
+    result.register_hook(lambda _gradient: function(a))
+    result.square().sum().backward()
+
+
+def refused():
     return pytest.raises(RuntimeError, match=REPEATING)
+
+
+def reference_gradient():
+    plain = leaf(hermitian((9, 9)))
+    weighted_vectors(plain).square().sum().backward()
+    return plain.grad
 
 
 @every_repeat
 @pytest.mark.parametrize("mode", [torch.no_grad, torch.inference_mode, torch.enable_grad])
-def test_a_bare_checkpoint_is_told_and_the_advice_mends_it(mode, repeat, watchful):
-    a, plain = leaf(hermitian((9, 9))), leaf(hermitian((9, 9)))
-    weighted_vectors(plain).square().sum().backward()
-    forget_first_runs()
-    with told_of(repeat) as told:
-        repeat(weighted_vectors, a, first_run(weighted_vectors, a, mode))
-    if repeat is repeat_afterwards:
-        assert told[0].filename == __file__
-        assert not torch.allclose(a.grad, plain.grad)
-    else:
-        assert a.grad is None
+@pytest.mark.parametrize("pytorch_has_had_it", [False, True])
+def test_a_bare_checkpoint_is_refused_and_the_advice_mends_it(mode, repeat, pytorch_has_had_it):
+    a, right = leaf(hermitian((9, 9))), reference_gradient()
+    if not pytorch_has_had_it:
+        sentry.runs.clear()
+    result = first_run(weighted_vectors, a, mode)
+    if pytorch_has_had_it:
+        with torch.no_grad():
+            weighted_vectors(a)
+    with refused():
+        repeat(weighted_vectors, a, result)
+    assert a.grad is None
 
-    a.grad = None
     repeat(in_block(weighted_vectors), a, first_run(weighted_vectors, a, mode))
-    torch.testing.assert_close(a.grad, plain.grad)
+    torch.testing.assert_close(a.grad, right)
 
 
-@every_repeat
-def test_a_bare_checkpoint_is_told_though_its_matrix_is_constant(repeat, watchful):
+@pytest.mark.parametrize("repeat", [repeat_in_a_hook, repeat_afterwards, repeat_under_no_grad])
+def test_a_bare_checkpoint_is_refused_though_its_matrix_is_constant(repeat):
     def function(x):
         return x * weighted_vectors(torch.tensor(hermitian((9, 9))))
 
     x = leaf(hermitian((9, 9)))
-    with told_of(repeat):
+    with refused():
         repeat(function, x, first_run(function, x, torch.no_grad))
 
 
+def test_a_first_run_whose_graph_is_dropped_is_refused():
+    a = leaf(hermitian((9, 9)))
+    result = in_block(weighted_vectors)(a).detach().requires_grad_()
+    with refused():
+        repeat_in_a_hook(weighted_vectors, a, result)
+
+
 @every_repeat
-def test_a_bare_checkpoint_of_a_compiled_function_is_told(repeat, watchful):
-    function, a = compiled(lambda a: weighted_vectors(a) * 2, "cpu"), leaf(hermitian((9, 9)))
-    with told_of(repeat):
-        repeat(function, a, first_run(function, a, torch.no_grad))
+@pytest.mark.parametrize("how", ["compiled", "mapped", "autocast"])
+def test_a_bare_checkpoint_is_refused_however_it_is_run(repeat, how):
+    function = {
+        "compiled": lambda: compiled(lambda a: weighted_vectors(a[0]) * 2, "cpu"),
+        "mapped": lambda: torch.vmap(weighted_vectors),
+        "autocast": lambda: lambda a: torch.autocast("cpu")(weighted_vectors)(a[0].float()),
+    }[how]()
+    a = leaf(hermitian((2, 9, 9)))
+    result = first_run(function, a, torch.no_grad)
+    with torch.no_grad():
+        function(a)
+    with refused():
+        repeat(function, a, result)
+
+
+def test_two_passes_in_one_block_are_refused_if_a_checkpoint_skips_the_first():
+    function, a = functools.partial(CHECKPOINTS["torch"], weighted_vectors), leaf(hermitian((9, 9)))
+    with verla.patched(), refused():
+        with torch.no_grad():
+            result = function(a).requires_grad_()
+        repeat_afterwards(function, a, result)
 
 
 @every_checkpoint
-def test_only_the_bare_one_of_two_checkpoints_is_refused(checkpointed, watchful):
+def test_only_the_bare_one_of_two_checkpoints_is_refused(checkpointed):
     a, other = leaf(hermitian((9, 9))), leaf(hermitian((2, 9, 9))[1])
     runs = iter(range(1000))
 
@@ -284,12 +300,22 @@ def test_only_the_bare_one_of_two_checkpoints_is_refused(checkpointed, watchful)
 
     with verla.patched():
         loss = checkpointed(rounded_otherwise, a).sum()
-    result = first_run(weighted_vectors, other, torch.no_grad)
+    result = first_run(rounded_otherwise, other, torch.no_grad)
+    loss.backward()
+    with refused():
+        repeat_in_a_hook(rounded_otherwise, other, result)
+
+
+@pytest.mark.parametrize("scale", [1e-30, 1, 1e30])
+def test_a_matrix_that_has_changed_is_pytorchs(scale):
+    a = leaf(hermitian((9, 9))).float() * scale
+    first_run(weighted_vectors, a, torch.no_grad)
+    weighted_vectors(a * 1.1)
     with pytest.warns(RuntimeWarning, match=REPEATING) as told:
-        loss.backward()
+        weighted_vectors(a * 1.004)
     assert told[0].filename == __file__
-    with told_of(repeat_in_a_hook):
-        repeat_in_a_hook(weighted_vectors, other, result)
+    with refused():
+        weighted_vectors(a * 1.000001)
 
 
 CHOOSERS = [function for function, stand_in in STAND_INS.items() if stand_in.__name__ not in UNIQUE]
@@ -297,19 +323,44 @@ CHOOSERS = [function for function, stand_in in STAND_INS.items() if stand_in.__n
 
 @pytest.mark.parametrize("differentiated", [True, False])
 @pytest.mark.parametrize("function", CHOOSERS, ids=lambda function: function.__name__)
-def test_every_call_that_chooses_is_watched_and_stays_pytorchs(function, differentiated, watchful):
+def test_every_call_that_chooses_is_watched_and_stays_pytorchs(function, differentiated):
     a = torch.tensor(hermitian((2, 9, 9)), requires_grad=differentiated)
     operands = (a, a) if function is torch.linalg.lstsq else (a,)
     options = {"driver": "gels"} if function is torch.linalg.lstsq else {}
     before = function(*operands, **options)
     with verla.patched(), torch.no_grad():
         function(*(x[0] for x in operands))
-    with pytest.warns(RuntimeWarning, match=REPEATING):
+    with refused():
+        function(*operands, **options)
+    with torch.no_grad():
         torch.testing.assert_close(function(*operands, **options), before, rtol=0, atol=0)
 
 
-def test_what_repeats_nothing_is_not_told(watchful):
-    a, smaller = leaf(hermitian((9, 9))), leaf(hermitian((5, 5)))
+UNSIGNED = {
+    "eigvalsh": torch.linalg.eigvalsh,
+    "svdvals": torch.linalg.svdvals,
+    "nuclear_norm": lambda a: torch.linalg.matrix_norm(a, "nuc"),
+    "pinv": torch.linalg.pinv,
+    "hermitian_pinv": lambda a: torch.linalg.pinv(a, hermitian=True),
+    "inv": torch.linalg.inv,
+    "solve": lambda a: torch.linalg.solve(a, a[0]),
+    "slogdet": lambda a: torch.linalg.slogdet(a)[1],
+}
+
+
+@pytest.mark.parametrize("function", UNSIGNED.values(), ids=UNSIGNED)
+def test_what_shows_no_sign_is_not_refused(function):
+    a, before = leaf(hermitian((9, 9))), leaf(hermitian((9, 9)))
+    function(before).sum().backward()
+    with verla.patched(), torch.no_grad():
+        for chooser in (torch.linalg.eigh, torch.linalg.svd, torch.linalg.lu_factor):
+            chooser(a)
+    CHECKPOINTS["torch"](function, a).sum().backward()
+    assert torch.equal(a.grad, before.grad)
+
+
+def test_what_repeats_nothing_is_not_refused():
+    a, other = leaf(hermitian((9, 9))), leaf(hermitian((2, 9, 9))[1])
     with verla.patched() as calls:
         torch.linalg.qr(a)
         torch.linalg.svd(a.detach())
@@ -317,8 +368,8 @@ def test_what_repeats_nothing_is_not_told(watchful):
             torch.linalg.eigh(a)
     assert calls == {"qr": 1, "svd": 1, "eigh": 1}
     torch.linalg.qr(a).R.sum().backward()
+    CHECKPOINTS["torch"](torch.linalg.qr, a).R.sum().backward()
     torch.linalg.svd(a.detach())
-    torch.linalg.eigh(smaller).eigenvalues.sum().backward()
-    torch.linalg.eigvalsh(a.detach())
+    torch.linalg.eigh(other).eigenvalues.sum().backward()
     with torch.no_grad():
         torch.linalg.eigh(a)

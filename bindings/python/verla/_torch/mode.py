@@ -70,6 +70,5 @@ class Patched(torch.overrides.TorchFunctionMode):  # type: ignore[misc]
             return func(*args, **kwargs)
         if not torch.compiler.is_compiling():
             self.calls[stand_in.__name__] += 1
-        result = stand_in(*operands, **options)
-        sentry.note(stand_in.__name__, operands[0])
+        result = stand_in(sentry.noted(stand_in.__name__, operands[0]), *operands[1:], **options)
         return result if out is None else written(out, result)

@@ -1,20 +1,23 @@
-"""Stops a backward pass from repeating with PyTorch a call that Verla took without a graph, as under a bare no_grad.
+"""Stops PyTorch from repeating for a gradient a call that Verla took, as in a checkpoint under a bare no_grad.
 
-Such a first run of a checkpoint looks like an optimizer's step, and leaves no node or hook. The second may come from
-any thread at any time, so only the dispatcher sees it. It cannot be given to Verla there: its first run may as well
-have been PyTorch's, on the same matrix. It is refused if PyTorch has not had that matrix before.
+Such a first run looks like an optimizer's step, and leaves no node or hook. The second may come from any thread at any
+time, so only the dispatcher sees it. It cannot be given to Verla there: its first run may as well have been PyTorch's,
+on the same matrix. So it is refused.
 """
 
+import collections
+import contextvars
 import functools
 import threading
 import warnings
-from typing import Any, NamedTuple
+from collections.abc import Callable
+from typing import Any
 
 import torch
 from torch import Tensor
 
 from .reruns import is_forward_mode_off
-from .sketches import Sketches
+from .sketches import Sketch, Sketches, sketch
 
 OPERATORS = {
     "eig": ("linalg_eig",),
@@ -33,16 +36,22 @@ OPERATORS = {
 KEY = torch.DispatchKey.BackendSelect
 LATER_KEYS = torch._C._dispatch_keyset_full_after(KEY)
 
+# Who made a call that may have been a first run, and how.
+PYTORCH = "PyTorch"
+NO_GRAD = "Verla, with grad mode off"
+CONSTANT = "Verla, on a matrix that needs no gradient"
+GRAPH = "Verla, with a graph that the caller may drop"
 
-class FirstRun(NamedTuple):
-    shape: tuple[int, ...] | None
-    """Of one matrix, since a batch may be repeated in pieces. A compiled function may have any."""
-    in_grad_mode: bool
-    """If so, it had no graph because its matrix required no gradient."""
+# Distances between matrices.
+SAME = 1e-4
+NEAR = 0.02
+"""It allows for the rounding of bfloat16."""
 
-
-first_runs: dict[str, set[FirstRun]] = {}
-pytorchs_runs: dict[str, Sketches] = {}
+runs: collections.defaultdict[tuple[str, str], Sketches] = collections.defaultdict(Sketches)
+"""By operator and by who made them."""
+watched_operators: set[str] = set()
+hides_choices = contextvars.ContextVar("hides_choices", default=False)
+"""Whether the operator is called by another, such as `pinv`, in whose result no sign shows."""
 library = torch.library.Library("aten", "IMPL")
 noting = threading.Lock()
 
@@ -52,54 +61,90 @@ def makes_a_graph() -> bool:
     return bool(torch.is_grad_enabled()) or is_forward_mode_off()
 
 
-def may_repeat(operator: str, a: Tensor, in_backward: bool) -> bool:
-    """Two calls in grad mode on a matrix that needs no gradient are how a user compares the libraries."""
-    if not (in_backward or makes_a_graph()):
-        return False
-    modes = (False, True) if in_backward or a.requires_grad else (False,)
-    return any((shape, mode) in first_runs[operator] for shape in (tuple(a.shape[-2:]), None) for mode in modes)
+def distance_to_verlas(operator: str, call: Sketch, needs_gradient: bool, in_backward: bool) -> float:
+    """To the calls that this one may repeat. Two of the same sort are how a user compares the libraries."""
+    makers = [NO_GRAD, CONSTANT] if in_backward or needs_gradient else [NO_GRAD]
+    if in_backward and runs[operator, PYTORCH].distance(call) > NEAR:  # its first run was not PyTorch's
+        is_known = any(call.kind in runs[operator, maker].kinds for maker in makers)
+        if (is_known and makes_a_graph()) or runs[operator, GRAPH].distance(call) <= NEAR:
+            return 0
+    return min(runs[operator, maker].distance(call) for maker in makers)
 
 
 def watched(operator: str, overload: Any, keys: Any, a: Tensor, *args: Any, **kwargs: Any) -> Any:
     result = overload.redispatch(keys & LATER_KEYS, a, *args, **kwargs)
     is_traced = type(a) not in (Tensor, torch.nn.Parameter) or a.is_meta
+    is_recorded = a.is_cuda and torch.cuda.is_current_stream_capturing()
     has_values_alone = operator in ("_linalg_eigh", "_linalg_svd") and result[-1].numel() == 0
-    if is_traced or has_values_alone or a.numel() == 0:
+    if is_traced or is_recorded or has_values_alone or hides_choices.get() or a.numel() == 0:
         return result
-    in_backward = torch._C._current_graph_task_id() >= 0
+    call, in_backward = sketch(a), torch._C._current_graph_task_id() >= 0
     if not in_backward:
-        pytorchs_runs[operator].add(a)
-    if may_repeat(operator, a, in_backward):
+        runs[operator, PYTORCH].add(call)
+    if in_backward or makes_a_graph():
+        distance = distance_to_verlas(operator, call, a.requires_grad, in_backward)
         message = (
-            f"PyTorch may be repeating a call that Verla took without gradients ({operator.lstrip('_')}). Their "
-            "results differ in signs or order, so if this is the second run of a checkpoint, its gradient is wrong: "
-            "enter verla.patched() inside the function that is repeated"
+            f"PyTorch may be repeating a call that Verla took ({operator.lstrip('_')}). Their results differ in signs "
+            "or order, so if this is the second run of a checkpoint, its gradient would be wrong: enter "
+            "verla.patched() inside the function that is repeated, or else make this call under torch.no_grad()"
         )
-        if in_backward and makes_a_graph() and a not in pytorchs_runs[operator]:
+        if distance <= SAME:
             raise RuntimeError(message)
-        warnings.warn(message, RuntimeWarning, stacklevel=2)
+        if distance <= NEAR:
+            warnings.warn(message, RuntimeWarning, stacklevel=2)
     return result
+
+
+def hiding_choices(kernel: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
+    token = hides_choices.set(True)
+    try:
+        return kernel(*args, **kwargs)
+    finally:
+        hides_choices.reset(token)
+
+
+def watched_pinv(keys: Any, *args: Any, **kwargs: Any) -> Any:
+    return hiding_choices(torch.ops.aten.linalg_pinv.atol_rtol_tensor.redispatch, keys & LATER_KEYS, *args, **kwargs)
 
 
 def watch(name: str) -> None:
     """Before the first call of a routine that a block takes, or leaves to PyTorch."""
+    aten = torch.ops.aten
     with noting:
-        for operator in OPERATORS.get(name, ()):
-            if operator not in first_runs:
-                first_runs[operator], pytorchs_runs[operator] = set(), Sketches()
-                overloads = getattr(torch.ops.aten, operator)
-                for overload in (getattr(overloads, each) for each in overloads.overloads()):
+        for operator in set(OPERATORS.get(name, ())) - watched_operators:
+            if not watched_operators:
+                library.impl(aten.linalg_pinv.atol_rtol_tensor, watched_pinv, KEY.name, with_keyset=True)
+                for values in (
+                    aten.linalg_eigvalsh.default,
+                    aten.linalg_svdvals.default,
+                ):  # their gradients need vectors
+                    for key in ("AutogradCPU", "AutogradCUDA"):
+                        library.impl(values, functools.partial(hiding_choices, values.decompose), key)
+            watched_operators.add(operator)
+            overloads = getattr(aten, operator)
+            for overload in (getattr(overloads, each) for each in overloads.overloads()):
+                if overload is not aten.linalg_lu_factor_ex.out:  # that of solve, inv and det
                     library.impl(overload, functools.partial(watched, operator, overload), KEY.name, with_keyset=True)
 
 
-@torch.compiler.assume_constant_result  # type: ignore[untyped-decorator]
-def remember(name: str, shape: tuple[int, ...] | None, in_grad_mode: bool) -> None:
+@torch.library.custom_op("verla::remember", mutates_args=(), tags=[torch.Tag.cudagraph_unsafe])  # type: ignore[untyped-decorator]
+def remember(a: Tensor, name: str, maker: str) -> Tensor:
+    """Returns 1. As an operator it sees the numbers within torch.func and compiled functions too."""
     watch(name)
-    for operator in OPERATORS[name]:
-        first_runs[operator].add(FirstRun(shape, in_grad_mode))
+    if a.numel() > 0:
+        call = sketch(a)
+        for operator in OPERATORS[name]:
+            runs[operator, maker].add(call)
+    return a.new_ones(())
 
 
-def note(name: str, a: Tensor) -> None:
-    """For each call that Verla has taken."""
-    if name in OPERATORS and not (torch.is_grad_enabled() and a.requires_grad):
-        remember(name, None if torch.compiler.is_compiling() else tuple(a.shape[-2:]), torch.is_grad_enabled())
+remember.register_fake(lambda a, *_: a.new_ones(()))
+remember.register_vmap(lambda _info, axes, a, *rest: (remember(a.movedim(axes[0], 0), *rest), None))
+
+
+def noted(name: str, a: Tensor) -> Tensor:
+    """The matrix of a call that Verla is about to take."""
+    if name not in OPERATORS or a.ndim < 2:
+        return a
+    one = remember(a.detach(), name, (GRAPH if a.requires_grad else CONSTANT) if torch.is_grad_enabled() else NO_GRAD)
+    return a * one if torch.compiler.is_compiling() else a  # a compiler drops what is not used

@@ -1,40 +1,56 @@
 """Remembers calls by a few numbers of their first matrix, which is then known again though rounded otherwise."""
 
 import collections
+import functools
+import math
+from typing import NamedTuple
 
 import torch
 from torch import Tensor
 
 PROJECTIONS = 8
-TOLERANCE = 0.02
-"""Of a sketch's length. It allows for the rounding of bfloat16."""
 MOST_CALLS = 4096
 
 
-def sketch(a: Tensor) -> Tensor:
-    """Its weights are not drawn at random, since a checkpoint counts on the state of the generator."""
-    rows, cols = a.shape[-2:]
-    with torch.no_grad():
-        counts = torch.arange((rows + cols) * PROJECTIONS, dtype=torch.float32, device=a.device)
-        weights = counts.square().cos().reshape(-1, PROJECTIONS).to(a.dtype)
-        projections: Tensor = ((a[(0,) * (a.ndim - 2)] @ weights[rows:]) * weights[:rows]).sum(0)
-        return projections.nan_to_num(0, 0, 0)
+@functools.lru_cache(maxsize=64)
+def weights(count: int, dtype: torch.dtype, device: torch.device) -> Tensor:
+    """They are not drawn at random, since a checkpoint counts on the state of the generator."""
+    counts = torch.arange(count * PROJECTIONS, dtype=torch.float32, device=device)
+    return counts.square().cos().reshape(count, PROJECTIONS).to(dtype)
 
 
-def kind(a: Tensor) -> object:
-    return a.shape[-2:], a.dtype, a.device
+class Sketch(NamedTuple):
+    kind: object
+    """Of one matrix, since a batch may be repeated in pieces."""
+    numbers: Tensor
+
+
+def sketch(a: Tensor) -> Sketch:
+    (rows, cols), dtype = a.shape[-2:], torch.promote_types(a.dtype, torch.float32)
+    with torch.no_grad(), torch._C._DisableAutocast():
+        both = weights(rows + cols, dtype, a.device)
+        projections = ((a[(0,) * (a.ndim - 2)].to(dtype) @ both[rows:]) * both[:rows]).sum(0)
+        return Sketch((rows, cols, dtype, a.device), projections.nan_to_num(0, 0, 0))
 
 
 class Sketches:
     """Of the latest calls."""
 
     def __init__(self) -> None:
-        self.calls: collections.deque[tuple[object, Tensor]] = collections.deque(maxlen=MOST_CALLS)
+        self.calls: collections.deque[Sketch] = collections.deque(maxlen=MOST_CALLS)
+        self.kinds: set[object] = set()
+        """Of all calls."""
 
-    def add(self, a: Tensor) -> None:
-        self.calls.append((kind(a), sketch(a)))
+    def add(self, call: Sketch) -> None:
+        self.calls.append(call)
+        self.kinds.add(call.kind)
 
-    def __contains__(self, a: Tensor) -> bool:
-        own, own_kind = sketch(a), kind(a)
-        others = [other for other_kind, other in self.calls.copy() if other_kind == own_kind]
-        return bool(others) and bool((torch.stack(others) - own).norm(dim=1).min() <= TOLERANCE * own.norm())
+    def distance(self, call: Sketch) -> float:
+        """To the nearest, as a share of the sketch's largest number."""
+        others = (
+            [numbers for kind, numbers in self.calls.copy() if kind == call.kind] if call.kind in self.kinds else []
+        )
+        if not others:
+            return math.inf
+        least = (torch.stack(others) - call.numbers).abs().amax(1).min()
+        return float((least / call.numbers.abs().max()).nan_to_num(0))
