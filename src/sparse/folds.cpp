@@ -54,8 +54,8 @@ Walk Merge::run(Stream& stream) const {
   return walk;
 }
 
-MinorSort::MinorSort(Scratch& scratch, const Pattern& pattern, Index value_size)
-    : sort_(scratch, {pattern.entries(), pattern.width, pattern.lines, value_size}) {}
+MinorSort::MinorSort(Scratch& scratch, const Pattern& pattern, Index value_size, bool finds_offsets)
+    : sort_(scratch, {pattern.entries(), pattern.width, pattern.lines, value_size, finds_offsets}) {}
 
 SortArrays MinorSort::run(Stream& stream, const Walk& walk, const SortArrays& to) const {
   stream.run(ExpandLines{walk.segments, sort_.room_for_tags()});

@@ -49,7 +49,7 @@ class Merge {
 /// Sorts the entries of a pattern, which has some, by their minor index. Their lines are the tags.
 class MinorSort {
  public:
-  MinorSort(Scratch& scratch, const Pattern& pattern, Index value_size);
+  MinorSort(Scratch& scratch, const Pattern& pattern, Index value_size, bool finds_offsets = false);
   SortArrays run(Stream& stream, const Walk& walk, const SortArrays& to = {}) const;
 
  private:

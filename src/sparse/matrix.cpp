@@ -71,11 +71,11 @@ void write_walk(Stream& stream, const Walk& walk, const OwnedArrays& to) {
   stream.copy_bytes(walk.values.data, to.values(), entries * size_of(walk.values.type));
 }
 
-/// The sort's last pass writes all that has a place for each entry.
+/// The sort's last pass writes all three arrays.
 void write_transposed(Stream& stream, const MinorSort& sort, const Walk& walk, const OwnedArrays& to) {
-  const bool compressed = is_compressed(to.view.format);
-  const Indices lines = sort.run(stream, walk, {compressed ? Indices{} : to.outer(), to.inner(), to.values()}).keys;
-  if (compressed) for_each(stream, to.view.outer.size, FindOffset{lines, walk.segments.entries, to.outer()});
+  SortArrays sorted{.tags = to.inner(), .values = to.values()};
+  (is_compressed(to.view.format) ? sorted.offsets : sorted.keys) = to.outer();
+  sort.run(stream, walk, sorted);
 }
 
 Matrix convert_as(const char* routine, const Queue& queue, const Matrix& a, const Storage& storage) {
@@ -90,7 +90,7 @@ Matrix convert_as(const char* routine, const Queue& queue, const Matrix& a, cons
   const auto carve = [&](Scratch& scratch) {
     std::pair<Merge, std::optional<MinorSort>> work{Merge(scratch, pattern, type), std::nullopt};
     if (pattern.entries() > 0 && pattern.by_rows == (storage.format == Format::csc)) {
-      work.second.emplace(scratch, pattern, size_of(type));
+      work.second.emplace(scratch, pattern, size_of(type), is_compressed(storage.format));
     }
     return work;
   };

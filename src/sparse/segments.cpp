@@ -5,7 +5,12 @@
 namespace verla::detail::sparse {
 namespace {
 
-Index strips_of(const TileLevel& level) { return level.tiles() * (tile_length / strip_length) + 1; }
+Index strips_of(const TileLevel& level) { return level.tiles() * (tile_length / strip_length); }
+
+void describe(Stream& stream, const TileLevel& level, const Index* stops, const Index* count) {
+  for_each(stream, level.tiles() + 1, DescribeTile{level.firsts, stops, count});
+  for_each(stream, strips_of(level), DescribeStrip{level, stops});
+}
 
 }  // namespace
 
@@ -53,15 +58,14 @@ void Segmenter::run(Stream& stream, const Boundaries& boundaries, const Segments
   };
   rank(boundaries);
   for_each(stream, boundaries.candidates, ListSegment{boundaries, ranks, segments.stops, segments.lines});
-  for_each(stream, strips_of(segments.levels[0]),
-           DescribeStrip{segments.levels[0], segments.stops, ranks + boundaries.candidates});
+  describe(stream, segments.levels[0], segments.stops, ranks + boundaries.candidates);
 
   for (int index = 1; index < segments.depth; ++index) {
     const TileLevel& below = segments.levels[index - 1];
     const TileLevel& level = segments.levels[index];
     rank({level.items, {below.firsts, true}});  // a tile holds an end if the count of ends rises across it
     for_each(stream, level.items, ListTileEnd{below, ranks, tile_stops_, level.segments});
-    for_each(stream, strips_of(level), DescribeStrip{level, tile_stops_, ranks + level.items});
+    describe(stream, level, tile_stops_, ranks + level.items);
   }
 }
 

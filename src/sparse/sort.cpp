@@ -23,7 +23,9 @@ Cargo cargo_of(const Indices& from, const Indices& to, bool counts) {
 }
 
 MoveByDigit plan_move(const Digits& digits, const SortArrays& from, const SortArrays& to, Index value_size) {
-  MoveByDigit job{digits, 2, {cargo_of(from.keys, to.keys, false), cargo_of(from.tags, to.tags, true)}};
+  MoveByDigit job{digits};
+  if (to.keys.data != nullptr) job.cargo[job.words++] = cargo_of(from.keys, to.keys, false);
+  job.cargo[job.words++] = cargo_of(from.tags, to.tags, true);
   // A caller's complex numbers may be aligned only as their parts are. The arrays that are written never are.
   const bool by_parts = value_size > 0 && reinterpret_cast<std::uintptr_t>(from.values) % value_size != 0;
   const int step = by_parts || value_size > 8 ? 2 : 1;
@@ -46,7 +48,8 @@ KeySort::KeySort(Scratch& scratch, const SortShape& shape)
       passes_(static_cast<int>(divide_up(key_bits(shape), Digits::most_bits))),
       digit_bits_(static_cast<int>(divide_up(key_bits(shape), passes_))),
       buffers_{carve_arrays(scratch, shape), carve_arrays(scratch, shape)},
-      counts_(carve_prefix_sum(scratch, divide_up(shape.size, Digits::run) << digit_bits_)) {}
+      counts_(carve_prefix_sum(scratch, divide_up(shape.size, Digits::run) << digit_bits_)),
+      starts_(scratch.array<Index>(shape.finds_offsets ? Index{1} << (passes_ - 1) * digit_bits_ : 0)) {}
 
 SortArrays KeySort::run(Stream& stream, SortArrays from, const SortArrays& to) const {
   for (int pass = 0; pass < passes_; ++pass) {
@@ -59,6 +62,12 @@ SortArrays KeySort::run(Stream& stream, SortArrays from, const SortArrays& to) c
     const Digits digits{from.keys, shape_.size, pass * digit_bits_, digit_bits_, counts_.numbers};
     stream.run(CountDigits{digits});
     stream.run(counts_);
+    if (pass == passes_ - 1 && shape_.finds_offsets) {
+      const FindOffsets job{digits, starts_, shape_.key_extent, to.offsets};
+      for_each(stream, job.lows(), FindStart{from.keys, shape_.size, digits.shift, starts_});
+      stream.run(job);
+      next.keys = {};
+    }
     stream.run(plan_move(digits, from, next, shape_.value_size));
     from = next;
   }

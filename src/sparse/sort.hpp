@@ -11,6 +11,7 @@ struct SortArrays {
   Indices keys{};
   Indices tags{};
   void* values = nullptr;
+  Indices offsets{};  ///< Only of a result, in place of its keys: where each key starts, and one more.
 };
 
 struct SortShape {
@@ -18,6 +19,7 @@ struct SortShape {
   Index key_extent;      ///< Keys are less than this,
   Index tag_extent;      ///< and tags than this.
   Index value_size = 0;  ///< In bytes.
+  bool finds_offsets = false;
 };
 
 /// Carves its memory when made, and works when asked. Tags and values travel with their keys through every pass, which
@@ -38,6 +40,7 @@ class KeySort {
   int digit_bits_;
   SortArrays buffers_[2];
   PrefixSum counts_;
+  Index* starts_;  // for FindOffsets
 };
 
 }  // namespace verla::detail::sparse

@@ -40,6 +40,29 @@ struct CountDigits {
   Digits digits;
 };
 
+/// Before the last pass, and given the prefix sums of its counts: the number of keys below each from 0 to `extent`.
+///
+/// A key is a digit and the bits below it, by which the items are already sorted. So those that come before it are
+/// the items with a smaller digit, and those with its digit that lie before the start of its lower bits.
+struct FindOffsets {
+  Digits digits;
+  const Index* starts;  ///< For each value of the lower bits.
+  Index extent;
+  Indices offsets;
+
+  [[nodiscard]] VERLA_INLINE Index lows() const { return Index{1} << digits.shift; }
+  [[nodiscard]] VERLA_INLINE Index run_of(Index low) const {
+    return lesser(starts[low] / Digits::run, digits.runs() - 1);
+  }
+
+  /// `count` items of that run have the digit, and lie before the start.
+  VERLA_INLINE void write(int digit, Index low, Index count) const {
+    const Index key = digit * lows() + low;
+    if (key < extent) offsets.set(key, digits.count(digit, run_of(low)) + count);
+    if (key == 0) offsets.set(extent, digits.size);
+  }
+};
+
 /// One word of each item, on its way from one array to another. Words have 2, 4 or 8 bytes, and only indices change
 /// their size, between 4 and 8, or their base.
 struct Cargo {

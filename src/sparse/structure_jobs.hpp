@@ -98,7 +98,7 @@ struct FindFirst {
 
 /// Replaces each number by the sum of those before it.
 struct PrefixSum {
-  static constexpr Index run = 1024;
+  static constexpr Index run = 256;
   static constexpr Index workspace_size(Index size) { return 2 * divide_up(size, run); }  // bounds n/run + n/run² + …
 
   Index* numbers;
@@ -206,18 +206,26 @@ struct ListTileEnd {
   }
 };
 
-/// Fills a level's `ends` and `firsts` from its *count stops. For every strip of its tiles, and one more.
-struct DescribeStrip {
-  TileLevel level;
+/// Fills a level's `firsts` from its *count stops. For every tile, and one more.
+struct DescribeTile {
+  Index* firsts;
   const Index* stops;
   const Index* count;
 
+  VERLA_INLINE void operator()(Index tile) const { firsts[tile] = count_at_most(stops, 0, *count, tile * tile_length); }
+};
+
+/// Then fills its `ends`. For every strip of its tiles.
+struct DescribeStrip {
+  TileLevel level;
+  const Index* stops;
+
   VERLA_INLINE void operator()(Index strip) const {
     const Index first = strip * strip_length;
-    Index end = count_at_most(stops, 0, *count, first);
-    if (first % tile_length == 0) level.firsts[first / tile_length] = end;
+    const Index count = level.firsts[first / tile_length + 1];
+    Index end = count_at_most(stops, level.firsts[first / tile_length], count, first);
     unsigned bits = 0;
-    for (; end < *count && stops[end] <= first + strip_length; ++end) bits |= 1U << (stops[end] - 1 - first);
+    for (; end < count && stops[end] <= first + strip_length; ++end) bits |= 1U << (stops[end] - 1 - first);
     level.ends[strip] = static_cast<std::uint16_t>(bits);
   }
 };
@@ -240,13 +248,15 @@ struct CompressLine {
   }
 };
 
-/// The offset of each line, and one more, from the ascending lines of the entries.
-struct FindOffset {
-  Indices lines;
-  Index entries;
-  Indices offsets;
+/// For keys that ascend in their lowest `bits`: where those first reach each number.
+struct FindStart {
+  Indices keys;
+  Index size;
+  int bits;
+  Index* starts;
 
-  VERLA_INLINE void operator()(Index line) const { offsets.set(line, count_at_most(lines, 0, entries, line - 1)); }
+  VERLA_INLINE Index operator[](Index k) const { return keys[k] & ((Index{1} << bits) - 1); }
+  VERLA_INLINE void operator()(Index low) const { starts[low] = count_at_most(*this, 0, size, low - 1); }
 };
 
 /// to[k] = from[order[k]], or from[k] if the order has no data.
@@ -337,7 +347,7 @@ struct RuleList {
 };
 
 using StructureTests = RuleList<IsOutOfRange, IsBadOffset, IsOutOfOrder, IsBadPairInLine>;
-using StructureRules = RuleList<MarkBoundary, ListSegment, ListTileEnd, DescribeStrip, CompressLine, FindOffset,
-                                GatherIndex, GatherValue, PlaceEntry, ExtractEntry, FlagBeyondInt32>;
+using StructureRules = RuleList<MarkBoundary, ListSegment, ListTileEnd, DescribeTile, DescribeStrip, CompressLine,
+                                FindStart, GatherIndex, GatherValue, PlaceEntry, ExtractEntry, FlagBeyondInt32>;
 
 }  // namespace verla::detail::sparse

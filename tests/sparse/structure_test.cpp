@@ -112,6 +112,22 @@ TEST_P(SparseStructure, IndicesBeyond32BitsAreSortedWhole) {
   EXPECT_EQ(read(a.view().values), (Numbers{4, 2, 5, 3, 1}));
 }
 
+/// The entries fill whole runs of the sort, and the columns take one, two and three passes. Most columns are empty.
+TEST_P(SparseStructure, TheOffsetsOfATransposeCountTheEarlierEntries) {
+  for (const Index cols : {128, 129, 1000, 65537}) {
+    if (cols > effort(65537, 1000, 129)) continue;
+    Triplets source{128, cols};
+    std::vector<Index> offsets(cols + 1);
+    for (Index k = 0; k < 8192; ++k) {
+      source.entries.push_back({k / 64, k % 64 * (cols / 128 * 2) + k / 4000 % 2, 1});
+      ++offsets[source.entries.back().col + 1];
+    }
+    std::partial_sum(offsets.begin(), offsets.end(), offsets.begin());
+    const sparse::Matrix a = convert(queue, make(source, {Format::csr, Type::int32, 1}), {Format::csc});
+    EXPECT_EQ(read(a.view().outer), Numbers(offsets.begin(), offsets.end())) << cols;
+  }
+}
+
 TEST_P(SparseStructure, AVectorBecomesOneCompressedColumn) {
   const Triplets source{5, 1, {{1, 0, 7}, {4, 0, 8}}};
   const sparse::Matrix a = convert(queue, make(source, {Format::vector}), {Format::csc, Type::int32, 1});

@@ -49,6 +49,23 @@ void count_digits(const Processor& cpu, const CountDigits& job) {
   });
 }
 
+void find_offsets(const Processor& cpu, const FindOffsets& job) {
+  const Digits& digits = job.digits;
+  const double cycles = cost(digits.radix() + lesser<Index>(Digits::run, digits.size / job.lows()), cycles_per_item);
+  cpu.threads.for_each_run(1, job.lows(), Digits::most, cycles, [&](Index, Index first, Index length) {
+    std::array<Index, Digits::most> counts{};
+    Index k = job.run_of(first) * Digits::run;
+    for (Index low = first; low < first + length; ++low) {
+      if (low > first && job.run_of(low) != job.run_of(low - 1)) {
+        counts = {};
+        k = job.run_of(low) * Digits::run;
+      }
+      for (; k < job.starts[low]; ++k) ++counts[digits.at(k)];
+      for (int digit = 0; digit < digits.radix(); ++digit) job.write(digit, low, counts[digit]);
+    }
+  });
+}
+
 /// One array at a time, so that few cache lines are being filled at once.
 void move_by_digit(const Processor& cpu, const MoveByDigit& job) {
   cpu.threads.for_each_run(1, job.digits.size, Digits::run, cycles_per_item, [&](Index, Index first, Index length) {
@@ -76,6 +93,7 @@ void provide_sparse_structure(Stream& stream) {
   provide<PrefixSum, prefix_sum>(stream);
   provide<ExpandLines, expand_lines>(stream);
   provide<CountDigits, count_digits>(stream);
+  provide<FindOffsets, find_offsets>(stream);
   provide<MoveByDigit, move_by_digit>(stream);
   StructureTests::for_each([&]<class Test>() { provide<FindFirst<Test>, find_first<Test>>(stream); });
   StructureRules::for_each([&]<class Rule>() { provide<ForEach<Rule>, for_each_item<Rule>>(stream); });

@@ -17,10 +17,10 @@ struct SortShare {
   Index first;
   int left;  ///< Items from the first to the end of the run.
 
-  VERLA_DEVICE SortShare(const Group& group, const Digits& digits) {
+  VERLA_DEVICE SortShare(const Group& group, Index run, int length) {
     const int at = warp_of(group) * warp_size * sort_rounds + lane_of(group);
-    first = group.index() * Digits::run + at;
-    left = digits.length_of(group.index()) - at;
+    first = run * Digits::run + at;
+    left = length - at;
   }
 
   [[nodiscard]] VERLA_DEVICE bool has(int round) const { return round * warp_size < left; }
@@ -53,17 +53,16 @@ struct SortShare {
   }
 };
 
-/// The barriers publish the cleared counters, and then the counts.
-struct CountRun {
+/// A group counts the digits of a run's first items, and a thread gets one count.
+struct DigitCounter {
   static constexpr int threads = sort_threads;
   struct Shared {
     std::uint32_t counts[Digits::most];
   };
 
-  Digits digits;
-
-  VERLA_DEVICE void operator()(const Group& group, Shared& shared) const {
-    const SortShare share(group, digits);
+  /// The barriers publish the cleared counters, and then the counts.
+  VERLA_DEVICE static Index count(const Group& group, Shared& shared, const Digits& digits, Index run, int length) {
+    const SortShare share(group, run, length);
     unsigned found[sort_rounds];
     share.fetch_digits(digits, found);
     shared.counts[group.thread()] = 0;
@@ -73,7 +72,27 @@ struct CountRun {
       if (share.has(i)) take_ticket(&shared.counts[found[i]]);
     }
     group.sync();
-    if (group.thread() < digits.radix()) digits.count(group.thread(), group.index()) = shared.counts[group.thread()];
+    return shared.counts[group.thread()];
+  }
+};
+
+struct CountRun : DigitCounter {
+  Digits digits;
+
+  VERLA_DEVICE void operator()(const Group& group, Shared& shared) const {
+    const Index found = count(group, shared, digits, group.index(), digits.length_of(group.index()));
+    if (group.thread() < digits.radix()) digits.count(group.thread(), group.index()) = found;
+  }
+};
+
+struct CountToStart : DigitCounter {
+  FindOffsets job;
+
+  VERLA_DEVICE void operator()(const Group& group, Shared& shared) const {
+    const Index low = group.index();
+    const Index run = job.run_of(low);
+    const Index found = count(group, shared, job.digits, run, static_cast<int>(job.starts[low] - run * Digits::run));
+    if (group.thread() < job.digits.radix()) job.write(group.thread(), low, found);
   }
 };
 
@@ -204,7 +223,7 @@ struct MoveRun {
     Tables& tables = *reinterpret_cast<Tables*>(shared);
     std::uint16_t* const counts = tables.counts[warp_of(group)];
     const Digits& digits = job.digits;
-    const SortShare share(group, digits);
+    const SortShare share(group, group.index(), digits.length_of(group.index()));
     const Index target = group.thread() < digits.radix() ? digits.count(group.thread(), group.index()) : 0;
     unsigned items[sort_rounds];  // digits, then ranks too, then the offsets of slots
     share.fetch_digits(digits, items);
@@ -231,7 +250,11 @@ struct MoveRun {
   }
 };
 
-void count_digits(Stream& stream, const CountDigits& job) { launch(stream, job.digits.runs(), CountRun{job.digits}); }
+void count_digits(Stream& stream, const CountDigits& job) {
+  launch(stream, job.digits.runs(), CountRun{{}, job.digits});
+}
+
+void find_offsets(Stream& stream, const FindOffsets& job) { launch(stream, job.lows(), CountToStart{{}, job}); }
 
 void move_by_digit(Stream& stream, const MoveByDigit& job) {
   int widest = 0;
@@ -244,6 +267,7 @@ void move_by_digit(Stream& stream, const MoveByDigit& job) {
 
 void provide_sparse_sort(Stream& stream) {
   stream.provide(count_digits);
+  stream.provide(find_offsets);
   stream.provide(move_by_digit);
 }
 
