@@ -8,44 +8,44 @@
 #pragma once
 
 #include <algorithm>
+#include <utility>
 
 #include "distributed/dealt_rows.hpp"
 #include "distributed/panel.hpp"
-#include "distributed/tuning.hpp"
+#include "distributed/panels.hpp"
 
 namespace verla::detail::distributed {
 
 template <class T>
 class BandReducer {
  public:
-  /// Each row of `a` receives a reflector, with zeros before it.
-  BandReducer(Team& team, const DeviceMatrix<T>& a, VectorView<T> tau)
+  /// `a` is overwritten.
+  BandReducer(Team& team, const DeviceMatrix<T>& a, const Panels<T>& panels)
       : team_(team),
         a_(a),
-        tau_(tau),
+        panels_(panels),
         n_(a.rows.size),
         sizes_(team, n_),
         own_(a.cols.of(team.rank())),
         panel_(team, a.cols) {
     const Tuning& tuning = team.tuning();
-    const Index height = n_ + band_width;
+    const Index height = padded_height(n_);
+    const Index terms = 2 * sizes_.band_delay;
     memory_ = team.carve([&](Arena& arena) {
       Scratch& scratch = arena.device();
       const auto narrow = [&](Index rows, Index cols) {
         return tuning.gpu ? scratch.matrices<T>(rows, cols, 1) : scratch.matrices<T>(cols, rows, 1).transposed();
       };
       square_ = arena.mirror<T>(band_width, band_width);
-      z_ = arena.mirror<T>(height, band_width);
+      if (tuning.gpu) z_on_host_ = arena.host().array<T>(height, band_width);
       spare_ = arena.host().array<T>(team.spare_for(height * band_width));
       gatherer_ = RowGatherer<T>(arena, a.cols, band_width);
       identity_ = scratch.matrices<T>(band_width, band_width, 1);
-      left_ = scratch.matrices<T>(n_, 2 * sizes_.band_delay, 1);
-      v_ = scratch.matrices<T>(n_, band_width, 1);
-      turned_v_ = tuning.gpu ? v_ : narrow(n_, band_width);
-      own_right_ = narrow(a.local.cols, left_.cols);
+      for (Left* left : {&left_, &earlier_left_}) left->memory = scratch.array<T>(height, terms);
+      own_right_ = narrow(a.local.cols, terms);
       own_z_ = narrow(a.local.cols, band_width);
-      overlaps_ = scratch.matrices<T>(left_.cols, band_width, 1);
-      inner_ = InnerProducts<T>(scratch, tuning, a.local.cols, left_.cols, band_width);
+      overlaps_ = scratch.matrices<T>(terms, band_width, 1);
+      inner_ = InnerProducts<T>(scratch, tuning, a.local.cols, terms, band_width);
     });
     team.on_device([&](Stream& stream) { stream.run(FillDiagonal<T>{identity_, {1}}); });
   }
@@ -60,15 +60,20 @@ class BandReducer {
       if (top < n_) panel_.factor(top);
       keep(first, band);
       if (top == n_) break;
-      gatherer_.run(team_, top, panel_.own_rows(top), rows_from(v_, top));
 
-      const Index applied = pending == left_.cols ? pending : 0;
-      pending -= applied;
-      const Mirror<T> z = z_.packed(divide_up(n_ - top, 16) * 16, band_width);  // whole cache lines
+      const Index applied = pending == own_right_.cols ? std::exchange(pending, 0) : 0;
+      if (pending == 0) {
+        earlier_left_ = std::exchange(left_, {earlier_left_.memory, top, padded_height(n_ - top)});
+      }
+      v_ = left_.block(top, pending, n_ - top, band_width);
+      gatherer_.run(team_, top, panel_.own_rows(top), v_);
+      const MatrixView<T> whole_z = left_.block(left_.top, pending + band_width, left_.stride, band_width);
+      const Mirror<T> z{column_major(team_.tuning().gpu ? z_on_host_ : whole_z.data, whole_z.rows, band_width),
+                        whole_z};
       team_.on_device([&](Stream& stream) {
         stream.zero_bytes(z.device.data, z.bytes());
-        update_and_multiply(stream, top, applied, z.device);
-        subtract_pending(stream, top, pending, z.device);
+        update_and_multiply(stream, top, applied, rows_from(z.device, top - left_.top));
+        subtract_pending(stream, top, pending, rows_from(z.device, top - left_.top));
         z.download(stream);
       });
       team_.sum(z.host.data, z.host.rows * band_width, spare_);
@@ -78,6 +83,17 @@ class BandReducer {
   }
 
  private:
+  /// The left factor's rows from `top` on. They are packed, so that Z is summed in its place.
+  struct Left {
+    T* memory = nullptr;
+    Index top = 0;
+    Index stride = 0;
+
+    [[nodiscard]] MatrixView<T> block(Index row, Index col, Index rows, Index cols) const {
+      return column_major(memory, stride, col + cols).block(row - top, col, rows, cols);
+    }
+  };
+
   /// Updates the rows from `first` to `top`. Their owner's block of the diagonal goes to square_.
   void take_panel(Stream& stream, Index first, Index top, Index pending) const {
     const Index col = own_.before(first);
@@ -103,10 +119,9 @@ class BandReducer {
     }
   }
 
-  /// Takes `applied` columns of left·rightᴴ from the rank's own columns, and adds their part of A·V to z, which is
-  /// zero.
+  /// Takes `applied` columns of the earlier left·rightᴴ from the rank's own columns, and adds their part of A·V to z,
+  /// which is zero.
   void update_and_multiply(Stream& stream, Index top, Index applied, MatrixView<T> z) const {
-    if (turned_v_.data != v_.data) copy(stream, rows_from(v_, top), rows_from(turned_v_, top));
     const Index square = sizes_.strip * team_.size();
     for (Index from = top, below = 0; from < n_; from = below) {
       below = lesser(n_, (from / square + 1) * square);
@@ -138,10 +153,10 @@ class BandReducer {
   void take_tile(Stream& stream, Index top, Index applied, Tile at) const {
     const MatrixView<T> tile = a_.local.block(at.row, at.col, at.rows, at.cols);
     if (applied > 0) {
-      stream.run(Multiply<T>{plain(left_.block(at.row, 0, at.rows, applied)),
+      stream.run(Multiply<T>{plain(earlier_left_.block(at.row, 0, at.rows, applied)),
                              adjoint(own_right_.block(at.col, 0, at.cols, applied)), tile, -1, 1});
     }
-    stream.run(Multiply<T>{adjoint(tile), plain(turned_v_.block(at.row, 0, at.rows, band_width)),
+    stream.run(Multiply<T>{adjoint(tile), plain(v_.block(at.row - top, 0, at.rows, band_width)),
                            own_z_.block(at.col, 0, at.cols, band_width), 1, at.row == top ? 0.0 : 1.0});
   }
 
@@ -165,14 +180,13 @@ class BandReducer {
                            z.block(0, 0, n_ - top, band_width), -1, 1});
   }
 
-  /// Appends the panel's columns to both factors, and stores its reflectors.
+  /// Appends the panel's columns to the right factor, and keeps its reflectors.
   void finish_panel(Index top, Index pending, const Mirror<T>& z) const {
-    const MatrixView<T> v = rows_from(v_, top);
     const MatrixView<T> own_v = panel_.own_rows(top);
     const MatrixView<T> own_z = rows_from(own_z_, own_.before(top));
     team_.on_device([&](Stream& stream) {
       z.upload(stream);
-      copy_rows(stream, own_, top, z.device, own_z, Towards::own);
+      copy_rows(stream, own_, top, rows_from(z.device, top - left_.top), own_z, Towards::own);
       inner_.run(stream, own_v, own_z, square_.device);
       square_.download(stream);
     });
@@ -185,10 +199,7 @@ class BandReducer {
       }
     }
     team_.on_device([&](Stream& stream) {
-      copy(stream, v, left_.block(top, pending, v.rows, band_width));
-      copy(stream, z.device.block(0, 0, v.rows, band_width),
-           left_.block(top, pending + band_width, v.rows, band_width));
-      store_reflectors(stream, top - band_width);
+      panels_.keep(stream, top - band_width, v_, panel_.tau());
       if (own_v.empty()) return;
       const auto right = [&](Index k) {
         return own_right_.block(own_.before(top), pending + k * band_width, own_v.rows, band_width);
@@ -200,33 +211,24 @@ class BandReducer {
     });
   }
 
-  void store_reflectors(Stream& stream, Index first) const {
-    copy(stream, as_columns(panel_.tau()), as_columns(tau_.slice(first, band_width)));
-    const MatrixView<T> stored = a_.local.block(first, 0, band_width, a_.local.cols).transposed();
-    const Index start = own_.before(first + band_width);
-    const Index above = own_.before(first / sizes_.reflectors * sizes_.reflectors + band_width);
-    if (above < start) stream.run(FillDiagonal<T>{stored.block(above, 0, start - above, band_width), {0}});
-    copy(stream, panel_.own_rows(first + band_width), rows_from(stored, start));
-  }
-
   Team& team_;
   const DeviceMatrix<T>& a_;
-  VectorView<T> tau_;
+  const Panels<T>& panels_;
   Index n_;
   Sizes sizes_;
   Share own_;
   SharedPanel<T> panel_;
   Memory memory_;
   Mirror<T> square_;  // a block of the diagonal, and later Vᴴ·Z
-  Mirror<T> z_;
+  T* z_on_host_ = nullptr;
   T* spare_ = nullptr;
   RowGatherer<T> gatherer_;
   MatrixView<T> identity_;
   // The true matrix is the stored one less left·rightᴴ. Those called `own` have a row for each of the rank's columns.
-  MatrixView<T> left_;
+  Left left_;
+  Left earlier_left_;  // is applied while the next is begun
   MatrixView<T> own_right_;
-  MatrixView<T> v_;
-  MatrixView<T> turned_v_;  // by rows on the CPU, which then packs it in place of the strip
+  MatrixView<T> v_;  // the latest in left_
   MatrixView<T> own_z_;
   MatrixView<T> overlaps_;
   InnerProducts<T> inner_;

@@ -29,10 +29,8 @@ template <class T>
 class RowGatherer {
  public:
   RowGatherer() = default;
-  RowGatherer(Arena& arena, const Axis& rows, Index most_cols)
-      : rows_(rows),
-        starts_(arena.host().array<Index>(rows.parts + 1)),
-        message_(arena.mirror<T>(rows.size, most_cols)) {}
+  RowGatherer(Arena& arena, const Axis& rows, Index cols)
+      : rows_(rows), starts_(arena.host().array<Index>(rows.parts + 1)), message_(arena.mirror<T>(rows.size, cols)) {}
 
   /// Gives all ranks the rows from `top` on. Each has its own in `own`.
   void run(Team& team, Index top, MatrixView<T> own, MatrixView<T> whole) const {

@@ -20,6 +20,23 @@ Index count_pieces(int ranks) {
 
 constexpr Index sorting_per_row = 3 + sizeof(Pole<double>) / sizeof(double);
 
+/// Extreme eigenvectors usually deflate, and leave zeros at the top and bottom of `mixing`. A CPU looks for those.
+template <class R>
+void multiply_undeflated(Stream& stream, MatrixView<R> vectors, MatrixView<R> mixing, MatrixView<R> joined) {
+  Index top = 0;
+  Index bottom = mixing.rows;
+  if (!stream.tuning.gpu) {
+    std::swap(top, bottom);
+    for (Index j = 0; j < mixing.cols; ++j) {
+      for (Index i = 0; i < top; ++i) top = mixing(i, j) == 0 ? top : i;
+      for (Index i = mixing.rows; i > bottom; --i) bottom = mixing(i - 1, j) == 0 ? bottom : i;
+    }
+    top = lesser(top, bottom);
+  }
+  stream.run(Multiply<R>{plain(vectors.columns(top, bottom - top)),
+                         plain(mixing.block(top, 0, bottom - top, mixing.cols)), joined});
+}
+
 }  // namespace
 
 /// All that is needed to write the eigenvectors of one merge.
@@ -201,9 +218,9 @@ DeviceMatrix<R> Divider<R>::mix(Index span, Index first, Index count) {
           const Index row = own_.before(from);
           const Index rows = own_.before(from + size) - row;
           if (rows == 0) continue;
-          stream.run(Multiply<R>{plain(vectors_.local.block(row, 0, rows, size)),
-                                 plain(job.mixing.block(from - top, 0, size, job.mixing.cols)),
-                                 mixed.local.block(row, done, rows, job.mixing.cols)});
+          multiply_undeflated(stream, vectors_.local.block(row, 0, rows, size),
+                              job.mixing.block(from - top, 0, size, job.mixing.cols),
+                              mixed.local.block(row, done, rows, job.mixing.cols));
         }
       }
     }
