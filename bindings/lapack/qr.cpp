@@ -15,17 +15,18 @@ bool is_large(const verla_view& a, const verla_view& tau) {
   return static_cast<double>(a.rows) * static_cast<double>(a.cols) * static_cast<double>(tau.rows) >= gpu_qr_volume;
 }
 
-/// Verla multiplies a copy of `target`, so that the definition can start afresh if the check does not pass.
+/// A copy of `target` is kept, so that the definition can start afresh if the check does not pass.
 void multiply(const Call& call, const verla_view& target, const verla_view& tau,
               const std::function<verla_status(verla_queue*, const verla_view*)>& checked,
               const std::function<void()>& by_definition) {
-  const Copy trial(target);
-  if (trial.memory == nullptr) return call.fail({target}, "out of host memory");
+  const Copy original(target);
+  if (original.memory == nullptr) return call.fail({target}, "out of host memory");
   const verla_status status =
-      call.solve(is_large(target, tau), [&](verla_queue* queue) { return checked(queue, &trial.view); });
-  if (status == VERLA_SUCCESS) return copy(trial.view, target);
+      call.solve(is_large(target, tau), [&](verla_queue* queue) { return checked(queue, &target); });
+  if (status == VERLA_SUCCESS) return;
   if (status != VERLA_NUMERICAL_ERROR) return call.fail({target}, library()->message());
   call.trace("by its definition", "");
+  copy(original.view, target);
   by_definition();
 }
 
@@ -64,6 +65,11 @@ void form(const Call& call, const verla_view& packed, const verla_view& tau) {
 
 void apply(const Call& call, bool left, bool adjoint, const verla_view& packed, const verla_view& tau,
            const verla_view& c) {
+  if (are_entangled(packed, c)) {  // LAPACK lets c lie where the reflectors are not read, and Verla does not
+    const Copy apart(packed);
+    if (apart.memory == nullptr) return call.fail({c}, "out of host memory");
+    return apply(call, left, adjoint, apart.view, tau, c);
+  }
   const auto checked = [&](verla_queue* on, const verla_view* product) {
     return library()->unmqr(on, left ? VERLA_LEFT : VERLA_RIGHT, adjoint ? VERLA_ADJOINT : VERLA_PLAIN, &packed, &tau,
                             product, nullptr);

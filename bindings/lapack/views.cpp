@@ -5,6 +5,7 @@
 #include <cmath>
 #include <cstdlib>
 #include <cstring>
+#include <functional>
 #include <limits>
 
 namespace verla::lapack {
@@ -21,8 +22,11 @@ bool are_finite(const R* numbers, Wide size) {
   using Unsigned = std::make_unsigned_t<Bits>;
   constexpr auto exponent = std::bit_cast<Unsigned>(std::numeric_limits<R>::infinity());
   constexpr auto lowest = std::bit_cast<Unsigned>(std::numeric_limits<R>::min());
+  const auto carry = [&](Wide i) { return (std::bit_cast<Unsigned>(numbers[i]) & exponent) + lowest; };
+  const Wide part = size / 4;  // a single chain would wait for each step
   Unsigned carries = 0;
-  for (Wide i = 0; i < size; ++i) carries |= (std::bit_cast<Unsigned>(numbers[i]) & exponent) + lowest;
+  for (Wide i = 0; i < part; ++i) carries |= (carry(i) | carry(i + part)) | (carry(i + 2 * part) | carry(i + 3 * part));
+  for (Wide i = 4 * part; i < size; ++i) carries |= carry(i);
   return static_cast<Bits>(carries) >= 0;
 }
 
@@ -35,6 +39,13 @@ verla_view matrix(verla_type type, void* data, Integer rows, Integer cols, Integ
 verla_view block(const verla_view& a, Wide i, Wide j, Wide rows, Wide cols) {
   return {
       static_cast<char*>(a.data) + (i + j * a.col_stride) * size_of(a.type), a.type, rows, cols, 1, a.col_stride, 1, 0};
+}
+
+bool are_entangled(const verla_view& a, const verla_view& b) {
+  const auto begins_before_end = [](const verla_view& x, const verla_view& y) {
+    return y.rows > 0 && y.cols > 0 && std::less{}(x.data, block(y, y.rows, y.cols - 1, 0, 0).data);
+  };
+  return begins_before_end(a, b) && begins_before_end(b, a);
 }
 
 Wide finite_columns(const verla_view& a) {

@@ -40,6 +40,9 @@ T& at(const verla_view& a, Wide i, Wide j) {
   return static_cast<T*>(a.data)[i * a.row_stride + j * a.col_stride];
 }
 
+/// Whether each begins before the other ends.
+bool are_entangled(const verla_view& a, const verla_view& b);
+
 /// The number of columns before the first that holds NaN or Inf.
 Wide finite_columns(const verla_view& a);
 

@@ -225,6 +225,15 @@ def test_factors_that_fail_their_check_set_info(verla, capfd):
     assert "out_of_range" in capfd.readouterr().err
 
 
+def test_a_product_may_lie_between_the_columns_of_its_reflectors(verla):
+    library, random = verla.library("verla-lapack"), np.random.default_rng(0)
+    packed, tau = factor(library, "d", random.standard_normal((6, 3)))
+    c = random.standard_normal((6, 3))
+    both, work = np.asfortranarray(np.vstack([packed, c])), np.zeros(6)
+    assert call_in(library, "dormqr_", b"L", b"T", 6, 3, 3, both, 12, tau, both[6:], 12, work, 6) == 0
+    np.testing.assert_array_equal(both, np.vstack([packed, multiply(library, "d", "L", "T", packed, tau, c)]))
+
+
 WITHOUT_MEMORY = """
 import resource, sys
 import numpy as np
