@@ -63,7 +63,8 @@ class ThinSolver {
         job_{packed_,
              scratch.matrices<T>(packed_.rows, packed_.cols, packed_.count),
              request.vectors<T>("tau"),
-             scratch.vectors<T>(packed_.cols, packed_.count),
+             scratch.matrices<T>(packed_.cols, packed_.cols, packed_.count),
+             scratch.array<int>(packed_.count),
              {scratch, packed_.cols, packed_.cols, packed_.count}} {}
 
   void run(const Piece& piece) const {

@@ -53,14 +53,15 @@ struct ThinState {
   }
 };
 
-/// Factors the scaled `a` in `work`, with a pass for every one or two columns. Below R it leaves the tails before their
-/// factors.
+/// Factors the scaled `a` in `work`, in as few passes as its columns allow. The first max_thin_cols rows are left in
+/// packed form. The other rows of the reflectors are those of `work` times the triangle `mixing`.
 template <class T>
 struct FactorThin {
   MatrixView<const T> a;
   MatrixView<T> work;
   VectorView<T> tau;
-  VectorView<T> tail_factors;
+  MatrixView<T> mixing;
+  int* fills_work;  ///< After a single pass it is 0, and the scaled `a` stands for those rows of `work`.
   ThinState<T> state;
 };
 

@@ -42,16 +42,42 @@ TEST_P(ThinQr, EveryInstructionSetTakesRaggedGroupsOfColumns) {
   }
 }
 
-// A pass makes two reflectors only if the cosine between their columns is below a half.
+// A pass makes a second reflector only if the cosine between the columns is below 0.6.
 TEST_P(ThinQr, NeighboursAtAnyAngleLoseNoOrthogonality) {
   const Dense g = gaussian(rows, 4);
-  for (const double own : {2.0, 1.7, 0.1, 1e-3, 1e-6, 0.0}) {
+  for (const double own : {2.0, 1.7, 1.35, 1.3, 0.1, 1e-3, 1e-6, 0.0}) {
     const Dense a = tabulate(rows, 4, [&](Index i, Index j) { return j == 1 ? g(i, 0) + own * g(i, 1) : g(i, j); });
     const Trial call = qr_call("geqrf", rounded(a, dtype));
     const Results answer = run(call);
     EXPECT_TRUE(is_right(call, answer));
     EXPECT_LE(answer.reports[0].orthogonality, 16 * type.epsilon) << own;
   }
+}
+
+// They take from one pass to one for each column.
+TEST_P(ThinQr, ColumnsThatShareAPartLoseNoOrthogonality) {
+  const Index cols = effort(16, 0, 6);
+  const Dense g = gaussian(rows, cols + 1);
+  const auto expect_orthogonal = [&](const auto& entry) {
+    const Trial call = qr_call("geqrf", rounded(tabulate(rows, cols, entry), dtype));
+    const Results answer = run(call);
+    EXPECT_TRUE(is_right(call, answer));
+    EXPECT_LE(answer.reports[0].orthogonality, 16 * type.epsilon);
+  };
+  for (const double shared : {0.2, 0.5, 1.0, 1e4}) {
+    SCOPED_TRACE(shared);
+    expect_orthogonal([&](Index i, Index j) { return g(i, j) + shared * g(i, cols); });
+    expect_orthogonal([&](Index i, Index j) { return g(i, j) + shared * g(i, j + 1); });
+  }
+  expect_orthogonal([&](Index i, Index j) {
+    return std::complex(std::pow(static_cast<double>(i) / static_cast<double>(rows), static_cast<double>(j)));
+  });
+}
+
+TEST_P(ThinQr, AProductIsRightInAnyScale) {
+  const PackedQr q = reflectors_of(gaussian(rows, 5));
+  for (const double scale : {type.tiny * 1e9, 0x1p-26, 0x1p-24, 0x1p22, 0x1p24, type.huge / 1e3})
+    EXPECT_TRUE(works(applying(q, rounded(gaussian(rows, 1) * scale, dtype), Side::left, Form::adjoint))) << scale;
 }
 
 TEST_P(ThinQr, AppliesEveryFormFromBothSides) {
@@ -120,7 +146,9 @@ TEST_P(ThinQrFaults, OneChangedNumberIsCaught) {
   using Factor = detail::FactorThin<double>;
   using Project = detail::ProjectThin<double>;
   const Trial call = gaussian_call("geqrf", {rows, 3});
-  expect_caught<Factor>(call, [](Stream& on, const Factor& job) { nudge_entry(on, job.work, 1000, 1); });
+  const Trial two_passes = qr_call("geqrf", gaussian(rows, 3) + Dense(rows, 3, 1, 10.0));
+  expect_caught<Factor>(two_passes, [](Stream& on, const Factor& job) { nudge_entry(on, job.work, 1000, 1); });
+  expect_caught<Factor>(call, [](Stream& on, const Factor& job) { nudge_entry(on, job.mixing, 0, 2); });
   expect_caught<Factor>(call, [](Stream& on, const Factor& job) { nudge_entry(on, job.work, 0, 2); });
   expect_caught<Factor>(call, [](Stream& on, const Factor& job) { nudge_entry(on, as_columns(job.tau), 2, 0); });
   expect_caught<Factor>(call, [](Stream& on, const Factor& job) { nudge_entry(on, job.state.steps, 1, 2); });

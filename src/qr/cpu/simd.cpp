@@ -5,108 +5,156 @@
 namespace verla::detail::cpu {
 namespace {
 
-/// Fetches `Count` columns, of which those that are lacking repeat the last.
-template <class T, int Count>
-struct Fetcher {
-  const T* columns[Count];
-
-  VERLA_INLINE Fetcher(const ChunkColumns<T>& ahead, Index first) {
-    VERLA_UNROLL for (int k = 0; k < Count; ++k) columns[k] = ahead.data[lesser(first + k, ahead.count - 1)];
-  }
-
-  VERLA_INLINE void fetch(Index row) const {
-    VERLA_UNROLL for (int k = 0; k < Count; ++k)
-        __builtin_prefetch(columns[k] + row + thin_chunk_bytes / sizeof(T), 0, 2);
-  }
-};
-
+/// A few columns times a few others, which are the same ones if the tile is on the diagonal.
 template <class T>
-inline constexpr int gram_tile_order = has_32_registers && !is_complex<T> ? 4 : 2;
+struct GramTile {
+  static constexpr int order = has_32_registers && !is_complex<T> ? 4 : 2;
+  static constexpr int size = order * order;
 
-/// Columns that x lacks repeat its last one, and are never written.
-template <bool OnDiagonal, class T>
-VERLA_INLINE void gram_tile(const ChunkColumns<T> x, Index top, Index left, const Fetcher<T, 2> ahead,
-                            const Columns<T> to) {
-  constexpr int order = gram_tile_order<T>;
+  /// Rows that all tiles take before any goes on.
+  static constexpr Index height = 1024 / sizeof(T);
+
+  InnerProduct<T> totals[size];
   const T* above[order];
   const T* beside[order];
-  VERLA_UNROLL for (int k = 0; k < order; ++k) {
-    above[k] = x.data[lesser(top + k, x.count - 1)];
-    beside[k] = x.data[lesser(left + k, x.count - 1)];
-  }
-  InnerProduct<T> sums[order * order] = {};
-  for_each_vector<T>(0, x.rows, [&](Index row, auto access) VERLA_INLINE_LAMBDA {
-    ahead.fetch(row);
+  const T* fetched[2];
+  Index top;
+  Index left;
+  void (*add)(GramTile& tile, Index first, Index end);
+};
+
+template <class T, bool OnDiagonal, int Width>
+void add_to_tile(GramTile<T>& tile, Index first, Index end) {
+  constexpr int order = GramTile<T>::order;
+  InnerProduct<T> sums[Width * order] = {};
+  const auto add = [&](Index row, auto access) VERLA_INLINE_LAMBDA {
+    VERLA_UNROLL for (const T* column : tile.fetched) __builtin_prefetch(column + row + tile.height);
     Lanes<T> entries[order];
-    VERLA_UNROLL for (int i = 0; i < order; ++i) entries[i] = in_register(access.read(above[i] + row));
-    VERLA_UNROLL for (int j = 0; j < order; ++j) {
-      const Lanes<T> other = OnDiagonal ? entries[j] : in_register(access.read(beside[j] + row));
+    VERLA_UNROLL for (int i = 0; i < (OnDiagonal ? Width : order); ++i) entries[i] =
+        in_register(access.read(tile.above[i] + row));
+    VERLA_UNROLL for (int j = 0; j < Width; ++j) {
+      const Lanes<T> other = OnDiagonal ? entries[j] : in_register(access.read(tile.beside[j] + row));
       VERLA_UNROLL for (int i = 0; i < (OnDiagonal ? j + 1 : order); ++i) sums[i + j * order].add(entries[i], other);
     }
-  });
-  T totals[greater<Index>(order * order, lanes<T>)];
-  VERLA_UNROLL for (int at = 0; at < order * order; at += lanes<T>)
-      store(totals + at, values_of<lesser<Index>(order * order, lanes<T>)>(sums + at));
-  VERLA_UNROLL for (int at = 0; at < order * order; ++at) {
-    const Index i = top + at % order;
-    const Index j = left + at / order;
-    if (i < to.rows && j < x.count) to.data[i + j * to.stride] = totals[at];
+  };
+  for (; first + lanes<T> <= end; first += lanes<T>) add(first, Whole{});
+  if (first < end) add(first, Partial<T>(end - first));
+  VERLA_UNROLL for (int at = 0; at < Width * order; ++at) {
+    if (OnDiagonal && at % order > at / order) continue;
+    tile.totals[at].real += sums[at].real;
+    if constexpr (is_complex<T>) tile.totals[at].minus_imaginary += sums[at].minus_imaginary;
   }
+}
+
+template <class T, int Width = GramTile<T>::order>
+auto adder_for(bool on_diagonal, Index width) -> decltype(GramTile<T>::add) {
+  if constexpr (Width > 1) {
+    if (width < Width) return adder_for<T, Width - 1>(on_diagonal, width);
+  }
+  return on_diagonal ? add_to_tile<T, true, Width> : add_to_tile<T, false, Width>;
 }
 
 template <class T>
-void gram_of_chunk(const ChunkColumns<T>& x, const ChunkColumns<T>& ahead, const Columns<T>& products) {
-  Index fetched = 0;
-  for (Index left = 0; left < x.count; left += gram_tile_order<T>) {
-    for (Index top = 0; top < left; top += gram_tile_order<T>, fetched += 2)
-      gram_tile<false>(x, top, left, {ahead, fetched}, products);
-    gram_tile<true>(x, left, left, {ahead, fetched}, products);
-    fetched += 2;
+void gram_of_chunk(const ChunkColumns<T>& x, const Columns<T>& products) {
+  using Tile = GramTile<T>;
+  constexpr Index side = divide_up(most_chunk_cols, Tile::order);
+  const auto column = [&](Index j) { return x.data[lesser(j, x.count - 1)]; };
+  Tile tiles[side * (side + 1) / 2];
+  Index count = 0;
+  for (Index left = 0; left < x.count; left += Tile::order) {
+    for (Index top = 0; top <= left && top < products.rows; top += Tile::order, ++count) {
+      Tile& tile = tiles[count];
+      VERLA_UNROLL for (InnerProduct<T>& total : tile.totals) {
+        total.real = Lanes<T>{};
+        if constexpr (is_complex<T>) total.minus_imaginary = Lanes<T>{};
+      }
+      tile.fetched[0] = column(2 * count);
+      tile.fetched[1] = column(2 * count + 1);
+      tile.top = top;
+      tile.left = left;
+      tile.add = adder_for<T>(top == left, x.count - left);
+      for (int k = 0; k < Tile::order; ++k) {
+        tile.above[k] = column(top + k);
+        tile.beside[k] = column(left + k);
+      }
+    }
+  }
+  for (Index first = 0; first < x.rows; first += Tile::height) {
+    for (Tile* tile = tiles; tile < tiles + count; ++tile)
+      tile->add(*tile, first, lesser(x.rows, first + Tile::height));
+  }
+  for (const Tile* tile = tiles; tile < tiles + count; ++tile) {
+    T values[greater<Index>(Tile::size, lanes<T>)];
+    VERLA_UNROLL for (int at = 0; at < Tile::size; at += lanes<T>)
+        store(values + at, values_of<lesser<Index>(Tile::size, lanes<T>)>(tile->totals + at));
+    for (Index j = tile->left; j < lesser(tile->left + Tile::order, x.count); ++j) {
+      for (Index i = tile->top; i < lesser(tile->top + Tile::order, products.rows); ++i)
+        products.data[i + j * products.stride] = values[i - tile->top + (j - tile->left) * Tile::order];
+    }
   }
 }
 
-template <int Width, bool Projects, class T>
-VERLA_INLINE void step_by_group(const Columns<const T> v, const T* steps, const T* from, T* y, const T* x, T* dots,
-                                const Fetcher<T, (Width + 1) / 2> ahead) {
+/// A row of v stays in registers from the step to its measurement. If v lacks a column, its last takes no step there.
+template <class T, int Width>
+__attribute__((noinline)) StepSquares<Real<T>> take_step(const ColumnStep<T> step) {
+  using V = Lanes<T>;
+  const V ones = broadcast(Real<T>{1});
+  const V signs = is_complex<T> && step.conjugated ? conjugate_pairs(ones) : ones;
+  const V units = signs * step.scaling.unit();
+  const auto scaled = [&](V x) VERLA_INLINE_LAMBDA { return step.scaling.apply(is_complex<T> ? x * signs : x); };
+  const Index last = (step.v.cols - 1) * step.v.stride;
   T factors[Width];
-  InnerProduct<T> sums[Width] = {};
-  VERLA_UNROLL for (int k = 0; k < Width; ++k) factors[k] = steps[k];
-  for_each_vector<T>(0, v.rows, [&](Index row, auto access) VERLA_INLINE_LAMBDA {
-    ahead.fetch(row);
-    Combination<T> sum{access.read(from + row), Lanes<T>{}};
-    const Lanes<T> other = Projects ? access.read(x + row) : Lanes<T>{};
-    VERLA_UNROLL for (int k = 0; k < Width; ++k) {
-      const Lanes<T> entries = in_register(access.read(v.data + k * v.stride + row));
-      sum.add(entries, factors[k]);
-      if constexpr (Projects) sums[k].add(entries, other);
-    }
-    access.write(y + row, sum.value());
-  });
-  VERLA_UNROLL for (int k = 0; k < (Projects ? Width : 0); ++k) dots[k] = sums[k].value();
-}
-
-template <class T, int Width = (has_32_registers ? 8 : 4) / parts<T>>
-void step_columns(const Columns<const T>& v, Index first, const T* steps, const T* from, T* y, const T* x, T* dots,
-                  const ChunkColumns<T>& ahead) {
-  for (; first + Width <= v.cols; first += Width, from = y) {
-    const Columns<const T> group{v.data + first * v.stride, v.rows, Width, v.stride};
-    if (x != nullptr) {
-      step_by_group<Width, true>(group, steps + first, from, y, x, dots + first, {ahead, first / 2});
+  VERLA_UNROLL for (int k = 0; k < Width; ++k) factors[k] = k < step.v.cols ? step.steps[k] : T{};
+  V before_squares{};
+  V missed_squares{};
+  InnerProduct<T> back[Width] = {};
+  const auto take = [&](Index row, auto access) VERLA_INLINE_LAMBDA {
+    const V before = scaled(access.read(step.before + row));
+    V entries[Width];
+    VERLA_UNROLL for (int k = 0; k < Width; ++k) entries[k] =
+        in_register(access.read(step.v.data + (k + 1 < Width ? k * step.v.stride : last) + row));
+    Combination<T> change{};  // a sum of its own, so that it is no copy of what is written
+    V stored{};
+    if (step.writes) {
+      Combination<T> sum{before, V{}};
+      VERLA_UNROLL for (int k = 0; k < Width; ++k) {
+        sum.add(entries[k], factors[k]);
+        change.add(entries[k], factors[k]);
+      }
+      stored = sum.value() * units;
+      access.write(step.after + row, stored);
     } else {
-      step_by_group<Width, false>(group, steps + first, from, y, x, dots, {ahead, first / 2});
+      if (step.after != nullptr) stored = access.read(step.after + row);
+      VERLA_UNROLL for (int k = 0; k < Width; ++k) change.add(entries[k], factors[k]);
     }
+    V missed = before + change.value();
+    if (step.after != nullptr) {
+      const V after = scaled(stored);
+      missed -= after;
+      VERLA_UNROLL for (int k = 0; k < Width; ++k) back[k].add(entries[k], after);
+    }
+    before_squares += before * before;
+    missed_squares += missed * missed;
+  };
+  Index row = 0;
+  for (; row + lanes<T> <= step.v.rows; row += lanes<T>) take(row, Whole{});
+  if (row < step.v.rows) take(row, Partial<T>(step.v.rows - row));
+  VERLA_UNROLL for (int k = 0; k < Width; ++k) {
+    if (step.after != nullptr && k < step.v.cols) step.back[k] = back[k].value();
   }
-  if constexpr (Width > 1) step_columns<T, Width / 2>(v, first, steps, from, y, x, dots, ahead);
+  return {sum_lanes(before_squares), sum_lanes(missed_squares)};
+}
+
+template <class T, int Width = most_chunk_cols - 2>
+StepSquares<Real<T>> step_column(const ColumnStep<T>& step) {
+  if constexpr (Width > 2) {
+    if (step.v.cols <= Width - 2) return step_column<T, Width - 2>(step);
+  }
+  return take_step<T, Width>(step);
 }
 
 template <class T>
-void step_chunk(const Columns<const T>& v, const T* steps, const T* from, T* y, const T* x, T* dots,
-                const ChunkColumns<T>& ahead) {
-  step_columns(v, 0, steps, from, y, x, dots, ahead);
-}
-
-template <class T>
-constexpr ThinKernels<T> table_of<ThinKernels<T>>{gram_of_chunk<T>, step_chunk<T>};
+constexpr ThinKernels<T> table_of<ThinKernels<T>>{gram_of_chunk<T>, step_column<T>};
 
 }  // namespace
 

@@ -1,31 +1,47 @@
-// The inner loops of the products with a few very long reflectors. They work on a chunk of rows in the L1 cache, and
-// meanwhile fetch the next, which takes as long as their arithmetic.
+// The inner loops of the products with a few very long reflectors. They do all their work on a few rows while those are
+// in the L1 cache, and meanwhile the next arrive.
 #pragma once
 
 #include "backends/cpu/simd/operands.hpp"
+#include "numerics/scaling.hpp"
 
 namespace verla::detail::cpu {
 
-/// Of a column.
-inline constexpr Index thin_chunk_bytes = 2048;
+inline constexpr Index most_chunk_cols = 18;
 
 /// Columns that lie anywhere.
 template <class T>
 struct ChunkColumns {
-  const T* const* data;
+  const T* data[most_chunk_cols];
   Index rows;
   Index count;
 };
 
+/// Rows of one column on their way from `before` to before + v·steps. Both ends are in the caller's scale.
+template <class T>
+struct ColumnStep {
+  Columns<const T> v;
+  const T* steps;
+  const T* before;
+  T* after;  ///< It may be `before`. Null stands for zeros.
+  T* back;   ///< Gets vᴴ·after, unless that is null.
+  Scaling<Real<T>> scaling;
+  bool conjugated = false;
+  bool writes = false;  ///< Otherwise the step is only measured.
+};
+
+template <class R>
+struct StepSquares {
+  R before;
+  R missed;  ///< Of before + v·steps − after.
+};
+
 template <class T>
 struct ThinKernels {
-  /// The leading rows of xᴴ·x, at least on and above the diagonal. It fetches the chunk below each column of `ahead`.
-  void (*gram)(const ChunkColumns<T>& x, const ChunkColumns<T>& ahead, const Columns<T>& products);
+  /// The leading rows of xᴴ·x, at least on and above the diagonal.
+  void (*gram)(const ChunkColumns<T>& x, const Columns<T>& products);
 
-  /// y = from + v·steps for at least one column, and unless x is null, dots = vᴴ·x. It fetches the chunk below each
-  /// column of `ahead`.
-  void (*step)(const Columns<const T>& v, const T* steps, const T* from, T* y, const T* x, T* dots,
-               const ChunkColumns<T>& ahead);
+  StepSquares<Real<T>> (*step)(const ColumnStep<T>& step);
 };
 
 }  // namespace verla::detail::cpu
