@@ -37,11 +37,11 @@ def milliseconds(
     return statistics.median(times)
 
 
-def thin_milliseconds(library: ctypes.CDLL, prefix: str, mean: float) -> tuple[float, float]:
+def thin_milliseconds(library: ctypes.CDLL, prefix: str, a: np.ndarray[Any, Any]) -> tuple[float, float]:
     """Of dgeqrf, and of dormqr on one vector, by the clock of this thread."""
     m, n = THIN
     random, tau, work = np.random.default_rng(0), np.zeros(n), np.zeros(64 * n + 8192)
-    a, c = random.standard_normal((n, m)) + mean, random.standard_normal(m)
+    c = random.standard_normal(m)
     timed = functools.partial(milliseconds, clock=time.thread_time)
     factoring = timed(library[f"{prefix}dgeqrf_"], a, m, n, a, m, tau, work, work.size)
     packed, tau = np.linalg.qr(a.T, mode="raw")
@@ -56,10 +56,12 @@ def main() -> None:
     arguments = parser.parse_args()
     library = ctypes.CDLL(arguments.library)
     if arguments.thin:
-        for mean in (0, 2):  # which makes the columns nearly parallel
+        normal = np.random.default_rng(1).standard_normal(THIN[::-1])
+        powers = np.linspace(0, 1, THIN[0]) ** np.arange(THIN[1])[:, None]
+        for kind, a in (("Gaussian", normal), ("mean of 2", normal + 2), ("powers", powers)):
             for name, each, prefix in (("Verla", library, ""), ("OpenBLAS", ctypes.CDLL(arguments.thin), "scipy_")):
-                times = thin_milliseconds(each, prefix, mean)
-                print("{:10}mean {}: dgeqrf {:.3f}, dormqr {:.3f} milliseconds".format(name, mean, *times))
+                times = thin_milliseconds(each, prefix, a)
+                print("{:10}{:10}dgeqrf {:.3f}, dormqr {:.3f} milliseconds".format(kind, name, *times))
         return
     print(f"{'n':>6}{'dsyev V':>10}{'dsyev N':>10}{'dgeqrf':>10}  milliseconds")
     for n in ORDERS:

@@ -61,10 +61,10 @@ class ThinSolver {
   ThinSolver(Scratch& scratch, const Tuning& /*tuning*/, const Request& request)
       : packed_(request.matrices<T>("packed")),
         job_{packed_,
-             scratch.matrices<T>(packed_.rows, packed_.cols, packed_.count),
+             scratch.matrices<T>(max_thin_cols, packed_.cols, packed_.count),
              request.vectors<T>("tau"),
              scratch.matrices<T>(packed_.cols, packed_.cols, packed_.count),
-             scratch.array<int>(packed_.count),
+             scratch.matrices<T>(packed_.cols, packed_.cols, packed_.count),
              {scratch, packed_.cols, packed_.cols, packed_.count}} {}
 
   void run(const Piece& piece) const {

@@ -53,15 +53,15 @@ struct ThinState {
   }
 };
 
-/// Factors the scaled `a` in `work`, in as few passes as its columns allow. The first max_thin_cols rows are left in
-/// packed form. The other rows of the reflectors are those of `work` times the triangle `mixing`.
+/// Factors the scaled `a`, and only reads it. Below their top, the reflectors are B·mixing. Column j of this base B is
+/// that of the scaled `a`, plus the earlier columns of B times column j of `losses`.
 template <class T>
 struct FactorThin {
   MatrixView<const T> a;
-  MatrixView<T> work;
+  MatrixView<T> top;  ///< The first max_thin_cols rows of the packed form.
   VectorView<T> tau;
+  MatrixView<T> losses;
   MatrixView<T> mixing;
-  int* fills_work;  ///< After a single pass it is 0, and the scaled `a` stands for those rows of `work`.
   ThinState<T> state;
 };
 

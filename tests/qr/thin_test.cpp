@@ -42,10 +42,10 @@ TEST_P(ThinQr, EveryInstructionSetTakesRaggedGroupsOfColumns) {
   }
 }
 
-// A pass makes a second reflector only if the cosine between the columns is below 0.6.
+// A pass makes a second reflector only if the cosine between the columns is below 0.8.
 TEST_P(ThinQr, NeighboursAtAnyAngleLoseNoOrthogonality) {
   const Dense g = gaussian(rows, 4);
-  for (const double own : {2.0, 1.7, 1.35, 1.3, 0.1, 1e-3, 1e-6, 0.0}) {
+  for (const double own : {2.0, 1.7, 0.8, 0.7, 0.1, 1e-3, 1e-6, 0.0}) {
     const Dense a = tabulate(rows, 4, [&](Index i, Index j) { return j == 1 ? g(i, 0) + own * g(i, 1) : g(i, j); });
     const Trial call = qr_call("geqrf", rounded(a, dtype));
     const Results answer = run(call);
@@ -147,9 +147,9 @@ TEST_P(ThinQrFaults, OneChangedNumberIsCaught) {
   using Project = detail::ProjectThin<double>;
   const Trial call = gaussian_call("geqrf", {rows, 3});
   const Trial two_passes = qr_call("geqrf", gaussian(rows, 3) + Dense(rows, 3, 1, 10.0));
-  expect_caught<Factor>(two_passes, [](Stream& on, const Factor& job) { nudge_entry(on, job.work, 1000, 1); });
+  expect_caught<Factor>(two_passes, [](Stream& on, const Factor& job) { nudge_entry(on, job.losses, 0, 1); });
   expect_caught<Factor>(call, [](Stream& on, const Factor& job) { nudge_entry(on, job.mixing, 0, 2); });
-  expect_caught<Factor>(call, [](Stream& on, const Factor& job) { nudge_entry(on, job.work, 0, 2); });
+  expect_caught<Factor>(call, [](Stream& on, const Factor& job) { nudge_entry(on, job.top, 0, 2); });
   expect_caught<Factor>(call, [](Stream& on, const Factor& job) { nudge_entry(on, as_columns(job.tau), 2, 0); });
   expect_caught<Factor>(call, [](Stream& on, const Factor& job) { nudge_entry(on, job.state.steps, 1, 2); });
   expect_caught<Project>(product(3, 1), [](Stream& on, const Project& job) { nudge_entry(on, job.state.steps, 1, 0); });

@@ -145,16 +145,63 @@ __attribute__((noinline)) StepSquares<Real<T>> take_step(const ColumnStep<T> ste
   return {sum_lanes(before_squares), sum_lanes(missed_squares)};
 }
 
-template <class T, int Width = most_chunk_cols - 2>
-StepSquares<Real<T>> step_column(const ColumnStep<T>& step) {
+template <class T, int Width>
+__attribute__((noinline)) void take_sweep(const ColumnSweep<T> sweep) {
+  const Index last = sweep.from.cols - 1;
+  const auto take = [&]<int Vectors>(Index row, auto access) VERLA_INLINE_LAMBDA {
+    Lanes<T> x[Width][Vectors];
+    VERLA_UNROLL for (int j = 0; j < Width; ++j) {
+      const Index col = j + 1 < Width ? j : last;
+      VERLA_UNROLL for (int v = 0; v < Vectors; ++v) {
+        const T* const from = sweep.from.data + col * sweep.from.stride + row + v * lanes<T>;
+        x[j][v] = sweep.scalings[col].apply(access.read(from));
+      }
+    }
+    VERLA_UNROLL for (int i = 0; i + 1 < Width; ++i) {
+      if (i >= sweep.count) break;
+      VERLA_UNROLL for (int j = i + 1; j < Width; ++j) {
+        const T multiple = sweep.multiples[i * most_chunk_cols + j];
+        VERLA_UNROLL for (int v = 0; v < Vectors; ++v) {
+          x[j][v] += x[i][v] * real_part(multiple);
+          if constexpr (is_complex<T>) x[j][v] += times_i(x[i][v]) * imaginary_part(multiple);
+        }
+      }
+    }
+    VERLA_UNROLL for (int j = 0; j < Width; ++j) {
+      if (j + 1 == Width && j != last) break;
+      VERLA_UNROLL for (int v = 0; v < Vectors; ++v)
+          access.write(sweep.to.data + j * sweep.to.stride + row + v * lanes<T>, x[j][v]);
+    }
+  };
+  constexpr int vectors = (Width + parts<T>)*2 < (has_32_registers ? 32 : 16) ? 2 : 1;  // which share each multiple
+  Index row = 0;
+  for (; row + vectors * lanes<T> <= sweep.from.rows; row += vectors * lanes<T>)
+    take.template operator()<vectors>(row, Whole{});
+  for (; row < sweep.from.rows; row += lanes<T>)
+    take.template operator()<1>(row, Partial<T>(lesser(lanes<T>, sweep.from.rows - row)));
+}
+
+/// Returns visit<Width>() for the least even width that holds the columns.
+template <int Width = most_chunk_cols - 2, class Visit>
+auto with_width(Index cols, Visit visit) {
   if constexpr (Width > 2) {
-    if (step.v.cols <= Width - 2) return step_column<T, Width - 2>(step);
+    if (cols <= Width - 2) return with_width<Width - 2>(cols, visit);
   }
-  return take_step<T, Width>(step);
+  return visit.template operator()<Width>();
 }
 
 template <class T>
-constexpr ThinKernels<T> table_of<ThinKernels<T>>{gram_of_chunk<T>, step_column<T>};
+void sweep_columns(const ColumnSweep<T>& sweep) {
+  with_width(sweep.from.cols, [&]<int Width>() { take_sweep<T, Width>(sweep); });
+}
+
+template <class T>
+StepSquares<Real<T>> step_column(const ColumnStep<T>& step) {
+  return with_width(step.v.cols, [&]<int Width>() { return take_step<T, Width>(step); });
+}
+
+template <class T>
+constexpr ThinKernels<T> table_of<ThinKernels<T>>{gram_of_chunk<T>, sweep_columns<T>, step_column<T>};
 
 }  // namespace
 

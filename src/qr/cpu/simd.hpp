@@ -30,6 +30,16 @@ struct ColumnStep {
   bool writes = false;  ///< Otherwise the step is only measured.
 };
 
+/// Scales the columns, and then adds multiples of each of the first `count` to the later ones, a term at a time.
+template <class T>
+struct ColumnSweep {
+  Columns<const T> from;
+  Columns<T> to;  ///< It may be `from`.
+  const Scaling<Real<T>>* scalings;
+  const T* multiples;  ///< Of column i for column j, at i·most_chunk_cols + j.
+  Index count;
+};
+
 template <class R>
 struct StepSquares {
   R before;
@@ -41,6 +51,7 @@ struct ThinKernels {
   /// The leading rows of xᴴ·x, at least on and above the diagonal.
   void (*gram)(const ChunkColumns<T>& x, const Columns<T>& products);
 
+  void (*sweep)(const ColumnSweep<T>& sweep);
   StepSquares<Real<T>> (*step)(const ColumnStep<T>& step);
 };
 

@@ -6,7 +6,40 @@
 namespace verla::detail::cpu {
 namespace {
 
-/// Below the top rows, the true columns are those of `work` times the triangle `mixing`. A pass brings the unfinished
+/// Makes rows of the base, with the same bits each time. That is sooner done than storing and fetching them.
+template <class T>
+class Base {
+ public:
+  Base(const ThinRows<T>& thin, MatrixView<const T> losses) : thin_(thin) {
+    for (Index j = 0; j < losses.cols; ++j) {
+      scalings_.push_back(thin.scaling(j));
+      for (Index i = 0; i < j; ++i) {
+        losses_[i * most_chunk_cols + j] = losses(i, j);
+        if (real_part(losses(i, j)) != 0 || imaginary_part(losses(i, j)) != 0) lost_ = greater(lost_, i + 1);
+      }
+    }
+  }
+
+  [[nodiscard]] bool is_the_input() const { return lost_ == 0; }
+
+  /// The same rows of the input, scaled.
+  void scale(MatrixView<const T> a, MatrixView<T> to) const { make(a, to, 0); }
+  void make(MatrixView<const T> a, MatrixView<T> to) const { make(a, to, lost_); }
+
+ private:
+  void make(MatrixView<const T> a, MatrixView<T> to, Index lost) const {
+    if (a.row_stride != 1) copy_matrix(a, to);
+    thin_.own.sweep(
+        {columns_of<const T>(a.row_stride == 1 ? a : to), columns_of(to), scalings_.data(), losses_.data(), lost});
+  }
+
+  const ThinRows<T>& thin_;
+  std::vector<Scaling<Real<T>>> scalings_;
+  std::array<T, most_chunk_cols * most_chunk_cols> losses_{};
+  Index lost_ = 0;
+};
+
+/// Below the top rows, the true columns are those of the base times `mixing`. A pass brings the base's unfinished
 /// columns up to date, and multiplies the leading ones by all. From those products follow as many reflectors as can be
 /// made while little cancels: all of them, if the columns are far from dependent.
 template <class T>
@@ -14,33 +47,37 @@ class ThinFactorization {
  public:
   ThinFactorization(const Processor& cpu, const FactorThin<T>& job, Index b)
       : a_(job.a.member(b)),
-        w_(job.work.member(b)),
+        top_(job.top.member(b)),
+        losses_(job.losses.member(b)),
         mixing_(job.mixing.member(b)),
         steps_(job.state.steps.member(b)),
         tau_(job.tau.member(b)),
-        n_(w_.cols),
-        thin_(cpu, job.state, b, w_.rows) {}
+        n_(top_.cols),
+        thin_(cpu, job.state, b, a_.rows) {}
 
-  /// Returns whether it has filled `work`.
-  bool run() {
+  void run() {
+    fill(losses_, T{});
     fill(steps_, T{});
     for_each_entry(0, n_, 0, n_, [&](Index i, Index j) { mixing_(i, j) = make_scalar<T>(i == j ? 1 : 0); });
-    thin_.load(a_.block(0, 0, top_rows, n_), w_.block(0, 0, top_rows, n_));
+    thin_.load(a_.block(0, 0, top_rows, n_), top_);
     Walk walk = Walk::up;
     for (Index k = 0; k < n_; walk = walk == Walk::up ? Walk::down : Walk::up) {
       const Index cols = n_ - k;
       const Index width = k == 0 ? cols : lesser(cols, greater<Index>(4, 2 * (k - first_)));
-      std::vector<T> sums =
-          thin_.sum(walk, top_rows, k == 0 ? ThinChunk<T>::most_rows(n_) : 4 * chunk_rows<T>, width * cols,
-                    width * cols / 2, [&](Index top, Index rows, T* to, ThinChunk<T>* spare) {
-                      if (rows > 0)
-                        thin_.own.gram(side_by_side<T>(update(k, top, rows, *spare)), {to, width, cols, width});
-                    });
-      fill(mixing_.block(first_, k, k - first_, cols), T{});
+      const MatrixView<T> pending = mixing_.block(first_, k, k - first_, cols);
+      copy_matrix(pending, losses_.block(first_, k, k - first_, cols));
+      fill(pending, T{});
+      const Base<T> base(thin_, losses_);
+      const auto multiply = [&](Index top, Index rows, T* to, ThinChunk<T>* spare) {
+        if (rows == 0) return;
+        const MatrixView<T> chunk = spare->view(rows, n_);
+        base.make(a_.block(top, 0, rows, n_), chunk);
+        thin_.own.gram(side_by_side<T>(chunk.columns(k, cols)), {to, width, cols, width});
+      };
+      std::vector<T> sums = thin_.sum(walk, top_rows, ThinChunk<T>::most_rows(n_), width * cols, n_ * n_ / 2, multiply);
       first_ = k;
       while (k < first_ + width && reflect(k, column_major(sums.data(), width, cols))) ++k;
     }
-    return first_ > 0;
   }
 
  private:
@@ -48,37 +85,23 @@ class ThinFactorization {
   using Row = std::array<T, max_thin_cols>;
 
   /// The lengths of a column's terms may add up to so many times its own.
-  static constexpr R most_cancelling = 2;
-
-  /// Returns these rows of the columns from k on.
-  MatrixView<T> update(Index k, Index top, Index rows, ThinChunk<T>& spare) const {
-    if (k == 0) return thin_.load(a_.block(top, 0, rows, n_), spare.view(rows, n_));
-    if (first_ == 0) thin_.load(a_.block(top, 0, rows, n_), w_.block(top, 0, rows, n_));
-    const MatrixView<T> rest = w_.block(top, k, rows, n_ - k);
-    std::array<T, max_thin_cols * max_thin_cols / 4> entries;
-    const MatrixView<T> losses = column_major(entries.data(), k - first_, rest.cols);
-    for_each_entry(0, losses.rows, 0, losses.cols,
-                   [&](Index i, Index j) { losses(i, j) = -mixing_(first_ + i, k + j); });
-    thin_.blas.combine_columns(columns_of<const T>(w_.block(top, first_, rows, losses.rows)),
-                               columns_of<const T>(losses), columns_of(rest), Update::subtract);
-    return rest;
-  }
+  static constexpr R most_cancelling = 3;
 
   /// For each l from k on, the product of the true columns l and k below row k. `gram` starts at column first_.
   [[nodiscard]] Row products_with(Index k, MatrixView<const T> gram) const {
-    Row with_stored{};
+    Row with_base{};
     for (Index l = first_; l < n_; ++l) {
       for (Index i = first_; i <= k; ++i) {
         const T product = l < i ? gram(l - first_, i - first_) : conjugate(gram(i - first_, l - first_));
-        with_stored[l] += product * mixing_(i, k);
+        with_base[l] += product * mixing_(i, k);
       }
     }
     Row products;
     for (Index l = k; l < n_; ++l) {
       products[l] = T{};
-      for (Index i = k + 1; i < top_rows; ++i) products[l] += conjugate(w_(i, l)) * w_(i, k);
-      for (Index i = first_; i < k; ++i) products[l] += conjugate(mixing_(i, l)) * with_stored[i];
-      products[l] += with_stored[l];
+      for (Index i = k + 1; i < top_rows; ++i) products[l] += conjugate(top_(i, l)) * top_(i, k);
+      for (Index i = first_; i < k; ++i) products[l] += conjugate(mixing_(i, l)) * with_base[i];
+      products[l] += with_base[l];
     }
     return products;
   }
@@ -91,24 +114,25 @@ class ThinFactorization {
       terms += std::sqrt(squared_modulus(mixing_(i, k)) * real_part(gram(i - first_, i - first_)));
     if (k > first_ && !(terms <= most_cancelling * std::sqrt(real_part(products[k])))) return false;
 
-    const Reflector<T> reflector = make_reflector(w_(k, k), real_part(products[k]));
+    const Reflector<T> reflector = make_reflector(top_(k, k), real_part(products[k]));
     tau_[k] = reflector.tau;
-    steps_(k, k) = make_scalar<T>(reflector.beta) - w_(k, k);
-    w_(k, k) = make_scalar<T>(reflector.beta);
-    for (Index i = k + 1; i < top_rows; ++i) w_(i, k) = w_(i, k) * reflector.tail_factor;
+    steps_(k, k) = make_scalar<T>(reflector.beta) - top_(k, k);
+    top_(k, k) = make_scalar<T>(reflector.beta);
+    for (Index i = k + 1; i < top_rows; ++i) top_(i, k) = top_(i, k) * reflector.tail_factor;
     for (Index i = first_; i <= k; ++i) mixing_(i, k) = mixing_(i, k) * reflector.tail_factor;
     for (Index l = k + 1; l < n_; ++l) {
-      const T step = -(conjugate(reflector.tau) * (w_(k, l) + conjugate(reflector.tail_factor * products[l])));
+      const T step = -(conjugate(reflector.tau) * (top_(k, l) + conjugate(reflector.tail_factor * products[l])));
       steps_(k, l) = step;
-      w_(k, l) += step;
-      for (Index i = k + 1; i < top_rows; ++i) w_(i, l) += w_(i, k) * step;
+      top_(k, l) += step;
+      for (Index i = k + 1; i < top_rows; ++i) top_(i, l) += top_(i, k) * step;
       for (Index i = first_; i <= k; ++i) mixing_(i, l) += mixing_(i, k) * step;
     }
     return true;
   }
 
   MatrixView<const T> a_;
-  MatrixView<T> w_;
+  MatrixView<T> top_;
+  MatrixView<T> losses_;
   MatrixView<T> mixing_;
   MatrixView<T> steps_;
   VectorView<T> tau_;
@@ -118,28 +142,25 @@ class ThinFactorization {
 };
 
 template <class T>
-void factor_thin_member(const Processor& cpu, const FactorThin<T>& job, Index b) {
-  job.fills_work[b] = ThinFactorization<T>(cpu, job, b).run() ? 1 : 0;
-}
-
-template <class T>
 void deliver_thin_member(const Processor& cpu, const DeliverThin<T>& job, Index b) {
-  const MatrixView<T> w = job.factored.work.member(b);
+  const MatrixView<T> head = job.factored.top.member(b);
   const MatrixView<T> packed = job.packed.member(b);
-  const Index n = w.cols;
-  const ThinRows<T> thin(cpu, job.factored.state, b, w.rows);
+  const Index n = head.cols;
+  const ThinRows<T> thin(cpu, job.factored.state, b, packed.rows);
   const MatrixView<const T> mixing = job.factored.mixing.member(b);
-  const bool fills_work = job.factored.fills_work[b] != 0;
+  const Base<T> base(thin, job.factored.losses.member(b));
   const auto deliver = [&](Index top, Index rows, T* sums, ThinChunk<T>* spare) {
     const MatrixView<T> chunk = packed.block(top, 0, rows, n);
     const MatrixView<T> before = spare[0].view(rows, n);
-    if (job.check || !fills_work) thin.load(chunk, before);
+    if (job.check || base.is_the_input()) base.scale(chunk, before);
     if (top == 0) {
-      for_each_entry(0, rows, 0, n,
-                     [&](Index i, Index j) { chunk(i, j) = i <= j ? w(i, j) * thin.scaling(j).unit() : w(i, j); });
+      for_each_entry(0, rows, 0, n, [&](Index i, Index j) {
+        chunk(i, j) = i <= j ? head(i, j) * thin.scaling(j).unit() : head(i, j);
+      });
     } else {
       const MatrixView<T> tails = chunk.row_stride == 1 ? chunk : spare[1].view(rows, n);
-      const MatrixView<T> stored = fills_work ? w.block(top, 0, rows, n) : before;
+      const MatrixView<T> stored = base.is_the_input() ? before : spare[2].view(rows, n);
+      if (!base.is_the_input()) base.make(chunk, stored);
       for (Index j = 0; j < n; j += 4) {
         const Index end = lesser(n, j + 4);
         thin.blas.combine_columns(columns_of<const T>(stored.columns(0, end)),
@@ -174,7 +195,7 @@ void deliver_thin_member(const Processor& cpu, const DeliverThin<T>& job, Index 
 void provide_thin_factor(Stream& stream) {
   for_each_scalar([&]<class T>() {
     stream.provide<FactorThin<T>>([](Stream& on, const FactorThin<T>& job) {
-      for (Index b = 0; b < job.tau.count; ++b) factor_thin_member(processor_of(on), job, b);
+      for (Index b = 0; b < job.tau.count; ++b) ThinFactorization<T>(processor_of(on), job, b).run();
     });
     stream.provide<DeliverThin<T>>([](Stream& on, const DeliverThin<T>& job) {
       for (Index b = 0; b < job.packed.count; ++b) deliver_thin_member(processor_of(on), job, b);
