@@ -62,13 +62,22 @@ TEST_P(ThinQr, ColumnsThatShareAPartLoseNoOrthogonality) {
     const Trial call = qr_call("geqrf", rounded(tabulate(rows, cols, entry), dtype));
     const Results answer = run(call);
     EXPECT_TRUE(is_right(call, answer));
-    EXPECT_LE(answer.reports[0].orthogonality, 16 * type.epsilon);
+    EXPECT_LE(std::max(answer.reports[0].residual, answer.reports[0].orthogonality), 16 * type.epsilon);
   };
-  for (const double shared : {0.2, 0.5, 1.0, 1e4}) {
+  for (const double shared : {0.2, 0.5, 1.0, 1e2, 1e3, 1e4, 1e7, 1e8}) {
     SCOPED_TRACE(shared);
     expect_orthogonal([&](Index i, Index j) { return g(i, j) + shared * g(i, cols); });
     expect_orthogonal([&](Index i, Index j) { return g(i, j) + shared * g(i, j + 1); });
   }
+  for (const double diagonal : {0.9, 0.6, 0.3}) {  // Kahan's triangle, whose pivots hide its condition
+    expect_orthogonal([&](Index i, Index j) {
+      auto entry = g(i, j) * std::pow(diagonal, j);
+      for (Index k = 0; k < j; ++k) entry -= g(i, k) * std::pow(diagonal, k) * std::sqrt(1 - diagonal * diagonal);
+      return entry;
+    });
+  }
+  for (const double top : {1e2, 1e5})
+    expect_orthogonal([&](Index i, Index j) { return (g(i, j) + 10.0 * g(i, cols)) * (i < 9 ? top : 1); });
   expect_orthogonal([&](Index i, Index j) {
     return std::complex(std::pow(static_cast<double>(i) / static_cast<double>(rows), static_cast<double>(j)));
   });

@@ -39,9 +39,11 @@ class Base {
   Index lost_ = 0;
 };
 
-/// Below the top rows, the true columns are those of the base times `mixing`. A pass brings the base's unfinished
-/// columns up to date, and multiplies the leading ones by all. From those products follow as many reflectors as can be
-/// made while little cancels: all of them, if the columns are far from dependent.
+/// Below the top rows, the true columns are those of the base times `mixing`. A pass finds the products of the base's
+/// columns, from which follow as many reflectors as can be made while little cancels.
+///
+/// The first base is the input. If that does not give them all, its products give a second that is nearly orthogonal.
+/// If the columns are too near to dependent for that, each further pass brings the unfinished ones up to date.
 template <class T>
 class ThinFactorization {
  public:
@@ -57,26 +59,17 @@ class ThinFactorization {
 
   void run() {
     fill(losses_, T{});
-    fill(steps_, T{});
-    for_each_entry(0, n_, 0, n_, [&](Index i, Index j) { mixing_(i, j) = make_scalar<T>(i == j ? 1 : 0); });
-    thin_.load(a_.block(0, 0, top_rows, n_), top_);
-    Walk walk = Walk::up;
-    for (Index k = 0; k < n_; walk = walk == Walk::up ? Walk::down : Walk::up) {
-      const Index cols = n_ - k;
-      const Index width = k == 0 ? cols : lesser(cols, greater<Index>(4, 2 * (k - first_)));
-      const MatrixView<T> pending = mixing_.block(first_, k, k - first_, cols);
-      copy_matrix(pending, losses_.block(first_, k, k - first_, cols));
+    const Gram given = multiply(0, n_);
+    if (reflect_afresh(given) == n_) return;
+    if (orthogonalize(given)) {
+      const Gram second = multiply(0, n_);
+      if (is_faithful(second, given) && reflect_afresh(second) == n_) return;
+    }
+    fill(losses_, T{});
+    for (Index k = reflect_afresh(given); k < n_; k = reflect_from(k, multiply(k, lesser<Index>(4, n_ - k)))) {
+      const MatrixView<T> pending = mixing_.block(first_, k, k - first_, n_ - k);
+      copy_matrix(pending, losses_.block(first_, k, pending.rows, pending.cols));
       fill(pending, T{});
-      const Base<T> base(thin_, losses_);
-      const auto multiply = [&](Index top, Index rows, T* to, ThinChunk<T>* spare) {
-        if (rows == 0) return;
-        const MatrixView<T> chunk = spare->view(rows, n_);
-        base.make(a_.block(top, 0, rows, n_), chunk);
-        thin_.own.gram(side_by_side<T>(chunk.columns(k, cols)), {to, width, cols, width});
-      };
-      std::vector<T> sums = thin_.sum(walk, top_rows, ThinChunk<T>::most_rows(n_), width * cols, n_ * n_ / 2, multiply);
-      first_ = k;
-      while (k < first_ + width && reflect(k, column_major(sums.data(), width, cols))) ++k;
     }
   }
 
@@ -87,32 +80,95 @@ class ThinFactorization {
   /// The lengths of a column's terms may add up to so many times its own.
   static constexpr R most_cancelling = 3;
 
-  /// For each l from k on, the product of the true columns l and k below row k. `gram` starts at column first_.
-  [[nodiscard]] Row products_with(Index k, MatrixView<const T> gram) const {
+  /// The products of the columns from `first` to `end` with all from there on.
+  struct Gram {
+    Index first;
+    Index end;
+    std::vector<T> entries;
+
+    T operator()(Index i, Index j) const {
+      return conjugate_if(i > j, entries[lesser(i, j) - first + (greater(i, j) - first) * (end - first)]);
+    }
+    [[nodiscard]] R squares(Index j) const { return real_part((*this)(j, j)); }
+  };
+
+  Gram multiply(Index first, Index width) {
+    const Index cols = n_ - first;
+    const Base<T> base(thin_, losses_);
+    const auto visit = [&](Index top, Index rows, T* to, ThinChunk<T>* spare) {
+      if (rows == 0) return;
+      const MatrixView<T> chunk = spare->view(rows, n_);
+      base.make(a_.block(top, 0, rows, n_), chunk);
+      thin_.own.gram(side_by_side<T>(chunk.columns(first, cols)), {to, width, cols, width});
+    };
+    walk_ = walk_ == Walk::up ? Walk::down : Walk::up;
+    return {first, first + width,
+            thin_.sum(walk_, top_rows, ThinChunk<T>::most_rows(n_), width * cols, n_ * n_ / 2, visit)};
+  }
+
+  /// Finds the losses by Cholesky's method, unless a pivot is lost in rounding.
+  bool orthogonalize(const Gram& gram) {
+    std::array<R, max_thin_cols> pivots;
+    for (Index j = 0; j < n_; ++j) {
+      for (Index i = 0; i <= j; ++i) {
+        T product = gram(i, j);
+        for (Index p = 0; p < i; ++p) product -= conjugate(losses_(p, i)) * losses_(p, j) * pivots[p];
+        if (i < j) losses_(i, j) = -product * (1 / pivots[i]);
+        pivots[j] = real_part(product);
+      }
+      if (!(pivots[j] > 16 * epsilon<R> * greater(gram.squares(j), epsilon<R> * epsilon<R>))) return false;
+    }
+    return true;
+  }
+
+  /// The sum of the lengths of the terms in column j of the base times `weights`.
+  static R terms_of(MatrixView<const T> weights, Index j, const Gram& gram) {
+    R terms = 0;
+    for (Index i = gram.first; i <= j; ++i) terms += std::sqrt(squared_modulus(weights(i, j)) * gram.squares(i));
+    return terms;
+  }
+
+  /// Whether making the base has cost each given column only a few rounding errors of its own size.
+  [[nodiscard]] bool is_faithful(const Gram& base, const Gram& given) const {
+    for (Index j = 0; j < n_; ++j) {
+      if (!(terms_of(losses_, j, base) <= std::sqrt(max_thin_cols * given.squares(j)))) return false;
+    }
+    return true;
+  }
+
+  /// Both return the first column that has no reflector yet.
+  Index reflect_afresh(const Gram& gram) {
+    fill(steps_, T{});
+    for_each_entry(0, n_, 0, n_,
+                   [&](Index i, Index j) { mixing_(i, j) = i == j ? make_scalar<T>(1) : -losses_(i, j); });
+    thin_.load(a_.block(0, 0, top_rows, n_), top_);
+    return reflect_from(0, gram);
+  }
+  Index reflect_from(Index k, const Gram& gram) {
+    first_ = k;
+    while (k < gram.end && reflect(k, gram)) ++k;
+    return k;
+  }
+
+  /// For each l from k on, the product of the true columns l and k below row k.
+  [[nodiscard]] Row products_with(Index k, const Gram& gram) const {
     Row with_base{};
     for (Index l = first_; l < n_; ++l) {
-      for (Index i = first_; i <= k; ++i) {
-        const T product = l < i ? gram(l - first_, i - first_) : conjugate(gram(i - first_, l - first_));
-        with_base[l] += product * mixing_(i, k);
-      }
+      for (Index i = first_; i <= k; ++i) with_base[l] += gram(l, i) * mixing_(i, k);
     }
-    Row products;
+    Row products{};
     for (Index l = k; l < n_; ++l) {
-      products[l] = T{};
       for (Index i = k + 1; i < top_rows; ++i) products[l] += conjugate(top_(i, l)) * top_(i, k);
-      for (Index i = first_; i < k; ++i) products[l] += conjugate(mixing_(i, l)) * with_base[i];
-      products[l] += with_base[l];
+      for (Index i = first_; i <= l; ++i) products[l] += conjugate(mixing_(i, l)) * with_base[i];
     }
     return products;
   }
 
   /// Makes reflector k and applies it, unless too much would cancel.
-  bool reflect(Index k, MatrixView<const T> gram) {
+  bool reflect(Index k, const Gram& gram) {
     const Row products = products_with(k, gram);
-    R terms = 0;
-    for (Index i = first_; i <= k; ++i)
-      terms += std::sqrt(squared_modulus(mixing_(i, k)) * real_part(gram(i - first_, i - first_)));
-    if (k > first_ && !(terms <= most_cancelling * std::sqrt(real_part(products[k])))) return false;
+    if (k > first_ && !(terms_of(mixing_, k, gram) <= most_cancelling * std::sqrt(real_part(products[k]))))
+      return false;
 
     const Reflector<T> reflector = make_reflector(top_(k, k), real_part(products[k]));
     tau_[k] = reflector.tau;
@@ -138,6 +194,7 @@ class ThinFactorization {
   VectorView<T> tau_;
   Index n_;
   ThinRows<T> thin_;
+  Walk walk_ = Walk::down;
   Index first_ = 0;  // the first column that the latest pass brought up to date
 };
 
