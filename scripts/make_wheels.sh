@@ -19,7 +19,8 @@ export VERLA_CUDA_BATCH=${VERLA_CUDA_BATCH:-5}
 options=(-DVERLA_SYCL=OFF -DVERLA_OWN_RUNTIMES=ON "$@")
 
 # One build folder serves all, so the library is compiled once. The stable ABI has what nanobind needs from 3.12 on.
-rm -rf "$folder"/{dist,plain}
+# Its cache would keep the architectures and flags of an earlier run.
+rm -rf "$folder"/{dist,plain,build/CMakeCache.txt}
 for version in 3.12 3.11 3.10; do
   python=$(scripts/from_conda.sh "$folder/python$version" python "0.2 GB" "python=$version" pip)
   "$python" -m pip install --quiet -r requirements/package.txt
