@@ -169,7 +169,10 @@ TEST(MpiFailure, AJobThatOneRankLeavesOutFailsTheCheckOnAll) {
     EXPECT_EQ(solve(setting, {a, identity(n)}).report.status, Status::check_failed);
   }
   const LastRankAdmits broken(setting, without("Multiply"));
-  EXPECT_EQ(solve(setting, {.a = a, .vectors = false}).report.status, Status::check_failed);
+  const Answer answer = solve(setting, {.a = a, .vectors = false});
+  // In place of the products it finds what its memory held. If that is NaN, the solver stops before the check.
+  EXPECT_TRUE(answer.report.status == Status::check_failed || answer.report.status == Status::not_converged);
+  EXPECT_TRUE(all_nan(answer.values));
   EXPECT_FALSE(succeeded(factor(setting, a).report.status));
 }
 
