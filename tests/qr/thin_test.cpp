@@ -83,6 +83,22 @@ TEST_P(ThinQr, ColumnsThatShareAPartLoseNoOrthogonality) {
   });
 }
 
+// A sample of the rows chooses the base. With four columns it has the first quarter of each stretch of 32 KiB.
+TEST_P(ThinQr, ASampleThatMisleadsLosesNoAccuracy) {
+  const Index stretch = dispatch(dtype, []<class T>() { return Index{32768 / sizeof(T)}; });
+  const Dense g = gaussian(8 * stretch + 5, 5);
+  for (const auto& [sampled, others] : {std::pair{30.0, 30.0}, {0.0, 30.0}, {30.0, 0.0}, {30.0, -30.0}}) {
+    const Dense a = tabulate(g.rows, 4, [&, in = sampled, out = others](Index i, Index j) {
+      const double shared = (i - detail::max_thin_cols) % stretch < stretch / 4 ? in : j % 2 == 0 ? std::abs(out) : out;
+      return g(i, j) + shared * g(i, 4);
+    });
+    const Trial call = qr_call("geqrf", rounded(a, dtype));
+    const Results answer = run(call);
+    EXPECT_TRUE(is_right(call, answer));
+    EXPECT_LE(std::max(answer.reports[0].residual, answer.reports[0].orthogonality), 16 * type.epsilon);
+  }
+}
+
 TEST_P(ThinQr, AProductIsRightInAnyScale) {
   const PackedQr q = reflectors_of(gaussian(rows, 5));
   for (const double scale : {type.tiny * 1e9, 0x1p-26, 0x1p-24, 0x1p22, 0x1p24, type.huge / 1e3})

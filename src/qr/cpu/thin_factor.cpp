@@ -43,6 +43,7 @@ class Base {
 /// columns, from which follow as many reflectors as can be made while little cancels.
 ///
 /// The first base is the input. If that does not give them all, its products give a second that is nearly orthogonal.
+/// Those of a sample of many rows usually do too, which saves the first pass.
 /// If the columns are too near to dependent for that, each further pass brings the unfinished ones up to date.
 template <class T>
 class ThinFactorization {
@@ -59,13 +60,12 @@ class ThinFactorization {
 
   void run() {
     fill(losses_, T{});
-    const Gram given = multiply(0, n_);
-    if (reflect_afresh(given) == n_) return;
-    if (orthogonalize(given)) {
-      const Gram second = multiply(0, n_);
-      if (is_faithful(second, given) && reflect_afresh(second) == n_) return;
+    if (a_.rows >= least_sampled_rows) {
+      const Gram sample = multiply(0, n_, true);
+      if (reflect_afresh(sample) < n_ && reflects_in_better_base(sample)) return;
     }
-    fill(losses_, T{});
+    const Gram given = multiply(0, n_);
+    if (reflect_afresh(given) == n_ || reflects_in_better_base(given)) return;
     for (Index k = reflect_afresh(given); k < n_; k = reflect_from(k, multiply(k, lesser<Index>(4, n_ - k)))) {
       const MatrixView<T> pending = mixing_.block(first_, k, k - first_, n_ - k);
       copy_matrix(pending, losses_.block(first_, k, pending.rows, pending.cols));
@@ -76,6 +76,8 @@ class ThinFactorization {
  private:
   using R = Real<T>;
   using Row = std::array<T, max_thin_cols>;
+
+  static constexpr Index least_sampled_rows = 8 * stretch_rows<T>;
 
   /// The lengths of a column's terms may add up to so many times its own.
   static constexpr R most_cancelling = 3;
@@ -92,11 +94,13 @@ class ThinFactorization {
     [[nodiscard]] R squares(Index j) const { return real_part((*this)(j, j)); }
   };
 
-  Gram multiply(Index first, Index width) {
+  /// A sample has the first chunk of each stretch.
+  Gram multiply(Index first, Index width, bool sample = false) {
     const Index cols = n_ - first;
     const Base<T> base(thin_, losses_);
     const auto visit = [&](Index top, Index rows, T* to, ThinChunk<T>* spare) {
-      if (rows == 0) return;
+      if (rows == 0 || (sample && (top - top_rows) % stretch_rows<T> != 0))
+        return fill(column_major(to, width, cols), T{});
       const MatrixView<T> chunk = spare->view(rows, n_);
       base.make(a_.block(top, 0, rows, n_), chunk);
       thin_.own.gram(side_by_side<T>(chunk.columns(first, cols)), {to, width, cols, width});
@@ -129,11 +133,25 @@ class ThinFactorization {
   }
 
   /// Whether making the base has cost each given column only a few rounding errors of its own size.
-  [[nodiscard]] bool is_faithful(const Gram& base, const Gram& given) const {
+  [[nodiscard]] bool is_faithful(const Gram& base) const {
     for (Index j = 0; j < n_; ++j) {
-      if (!(terms_of(losses_, j, base) <= std::sqrt(max_thin_cols * given.squares(j)))) return false;
+      const auto weight = [&](Index i) { return i == j ? make_scalar<T>(1) : -losses_(i, j); };
+      R squares = 0;
+      for_each_entry(0, j + 1, 0, j + 1,
+                     [&](Index i, Index l) { squares += real_part(conjugate(weight(i)) * base(i, l) * weight(l)); });
+      if (!(terms_of(losses_, j, base) <= std::sqrt(max_thin_cols * squares))) return false;
     }
     return true;
+  }
+
+  /// From products of the input's columns. If it fails, the input is the base again.
+  bool reflects_in_better_base(const Gram& given) {
+    if (orthogonalize(given)) {
+      const Gram base = multiply(0, n_);
+      if (is_faithful(base) && reflect_afresh(base) == n_) return true;
+    }
+    fill(losses_, T{});
+    return false;
   }
 
   /// Both return the first column that has no reflector yet.

@@ -21,6 +21,10 @@ inline constexpr Index top_rows = max_thin_cols;
 template <class T>
 inline constexpr Index chunk_rows = 2048 / sizeof(T);
 
+/// What one thread takes at once.
+template <class T>
+inline constexpr Index stretch_rows = 16 * chunk_rows<T>;
+
 /// The order of a pass. One that goes against the last starts with what that has left in the cache.
 enum class Walk : std::uint8_t { down, up };
 
@@ -64,7 +68,7 @@ class ThinRows {
   /// zeros, and it writes the same ones each time.
   template <class Visit>
   [[nodiscard]] std::vector<T> sum(Walk walk, Index first_row, Index chunk, Index size, Index cols, Visit visit) const {
-    constexpr Index stretch = 16 * chunk_rows<T>;
+    constexpr Index stretch = stretch_rows<T>;
     const Index stretches = divide_up(rows_ - top_rows, stretch);
     std::vector<T> sums((stretches + 1) * size);
     cpu_.threads.for_each(stretches + 1, cost(stretch, cols), [&](Index turn) {
