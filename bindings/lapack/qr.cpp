@@ -17,12 +17,10 @@ bool is_large(const verla_view& a, const verla_view& tau) {
 
 /// A copy of `target` is kept, so that the definition can start afresh if the check does not pass.
 void multiply(const Call& call, const verla_view& target, const verla_view& tau,
-              const std::function<verla_status(verla_queue*, const verla_view*)>& checked,
-              const std::function<void()>& by_definition) {
+              const std::function<verla_status(verla_queue*)>& checked, const std::function<void()>& by_definition) {
   const Copy original(target);
   if (original.memory == nullptr) return call.fail({target}, "out of host memory");
-  const verla_status status =
-      call.solve(is_large(target, tau), [&](verla_queue* queue) { return checked(queue, &target); });
+  const verla_status status = call.solve(is_large(target, tau), checked);
   if (status == VERLA_SUCCESS) return;
   if (status != VERLA_NUMERICAL_ERROR) return call.fail({target}, library()->message());
   call.trace("by its definition", "");
@@ -59,7 +57,7 @@ void factor(const Call& call, const verla_view& a, const verla_view& tau) {
 }
 
 void form(const Call& call, const verla_view& packed, const verla_view& tau) {
-  const auto checked = [&](verla_queue* on, const verla_view* q) { return library()->ungqr(on, q, &tau, nullptr); };
+  const auto checked = [&](verla_queue* on) { return library()->ungqr(on, &packed, &tau, nullptr); };
   multiply(call, packed, tau, checked, [&] { form_by_definition(packed, tau); });
 }
 
@@ -70,9 +68,9 @@ void apply(const Call& call, bool left, bool adjoint, const verla_view& packed, 
     if (apart.memory == nullptr) return call.fail({c}, "out of host memory");
     return apply(call, left, adjoint, apart.view, tau, c);
   }
-  const auto checked = [&](verla_queue* on, const verla_view* product) {
+  const auto checked = [&](verla_queue* on) {
     return library()->unmqr(on, left ? VERLA_LEFT : VERLA_RIGHT, adjoint ? VERLA_ADJOINT : VERLA_PLAIN, &packed, &tau,
-                            product, nullptr);
+                            &c, nullptr);
   };
   multiply(call, c, tau, checked, [&] { apply_by_definition(left, adjoint, packed, tau, c); });
 }
