@@ -14,7 +14,7 @@ from verla._torch import sentry
 from verla._torch.stand_ins import STAND_INS, UNIQUE
 
 REPEATING = "PyTorch may be repeating a call that Verla took"
-pytestmark = pytest.mark.filterwarnings("ignore:.* is left to PyTorch", f"error:{REPEATING}")
+pytestmark = pytest.mark.filterwarnings("ignore:.* is left to PyTorch")
 
 
 def weighted_vectors(a):
@@ -307,13 +307,12 @@ def test_only_the_bare_one_of_two_checkpoints_is_refused(checkpointed):
 
 
 @pytest.mark.parametrize("scale", [1e-30, 1, 1e30])
-def test_a_matrix_that_has_changed_is_pytorchs(scale):
+def test_a_matrix_is_known_again_unless_it_has_changed_by_more_than_rounding(scale):
     a = leaf(hermitian((9, 9))).float() * scale
     first_run(weighted_vectors, a, torch.no_grad)
     weighted_vectors(a * 1.1)
-    with pytest.warns(RuntimeWarning, match=REPEATING) as told:
+    with refused():
         weighted_vectors(a * 1.004)
-    assert told[0].filename == __file__
     with refused():
         weighted_vectors(a * 1.000001)
 

@@ -9,7 +9,6 @@ import collections
 import contextvars
 import functools
 import threading
-import warnings
 from collections.abc import Callable
 from typing import Any
 
@@ -42,10 +41,8 @@ NO_GRAD = "Verla, with grad mode off"
 CONSTANT = "Verla, on a matrix that needs no gradient"
 GRAPH = "Verla, with a graph that the caller may drop"
 
-# Distances between matrices.
-SAME = 1e-4
 NEAR = 0.02
-"""It allows for the rounding of bfloat16."""
+"""The distance within which two matrices count as one. It allows for the rounding of bfloat16."""
 
 runs: collections.defaultdict[tuple[str, str], Sketches] = collections.defaultdict(Sketches)
 """By operator and by who made them."""
@@ -61,14 +58,18 @@ def makes_a_graph() -> bool:
     return bool(torch.is_grad_enabled()) or is_forward_mode_off()
 
 
-def distance_to_verlas(operator: str, call: Sketch, needs_gradient: bool, in_backward: bool) -> float:
-    """To the calls that this one may repeat. Two of the same sort are how a user compares the libraries."""
+def may_repeat(operator: str, call: Sketch, needs_gradient: bool, in_backward: bool) -> bool:
+    """One of Verla's calls. Two of the same sort are how a user compares the libraries."""
+
+    def has_had(maker: str) -> bool:
+        return runs[operator, maker].distance(call) <= NEAR
+
     makers = [NO_GRAD, CONSTANT] if in_backward or needs_gradient else [NO_GRAD]
-    if in_backward and runs[operator, PYTORCH].distance(call) > NEAR:  # its first run was not PyTorch's
+    if in_backward and not has_had(PYTORCH):
         is_known = any(call.kind in runs[operator, maker].kinds for maker in makers)
-        if (is_known and makes_a_graph()) or runs[operator, GRAPH].distance(call) <= NEAR:
-            return 0
-    return min(runs[operator, maker].distance(call) for maker in makers)
+        if (is_known and makes_a_graph()) or has_had(GRAPH):
+            return True
+    return any(map(has_had, makers))
 
 
 def watched(operator: str, overload: Any, keys: Any, a: Tensor, *args: Any, **kwargs: Any) -> Any:
@@ -81,17 +82,12 @@ def watched(operator: str, overload: Any, keys: Any, a: Tensor, *args: Any, **kw
     call, in_backward = sketch(a), torch._C._current_graph_task_id() >= 0
     if not in_backward:
         runs[operator, PYTORCH].add(call)
-    if in_backward or makes_a_graph():
-        distance = distance_to_verlas(operator, call, a.requires_grad, in_backward)
-        message = (
+    if (in_backward or makes_a_graph()) and may_repeat(operator, call, a.requires_grad, in_backward):
+        raise RuntimeError(
             f"PyTorch may be repeating a call that Verla took ({operator.lstrip('_')}). Their results differ in signs "
             "or order, so if this is the second run of a checkpoint, its gradient would be wrong: enter "
             "verla.patched() inside the function that is repeated, or else make this call under torch.no_grad()"
         )
-        if distance <= SAME:
-            raise RuntimeError(message)
-        if distance <= NEAR:
-            warnings.warn(message, RuntimeWarning, stacklevel=2)
     return result
 
 
@@ -107,19 +103,22 @@ def watched_pinv(keys: Any, *args: Any, **kwargs: Any) -> Any:
     return hiding_choices(torch.ops.aten.linalg_pinv.atol_rtol_tensor.redispatch, keys & LATER_KEYS, *args, **kwargs)
 
 
+def exempt_unsigned_results() -> None:
+    """`pinv` finds vectors, and so do the two routines for values when those need a gradient."""
+    aten = torch.ops.aten
+    library.impl(aten.linalg_pinv.atol_rtol_tensor, watched_pinv, KEY.name, with_keyset=True)
+    for values in (aten.linalg_eigvalsh.default, aten.linalg_svdvals.default):
+        for key in ("AutogradCPU", "AutogradCUDA"):
+            library.impl(values, functools.partial(hiding_choices, values.decompose), key)
+
+
 def watch(name: str) -> None:
     """Before the first call of a routine that a block takes, or leaves to PyTorch."""
     aten = torch.ops.aten
     with noting:
         for operator in set(OPERATORS.get(name, ())) - watched_operators:
             if not watched_operators:
-                library.impl(aten.linalg_pinv.atol_rtol_tensor, watched_pinv, KEY.name, with_keyset=True)
-                for values in (
-                    aten.linalg_eigvalsh.default,
-                    aten.linalg_svdvals.default,
-                ):  # their gradients need vectors
-                    for key in ("AutogradCPU", "AutogradCUDA"):
-                        library.impl(values, functools.partial(hiding_choices, values.decompose), key)
+                exempt_unsigned_results()
             watched_operators.add(operator)
             overloads = getattr(aten, operator)
             for overload in (getattr(overloads, each) for each in overloads.overloads()):
