@@ -57,11 +57,14 @@ def main() -> None:
     library = ctypes.CDLL(arguments.library)
     if arguments.thin:
         normal = np.random.default_rng(1).standard_normal(THIN[::-1])
-        powers = np.linspace(0, 1, THIN[0]) ** np.arange(THIN[1])[:, None]
-        for kind, a in (("Gaussian", normal), ("mean of 2", normal + 2), ("powers", powers)):
+        points, degrees = np.linspace(0, 1, THIN[0]), np.arange(THIN[1])[:, None]
+        kinds = {"Gaussian": normal, "mean of 2": normal + 2, "rank 9": np.vstack([normal[0] + normal[1], normal[:-1]])}
+        kinds["rank 3"] = normal[:, :3] @ normal[:3]
+        kinds |= {f"powers from {start}": (start + points) ** degrees for start in (0, 1, 100)}
+        for kind, a in kinds.items():
             for name, each, prefix in (("Verla", library, ""), ("OpenBLAS", ctypes.CDLL(arguments.thin), "scipy_")):
                 times = thin_milliseconds(each, prefix, a)
-                print("{:10}{:10}dgeqrf {:.3f}, dormqr {:.3f} milliseconds".format(kind, name, *times))
+                print("{:18}{:10}dgeqrf {:.3f}, dormqr {:.3f} milliseconds".format(kind, name, *times))
         return
     print(f"{'n':>6}{'dsyev V':>10}{'dsyev N':>10}{'dgeqrf':>10}  milliseconds")
     for n in ORDERS:

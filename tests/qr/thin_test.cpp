@@ -15,6 +15,14 @@ class ThinQr : public QrFixture {
     return applying(reflectors_of(gaussian(rows, reflectors)), c, side, form);
   }
 
+  template <class Entry>
+  void expect_orthogonal(Index cols, const Entry& entry) {
+    const Trial call = qr_call("geqrf", rounded(tabulate(rows, cols, entry), dtype));
+    const Results answer = run(call);
+    EXPECT_TRUE(is_right(call, answer));
+    EXPECT_LE(std::max(answer.reports[0].residual, answer.reports[0].orthogonality), 16 * type.epsilon);
+  }
+
   const Index rows = detail::least_thin_rows + 3;
 };
 
@@ -42,7 +50,7 @@ TEST_P(ThinQr, EveryInstructionSetTakesRaggedGroupsOfColumns) {
   }
 }
 
-// A pass makes a second reflector only if the cosine between the columns is below 0.8.
+// The input serves as the base only if the cosine between its columns is below 0.8.
 TEST_P(ThinQr, NeighboursAtAnyAngleLoseNoOrthogonality) {
   const Dense g = gaussian(rows, 4);
   for (const double own : {2.0, 1.7, 0.8, 0.7, 0.1, 1e-3, 1e-6, 0.0}) {
@@ -58,44 +66,49 @@ TEST_P(ThinQr, NeighboursAtAnyAngleLoseNoOrthogonality) {
 TEST_P(ThinQr, ColumnsThatShareAPartLoseNoOrthogonality) {
   const Index cols = effort(16, 0, 6);
   const Dense g = gaussian(rows, cols + 1);
-  const auto expect_orthogonal = [&](const auto& entry) {
-    const Trial call = qr_call("geqrf", rounded(tabulate(rows, cols, entry), dtype));
-    const Results answer = run(call);
-    EXPECT_TRUE(is_right(call, answer));
-    EXPECT_LE(std::max(answer.reports[0].residual, answer.reports[0].orthogonality), 16 * type.epsilon);
-  };
   for (const double shared : {0.2, 0.5, 1.0, 1e2, 1e3, 1e4, 1e7, 1e8}) {
     SCOPED_TRACE(shared);
-    expect_orthogonal([&](Index i, Index j) { return g(i, j) + shared * g(i, cols); });
-    expect_orthogonal([&](Index i, Index j) { return g(i, j) + shared * g(i, j + 1); });
+    expect_orthogonal(cols, [&](Index i, Index j) { return g(i, j) + shared * g(i, cols); });
+    expect_orthogonal(cols, [&](Index i, Index j) { return g(i, j) + shared * g(i, j + 1); });
   }
   for (const double diagonal : {0.9, 0.6, 0.3}) {  // Kahan's triangle, whose pivots hide its condition
-    expect_orthogonal([&](Index i, Index j) {
+    expect_orthogonal(cols, [&](Index i, Index j) {
       auto entry = g(i, j) * std::pow(diagonal, j);
       for (Index k = 0; k < j; ++k) entry -= g(i, k) * std::pow(diagonal, k) * std::sqrt(1 - diagonal * diagonal);
       return entry;
     });
   }
   for (const double top : {1e2, 1e5})
-    expect_orthogonal([&](Index i, Index j) { return (g(i, j) + 10.0 * g(i, cols)) * (i < 9 ? top : 1); });
-  expect_orthogonal([&](Index i, Index j) {
+    expect_orthogonal(cols, [&](Index i, Index j) { return (g(i, j) + 10.0 * g(i, cols)) * (i < 9 ? top : 1); });
+  expect_orthogonal(cols, [&](Index i, Index j) {
     return std::complex(std::pow(static_cast<double>(i) / static_cast<double>(rows), static_cast<double>(j)));
   });
 }
 
-// A sample of the rows chooses the base. With four columns it has the first quarter of each stretch of 32 KiB.
-TEST_P(ThinQr, ASampleThatMisleadsLosesNoAccuracy) {
-  const Index stretch = dispatch(dtype, []<class T>() { return Index{32768 / sizeof(T)}; });
-  const Dense g = gaussian(8 * stretch + 5, 5);
-  for (const auto& [sampled, others] : {std::pair{30.0, 30.0}, {0.0, 30.0}, {30.0, 0.0}, {30.0, -30.0}}) {
-    const Dense a = tabulate(g.rows, 4, [&, in = sampled, out = others](Index i, Index j) {
-      const double shared = (i - detail::max_thin_cols) % stretch < stretch / 4 ? in : j % 2 == 0 ? std::abs(out) : out;
-      return g(i, j) + shared * g(i, 4);
+TEST_P(ThinQr, DependentColumnsLoseNoOrthogonality) {
+  const Index cols = effort(10, 0, 6);
+  const Dense g = gaussian(rows, cols);
+  for (const double from : {1.0, 100.0}) {
+    expect_orthogonal(cols, [&](Index i, Index j) {
+      return std::complex(std::pow(from + static_cast<double>(i) / static_cast<double>(rows), static_cast<double>(j)));
     });
-    const Trial call = qr_call("geqrf", rounded(a, dtype));
-    const Results answer = run(call);
-    EXPECT_TRUE(is_right(call, answer));
-    EXPECT_LE(std::max(answer.reports[0].residual, answer.reports[0].orthogonality), 16 * type.epsilon);
+  }
+  expect_orthogonal(cols, [&](Index i, Index j) { return j == 3 ? g(i, 0) + g(i, 1) : g(i, j); });
+  expect_orthogonal(cols, [&](Index i, Index j) { return g(i, j % 3) * static_cast<double>(1 + j); });
+  expect_orthogonal(cols,
+                    [&](Index i, Index j) { return std::complex(j == 0 || i % (cols - 1) == j - 1 ? 1.0 : 0.0); });
+}
+
+// The sample that chooses the base has none of the last 50 rows, which here outweigh all others.
+TEST_P(ThinQr, ASampleThatMisleadsLosesNoAccuracy) {
+  const Dense g = gaussian(rows, 5);
+  for (const double sampled : {0.0, 30.0, 1e9}) {
+    for (const double others : {0.0, 30.0, -30.0, 1e9}) {
+      expect_orthogonal(4, [&](Index i, Index j) {
+        const double shared = i < rows - 50 ? sampled : j % 2 == 0 ? std::abs(others) : others;
+        return (g(i, j) + shared * g(i, 4)) * ((i < rows - 50 ? 1 : 1e3) / (1 + std::abs(shared)));
+      });
+    }
   }
 }
 

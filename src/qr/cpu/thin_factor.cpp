@@ -1,50 +1,17 @@
 // QR of a very tall matrix of few columns.
 #include <cmath>
 
-#include "qr/cpu/thin_rows.hpp"
+#include "numerics/gaussian.hpp"
+#include "qr/cpu/thin_base.hpp"
 
 namespace verla::detail::cpu {
 namespace {
 
-/// Makes rows of the base, with the same bits each time. That is sooner done than storing and fetching them.
-template <class T>
-class Base {
- public:
-  Base(const ThinRows<T>& thin, MatrixView<const T> losses) : thin_(thin) {
-    for (Index j = 0; j < losses.cols; ++j) {
-      scalings_.push_back(thin.scaling(j));
-      for (Index i = 0; i < j; ++i) {
-        losses_[i * most_chunk_cols + j] = losses(i, j);
-        if (real_part(losses(i, j)) != 0 || imaginary_part(losses(i, j)) != 0) lost_ = greater(lost_, i + 1);
-      }
-    }
-  }
-
-  [[nodiscard]] bool is_the_input() const { return lost_ == 0; }
-
-  /// The same rows of the input, scaled.
-  void scale(MatrixView<const T> a, MatrixView<T> to) const { make(a, to, 0); }
-  void make(MatrixView<const T> a, MatrixView<T> to) const { make(a, to, lost_); }
-
- private:
-  void make(MatrixView<const T> a, MatrixView<T> to, Index lost) const {
-    if (a.row_stride != 1) copy_matrix(a, to);
-    thin_.own.sweep(
-        {columns_of<const T>(a.row_stride == 1 ? a : to), columns_of(to), scalings_.data(), losses_.data(), lost});
-  }
-
-  const ThinRows<T>& thin_;
-  std::vector<Scaling<Real<T>>> scalings_;
-  std::array<T, most_chunk_cols * most_chunk_cols> losses_{};
-  Index lost_ = 0;
-};
-
 /// Below the top rows, the true columns are those of the base times `mixing`. A pass finds the products of the base's
 /// columns, from which follow as many reflectors as can be made while little cancels.
 ///
-/// The first base is the input. If that does not give them all, its products give a second that is nearly orthogonal.
-/// Those of a sample of many rows usually do too, which saves the first pass.
-/// If the columns are too near to dependent for that, each further pass brings the unfinished ones up to date.
+/// A sample of the rows chooses a base that gives them all in one pass. If it has misled, that pass's products give a
+/// better one. If none will do, the base is the input, and each further pass brings the unfinished columns up to date.
 template <class T>
 class ThinFactorization {
  public:
@@ -60,13 +27,12 @@ class ThinFactorization {
 
   void run() {
     fill(losses_, T{});
-    if (a_.rows >= least_sampled_rows) {
-      const Gram sample = multiply(0, n_, true);
-      if (reflect_afresh(sample) < n_ && reflects_in_better_base(sample)) return;
-    }
-    const Gram given = multiply(0, n_);
-    if (reflect_afresh(given) == n_ || reflects_in_better_base(given)) return;
-    for (Index k = reflect_afresh(given); k < n_; k = reflect_from(k, multiply(k, lesser<Index>(4, n_ - k)))) {
+    const std::vector<T> sample = draw_sample();
+    if (finds_base(4, [&] { return multiply_sample(sample); }) && finds_base(2, [&] { return multiply(0, n_); }))
+      return;
+    fill(losses_, T{});
+    for (Index k = reflect_afresh(multiply(0, n_)); k < n_;
+         k = reflect_from(k, multiply(k, lesser<Index>(4, n_ - k)))) {
       const MatrixView<T> pending = mixing_.block(first_, k, k - first_, n_ - k);
       copy_matrix(pending, losses_.block(first_, k, pending.rows, pending.cols));
       fill(pending, T{});
@@ -77,30 +43,40 @@ class ThinFactorization {
   using R = Real<T>;
   using Row = std::array<T, max_thin_cols>;
 
-  static constexpr Index least_sampled_rows = 8 * stretch_rows<T>;
+  using Gram = BaseProducts<T>;
+
+  static constexpr Index sampled_runs = 125;
+  static constexpr Index run_rows = 4;
+  static constexpr Index sampled_rows = sampled_runs * run_rows;
 
   /// The lengths of a column's terms may add up to so many times its own.
   static constexpr R most_cancelling = 3;
 
-  /// The products of the columns from `first` to `end` with all from there on.
-  struct Gram {
-    Index first;
-    Index end;
-    std::vector<T> entries;
-
-    T operator()(Index i, Index j) const {
-      return conjugate_if(i > j, entries[lesser(i, j) - first + (greater(i, j) - first) * (end - first)]);
+  /// The runs are spread evenly, but with no period that the input could share.
+  [[nodiscard]] std::vector<T> draw_sample() const {
+    std::vector<T> sample(sampled_rows * n_);
+    const Index apart = (a_.rows - top_rows) / sampled_runs;
+    for (Index run = 0; run < sampled_runs; ++run) {
+      const Index top = top_rows + run * apart + static_cast<Index>(scramble(run) % (apart - run_rows));
+      for_each_entry(0, run_rows, 0, n_,
+                     [&](Index i, Index j) { sample[run * run_rows + i + j * sampled_rows] = a_(top + i, j); });
     }
-    [[nodiscard]] R squares(Index j) const { return real_part((*this)(j, j)); }
-  };
+    return sample;
+  }
 
-  /// A sample has the first chunk of each stretch.
-  Gram multiply(Index first, Index width, bool sample = false) {
+  [[nodiscard]] Gram multiply_sample(std::vector<T> sample) const {
+    const MatrixView<T> rows = column_major(sample.data(), sampled_rows, n_);
+    ThinBase<T>(thin_, losses_).make(rows, rows);
+    Gram gram{0, n_, std::vector<T>(n_ * n_)};
+    thin_.own.gram(side_by_side<T>(rows), {gram.entries.data(), n_, n_, n_});
+    return gram;
+  }
+
+  Gram multiply(Index first, Index width) {
     const Index cols = n_ - first;
-    const Base<T> base(thin_, losses_);
+    const ThinBase<T> base(thin_, losses_);
     const auto visit = [&](Index top, Index rows, T* to, ThinChunk<T>* spare) {
-      if (rows == 0 || (sample && (top - top_rows) % stretch_rows<T> != 0))
-        return fill(column_major(to, width, cols), T{});
+      if (rows == 0) return;
       const MatrixView<T> chunk = spare->view(rows, n_);
       base.make(a_.block(top, 0, rows, n_), chunk);
       thin_.own.gram(side_by_side<T>(chunk.columns(first, cols)), {to, width, cols, width});
@@ -110,47 +86,14 @@ class ThinFactorization {
             thin_.sum(walk_, top_rows, ThinChunk<T>::most_rows(n_), width * cols, n_ * n_ / 2, visit)};
   }
 
-  /// Finds the losses by Cholesky's method, unless a pivot is lost in rounding.
-  bool orthogonalize(const Gram& gram) {
-    std::array<R, max_thin_cols> pivots;
-    for (Index j = 0; j < n_; ++j) {
-      for (Index i = 0; i <= j; ++i) {
-        T product = gram(i, j);
-        for (Index p = 0; p < i; ++p) product -= conjugate(losses_(p, i)) * losses_(p, j) * pivots[p];
-        if (i < j) losses_(i, j) = -product * (1 / pivots[i]);
-        pivots[j] = real_part(product);
-      }
-      if (!(pivots[j] > 16 * epsilon<R> * greater(gram.squares(j), epsilon<R> * epsilon<R>))) return false;
+  /// Improves the base until its products give all reflectors.
+  template <class Multiply>
+  bool finds_base(int attempts, Multiply products) {
+    for (; attempts > 0; --attempts) {
+      const Gram gram = products();
+      if (is_faithful(gram, losses_) && reflect_afresh(gram) == n_) return true;
+      orthogonalize(gram, losses_);
     }
-    return true;
-  }
-
-  /// The sum of the lengths of the terms in column j of the base times `weights`.
-  static R terms_of(MatrixView<const T> weights, Index j, const Gram& gram) {
-    R terms = 0;
-    for (Index i = gram.first; i <= j; ++i) terms += std::sqrt(squared_modulus(weights(i, j)) * gram.squares(i));
-    return terms;
-  }
-
-  /// Whether making the base has cost each given column only a few rounding errors of its own size.
-  [[nodiscard]] bool is_faithful(const Gram& base) const {
-    for (Index j = 0; j < n_; ++j) {
-      const auto weight = [&](Index i) { return i == j ? make_scalar<T>(1) : -losses_(i, j); };
-      R squares = 0;
-      for_each_entry(0, j + 1, 0, j + 1,
-                     [&](Index i, Index l) { squares += real_part(conjugate(weight(i)) * base(i, l) * weight(l)); });
-      if (!(terms_of(losses_, j, base) <= std::sqrt(max_thin_cols * squares))) return false;
-    }
-    return true;
-  }
-
-  /// From products of the input's columns. If it fails, the input is the base again.
-  bool reflects_in_better_base(const Gram& given) {
-    if (orthogonalize(given)) {
-      const Gram base = multiply(0, n_);
-      if (is_faithful(base) && reflect_afresh(base) == n_) return true;
-    }
-    fill(losses_, T{});
     return false;
   }
 
@@ -185,8 +128,7 @@ class ThinFactorization {
   /// Makes reflector k and applies it, unless too much would cancel.
   bool reflect(Index k, const Gram& gram) {
     const Row products = products_with(k, gram);
-    if (k > first_ && !(terms_of(mixing_, k, gram) <= most_cancelling * std::sqrt(real_part(products[k]))))
-      return false;
+    if (k > first_ && !(gram.terms_of(mixing_, k) <= most_cancelling * std::sqrt(real_part(products[k])))) return false;
 
     const Reflector<T> reflector = make_reflector(top_(k, k), real_part(products[k]));
     tau_[k] = reflector.tau;
@@ -223,7 +165,7 @@ void deliver_thin_member(const Processor& cpu, const DeliverThin<T>& job, Index 
   const Index n = head.cols;
   const ThinRows<T> thin(cpu, job.factored.state, b, packed.rows);
   const MatrixView<const T> mixing = job.factored.mixing.member(b);
-  const Base<T> base(thin, job.factored.losses.member(b));
+  const ThinBase<T> base(thin, job.factored.losses.member(b));
   const auto deliver = [&](Index top, Index rows, T* sums, ThinChunk<T>* spare) {
     const MatrixView<T> chunk = packed.block(top, 0, rows, n);
     const MatrixView<T> before = spare[0].view(rows, n);
