@@ -1,5 +1,6 @@
 // The C API's general eigenproblems.
-#include "blas/matrix_routines.hpp"
+#include <utility>
+
 #include "call.hpp"
 #include "eig/drivers.hpp"
 
@@ -27,6 +28,19 @@ struct SchurOutputs {
   Operand a_;
   Spares spares_;
 };
+
+/// The reports of the step before stand, unless this one fails.
+void complete_last_step(const Call& call, const verla_queue* queue, const detail::Request& request,
+                        verla_options options) {
+  std::vector<verla_report> own(request.count());
+  verla_report* const callers = std::exchange(options.reports, own.data());
+  try {
+    call.complete(queue, request, options);
+  } catch (const NumericalError&) {
+    if (callers != nullptr) std::ranges::copy(own, callers);
+    throw;
+  }
+}
 
 }  // namespace
 }  // namespace verla::c
@@ -77,11 +91,10 @@ verla_status verla_reorder_schur(verla_queue* queue, const verla_view* t, const 
         call.expect_shape(each, form.layout.rows, form.layout.rows, form.layout.count);
     }
     call.expect_apart({form, before, choice}, {sorted, basis, spectrum});
-    const auto request = call.request(detail::trsen_routine, form, choice, sorted, turn, spectrum);
-    call.complete(queue, request, call.options(options));
-    if (!multiplies) return;
-    const Operand nothing{{column_major<std::byte>(nullptr, 0, 0, form.layout.count), form.type}, ""};
-    call.complete(queue, call.request(detail::gemm_routine, before, turn, nothing, basis), verla_options{});
+    const verla_options given = call.options(options);
+    call.complete(queue, call.request(detail::trsen_routine, form, choice, sorted, turn, spectrum), given);
+    if (multiplies)
+      complete_last_step(call, queue, call.request(detail::turn_basis_routine, before, turn, basis), given);
   });
 }
 

@@ -8,6 +8,7 @@ namespace verla::detail {
 extern const Routine gehrd_routine;
 extern const Routine gees_routine;
 extern const Routine trsen_routine;
+extern const Routine turn_basis_routine;
 extern const Routine geev_routine;
 
 }  // namespace verla::detail

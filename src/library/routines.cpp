@@ -52,6 +52,7 @@ std::span<const Routine* const> routines() {
       &gehrd_routine,
       &gees_routine,
       &trsen_routine,
+      &turn_basis_routine,
       &geev_routine,   // eig
       &geexp_routine,  // exponential
   };

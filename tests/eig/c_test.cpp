@@ -68,6 +68,12 @@ TEST_P(EigInC, AReorderedFormIsThatOfTheFirstMatrix) {
   EXPECT_LT(std::abs(z[0] - s[0] * z[0]) + std::abs(3 * z[0] + 5 * z[1] - s[0] * z[1]), 1e-14);
   EXPECT_NEAR(std::hypot(z[0], z[1]), 1, 1e-15);
   EXPECT_EQ(verla_reorder_schur(&handle, t, q, second, s, q, nullptr, nullptr), VERLA_INVALID_ARGUMENT);
+
+  verla_report report{};
+  const verla_options options{sizeof options, &report, 0};
+  const Two<double> spoilt({1, 0, NAN, 1});
+  EXPECT_EQ(verla_reorder_schur(&handle, t, spoilt, second, s, z, nullptr, &options), VERLA_NUMERICAL_ERROR);
+  EXPECT_EQ(report.verdict, VERLA_NON_FINITE_INPUT);
 }
 
 VERLA_INSTANTIATE(EigInC, targets({Dtype::float64}));

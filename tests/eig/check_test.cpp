@@ -50,6 +50,13 @@ TEST_P(BrokenEig, AChangedVectorIsCaughtOnEitherSide) {
   expect_caught<Deliver>(schur_call(a), [](Stream& on, const Deliver& job) { nudge_entry(on, job.call.t, 0, 4); });
 }
 
+TEST_P(BrokenEig, AChangedEntryOfAReorderedBasisIsCaught) {
+  using Multiply = detail::Multiply<double>;
+  const Trial trial = Trial::of("turn_basis", {{a, run(schur_call(a))["q"]}});
+  EXPECT_TRUE(works(trial));
+  expect_caught<Multiply>(trial, [](Stream& on, const Multiply& job) { nudge_entry(on, job.c, 4, 1); });
+}
+
 VERLA_INSTANTIATE(BrokenEig, targets({Dtype::float64}));
 
 /// A crew of one that changes a number of its memory at one of its barriers.

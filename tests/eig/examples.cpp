@@ -55,6 +55,23 @@ const Example trsen_example("trsen", "", schur_forms, [](const Case& given, cons
   return schur_error(t, found.at("s"), found.at("z"), found.at("values"), dtype) / eig_limit;
 });
 
+/// Any Q, and a cyclic shift with signs.
+Case bases_and_turns(Generator& generator, Dtype dtype, Shape shape, Index count) {
+  const Index n = shape.order();
+  Case made{{general_of(generator, dtype, shape, count), Dense(n, n, count)}};
+  for (Index b = 0; b < count; ++b) {
+    for (Index j = 0; j < n; ++j) made.inputs[1]((j + 1) % n, j, b) = j % 2 == 0 ? 1 : -1;
+  }
+  return made;
+}
+
+double turning_error(const Case& given, const Outputs& found, Dtype dtype) {
+  const Dense& q = given.inputs[0];
+  return in_error_units(one_norm(found.at("z") + times(q, given.inputs[1]) * -1), one_norm(q), q.rows, dtype);
+}
+
+const Example turn_basis_example("turn_basis", "", bases_and_turns, turning_error);
+
 /// 1/condition against |yᴴ·x|.
 double conditions_error(const Dense& conditions, const Dense& x, const Dense& y, Dtype dtype) {
   double worst = 0;

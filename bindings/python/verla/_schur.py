@@ -1,13 +1,14 @@
 """The Hessenberg and Schur forms, with SciPy's arguments."""
 
+import functools
 import inspect
+import math
 from collections.abc import Callable, Sequence
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
 from . import _algebra as xp
-from . import blas
 from ._errors import choose, refuse_capture
 from ._frameworks import is_jax, is_torch
 from ._operation import Operation
@@ -15,7 +16,7 @@ from ._reports import Report
 from ._route import adopt, run
 from ._rules.hessenberg import REDUCTION
 from ._rules.phases import rephased
-from ._rules.schur import DECOMPOSITION, REORDERING
+from ._rules.schur import DECOMPOSITION, REORDERING, TURNING
 from ._types import Array
 
 Selector: TypeAlias = Callable[..., Array]
@@ -77,6 +78,7 @@ def fix_phases(_inputs: Sequence[Array], outputs: list[Array], _may_look: bool) 
 HESSENBERG = Operation("hessenberg", "gehrd", rule=REDUCTION)
 SCHUR = Operation("schur", "gees", rule=DECOMPOSITION, finish=fix_phases)
 REORDER = Operation("_reorder_schur", "trsen", rule=REORDERING, finish=fix_phases)
+TURN = Operation("_turn_basis", "turn_basis", rule=TURNING)
 
 
 def hessenberg(a: Array, calc_q: bool = False, *, device: object = None, check: bool = True) -> Array:
@@ -126,6 +128,12 @@ def count_moved(selected: Array, w: Array, is_real: bool) -> Array:
     return selected.sum(-1) + ((w.imag[..., :-1] > 0) & (selected[..., :-1] != selected[..., 1:])).sum(-1)
 
 
+def first_failure(early: Report, late: Report) -> Report:
+    """Without one, the early report."""
+    failed_late = early.succeeded & ~late.succeeded
+    return Report(*(xp.where(failed_late, y, x) for x, y in zip(early, late, strict=True)))
+
+
 def decompose(
     caller: str, given: Array, output: str, sort: str | Selector | None, device: object, check: bool, ex: bool
 ) -> list[Array]:
@@ -144,11 +152,12 @@ def decompose(
     w, is_real = xp.detach(w), not xp.is_complex(t)
     selected = selection(caller, sort, w, is_real)
     t, turn, _, *second = run(REORDER, (t, xp.where(selected, 1, 0)), device=device, check=check, ex=ex, caller=caller)
-    z, count = blas.gemm(z, turn, device=device), count_moved(selected, w, is_real)
+    z, *third = run(TURN, (z, turn), device=device, check=check, ex=ex, caller=caller)
+    count = count_moved(selected, w, is_real)
     if not ex:
         return [t, z, count]
-    failed_late = first[0].succeeded & ~second[0].succeeded
-    report = Report(*(xp.where(failed_late, late, early) for early, late in zip(*first, *second, strict=True)))
+    report = functools.reduce(first_failure, [*first, *second, *third])
+    t = xp.where(xp.for_members(report.succeeded, t), t, math.nan)
     return [t, z, xp.where(report.succeeded, count, -1), report]
 
 

@@ -8,6 +8,7 @@ from .. import _algebra as xp
 from .._algebra import adjoint
 from .._operation import operation_named
 from .._route import run
+from .._rule import Derivatives, Point, Rule
 from .._types import Array
 from .eig import basis_of
 from .phases import phase_change, phase_gradient
@@ -59,4 +60,15 @@ class SchurForm:
         return of_k + self.as_t(adjoint(inverse) @ self.basis.over_gaps(of_z, conjugated=True) @ adjoint(v))
 
 
+def turning_tangents(point: Point, of_q: Array | None, of_u: Array | None) -> Derivatives:
+    q, u = point.inputs
+    return [xp.or_zeros(of_q, q) @ u + q @ xp.or_zeros(of_u, u)]
+
+
+def turning_gradients(point: Point, of_z: Array) -> Derivatives:
+    q, u = point.inputs
+    return of_z @ adjoint(u), adjoint(q) @ of_z
+
+
+TURNING = Rule(turning_tangents, turning_gradients)
 DECOMPOSITION, REORDERING = rule_for(SchurForm, TIED, (1, 1, 0, 1)), rule_for(SchurForm, TIED, (1, 0, 1, 0, 1))
