@@ -17,6 +17,9 @@ VERLA_INLINE void ConcludeFactors<T>::run(const Crew& crew, Index b, Index /*ite
     if (!seen.norm_squares.empty() && !agrees_with_survey(measured.matrix, survey.largest))
       report.status = Status::check_failed;
     if (seen.below_diagonal != nullptr && seen.below_diagonal[b].largest != 0) report.status = Status::check_failed;
+    if (seen.disorder.size > 0 &&
+        crew_largest(crew, 0, seen.disorder.size, [&](Index j) { return seen.disorder.member(b)[j]; }) != 0)
+      report.status = Status::check_failed;
   }
   if (crew.lane() == 0) outcome.reports[b] = report;
 }

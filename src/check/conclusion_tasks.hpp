@@ -88,6 +88,7 @@ struct FactorEvidence {
   ReflectorEvidence<T> reflectors = {};
   MatrixView<const R> other_defects = {};     ///< More squares for the loss of orthogonality.
   const Survey<R>* below_diagonal = nullptr;  ///< Of an R from elsewhere, which must have only zeros there.
+  VectorView<const R> disorder = {};          ///< From InspectPivotOrder.
 };
 
 template <class T>

@@ -70,6 +70,7 @@ VERLA_INLINE bool ConcludeCholesky<T>::is_well_formed(const Crew& crew, Index b)
   if (first_row_where(crew, n, is_wrong_pivot) < n) return false;
   if (!is_pivoted()) return true;
 
+  if (first_row_where(crew, n, [&](Index i) { return pivoting.disorder.member(b)[i] != 0; }) < n) return false;
   const VectorView<const Index> pivots = pivoting.pivots.member(b);
   const VectorView<Index> places = pivoting.places.member(b);
   if (first_row_where(crew, n, [&](Index i) { return pivots[i] < 0 || pivots[i] >= n; }) < n) return false;

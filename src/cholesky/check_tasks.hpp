@@ -38,6 +38,7 @@ struct PivotEvidence {
   VectorView<const Real<T>> indefinite;  ///< From JudgeRemainder.
   MatrixView<const T> remainder;         ///< S̃·Pᵀ·Z
   VectorView<Index> places;              ///< Room for the inverse of the permutation.
+  VectorView<const Real<T>> disorder;    ///< From InspectPivotOrder.
 };
 
 /// A task owns a matrix, and writes its report.
@@ -71,7 +72,8 @@ struct ConcludeCholesky {
   template <class Crew>
   [[nodiscard]] VERLA_INLINE Report early(const Crew& crew, Index b) const;
 
-  /// Whether the pivots are a permutation, and the factor is triangular with as many positive pivots as its rank.
+  /// Whether the pivots are a permutation in the right order, and the factor is triangular with as many positive pivots
+  /// as its rank.
   template <class Crew>
   [[nodiscard]] VERLA_INLINE bool is_well_formed(const Crew& crew, Index b) const;
 

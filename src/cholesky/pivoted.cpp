@@ -5,6 +5,7 @@
 // check is that of the whole identity, S included, and so is as strict for any tolerance. See Higham, Accuracy and
 // Stability of Numerical Algorithms, section 10.3.
 #include "blas/hermitian_products.hpp"
+#include "check/order_tasks.hpp"
 #include "cholesky/check.hpp"
 #include "cholesky/drivers.hpp"
 #include "cholesky/pivot_tasks.hpp"
@@ -75,7 +76,7 @@ class PivotedCholeskySolver {
     stream.run(JudgeRemainder<T>{state_, rounding_in_remainder<R>(n_), indefinite_});
     if (piece.check) probe_results(stream);
     ConcludeCholesky<T> conclusion = check_.conclusion(scaled_.surveys, {factor_, upper_}, piece.check, piece.reports);
-    conclusion.pivoting = {state_.pivots, state_.ranks, indefinite_, probed_remainder_, places_};
+    conclusion.pivoting = {state_.pivots, state_.ranks, indefinite_, probed_remainder_, places_, state_.remaining};
     stream.run(conclusion);
   }
 
@@ -99,6 +100,10 @@ class PivotedCholeskySolver {
     check_.probe_factor(stream, {factor_, upper_}, ordered_probes_);
     mark_unwritten(stream, probed_remainder_);
     stream.run(HermitianMultiply<T>{state_.a, ordered_probes_, probed_remainder_});
+    // S may be negative by its rounding, in shares of an entry that is at most twice the first pivot.
+    mark_unwritten(stream, as_columns(state_.remaining));
+    stream.run(InspectPivotOrder<T>{
+        upper_ ? factor_ : factor_.transposed(), state_.remaining, {}, 4 * rounding_in_remainder<R>(n_)});
   }
 
   MatrixView<T> factor_;

@@ -1,6 +1,7 @@
 // QR with column pivoting: A·P = Q·R, where each step takes the column of which most remains.
 // See Businger and Golub, Linear least squares solutions by Householder transformations (1965).
 #include "check/column_scales.hpp"
+#include "check/order_tasks.hpp"
 #include "householder/lazy_pivoting.hpp"
 #include "qr/check.hpp"
 #include "qr/drivers.hpp"
@@ -32,6 +33,14 @@ struct PivotedStages {
     piece.stage("factor");
     steps.factor(piece.stream, state);
     scales.unscale_r(piece.stream, state.a.block(0, 0, state.tau.size, state.tau.size), state.a, r);
+  }
+
+  /// Adds the order of R to the evidence, in the room of the norms, which are spent.
+  FactorEvidence<T> with_order(Stream& stream, MatrixView<const T> r, FactorEvidence<T> evidence) const {
+    mark_unwritten(stream, as_columns(state.norms));
+    stream.run(InspectPivotOrder<T>{r, state.norms, scales.largest});
+    evidence.disorder = state.norms;
+    return evidence;
   }
 };
 
@@ -71,7 +80,8 @@ class PackedPivotedSolver {
   FactorEvidence<T> measure(Stream& stream) const {
     reflectors_.apply(stream, Apply::q_adjoint, packed_, tau_, check_.product.difference);
     stream.run(GatherRows<T>{pivoted_probes_, {check_.product.x.view(), stages_.state.columns}});
-    return check_.measure(stream, r_, pivoted_probes_, packed_, tau_, stages_.scales.surveys);
+    return stages_.with_order(stream, r_,
+                              check_.measure(stream, r_, pivoted_probes_, packed_, tau_, stages_.scales.surveys));
   }
 
   bool in_scratch_;
@@ -113,13 +123,16 @@ class ExplicitPivotedSolver {
     piece.stage("form Q");
     reflectors_.form(stream, packed_, tau_, q_, [](Index, const BlockReflector<T>&) {});
     piece.stage("check");
-    stream.run(ConcludeFactors<T>{
-        scales.outcome(piece.check, piece.reports),
-        piece.check ? check_.measure(stream, a_, q_, r_, scales.surveys, piece.seed, stages_.state.columns)
-                    : FactorEvidence<T>{}});
+    stream.run(ConcludeFactors<T>{scales.outcome(piece.check, piece.reports),
+                                  piece.check ? measure(stream, piece.seed) : FactorEvidence<T>{}});
   }
 
  private:
+  FactorEvidence<T> measure(Stream& stream, std::uint64_t seed) const {
+    return stages_.with_order(stream, r_,
+                              check_.measure(stream, a_, q_, r_, stages_.scales.surveys, seed, stages_.state.columns));
+  }
+
   MatrixView<const T> a_;
   MatrixView<T> q_;
   MatrixView<T> r_;

@@ -93,6 +93,24 @@ TEST_P(CholeskyFaults, PivotsThatAreNoPermutationAreCaughtThoughTheProductAgrees
   });
 }
 
+TEST_P(CholeskyFaults, PivotsInTheWrongOrderAreCaughtThoughTheProductAgrees) {
+  using Panel = detail::FactorPivotedPanel<double>;
+  const auto spoil = [](detail::Stream& stream, const Panel& job) {
+    const auto exchange = [&](auto& x, auto& y) {
+      stream.copy_bytes(&x, job.state.remaining.data, sizeof(x));
+      stream.copy_bytes(&y, &x, sizeof(x));
+      stream.copy_bytes(job.state.remaining.data, &y, sizeof(x));
+    };
+    exchange(job.state.a(0, 0), job.state.a(1, 1));
+    exchange(job.state.pivots[0], job.state.pivots[1]);
+  };
+  for (const double scale : {1e-300, 1.0, 1e300}) {
+    Dense diagonal = identity(2) * scale;
+    diagonal(1, 1) *= 1.001;
+    for (const double upper : {0, 1}) expect_caught<Panel>("pstrf", {diagonal}, spoil, {{"upper", upper}});
+  }
+}
+
 TEST_P(CholeskyFaults, OneWrongColumnOfASolutionIsCaughtHoweverSmallItIs) {
   using namespace detail;
   using Load = Tabulate<double, EquilibratedFactor<double>>;

@@ -254,11 +254,26 @@ TEST_P(BrokenQr, AStageOfTheOtherRoutinesThatDidNotRunIsCaught) {
     expect_caught(gaussian_call(routine, shape),
                   {"FormTriangularFactor", "Multiply", "DrawProbes", "ProbeMatrix", "ConcludeFactors"});
   }
-  expect_caught(gaussian_call("geqp3", shape),
-                {"ScaleColumns", "ChoosePivot", "ApplyPivot", "UnscaleColumns", "ConcludeFactors"});
+  expect_caught(gaussian_call("geqp3", shape), {"ScaleColumns", "ChoosePivot", "ApplyPivot", "UnscaleColumns",
+                                                "InspectPivotOrder", "ConcludeFactors"});
   expect_caught(gaussian_call("gelsy", shape), {"SurveyColumns", "ScaleColumns", "StoreSolution", "ProbeMatrix",
                                                 "SumSquares", "MeasureRuns", "HearWitnesses", "ConcludeLeastSquares"});
   expect_caught(gaussian_call("gelsy", wide), {"EliminateColumn", "SubstituteBack", "ChoosePivot", "ApplyPivot"});
+}
+
+// The first column is a little shorter than the last, or far shorter, and the matrix may be near either end of the
+// range.
+TEST_P(BrokenQr, RightFactorsWithAWrongPivotAreCaught) {
+  const Dense q = times_reflectors(householder_qr(gaussian(12, 5)), leading_identity(12, 5));
+  const Sabotage sabotage(queue, dtype, Fault::lost_norms);
+  for (const char* routine : {"geqp3", "pivoted_qr"}) {
+    for (const auto& [first, rest] : {std::pair{0.98, 1.0}, {1e-32, 1e30}, {1e-32, 2e-32}, {1e30, 2e30}}) {
+      const auto size = [x = first, y = rest](Index j) { return j == 4 ? y : x; };
+      EXPECT_TRUE(is_told(run(qr_call(routine, rounded(scale_columns(q, size), dtype))), Status::check_failed))
+          << routine << ", " << first;
+    }
+    EXPECT_TRUE(works(qr_call(routine, rounded(q, dtype)))) << "any of equal columns may be the first";
+  }
 }
 
 TEST_P(BrokenQr, TheValueLevelRecoversByAnotherRoute) {

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "eigh/jobs.hpp"
+#include "householder/pivot_tasks.hpp"
 #include "lstsq/rank_tasks.hpp"
 #include "lstsq/route_tasks.hpp"
 #include "lstsq/solution_tasks.hpp"
@@ -112,6 +113,12 @@ void store_as_if_exact(Stream& stream, const detail::StoreSolution<T>& job) {
 }
 
 template <class T>
+void start_and_lose_norms(Stream& stream, const detail::StartPivoting<T>& job) {
+  sound<detail::StartPivoting<T>>(stream, job);
+  stream.zero_bytes(job.state.norms.data, job.state.norms.size * sizeof(Real<T>));
+}
+
+template <class T>
 Restore plant(Stream& stream, Fault fault) {
   using namespace detail;
   using R = Real<T>;
@@ -129,6 +136,7 @@ Restore plant(Stream& stream, Fault fault) {
     case Fault::rank_too_high:       return replace(stream, assume_full_rank<T>);
     case Fault::longer_solution:     return replace(stream, constrain_all_but_the_last<T>);
     case Fault::reckless_solution:   return replace(stream, store_as_if_exact<T>);
+    case Fault::lost_norms:          return replace(stream, start_and_lose_norms<T>);
   }
   // clang-format on
   throw std::invalid_argument("no such fault");

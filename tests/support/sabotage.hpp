@@ -29,6 +29,8 @@ enum class Fault : std::uint8_t {
   // Its x is a minimiser whose last free variable is zero; or the shortest, whatever rounding does to the residual.
   longer_solution,
   reckless_solution,
+  // Pivoted QR starts with the first column, whatever its norm.
+  lost_norms,
 };
 
 /// Plants a fault in an idle queue, until the end of its own scope. Only one may exist at a time.
