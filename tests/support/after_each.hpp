@@ -1,21 +1,26 @@
 // Faults that change one number after a job has run.
 #pragma once
 
+#include <utility>
+
 #include "blas/jobs.hpp"
 #include "runtime/queue_state.hpp"
 
 namespace verla::testing {
 
-/// While it lives, each such job is followed by `spoil`, which may queue more work.
+/// While it lives, each such job is followed by `spoil`, which may queue more work. That work is left sound.
 template <class Job>
 class AfterEach {
  public:
   AfterEach(const Queue& queue, void (*spoil)(detail::Stream&, const Job&)) : stream_(queue.state().stream()) {
     sound = stream_.implementation<Job>();
     fault = spoil;
+    spoiling = false;
     stream_.provide<Job>([](detail::Stream& stream, const Job& job) {
       sound(stream, job);
+      if (std::exchange(spoiling, true)) return;
       fault(stream, job);
+      spoiling = false;
     });
   }
   AfterEach(const AfterEach&) = delete;
@@ -25,6 +30,7 @@ class AfterEach {
  private:
   static inline detail::Stream::Implementation<Job> sound;
   static inline detail::Stream::Implementation<Job> fault;
+  static inline bool spoiling;
   detail::Stream& stream_;
 };
 

@@ -113,7 +113,7 @@ TEST_P(BrokenSvd, AWrongColumnOfAFitIsCaughtHoweverSmallItIs) {
   const Trial call = Trial::of("gelsd", {{a, b}});
   EXPECT_EQ(run(call).reports[0].status, Status::ok);
   const AfterEach<Product> fault(queue, [](detail::Stream& stream, const Product& job) {
-    if (job.a.view.cols > 0 && job.c.cols == 3) nudge_entry(stream, job.c, 0, 1);
+    if (job.c.cols == 3) nudge_entry(stream, job.c, 0, 1);
   });
   EXPECT_TRUE(is_told(run(call), Status::check_failed));
 }
