@@ -17,7 +17,7 @@ Wide size_of(std::int32_t type) {
 
 /// Only an exponent of all ones carries into the sign. That is gathered, and not sought, so the loop takes vectors.
 template <class R>
-bool are_finite(const R* numbers, Wide size) {
+[[gnu::always_inline]] inline bool has_no_carry(const R* numbers, Wide size) {
   using Bits = std::conditional_t<sizeof(R) == 4, std::int32_t, std::int64_t>;
   using Unsigned = std::make_unsigned_t<Bits>;
   constexpr auto exponent = std::bit_cast<Unsigned>(std::numeric_limits<R>::infinity());
@@ -28,6 +28,21 @@ bool are_finite(const R* numbers, Wide size) {
   for (Wide i = 0; i < part; ++i) carries |= (carry(i) | carry(i + part)) | (carry(i + 2 * part) | carry(i + 3 * part));
   for (Wide i = 4 * part; i < size; ++i) carries |= carry(i);
   return static_cast<Bits>(carries) >= 0;
+}
+
+#ifdef __x86_64__
+template <class R>
+[[gnu::target("avx2")]] bool has_no_carry_by_avx2(const R* numbers, Wide size) {
+  return has_no_carry(numbers, size);
+}
+#endif
+
+template <class R>
+bool are_finite(const R* numbers, Wide size) {
+#ifdef __x86_64__
+  if (__builtin_cpu_supports("avx2")) return has_no_carry_by_avx2(numbers, size);
+#endif
+  return has_no_carry(numbers, size);
 }
 
 }  // namespace
