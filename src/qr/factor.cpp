@@ -69,7 +69,7 @@ class ThinSolver {
 
   void run(const Piece& piece) const {
     piece.stage("scale");
-    job_.state.start(piece.stream, packed_);
+    job_.state.start(piece.stream, packed_.block(0, 0, max_thin_cols, packed_.cols));
     piece.stage("factor");
     piece.stream.run(job_);
     piece.stage("store and check");

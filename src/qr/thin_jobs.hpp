@@ -55,6 +55,8 @@ struct ThinState {
 
 /// Factors the scaled `a`, and only reads it. Below their top, the reflectors are B·mixing. Column j of this base B is
 /// that of the scaled `a`, plus the earlier columns of B times column j of `losses`.
+///
+/// It starts from a survey of the top rows, and leaves the scales of all: ones, if the input needs no scaling.
 template <class T>
 struct FactorThin {
   MatrixView<const T> a;

@@ -29,8 +29,8 @@ class ThinQr : public QrFixture {
 TEST_P(ThinQr, PassesOnEachSideOfItsLimitsInAnyLayout) {
   constexpr Index least = detail::least_thin_rows;
   std::size_t turn = 0;
-  for (const Shape shape :
-       effort<Shapes>({{least - 1, 2}, {least, 1}, {least + 1, 16}, {least, 17}, {20'011, 3}}, {}, {{least, 3}})) {
+  for (const Shape shape : effort<Shapes>({{least - 1, 2}, {least, 1}, {least + 1, 16}, {least, 17}, {20'011, 3}}, {},
+                                          {{least, 3}, {least + 17, 16}})) {
     for (const char* routine : {"geqrf", "unmqr"}) {
       const Layout layout = all_layouts.at(turn++ % all_layouts.size());
       EXPECT_TRUE(works(gaussian_call(routine, shape).with({.input = layout, .output = layout})));
@@ -46,7 +46,10 @@ TEST_P(ThinQr, EveryInstructionSetTakesRaggedGroupsOfColumns) {
     if (set > detail::cpu::best_instruction_set()) break;
     queue = Queue(detail::cpu::open_stream({}, set));
     EXPECT_TRUE(works(product(effort(15, 0, 7), 1 + static_cast<Index>(set))));
-    EXPECT_TRUE(works(gaussian_call("geqrf", {rows, 7})));
+    EXPECT_TRUE(works(product(7, 1)));
+    for (const Index cols : {Index{5}, Index{7}, effort(16, 0, 6)})
+      EXPECT_TRUE(works(gaussian_call("geqrf", {rows, cols})));
+    EXPECT_TRUE(works(qr_call("geqrf", rounded((gaussian(rows, 7) + Dense(rows, 7, 1, 3.0)) * 1e25, dtype))));
   }
 }
 
@@ -112,6 +115,33 @@ TEST_P(ThinQr, ASampleThatMisleadsLosesNoAccuracy) {
   }
 }
 
+// The sample alone would let these columns go unscaled.
+TEST_P(ThinQr, AnEntryThatTheSampleMissesMayHaveAnySize) {
+  const Dense g = gaussian(rows, 4);
+  for (const double shared : {0.0, 30.0}) {
+    for (const double outlier : {1e6, 1e15, std::sqrt(type.huge), type.huge / 8}) {
+      expect_orthogonal(3, [&](Index i, Index j) {
+        return i == rows - 2 && j > 0 ? std::complex(outlier) : g(i, j) + shared * g(i, 3);
+      });
+    }
+  }
+}
+
+TEST_P(ThinQr, ColumnsAreRightOnEachSideOfTheSizesThatNeedNoScaling) {
+  const Dense g = gaussian(rows, 3);
+  for (const int exponent : {-67, -65, -15, -13, 9, 11, 61, 63}) {
+    expect_orthogonal(5, [&](Index i, Index j) { return (g(i, j % 3) + g(i, 0)) * std::ldexp(1.0, exponent); });
+    expect_orthogonal(3, [&](Index i, Index j) { return g(i, j) * std::ldexp(1.0, j == 1 ? -exponent : exponent); });
+  }
+}
+
+TEST_P(ThinQr, OneVectorMeetsAnyNumberOfReflectorsInEitherOrder) {
+  for (const Index reflectors : {1, 2, 3, 4, 5, 6, 7, 8, 9, 16}) {
+    for (const Form form : {Form::plain, Form::adjoint})
+      EXPECT_TRUE(works(product(reflectors, 1, Side::left, form))) << reflectors;
+  }
+}
+
 TEST_P(ThinQr, AProductIsRightInAnyScale) {
   const PackedQr q = reflectors_of(gaussian(rows, 5));
   for (const double scale : {type.tiny * 1e9, 0x1p-26, 0x1p-24, 0x1p22, 0x1p24, type.huge / 1e3})
@@ -136,7 +166,8 @@ TEST_P(ThinQr, HardColumnsPassWithinHalfOfTheLimit) {
     EXPECT_TRUE(is_right(call, answer));
     EXPECT_LE(std::max(answer.reports[0].residual, answer.reports[0].orthogonality),
               dispatch(dtype, [&]<class T>() { return check_limit<T>(rows); }) / 2);
-    EXPECT_TRUE(works(applying({answer["packed"], answer["tau"]}, g, Side::left, Form::adjoint)));
+    for (const Dense& c : {g, Dense(rows, 1, 1, 0.25)})
+      EXPECT_TRUE(works(applying({answer["packed"], answer["tau"]}, c, Side::left, Form::adjoint)));
   }
   EXPECT_TRUE(works(qr_call("geqrf", rounded(g * (type.tiny / 4096), dtype))));
   EXPECT_EQ(distance(run(qr_call("geqrf", leading_identity(rows, 5)))["tau"], Dense(5, 1)), 0);
@@ -147,16 +178,18 @@ TEST_P(ThinQr, WhatHasNoAnswerIsTold) {
   EXPECT_TRUE(is_told(run(qr_call("geqrf", huge)), Status::out_of_range));
   const PackedQr ones = reflectors_of(Dense(rows, 1, 1, 1.0));
   EXPECT_TRUE(is_told(run(applying(ones, huge, Side::left, Form::adjoint)), Status::out_of_range));
-  for (const Trial& sound : {gaussian_call("geqrf", {rows, 2}), product(2, 1)}) {
+  for (const Trial& sound : {gaussian_call("geqrf", {rows, 2}), product(2, 2), product(9, 1)}) {
     for (std::size_t i = 0; i < sound.given.inputs.size(); ++i) {
       Trial call = sound;
       call.given.inputs[i].entries.back() = infinity;
       EXPECT_TRUE(is_told(run(call.with({.check = i % 2 == 0})), Status::non_finite_input)) << "input " << i;
     }
   }
-  Trial stretched = product(2, 1);
-  stretched.given.inputs[1](1, 0) *= 0.5;
-  EXPECT_TRUE(is_told(run(stretched), Status::check_failed));
+  for (const Index k : {0, 1, 4, 8}) {
+    Trial stretched = product(9, 1);
+    stretched.given.inputs[1](k, 0) *= 0.5;
+    EXPECT_TRUE(is_told(run(stretched), Status::check_failed)) << k;
+  }
 }
 
 TEST_P(ThinQr, AJobThatDidNotRunIsCaught) {
@@ -190,7 +223,8 @@ TEST_P(ThinQrFaults, OneChangedNumberIsCaught) {
   expect_caught<Factor>(call, [](Stream& on, const Factor& job) { nudge_entry(on, job.top, 0, 2); });
   expect_caught<Factor>(call, [](Stream& on, const Factor& job) { nudge_entry(on, as_columns(job.tau), 2, 0); });
   expect_caught<Factor>(call, [](Stream& on, const Factor& job) { nudge_entry(on, job.state.steps, 1, 2); });
-  expect_caught<Project>(product(3, 1), [](Stream& on, const Project& job) { nudge_entry(on, job.state.steps, 1, 0); });
+  for (const Trial& sound : {product(9, 1), product(3, 2)})
+    expect_caught<Project>(sound, [](Stream& on, const Project& job) { nudge_entry(on, job.state.steps, 0, 0); });
 }
 
 VERLA_INSTANTIATE(ThinQrFaults, targets({Dtype::float64}, {Backend::cpu}));

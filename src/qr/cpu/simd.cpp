@@ -1,198 +1,85 @@
 // Fills the table of qr/cpu/simd.hpp, once for each instruction set.
 #include "qr/cpu/simd.hpp"
 #include "backends/cpu/simd/tables.hpp"
+#include "qr/cpu/simd/gram.hpp"
+#include "qr/cpu/simd/rows.hpp"
+#include "qr/cpu/simd/vector.hpp"
 
 namespace verla::detail::cpu {
 namespace {
 
-/// A few columns times a few others, which are the same ones if the tile is on the diagonal.
+/// Room for the rows that are in the L1 cache.
 template <class T>
-struct GramTile {
-  static constexpr int order = has_32_registers && !is_complex<T> ? 4 : 2;
-  static constexpr int size = order * order;
+struct alignas(cache_line_bytes) Slice {
+  static constexpr Index stride = slice_rows<T> + line_entries<T>;
 
-  /// Rows that all tiles take before any goes on.
-  static constexpr Index height = 1024 / sizeof(T);
-
-  InnerProduct<T> totals[size];
-  const T* above[order];
-  const T* beside[order];
-  const T* fetched[2];
-  Index top;
-  Index left;
-  void (*add)(GramTile& tile, Index first, Index end);
+  T entries[stride * most_chunk_cols];
 };
 
-template <class T, bool OnDiagonal, int Width>
-void add_to_tile(GramTile<T>& tile, Index first, Index end) {
-  constexpr int order = GramTile<T>::order;
-  InnerProduct<T> sums[Width * order] = {};
-  const auto add = [&](Index row, auto access) VERLA_INLINE_LAMBDA {
-    VERLA_UNROLL for (const T* column : tile.fetched) __builtin_prefetch(column + row + tile.height);
-    Lanes<T> entries[order];
-    VERLA_UNROLL for (int i = 0; i < (OnDiagonal ? Width : order); ++i) entries[i] =
-        in_register(access.read(tile.above[i] + row));
-    VERLA_UNROLL for (int j = 0; j < Width; ++j) {
-      const Lanes<T> other = OnDiagonal ? entries[j] : in_register(access.read(tile.beside[j] + row));
-      VERLA_UNROLL for (int i = 0; i < (OnDiagonal ? j + 1 : order); ++i) sums[i + j * order].add(entries[i], other);
-    }
-  };
-  for (; first + lanes<T> <= end; first += lanes<T>) add(first, Whole{});
-  if (first < end) add(first, Partial<T>(end - first));
-  VERLA_UNROLL for (int at = 0; at < Width * order; ++at) {
-    if (OnDiagonal && at % order > at / order) continue;
-    tile.totals[at].real += sums[at].real;
-    if constexpr (is_complex<T>) tile.totals[at].minus_imaginary += sums[at].minus_imaginary;
-  }
-}
-
-template <class T, int Width = GramTile<T>::order>
-auto adder_for(bool on_diagonal, Index width) -> decltype(GramTile<T>::add) {
-  if constexpr (Width > 1) {
-    if (width < Width) return adder_for<T, Width - 1>(on_diagonal, width);
-  }
-  return on_diagonal ? add_to_tile<T, true, Width> : add_to_tile<T, false, Width>;
+template <class T>
+Columns<T> slice_of(const Columns<T>& x, Index first) {
+  return {x.data + first, lesser(slice_rows<T>, x.rows - first), x.cols, x.stride};
 }
 
 template <class T>
-void gram_of_chunk(const ChunkColumns<T>& x, const Columns<T>& products) {
-  using Tile = GramTile<T>;
-  constexpr Index side = divide_up(most_chunk_cols, Tile::order);
-  const auto column = [&](Index j) { return x.data[lesser(j, x.count - 1)]; };
-  Tile tiles[side * (side + 1) / 2];
-  Index count = 0;
-  for (Index left = 0; left < x.count; left += Tile::order) {
-    for (Index top = 0; top <= left && top < products.rows; top += Tile::order, ++count) {
-      Tile& tile = tiles[count];
-      VERLA_UNROLL for (InnerProduct<T>& total : tile.totals) {
-        total.real = Lanes<T>{};
-        if constexpr (is_complex<T>) total.minus_imaginary = Lanes<T>{};
-      }
-      tile.fetched[0] = column(2 * count);
-      tile.fetched[1] = column(2 * count + 1);
-      tile.top = top;
-      tile.left = left;
-      tile.add = adder_for<T>(top == left, x.count - left);
-      for (int k = 0; k < Tile::order; ++k) {
-        tile.above[k] = column(top + k);
-        tile.beside[k] = column(left + k);
-      }
-    }
-  }
-  for (Index first = 0; first < x.rows; first += Tile::height) {
-    for (Tile* tile = tiles; tile < tiles + count; ++tile)
-      tile->add(*tile, first, lesser(x.rows, first + Tile::height));
-  }
-  for (const Tile* tile = tiles; tile < tiles + count; ++tile) {
-    T values[greater<Index>(Tile::size, lanes<T>)];
-    VERLA_UNROLL for (int at = 0; at < Tile::size; at += lanes<T>)
-        store(values + at, values_of<lesser<Index>(Tile::size, lanes<T>)>(tile->totals + at));
-    for (Index j = tile->left; j < lesser(tile->left + Tile::order, x.count); ++j) {
-      for (Index i = tile->top; i < lesser(tile->top + Tile::order, products.rows); ++i)
-        products.data[i + j * products.stride] = values[i - tile->top + (j - tile->left) * Tile::order];
-    }
-  }
-}
-
-/// A row of v stays in registers from the step to its measurement. If v lacks a column, its last takes no step there.
-template <class T, int Width>
-__attribute__((noinline)) StepSquares<Real<T>> take_step(const ColumnStep<T> step) {
-  using V = Lanes<T>;
-  const V ones = broadcast(Real<T>{1});
-  const V signs = is_complex<T> && step.conjugated ? conjugate_pairs(ones) : ones;
-  const V units = signs * step.scaling.unit();
-  const auto scaled = [&](V x) VERLA_INLINE_LAMBDA { return step.scaling.apply(is_complex<T> ? x * signs : x); };
-  const Index last = (step.v.cols - 1) * step.v.stride;
-  T factors[Width];
-  VERLA_UNROLL for (int k = 0; k < Width; ++k) factors[k] = k < step.v.cols ? step.steps[k] : T{};
-  V before_squares{};
-  V missed_squares{};
-  InnerProduct<T> back[Width] = {};
-  const auto take = [&](Index row, auto access) VERLA_INLINE_LAMBDA {
-    const V before = scaled(access.read(step.before + row));
-    V entries[Width];
-    VERLA_UNROLL for (int k = 0; k < Width; ++k) entries[k] =
-        in_register(access.read(step.v.data + (k + 1 < Width ? k * step.v.stride : last) + row));
-    Combination<T> change{};  // a sum of its own, so that it is no copy of what is written
-    V stored{};
-    if (step.writes) {
-      Combination<T> sum{before, V{}};
-      VERLA_UNROLL for (int k = 0; k < Width; ++k) {
-        sum.add(entries[k], factors[k]);
-        change.add(entries[k], factors[k]);
-      }
-      stored = sum.value() * units;
-      access.write(step.after + row, stored);
-    } else {
-      if (step.after != nullptr) stored = access.read(step.after + row);
-      VERLA_UNROLL for (int k = 0; k < Width; ++k) change.add(entries[k], factors[k]);
-    }
-    V missed = before + change.value();
-    if (step.after != nullptr) {
-      const V after = scaled(stored);
-      missed -= after;
-      VERLA_UNROLL for (int k = 0; k < Width; ++k) back[k].add(entries[k], after);
-    }
-    before_squares += before * before;
-    missed_squares += missed * missed;
-  };
-  Index row = 0;
-  for (; row + lanes<T> <= step.v.rows; row += lanes<T>) take(row, Whole{});
-  if (row < step.v.rows) take(row, Partial<T>(step.v.rows - row));
-  VERLA_UNROLL for (int k = 0; k < Width; ++k) {
-    if (step.after != nullptr && k < step.v.cols) step.back[k] = back[k].value();
-  }
-  return {sum_lanes(before_squares), sum_lanes(missed_squares)};
-}
-
-template <class T, int Width>
-__attribute__((noinline)) void take_sweep(const ColumnSweep<T> sweep) {
-  const Index last = sweep.from.cols - 1;
-  const auto take = [&]<int Vectors>(Index row, auto access) VERLA_INLINE_LAMBDA {
-    Lanes<T> x[Width][Vectors];
-    VERLA_UNROLL for (int j = 0; j < Width; ++j) {
-      const Index col = j + 1 < Width ? j : last;
-      VERLA_UNROLL for (int v = 0; v < Vectors; ++v) {
-        const T* const from = sweep.from.data + col * sweep.from.stride + row + v * lanes<T>;
-        x[j][v] = sweep.scalings[col].apply(access.read(from));
-      }
-    }
-    VERLA_UNROLL for (int i = 0; i + 1 < Width; ++i) {
-      if (i >= sweep.count) break;
-      VERLA_UNROLL for (int j = i + 1; j < Width; ++j) {
-        const T multiple = sweep.multiples[i * most_chunk_cols + j];
-        VERLA_UNROLL for (int v = 0; v < Vectors; ++v) {
-          x[j][v] += x[i][v] * real_part(multiple);
-          if constexpr (is_complex<T>) x[j][v] += times_i(x[i][v]) * imaginary_part(multiple);
-        }
-      }
-    }
-    VERLA_UNROLL for (int j = 0; j < Width; ++j) {
-      if (j + 1 == Width && j != last) break;
-      VERLA_UNROLL for (int v = 0; v < Vectors; ++v)
-          access.write(sweep.to.data + j * sweep.to.stride + row + v * lanes<T>, x[j][v]);
-    }
-  };
-  constexpr int vectors = (Width + parts<T>)*2 < (has_32_registers ? 32 : 16) ? 2 : 1;  // which share each multiple
-  Index row = 0;
-  for (; row + vectors * lanes<T> <= sweep.from.rows; row += vectors * lanes<T>)
-    take.template operator()<vectors>(row, Whole{});
-  for (; row < sweep.from.rows; row += lanes<T>)
-    take.template operator()<1>(row, Partial<T>(lesser(lanes<T>, sweep.from.rows - row)));
-}
-
-/// Returns visit<Width>() for the least even width that holds the columns.
-template <int Width = most_chunk_cols - 2, class Visit>
-auto with_width(Index cols, Visit visit) {
-  if constexpr (Width > 2) {
-    if (cols <= Width - 2) return with_width<Width - 2>(cols, visit);
-  }
-  return visit.template operator()<Width>();
+ChunkColumns<T> listed(const T* data, Index cols, Index stride) {
+  ChunkColumns<T> all{{}, 0, cols};
+  for (Index j = 0; j < cols; ++j) all.data[j] = data + j * stride;
+  return all;
 }
 
 template <class T>
-void sweep_columns(const ColumnSweep<T>& sweep) {
-  with_width(sweep.from.cols, [&]<int Width>() { take_sweep<T, Width>(sweep); });
+void make_slice(BaseRows<T> base, Index first, const Multiples<T>& losses, const Multiples<T>* mixing,
+                const Columns<T>& copy, const Columns<T>& to) {
+  base.a = slice_of(base.a, first);
+  with_width(base.a.cols, [&]<int Width>() { make_rows<T, Width>(base, losses, mixing, copy, to); });
+}
+
+template <class T>
+void gram_of_base(const BaseRows<T>& base, const Columns<T>& products) {
+  const Columns<const T>& a = base.a;
+  if (base.scalings == nullptr && base.lost == 0) {
+    ChunkColumns<T> given = listed(a.data + (a.cols - products.cols) * a.stride, products.cols, a.stride);
+    given.rows = a.rows;
+    return gram_of_chunk(given, products);
+  }
+  const Multiples<T> losses(base.losses, a.cols);
+  Slice<T> made;
+  GramTiles<T> tiles(listed(made.entries + (a.cols - products.cols) * made.stride, products.cols, made.stride),
+                     listed(a.data, a.cols, a.stride), products);
+  for (Index first = 0; first < a.rows; first += slice_rows<T>) {
+    make_slice<T>(base, first, losses, nullptr, {}, {made.entries, slice_rows<T>, a.cols, made.stride});
+    tiles.add(0, slice_of(a, first).rows, first + slice_rows<T>);
+  }
+  tiles.finish();
+}
+
+template <class T>
+void take_tails(const TailRows<T>& tails) {
+  const Columns<T>& v = tails.v;
+  const Multiples<T> losses(tails.base.losses, v.cols);
+  const Multiples<T> mixing(tails.mixing, v.cols);
+  const auto written = [&](Index first) { return tails.mixing != nullptr ? slice_of(v, first) : Columns<T>{}; };
+  if (tails.steps == nullptr) {
+    for (Index first = 0; first < v.rows; first += slice_rows<T>)
+      make_slice<T>(tails.base, first, losses, &mixing, {}, written(first));
+    return;
+  }
+  const Multiples<T> steps(tails.steps, v.cols);
+  Slice<T> room;
+  const Columns<T> before{room.entries, slice_rows<T>, v.cols, room.stride};
+  const ChunkColumns<T> columns = listed(v.data, v.cols, v.stride);
+  GramTiles<T> tiles(columns, columns, {tails.gram, v.cols, v.cols, v.cols});
+  StepSquares<Real<T>> squares{};
+  for (Index first = 0; first < v.rows; first += slice_rows<T>) {
+    make_slice(tails.base, first, losses, &mixing, before, written(first));
+    const auto stored = slice_of<const T>({v.data, v.rows, v.cols, v.stride}, first);
+    with_width(v.cols, [&]<int Width>() { measure_rows<T, Width>(before, stored, steps, squares); });
+    tiles.add(first, first + stored.rows, slice_rows<T>);
+  }
+  tiles.finish();
+  tails.squares[0] = make_scalar<T>(squares.before);
+  tails.squares[1] = make_scalar<T>(squares.missed);
 }
 
 template <class T>
@@ -201,7 +88,8 @@ StepSquares<Real<T>> step_column(const ColumnStep<T>& step) {
 }
 
 template <class T>
-constexpr ThinKernels<T> table_of<ThinKernels<T>>{gram_of_chunk<T>, sweep_columns<T>, step_column<T>};
+constexpr ThinKernels<T> table_of<ThinKernels<T>>{gram_of_chunk<T>, gram_of_base<T>,     take_tails<T>,
+                                                  step_column<T>,   take_vector_pass<T>, group_cols<T>};
 
 }  // namespace
 

@@ -7,37 +7,49 @@
 
 namespace verla::detail::cpu {
 
-/// Makes rows of the base, with the same bits each time. That is sooner done than storing and fetching them.
+template <class T>
+Triangle<T> triangle_of(MatrixView<const T> a) {
+  Triangle<T> triangle{};
+  for (Index j = 0; j < a.cols; ++j) {
+    for (Index i = 0; i <= j; ++i) triangle.entries[i][j] = a(i, j);
+  }
+  return triangle;
+}
+
+/// What the kernels need to make rows of the base. That is sooner done than storing and fetching them.
 template <class T>
 class ThinBase {
  public:
-  ThinBase(const ThinRows<T>& thin, MatrixView<const T> losses) : thin_(thin) {
+  ThinBase(const ThinRows<T>& thin, MatrixView<const T> losses) : losses_(triangle_of(losses)) {
     for (Index j = 0; j < losses.cols; ++j) {
       scalings_.push_back(thin.scaling(j));
+      is_scaled_ = is_scaled_ || scalings_[j].unit() != 1;
       for (Index i = 0; i < j; ++i) {
-        losses_[i * most_chunk_cols + j] = losses(i, j);
         if (real_part(losses(i, j)) != 0 || imaginary_part(losses(i, j)) != 0) lost_ = greater(lost_, i + 1);
       }
     }
+    scalings_.push_back(thin.whole_scaling());
   }
 
-  [[nodiscard]] bool is_the_input() const { return lost_ == 0; }
+  /// Rows that do not lie together are copied, so a chunk of those must fit the spare room.
+  static Index chunk_of(MatrixView<const T> a) {
+    return a.row_stride == 1 ? stretch_rows<T> / 2 : ThinChunk<T>::most_rows(a.cols);
+  }
 
-  /// The same rows of the input, scaled.
-  void scale(MatrixView<const T> a, MatrixView<T> to) const { make(a, to, 0); }
-  void make(MatrixView<const T> a, MatrixView<T> to) const { make(a, to, lost_); }
+  [[nodiscard]] BaseRows<T> rows(MatrixView<const T> a) const {
+    return {columns_of(a), is_scaled_ ? scalings_.data() : nullptr, &losses_, lost_};
+  }
+  [[nodiscard]] BaseRows<T> rows(MatrixView<const T> a, ThinChunk<T>& spare) const {
+    if (a.row_stride == 1) return rows(a);
+    copy_matrix(a, spare.view(a.rows, a.cols));
+    return rows(spare.view(a.rows, a.cols));
+  }
 
  private:
-  void make(MatrixView<const T> a, MatrixView<T> to, Index lost) const {
-    if (a.row_stride != 1) copy_matrix(a, to);
-    thin_.own.sweep(
-        {columns_of<const T>(a.row_stride == 1 ? a : to), columns_of(to), scalings_.data(), losses_.data(), lost});
-  }
-
-  const ThinRows<T>& thin_;
   std::vector<Scaling<Real<T>>> scalings_;
-  std::array<T, most_chunk_cols * most_chunk_cols> losses_{};
+  Triangle<T> losses_;
   Index lost_ = 0;
+  bool is_scaled_ = false;
 };
 
 /// The products of the base's columns from `first` to `end` with all from there on.
@@ -54,6 +66,15 @@ struct BaseProducts {
   }
   [[nodiscard]] R squares(Index j) const { return real_part((*this)(j, j)); }
 
+  /// The squares of the input's column j.
+  [[nodiscard]] R given_squares(MatrixView<const T> losses, Index j) const {
+    const auto weight = [&](Index i) { return i == j ? make_scalar<T>(1) : -losses(i, j); };
+    R sum = 0;
+    for_each_entry(0, j + 1, 0, j + 1,
+                   [&](Index i, Index l) { sum += real_part(conjugate(weight(i)) * (*this)(i, l) * weight(l)); });
+    return sum;
+  }
+
   /// The sum of the lengths of the terms in column j of the base times `weights`.
   [[nodiscard]] R terms_of(MatrixView<const T> weights, Index j) const {
     R terms = 0;
@@ -66,11 +87,7 @@ struct BaseProducts {
 template <class T>
 bool is_faithful(const BaseProducts<T>& base, MatrixView<T> losses) {
   for (Index j = 0; j < losses.cols; ++j) {
-    const auto weight = [&](Index i) { return i == j ? make_scalar<T>(1) : -losses(i, j); };
-    Real<T> squares = 0;
-    for_each_entry(0, j + 1, 0, j + 1,
-                   [&](Index i, Index l) { squares += real_part(conjugate(weight(i)) * base(i, l) * weight(l)); });
-    if (!(base.terms_of(losses, j) <= std::sqrt(max_thin_cols * squares))) return false;
+    if (!(base.terms_of(losses, j) <= std::sqrt(max_thin_cols * base.given_squares(losses, j)))) return false;
   }
   return true;
 }

@@ -15,28 +15,31 @@ namespace {
 template <class T>
 class ThinFactorization {
  public:
-  ThinFactorization(const Processor& cpu, const FactorThin<T>& job, Index b)
-      : a_(job.a.member(b)),
+  ThinFactorization(Stream& stream, const FactorThin<T>& job, Index b)
+      : stream_(stream),
+        survey_(job.state.scales.surveys[b]),
+        largest_(job.state.scales.largest.member(b)),
+        a_(job.a.member(b)),
         top_(job.top.member(b)),
         losses_(job.losses.member(b)),
         mixing_(job.mixing.member(b)),
         steps_(job.state.steps.member(b)),
         tau_(job.tau.member(b)),
         n_(top_.cols),
-        thin_(cpu, job.state, b, a_.rows) {}
+        thin_(processor_of(stream), job.state, b, a_.rows) {}
 
   void run() {
-    fill(losses_, T{});
     const std::vector<T> sample = draw_sample();
-    if (finds_base(4, [&] { return multiply_sample(sample); }) && finds_base(2, [&] { return multiply(0, n_); }))
-      return;
-    fill(losses_, T{});
-    for (Index k = reflect_afresh(multiply(0, n_)); k < n_;
-         k = reflect_from(k, multiply(k, lesser<Index>(4, n_ - k)))) {
-      const MatrixView<T> pending = mixing_.block(first_, k, k - first_, n_ - k);
-      copy_matrix(pending, losses_.block(first_, k, pending.rows, pending.cols));
-      fill(pending, T{});
+    unscaled_ = looks_moderate(sample);
+    if (unscaled_) {
+      set_largest(1);
+      factor(sample);
+      if (!misjudged_) return;
+      unscaled_ = misjudged_ = false;
     }
+    set_largest(0);
+    stream_.run(SurveyColumns<T>{a_, &survey_, largest_});
+    factor(sample);
   }
 
  private:
@@ -52,6 +55,37 @@ class ThinFactorization {
   /// The lengths of a column's terms may add up to so many times its own.
   static constexpr R most_cancelling = 3;
 
+  /// A column whose largest entry is within this factor of 1 needs no scaling.
+  static constexpr R moderate = sizeof(R) == 4 ? 0x1p12 : 0x1p64;
+
+  [[nodiscard]] bool looks_moderate(const std::vector<T>& sample) const {
+    for (Index j = 0; j < n_; ++j) {
+      const R largest = greater_magnitude(largest_[j], thin_.runs.largest(&sample[j * sampled_rows], sampled_rows));
+      if (!(largest >= 1 / moderate && largest <= moderate)) return false;
+    }
+    return true;
+  }
+
+  void set_largest(R largest) {
+    survey_.largest = largest;
+    for (Index j = 0; j < n_; ++j) largest_[j] = largest;
+  }
+
+  void factor(const std::vector<T>& sample) {
+    fill(losses_, T{});
+    const auto of_sample = [&] { return multiply_sample(sample); };
+    const auto of_all = [&] { return multiply(0, n_); };
+    if (!finds_base(1, of_sample)) fill(losses_.block(1, 0, n_ - 1, n_), T{});  // enough for a common mean, and cheap
+    if (finds_base(4, of_sample) && finds_base(2, of_all)) return;
+    fill(losses_, T{});
+    for (Index k = reflect_afresh(multiply(0, n_)); k < n_ && !misjudged_;
+         k = reflect_from(k, multiply(k, lesser<Index>(4, n_ - k)))) {
+      const MatrixView<T> pending = mixing_.block(first_, k, k - first_, n_ - k);
+      copy_matrix(pending, losses_.block(first_, k, pending.rows, pending.cols));
+      fill(pending, T{});
+    }
+  }
+
   /// The runs are spread evenly, but with no period that the input could share.
   [[nodiscard]] std::vector<T> draw_sample() const {
     std::vector<T> sample(sampled_rows * n_);
@@ -64,11 +98,10 @@ class ThinFactorization {
     return sample;
   }
 
-  [[nodiscard]] Gram multiply_sample(std::vector<T> sample) const {
-    const MatrixView<T> rows = column_major(sample.data(), sampled_rows, n_);
-    ThinBase<T>(thin_, losses_).make(rows, rows);
+  [[nodiscard]] Gram multiply_sample(const std::vector<T>& sample) const {
+    const ThinBase<T> base(thin_, losses_);
     Gram gram{0, n_, std::vector<T>(n_ * n_)};
-    thin_.own.gram(side_by_side<T>(rows), {gram.entries.data(), n_, n_, n_});
+    thin_.own.gram_of_base(base.rows(column_major(sample.data(), sampled_rows, n_)), {gram.entries.data(), n_, n_, n_});
     return gram;
   }
 
@@ -76,22 +109,21 @@ class ThinFactorization {
     const Index cols = n_ - first;
     const ThinBase<T> base(thin_, losses_);
     const auto visit = [&](Index top, Index rows, T* to, ThinChunk<T>* spare) {
-      if (rows == 0) return;
-      const MatrixView<T> chunk = spare->view(rows, n_);
-      base.make(a_.block(top, 0, rows, n_), chunk);
-      thin_.own.gram(side_by_side<T>(chunk.columns(first, cols)), {to, width, cols, width});
+      if (rows > 0) thin_.own.gram_of_base(base.rows(a_.block(top, 0, rows, n_), *spare), {to, width, cols, width});
     };
     walk_ = walk_ == Walk::up ? Walk::down : Walk::up;
-    return {first, first + width,
-            thin_.sum(walk_, top_rows, ThinChunk<T>::most_rows(n_), width * cols, n_ * n_ / 2, visit)};
+    Gram gram{first, first + width, thin_.sum(walk_, top_rows, base.chunk_of(a_), width * cols, n_ * n_ / 2, visit)};
+    for (Index j = 0; j < n_ && unscaled_ && first == 0; ++j)
+      misjudged_ = misjudged_ || !(std::sqrt(gram.given_squares(losses_, j)) <= moderate * moderate);
+    return gram;
   }
 
-  /// Improves the base until its products give all reflectors.
+  /// Improves the base until its products give all reflectors, or show that the input must be scaled.
   template <class Multiply>
   bool finds_base(int attempts, Multiply products) {
     for (; attempts > 0; --attempts) {
       const Gram gram = products();
-      if (is_faithful(gram, losses_) && reflect_afresh(gram) == n_) return true;
+      if (misjudged_ || (is_faithful(gram, losses_) && reflect_afresh(gram) == n_)) return true;
       orthogonalize(gram, losses_);
     }
     return false;
@@ -146,6 +178,9 @@ class ThinFactorization {
     return true;
   }
 
+  Stream& stream_;
+  Survey<R>& survey_;
+  VectorView<R> largest_;
   MatrixView<const T> a_;
   MatrixView<T> top_;
   MatrixView<T> losses_;
@@ -155,7 +190,9 @@ class ThinFactorization {
   Index n_;
   ThinRows<T> thin_;
   Walk walk_ = Walk::down;
-  Index first_ = 0;  // the first column that the latest pass brought up to date
+  bool unscaled_ = false;
+  bool misjudged_ = false;  // a pass has met what was too large to go unscaled
+  Index first_ = 0;         // the first column that the latest pass brought up to date
 };
 
 template <class T>
@@ -164,47 +201,51 @@ void deliver_thin_member(const Processor& cpu, const DeliverThin<T>& job, Index 
   const MatrixView<T> packed = job.packed.member(b);
   const Index n = head.cols;
   const ThinRows<T> thin(cpu, job.factored.state, b, packed.rows);
-  const MatrixView<const T> mixing = job.factored.mixing.member(b);
   const ThinBase<T> base(thin, job.factored.losses.member(b));
-  const auto deliver = [&](Index top, Index rows, T* sums, ThinChunk<T>* spare) {
-    const MatrixView<T> chunk = packed.block(top, 0, rows, n);
-    const MatrixView<T> before = spare[0].view(rows, n);
-    if (job.check || base.is_the_input()) base.scale(chunk, before);
-    if (top == 0) {
-      for_each_entry(0, rows, 0, n, [&](Index i, Index j) {
-        chunk(i, j) = i <= j ? head(i, j) * thin.scaling(j).unit() : head(i, j);
-      });
-    } else {
-      const MatrixView<T> tails = chunk.row_stride == 1 ? chunk : spare[1].view(rows, n);
-      const MatrixView<T> stored = base.is_the_input() ? before : spare[2].view(rows, n);
-      if (!base.is_the_input()) base.make(chunk, stored);
-      for (Index j = 0; j < n; j += 4) {
-        const Index end = lesser(n, j + 4);
-        thin.blas.combine_columns(columns_of<const T>(stored.columns(0, end)),
-                                  columns_of(mixing.block(0, j, end, end - j)), columns_of(tails.columns(j, end - j)),
-                                  Update::assign);
-      }
-      if (chunk.row_stride != 1) copy_matrix(tails, chunk);
-    }
-    const MatrixView<T> r = spare[2].view(top == 0 ? rows : 0, n);
-    for_each_entry(0, r.rows, 0, n, [&](Index i, Index j) { r(i, j) = i <= j ? chunk(i, j) : T{}; });
-    for (Index j = 0; j < n && top == 0; ++j) thin.survey_output(&r(0, j), rows);
+  const Triangle<T> mixing = triangle_of<T>(job.factored.mixing.member(b));
+  Triangle<T> steps = triangle_of<T>(job.factored.state.steps.member(b));
+  for_each_entry(0, n, 0, n, [&](Index i, Index j) { steps.entries[i][j] = steps.entries[i][j] * thin.weight(j); });
+  const Index below = 2 * n * (n + 1);  // the sums hold Vᴴ·V, Vᴴ·R, the top's squares, and then those below
+  const auto deliver_top = [&](T* sums, ThinChunk<T>* spare) {
+    const MatrixView<T> chunk = packed.block(0, 0, top_rows, n);
+    const MatrixView<T> before = thin.load(chunk, spare[0].view(top_rows, n));
+    const MatrixView<T> r = spare[2].view(top_rows, n);
+    for_each_entry(0, top_rows, 0, n,
+                   [&](Index i, Index j) { chunk(i, j) = i <= j ? head(i, j) * thin.scaling(j).unit() : head(i, j); });
+    for_each_entry(0, top_rows, 0, n, [&](Index i, Index j) { r(i, j) = i <= j ? chunk(i, j) : T{}; });
+    for (Index j = 0; j < n; ++j) thin.survey_output(&r(0, j), top_rows);
     if (!job.check) return;
 
     thin.load(r, r);
-    const MatrixView<const T> v = thin.reflectors(packed, top, rows, spare[1]);
+    const MatrixView<const T> v = thin.reflectors(packed, 0, top_rows, spare[1]);
     thin.own.gram(side_by_side(v), {sums, n, n, n});
     for (Index j = 0; j < n; ++j) {
-      ColumnStep<T> step =
-          thin.plan(j, v.columns(0, j + 1), &before(0, j), top == 0 ? &r(0, j) : nullptr, sums + (n + j) * n);
+      ColumnStep<T> step = thin.plan(j, v.columns(0, j + 1), &before(0, j), &r(0, j), sums + (n + j) * n);
       step.scaling = Scaling<Real<T>>(1);
       thin.step(j, step, sums + 2 * n * n);
     }
   };
-  std::vector<T> sums = thin.sum(Walk::down, 0, ThinChunk<T>::most_rows(n), 2 * n * (n + 1), n * n, deliver);
+  const auto deliver = [&](Index top, Index rows, T* sums, ThinChunk<T>* spare) {
+    if (top == 0) return deliver_top(sums, spare);
+    const MatrixView<T> chunk = packed.block(top, 0, rows, n);
+    const BaseRows<T> given = base.rows(chunk, spare[0]);
+    const auto take = [&](MatrixView<T> v, bool writes, bool measures) {
+      thin.own.tails(
+          {given, columns_of(v), writes ? &mixing : nullptr, measures ? &steps : nullptr, sums, sums + below});
+    };
+    if (chunk.row_stride == 1) return take(chunk, true, job.check);
+    const MatrixView<T> v = spare[1].view(rows, n);
+    take(v, true, false);
+    copy_matrix(v, chunk);
+    if (!job.check) return;
+    copy_matrix(chunk, v);
+    take(v, false, true);
+  };
+  std::vector<T> sums = thin.sum(Walk::down, 0, base.chunk_of(packed), below + 2, n * n, deliver);
   if (job.check)
     thin.conclude(Apply::q_adjoint, column_major(sums.data(), n, n), job.factored.tau.member(b),
-                  column_major(&sums[n * n], n, n), &sums[2 * n * n]);
+                  column_major(&sums[n * n], n, n), &sums[2 * n * n],
+                  {real_part(sums[below]), real_part(sums[below + 1])});
 }
 
 }  // namespace
@@ -212,7 +253,7 @@ void deliver_thin_member(const Processor& cpu, const DeliverThin<T>& job, Index 
 void provide_thin_factor(Stream& stream) {
   for_each_scalar([&]<class T>() {
     stream.provide<FactorThin<T>>([](Stream& on, const FactorThin<T>& job) {
-      for (Index b = 0; b < job.tau.count; ++b) ThinFactorization<T>(processor_of(on), job, b).run();
+      for (Index b = 0; b < job.tau.count; ++b) ThinFactorization<T>(on, job, b).run();
     });
     stream.provide<DeliverThin<T>>([](Stream& on, const DeliverThin<T>& job) {
       for (Index b = 0; b < job.packed.count; ++b) deliver_thin_member(processor_of(on), job, b);

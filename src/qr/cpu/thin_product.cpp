@@ -1,7 +1,5 @@
 // Products with a few very long reflectors: one pass finds the steps along them, and another takes those.
-#include <cmath>
-
-#include "qr/cpu/thin_rows.hpp"
+#include "qr/cpu/thin_vector.hpp"
 
 namespace verla::detail::cpu {
 namespace {
@@ -18,9 +16,8 @@ void project_thin_member(const Processor& cpu, const ProjectThin<T>& job, Index 
   const Index n = job.c.cols;
   const MatrixView<const T> packed = job.packed.member(b).columns(0, k);
   const ThinRows<T> thin(cpu, job.state, b, packed.rows);
-  // Near 1, a column can as well be scaled after its products.
-  bool as_given = job.c.row_stride == 1 && !job.conjugated;
-  for (Index j = 0; j < n; ++j) as_given = as_given && std::abs(std::ilogb(thin.scaling(j).unit())) <= 24;
+  if (ThinVector<T>::takes(thin, job)) return ThinVector<T>(thin, job, b).project();
+  const bool as_given = needs_no_scaling(thin, job);
   const auto project = [&](Index top, Index rows, T* to, ThinChunk<T>* spare) {
     const MatrixView<const T> v = thin.reflectors(packed, top, rows, spare[0]);
     MatrixView<T> x = job.c.member(b).block(top, 0, rows, n);
@@ -35,11 +32,7 @@ void project_thin_member(const Processor& cpu, const ProjectThin<T>& job, Index 
   if (as_given) thin.load(products, products);
   copy_matrix(products, job.state.steps.member(b));
   thin.find_steps(job.which, job.gram.member(b), job.tau.member(b), job.state.steps.member(b));
-  for (Index j = 0; j < k; ++j) {
-    if (!is_finite(sums[j + j * k]))
-      ThreadCrew::raise(job.inputs[b].largest,
-                        crew_largest(Alone{}, j + 1, packed.rows, [&](Index i) { return packed(i, j); }));
-  }
+  survey_reflectors(job, b, 0, k);
 }
 
 template <class T>
@@ -49,6 +42,7 @@ void update_thin_member(const Processor& cpu, const UpdateThin<T>& update, Index
   const Index n = job.c.cols;
   const MatrixView<const T> packed = job.packed.member(b).columns(0, k);
   const ThinRows<T> thin(cpu, job.state, b, packed.rows);
+  if (ThinVector<T>::takes(thin, job)) return ThinVector<T>(thin, job, b).update(update.check);
   const auto take_steps = [&](Index top, Index rows, T* to, ThinChunk<T>* spare) {
     const MatrixView<const T> v = thin.reflectors(packed, top, rows, spare[0]);
     const MatrixView<T> chunk = job.c.member(b).block(top, 0, rows, n);

@@ -21,6 +21,9 @@ inline constexpr Index top_rows = max_thin_cols;
 template <class T>
 inline constexpr Index chunk_rows = 2048 / sizeof(T);
 
+/// Of a pass.
+inline constexpr Index most_sums = 2 * max_thin_cols * (max_thin_cols + 1) + 2;
+
 /// What one thread takes at once.
 template <class T>
 inline constexpr Index stretch_rows = 16 * chunk_rows<T>;
@@ -76,7 +79,7 @@ class ThinRows {
       auto* const spare = static_cast<ThinChunk<T>*>(thread_buffer<Use::pass>(3 * sizeof(ThinChunk<T>)));
       T* const total = sums.data() + number * size;
       if (number == 0) return visit(first_row, top_rows - first_row, total, spare);
-      std::array<T, 2 * max_thin_cols*(max_thin_cols + 1)> numbers;
+      std::array<T, most_sums> numbers;
       std::fill_n(numbers.data(), size, T{});
       const Index end = lesser(rows_, top_rows + number * stretch);
       for (Index top = top_rows + (number - 1) * stretch; top < end; top += chunk) {
@@ -90,6 +93,10 @@ class ThinRows {
   }
 
   [[nodiscard]] Scaling<R> scaling(Index j) const { return Scaling<R>(state_.scales.largest.member(b_)[j]); }
+  [[nodiscard]] Scaling<R> whole_scaling() const { return Scaling<R>(state_.scales.surveys[b_].largest); }
+
+  /// Takes the scaled column j to the scale of the whole.
+  [[nodiscard]] R weight(Index j) const { return whole_scaling().apply(scaling(j).unit()); }
 
   /// Copies a chunk of the caller's matrix, scaled.
   MatrixView<T> load(MatrixView<const T> from, MatrixView<T> to, bool conjugated = false) const {
@@ -136,25 +143,33 @@ class ThinRows {
     }
   }
 
-  /// From Vᴴ times the result, and the totals of `step`.
-  void conclude(Apply which, MatrixView<const T> gram, VectorView<const T> tau, MatrixView<T> back,
-                const T* squares) const {
+  /// The squares by which the steps back from a result miss those that led there. `back` is Vᴴ times that result.
+  static R missed_steps(Apply which, MatrixView<const T> gram, VectorView<const T> tau, MatrixView<const T> steps,
+                        MatrixView<T> back) {
     find_steps(inverse(which), gram, tau, back);
-    const Scaling<R> whole(state_.scales.surveys[b_].largest);
-    R norm = 0;
-    R residual = 0;
-    for (Index j = 0; j < back.cols; ++j) {
-      R missed = real_part(squares[back.cols + j]);
-      for (Index k = 0; k < back.rows; ++k)
-        missed += greater(real_part(gram(k, k)), R{1}) * squared_modulus(back(k, j) + state_.steps.member(b_)(k, j));
-      const R weight = whole.apply(scaling(j).unit());
-      norm += real_part(squares[j]) * weight * weight;
-      residual += missed * weight * weight;
-    }
+    R missed = 0;
     for (Index k = 0; k < back.rows; ++k)
+      missed += greater(real_part(gram(k, k)), R{1}) * squared_modulus(back(k, 0) + steps(k, 0));
+    return missed;
+  }
+
+  /// From Vᴴ times the result, the totals of `step`, and those of other rows in the scale of the whole.
+  void conclude(Apply which, MatrixView<const T> gram, VectorView<const T> tau, MatrixView<T> back, const T* squares,
+                StepSquares<R> all = {}) const {
+    for (Index j = 0; j < back.cols; ++j) {
+      const R missed = real_part(squares[back.cols + j]) +
+                       missed_steps(which, gram, tau, state_.steps.member(b_).columns(j, 1), back.columns(j, 1));
+      all.before += real_part(squares[j]) * weight(j) * weight(j);
+      all.missed += missed * weight(j) * weight(j);
+    }
+    record(gram, all.before, all.missed);
+  }
+
+  void record(MatrixView<const T> gram, R norm_squares, R residual_squares) const {
+    for (Index k = 0; k < gram.rows; ++k)
       state_.tail_squares.member(b_)(0, k) = greater(real_part(gram(k, k)) - 1, R{0});
-    state_.norm_squares.member(b_)(0, 0) = norm;
-    state_.residual_squares.member(b_)(0, 0) = residual;
+    state_.norm_squares.member(b_)(0, 0) = norm_squares;
+    state_.residual_squares.member(b_)(0, 0) = residual_squares;
   }
 
   /// Lets an overflow show, in numbers that are in the caller's scale.
