@@ -10,7 +10,7 @@ namespace {
 
 /// Room for the rows that are in the L1 cache.
 template <class T>
-struct alignas(cache_line_bytes) Slice {
+struct alignas(cache_line_bytes) SliceRoom {
   static constexpr Index stride = slice_rows<T> + line_entries<T>;
 
   T entries[stride * most_chunk_cols];
@@ -44,7 +44,7 @@ void gram_of_base(const BaseRows<T>& base, const Columns<T>& products) {
     return gram_of_chunk(given, products);
   }
   const Multiples<T> losses(base.losses, a.cols);
-  Slice<T> made;
+  SliceRoom<T> made;
   GramTiles<T> tiles(listed(made.entries + (a.cols - products.cols) * made.stride, products.cols, made.stride),
                      listed(a.data, a.cols, a.stride), products);
   for (Index first = 0; first < a.rows; first += slice_rows<T>) {
@@ -66,7 +66,7 @@ void take_tails(const TailRows<T>& tails) {
     return;
   }
   const Multiples<T> steps(tails.steps, v.cols);
-  Slice<T> room;
+  SliceRoom<T> room;
   const Columns<T> before{room.entries, slice_rows<T>, v.cols, room.stride};
   const ChunkColumns<T> columns = listed(v.data, v.cols, v.stride);
   GramTiles<T> tiles(columns, columns, {tails.gram, v.cols, v.cols, v.cols});
