@@ -32,7 +32,7 @@ struct ColumnStep {
 
 /// A small upper triangle, by rows, with zeros around it.
 template <class T>
-struct Triangle {
+struct SmallTriangle {
   T entries[most_chunk_cols][most_chunk_cols];
 };
 
@@ -42,7 +42,7 @@ template <class T>
 struct BaseRows {
   Columns<const T> a;
   const Scaling<Real<T>>* scalings;  ///< Of each column, and then of the whole. Null stands for ones.
-  const Triangle<T>* losses;
+  const SmallTriangle<T>* losses;
   Index lost;
 };
 
@@ -50,11 +50,11 @@ struct BaseRows {
 template <class T>
 struct TailRows {
   BaseRows<T> base;
-  Columns<T> v;               ///< It may be the base's input.
-  const Triangle<T>* mixing;  ///< Unless it is null, v becomes the base times this.
-  const Triangle<T>* steps;   ///< Unless it is null, v is read from memory and measured:
-  T* gram;                    ///< vᴴ·v,
-  T* squares;                 ///< and StepSquares of the input, scaled as a whole, on its way to zero.
+  Columns<T> v;                    ///< It may be the base's input.
+  const SmallTriangle<T>* mixing;  ///< Unless it is null, v becomes the base times this.
+  const SmallTriangle<T>* steps;   ///< Unless it is null, v is read from memory and measured:
+  T* gram;                         ///< vᴴ·v,
+  T* squares;                      ///< and StepSquares of the input, scaled as a whole, on its way to zero.
 };
 
 inline constexpr Index most_group_cols = 4;

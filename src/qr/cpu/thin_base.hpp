@@ -8,8 +8,8 @@
 namespace verla::detail::cpu {
 
 template <class T>
-Triangle<T> triangle_of(MatrixView<const T> a) {
-  Triangle<T> triangle{};
+SmallTriangle<T> triangle_of(MatrixView<const T> a) {
+  SmallTriangle<T> triangle{};
   for (Index j = 0; j < a.cols; ++j) {
     for (Index i = 0; i <= j; ++i) triangle.entries[i][j] = a(i, j);
   }
@@ -47,7 +47,7 @@ class ThinBase {
 
  private:
   std::vector<Scaling<Real<T>>> scalings_;
-  Triangle<T> losses_;
+  SmallTriangle<T> losses_;
   Index lost_ = 0;
   bool is_scaled_ = false;
 };

@@ -202,8 +202,8 @@ void deliver_thin_member(const Processor& cpu, const DeliverThin<T>& job, Index 
   const Index n = head.cols;
   const ThinRows<T> thin(cpu, job.factored.state, b, packed.rows);
   const ThinBase<T> base(thin, job.factored.losses.member(b));
-  const Triangle<T> mixing = triangle_of<T>(job.factored.mixing.member(b));
-  Triangle<T> steps = triangle_of<T>(job.factored.state.steps.member(b));
+  const SmallTriangle<T> mixing = triangle_of<T>(job.factored.mixing.member(b));
+  SmallTriangle<T> steps = triangle_of<T>(job.factored.state.steps.member(b));
   for_each_entry(0, n, 0, n, [&](Index i, Index j) { steps.entries[i][j] = steps.entries[i][j] * thin.weight(j); });
   const Index below = 2 * n * (n + 1);  // the sums hold Vᴴ·V, Vᴴ·R, the top's squares, and then those below
   const auto deliver_top = [&](T* sums, ThinChunk<T>* spare) {

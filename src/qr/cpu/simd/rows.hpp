@@ -74,7 +74,7 @@ struct Multiples {
 
   Part entries[most_chunk_cols * (most_chunk_cols + 1) / 2][parts<T>];
 
-  Multiples(const Triangle<T>* given, Index cols) {
+  Multiples(const SmallTriangle<T>* given, Index cols) {
     for (Index j = 0, at = 0; given != nullptr && j < cols + cols % 2; ++j) {
       for (Index i = 0; i <= j; ++i, ++at) {
         entries[at][0] = real_part(given->entries[i][j]) - Part{};
