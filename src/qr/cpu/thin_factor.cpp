@@ -75,8 +75,9 @@ class ThinFactorization {
     fill(losses_, T{});
     const auto of_sample = [&] { return multiply_sample(sample); };
     const auto of_all = [&] { return multiply(0, n_); };
-    if (!finds_base(1, of_sample)) fill(losses_.block(1, 0, n_ - 1, n_), T{});  // enough for a common mean, and cheap
-    if (finds_base(4, of_sample) && finds_base(2, of_all)) return;
+    const bool input_serves = finds_base(1, of_sample);
+    if (!input_serves) fill(losses_.block(1, 0, n_ - 1, n_), T{});  // enough for a common mean, and cheap
+    if ((input_serves || finds_base(4, of_sample)) && finds_base(2, of_all)) return;
     fill(losses_, T{});
     for (Index k = reflect_afresh(multiply(0, n_)); k < n_ && !misjudged_;
          k = reflect_from(k, multiply(k, lesser<Index>(4, n_ - k)))) {
