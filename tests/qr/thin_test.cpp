@@ -178,15 +178,15 @@ TEST_P(ThinQr, WhatHasNoAnswerIsTold) {
   EXPECT_TRUE(is_told(run(qr_call("geqrf", huge)), Status::out_of_range));
   const PackedQr ones = reflectors_of(Dense(rows, 1, 1, 1.0));
   EXPECT_TRUE(is_told(run(applying(ones, huge, Side::left, Form::adjoint)), Status::out_of_range));
-  for (const Trial& sound : {gaussian_call("geqrf", {rows, 2}), product(2, 2), product(9, 1)}) {
+  for (const Trial& sound : {gaussian_call("geqrf", {rows, 2}), product(2, 1), product(2, 2), product(9, 1)}) {
     for (std::size_t i = 0; i < sound.given.inputs.size(); ++i) {
       Trial call = sound;
       call.given.inputs[i].entries.back() = infinity;
       EXPECT_TRUE(is_told(run(call.with({.check = i % 2 == 0})), Status::non_finite_input)) << "input " << i;
     }
   }
-  for (const Index k : {0, 1, 4, 8}) {
-    Trial stretched = product(9, 1);
+  for (const auto& [reflectors, k] : {std::pair{2, 1}, {9, 0}, {9, 1}, {9, 4}, {9, 8}}) {
+    Trial stretched = product(reflectors, 1);
     stretched.given.inputs[1](k, 0) *= 0.5;
     EXPECT_TRUE(is_told(run(stretched), Status::check_failed)) << k;
   }
@@ -223,7 +223,10 @@ TEST_P(ThinQrFaults, OneChangedNumberIsCaught) {
   expect_caught<Factor>(call, [](Stream& on, const Factor& job) { nudge_entry(on, job.top, 0, 2); });
   expect_caught<Factor>(call, [](Stream& on, const Factor& job) { nudge_entry(on, as_columns(job.tau), 2, 0); });
   expect_caught<Factor>(call, [](Stream& on, const Factor& job) { nudge_entry(on, job.state.steps, 1, 2); });
-  for (const Trial& sound : {product(9, 1), product(3, 2)})
+  expect_caught<Project>(product(3, 2), [](Stream& on, const Project& job) { nudge_entry(on, job.state.steps, 1, 0); });
+  // Of one vector, the job finds only the first group's steps, and this group has two on every instruction set.
+  expect_caught<Project>(product(6, 1), [](Stream& on, const Project& job) { nudge_entry(on, job.state.steps, 1, 0); });
+  for (const Trial& sound : {product(3, 1), product(9, 1), product(3, 2)})
     expect_caught<Project>(sound, [](Stream& on, const Project& job) { nudge_entry(on, job.state.steps, 0, 0); });
 }
 
