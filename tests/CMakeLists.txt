@@ -53,6 +53,9 @@ foreach(source ${sources})
   set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${folder})
 endforeach()
 
+# Every entry of every test passes through it.
+set_source_files_properties(support/guarded.cpp PROPERTIES COMPILE_OPTIONS -O1)
+
 add_executable(verla-tests ${sources})
 set_target_properties(verla-tests PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
 target_link_libraries(verla-tests PRIVATE
