@@ -50,7 +50,7 @@ function(verla_build_with_sycl target)
   endif()
   target_compile_options(${target} PRIVATE ${flags} -fno-sycl-id-queries-fit-in-int -Wno-pass-failed
     # As on CUDA, a kernel is one function. Intel's CPU device, unoptimised, miscompiles some of the calls that would remain.
-    "SHELL:-mllvm -inline-threshold=100000")
+    "SHELL:-Xarch_device '-mllvm -inline-threshold=100000'")
   target_link_options(${target} PRIVATE ${flags})
   target_include_directories(${target} SYSTEM PRIVATE ${root}/include)
 endfunction()
