@@ -217,6 +217,7 @@ __global__ void __launch_bounds__(Kernel::threads, resident_groups<Kernel>())
 
 template <class Kernel>
 void launch(Stream& stream, Index groups, Kernel kernel) {
+  static_assert(sizeof(typename Kernel::Shared) <= max_shared_bytes);
   launch_kernel(stream, reinterpret_cast<const void*>(run_kernel<Kernel>), groups, Kernel::threads, 0, &kernel);
 }
 
