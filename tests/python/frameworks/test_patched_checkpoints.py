@@ -10,7 +10,7 @@ from support import hermitian
 from torch.autograd.graph import get_gradient_edge, save_on_cpu, saved_tensors_hooks
 from torch.utils.checkpoint import checkpoint
 from torch_support import compiled, leaf
-from verla._torch import sentry
+from verla._torch import sentry, sketches
 from verla._torch.stand_ins import STAND_INS, UNIQUE
 
 REPEATING = "PyTorch may be repeating a call that Verla took"
@@ -315,6 +315,30 @@ def test_a_matrix_is_known_again_unless_it_has_changed_by_more_than_rounding(sca
         weighted_vectors(a * 1.004)
     with refused():
         weighted_vectors(a * 1.000001)
+
+
+@every_repeat
+@pytest.mark.parametrize("order", [3, 9])
+@pytest.mark.parametrize("mode", [torch.no_grad, torch.enable_grad])
+def test_a_first_run_that_has_been_forgotten_is_refused(monkeypatch, mode, order, repeat):
+    monkeypatch.setattr(sketches, "MOST_CALLS", 4)
+    a = leaf(hermitian((9, 9)))
+    result = first_run(weighted_vectors, a, mode)
+    for _ in range(4):
+        first_run(lambda x: torch.linalg.eigh(x)[1], torch.eye(order, dtype=a.dtype), mode)
+    with refused():
+        repeat(weighted_vectors, a, result)
+    assert a.grad is None
+
+
+def test_a_model_that_alternates_with_an_optimizer_is_never_refused(monkeypatch):
+    monkeypatch.setattr(sketches, "MOST_CALLS", 4)
+    a, right = leaf(hermitian((9, 9))), reference_gradient()
+    for _ in range(5):
+        for _ in range(3):
+            first_run(weighted_vectors, torch.eye(9, dtype=a.dtype), torch.no_grad)
+        weighted_vectors(a).square().sum().backward()
+    torch.testing.assert_close(a.grad, 5 * right)
 
 
 CHOOSERS = [function for function, stand_in in STAND_INS.items() if stand_in.__name__ not in UNIQUE]

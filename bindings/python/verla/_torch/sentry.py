@@ -69,7 +69,16 @@ def may_repeat(operator: str, call: Sketch, needs_gradient: bool, in_backward: b
         is_known = any(call.kind in runs[operator, maker].kinds for maker in makers)
         if (is_known and makes_a_graph()) or has_had(GRAPH):
             return True
-    return any(map(has_had, makers))
+    if any(map(has_had, makers)):
+        return True
+    if in_backward or not needs_gradient:
+        return False
+    # A model whose own calls alternate with Verla's is compared with them all, and repeats none.
+    if any(runs[operator, maker].has_lost(call.kind) for maker in makers):
+        return True
+    for maker in makers:
+        runs[operator, maker].settle(call.kind)
+    return False
 
 
 def watched(operator: str, overload: Any, keys: Any, a: Tensor, *args: Any, **kwargs: Any) -> Any:

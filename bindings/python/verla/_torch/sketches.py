@@ -40,10 +40,22 @@ class Sketches:
         self.calls: collections.deque[Sketch] = collections.deque(maxlen=MOST_CALLS)
         self.kinds: set[object] = set()
         """Of all calls."""
+        self.count = 0
+        self.first_open: dict[object, int] = {}
+        """By kind, the count before the first call since `settle`."""
 
     def add(self, call: Sketch) -> None:
         self.calls.append(call)
         self.kinds.add(call.kind)
+        self.first_open.setdefault(call.kind, self.count)
+        self.count += 1
+
+    def settle(self, kind: object) -> None:
+        self.first_open.pop(kind, None)
+
+    def has_lost(self, kind: object) -> bool:
+        """Whether a call of this kind since `settle` is no longer among the latest."""
+        return self.count - self.first_open.get(kind, self.count) > MOST_CALLS
 
     def distance(self, call: Sketch) -> float:
         """To the nearest, as a share of the sketch's largest number."""
