@@ -29,12 +29,15 @@ endif
 # $(call configure,PRESET,FOLDER,OPTIONS), with the CUDA module only for the GPUs that are present.
 configure = cuda=$$(scripts/cuda_options.sh) && cmake --preset $(1) -B $(2) $$cuda $(3) $(CMAKE_OPTIONS)
 
-# pip compiles the library again, as it does for a user. The cache makes that take seconds.
-test test-gpu test-mpi test-sycl test-sycl-suite package: export CXX := $(CXX)
-test test-gpu test-mpi test-sycl test-sycl-suite package: export CCACHE_DIR := $(abspath $(BUILD))/ccache
-test test-gpu test-mpi test-sycl test-sycl-suite package: export CCACHE_DEPEND := 1
-test test-gpu test-mpi test-sycl test-sycl-suite package: export CMAKE_CXX_COMPILER_LAUNCHER := ccache
-test test-gpu test-mpi test-sycl test-sycl-suite package: export CMAKE_CUDA_COMPILER_LAUNCHER := ccache
+# pip compiles the library again, as it does for a user. The cache makes that take seconds, and serves any checkout.
+# nvcc preprocesses twice, and ccache would see only one of the results, so there it goes by the included files.
+CACHED := test test-frameworks test-gpu test-julia test-mpi test-sycl test-sycl-suite package sanitize
+$(CACHED): export CXX := $(CXX)
+$(CACHED): export CCACHE_DIR ?= $(abspath $(BUILD))/ccache
+$(CACHED): export CCACHE_BASEDIR := $(CURDIR)
+$(CACHED): export CCACHE_NOHASHDIR := 1
+$(CACHED): export CMAKE_CXX_COMPILER_LAUNCHER := ccache
+$(CACHED): export CMAKE_CUDA_COMPILER_LAUNCHER := env;CCACHE_DEPEND=1;ccache
 
 PYTEST = OMP_WAIT_POLICY=passive $(VENV)/bin/pytest -q -n $(JOBS)
 DPCPP := $(abspath $(BUILD))/dpcpp/bin/icpx
@@ -42,7 +45,7 @@ CUDA12 := $(abspath $(BUILD))/cuda12
 ON_SYCL := scripts/on_sycl_cpu.sh $(BUILD)
 
 .PHONY: demo test test-all package test-frameworks test-gpu test-julia test-r test-sycl test-sycl-suite lint lint-python format sanitize bench tools clean
-.PHONY: test-scipy test-mpi bench-mpi docs wheel test-cuda12 test-sycl-nvidia
+.PHONY: test-scipy test-mpi bench-mpi docs wheel test-ptx test-cuda12 test-sycl-nvidia
 .NOTPARALLEL:
 
 demo:
@@ -69,9 +72,9 @@ package: $(VENV)/verla-installed
 
 $(VENV)/verla-installed: $(VENV)/package.txt $(PACKAGE_SOURCES)
 	@scripts/install_packages.sh $(BUILD_PACKAGES) $(PYTHON_PACKAGES)
-	rm -rf $(BUILD)/dist
+	rm -rf $(BUILD)/dist $(BUILD)-package
 	cuda=$$(scripts/cuda_options.sh) && CMAKE_ARGS="$$cuda $(CMAKE_OPTIONS)" CMAKE_BUILD_PARALLEL_LEVEL=$(JOBS) \
-	  $(PIP) wheel --no-build-isolation --no-deps --wheel-dir $(BUILD)/dist .
+	  $(PIP) wheel --no-build-isolation --no-deps -Cbuild-dir=$(BUILD)-package --wheel-dir $(BUILD)/dist .
 	$(PIP) install --force-reinstall --no-deps $(BUILD)/dist/*.whl
 	@touch $@
 
@@ -91,8 +94,12 @@ test-gpu: $(VENV)/test.txt $(VENV)/frameworks.txt $(VENV)/cuda$(CUDA_MAJOR).txt
 	$(BUILD)/bin/verla-bench --device cuda --stages --json $(BUILD)/gpu.json
 	$(VENV)/bin/python bench/compare.py $(BUILD)/bin/verla-bench $(BUILD)/gpu.json docs/figures/gpu.json
 
+# For a module that `make test` has built with a virtual architecture.
+test-ptx: $(VENV)/ptx.txt
+	scripts/check_ptx.sh $(VENV)/lib/python*/site-packages/nvidia/cu13/bin/cuobjdump $(BUILD)/lib/libverla-cuda.so
+
 test-julia:
-	@scripts/install_packages.sh $(BUILD_PACKAGES) $(SUITE_PACKAGES)
+	@scripts/install_packages.sh $(BUILD_PACKAGES) $(SUITE_PACKAGES) ccache
 	@$(call configure,release,$(BUILD),-DVERLA_TESTS=ON)
 	cmake --build $(BUILD) -j $(JOBS) --target verla verla_garbage_lapack
 	julia=$$(command -v julia || scripts/from_conda.sh $(BUILD)/julia julia "1.3 GB" julia) && \
@@ -182,7 +189,7 @@ format: $(VENV)/lint.txt
 	$(VENV)/bin/ruff format
 
 sanitize:
-	@scripts/install_packages.sh $(BUILD_PACKAGES) $(SUITE_PACKAGES)
+	@scripts/install_packages.sh $(BUILD_PACKAGES) $(SUITE_PACKAGES) ccache
 	cmake --preset sanitize $(CMAKE_OPTIONS)
 	cmake --build --preset sanitize -j $(JOBS)
 	ctest --preset sanitize -j $(JOBS)
@@ -208,7 +215,7 @@ tools:
 include cmake/cross/targets.mk
 
 clean:
-	rm -rf $(BUILD) build-debug build-lint build-sanitize build-arm build-windows build-cuda12 build-sycl-nvidia
+	rm -rf $(BUILD) $(BUILD)-package build-debug build-lint build-sanitize build-arm build-windows build-cuda12 build-sycl-nvidia
 
 $(VENV)/bin/pip:
 	@scripts/install_packages.sh python3-venv
