@@ -73,9 +73,9 @@ def may_repeat(operator: str, call: Sketch, needs_gradient: bool, in_backward: b
         return True
     if in_backward or not needs_gradient:
         return False
-    # A model whose own calls alternate with Verla's is compared with them all, and repeats none.
     if any(runs[operator, maker].has_lost(call.kind) for maker in makers):
         return True
+    # This call has been compared with all since the last, so a model that alternates with Verla is never refused.
     for maker in makers:
         runs[operator, maker].settle(call.kind)
     return False
